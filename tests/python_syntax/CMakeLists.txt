@@ -1,0 +1,1 @@
+graft_add_test(python_syntax_test SOURCES syntax_test.cpp LIBRARIES python_syntax)

@@ -1,6 +1,6 @@
 find_package(Catch2 2.13 REQUIRED)
 
-add_library(graft_test_main STATIC main.cpp paths.cpp)
+add_library(graft_test_main STATIC main.cpp paths.cpp scratch.cpp)
 set_source_files_properties(paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "GRAFT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";GRAFT_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_link_libraries(graft_test_main PUBLIC Catch2::Catch2)

@@ -1,0 +1,124 @@
+// Files through POSIX, which unlike the standard streams says why something failed.
+#include "core/io/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <utility>
+
+namespace graft::host {
+namespace {
+
+/// A pipe or a device does not tell its size, so an endless one must be stopped before memory runs out.
+constexpr size_t k_max_stream_bytes = size_t{1} << 30;
+
+[[noreturn]] void fail(std::string_view action, const std::string& path, int error = errno) {
+  throw IoError(fmt::format("cannot {} '{}': {}", action, path, std::generic_category().message(error)));
+}
+
+void check_size(const std::string& path, size_t size, size_t limit) {
+  if (size > limit)
+    throw IoError(fmt::format("cannot read '{}': it is larger than the limit of {} bytes", path, limit));
+}
+
+struct Descriptor {
+  int number;
+  ~Descriptor() {
+    if (number >= 0) ::close(number);
+  }
+};
+
+std::string read_to_end(int descriptor, const std::string& path, size_t limit) {
+  std::string bytes;
+  std::array<char, 16384> chunk{};
+  while (const ssize_t count = ::read(descriptor, chunk.data(), chunk.size())) {
+    if (count < 0 && errno != EINTR) fail("read", path);
+    if (count > 0) bytes.append(chunk.data(), static_cast<size_t>(count));
+    check_size(path, bytes.size(), limit);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+FileContents::FileContents(const std::string& path, size_t limit) {
+  const Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  struct stat status{};
+  if (file.number < 0 || ::fstat(file.number, &status) != 0) fail("read", path);
+  if (S_ISREG(status.st_mode) && status.st_size > 0) {
+    const auto size = static_cast<size_t>(status.st_size);
+    check_size(path, size, limit);
+    if (void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number, 0); address != MAP_FAILED) {
+      mapped_ = {static_cast<const char*>(address), size};
+      return;
+    }
+  }
+  copy_ = read_to_end(file.number, path, std::min(limit, k_max_stream_bytes));
+}
+
+FileContents::~FileContents() {
+  if (!mapped_.empty()) ::munmap(const_cast<char*>(mapped_.data()), mapped_.size());
+}
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  struct stat status{};
+  const bool exists = ::stat(path_.c_str(), &status) == 0;
+  if (exists && !S_ISREG(status.st_mode)) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    // Renaming onto a symbolic link would replace the link, not the file.
+    std::error_code error;
+    if (exists && std::filesystem::is_symlink(path_, error)) {
+      if (const auto target = std::filesystem::canonical(path_, error); !error) path_ = target.string();
+    }
+    for (int attempt = 0; attempt == 0 || (descriptor_ < 0 && errno == EEXIST); ++attempt) {
+      temporary_ = fmt::format("{}.{}-{}.part", path_, ::getpid(), attempt);
+      descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+  }
+  if (descriptor_ < 0) fail("write", path_);
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail("write", path_);
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+void AtomicFile::close() {
+  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail("write", path_);
+}
+
+void AtomicFile::commit() {
+  close();
+  if (!temporary_.empty() && ::rename(temporary_.c_str(), path_.c_str()) != 0) fail("write", path_);
+  temporary_.clear();
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+void make_folder(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) fail("create the folder", path, error.value());
+}
+
+}  // namespace graft::host

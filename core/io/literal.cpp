@@ -1,0 +1,173 @@
+// A recursive-descent parser for Python literals.
+#include "core/io/literal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <limits>
+
+#include "core/io/file.hpp"
+
+namespace graft::host {
+namespace {
+
+using Kind = Literal::Kind;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Whether the decimal number `text`, which no double can hold, is too large rather than too small.
+bool is_huge(const std::string& text) {
+  const size_t exponent_at = std::min(text.find('e'), text.size());
+  const auto magnitude =
+      static_cast<double>(std::min(text.find('.'), exponent_at)) - static_cast<double>(text.find_first_of("123456789"));
+  double exponent = 0;
+  for (const char c : text.substr(exponent_at)) exponent = is_digit(c) ? exponent * 10 + (c - '0') : exponent;
+  return magnitude + (text.find("e-") == std::string::npos ? exponent : -exponent) > 0;
+}
+
+class LiteralParser {
+ public:
+  explicit LiteralParser(std::string_view text) : text_(text) {}
+
+  Literal parse() {
+    Literal result = value(0);
+    if (accept(',')) {
+      result = {.kind = Kind::tuple, .items = {result}};
+      while (!at_end()) {
+        result.items.push_back(value(1));
+        if (!accept(',')) break;
+      }
+    }
+    if (!at_end()) fail("unexpected text after the value");
+    return result;
+  }
+
+ private:
+  [[noreturn]] void fail(std::string_view message) const {
+    throw IoError(fmt::format("column {}: {}", position_ + 1, message));
+  }
+
+  bool at_end() {
+    position_ = std::min(text_.find_first_not_of(" \t\r\n", position_), text_.size());
+    return position_ == text_.size();
+  }
+
+  bool accept(char c) {
+    if (at_end() || text_[position_] != c) return false;
+    ++position_;
+    return true;
+  }
+
+  Literal value(int depth) {
+    if (depth > k_max_literal_depth) fail(fmt::format("values are nested more than {} deep", k_max_literal_depth));
+    if (accept('(')) return container(Kind::tuple, ')', depth);
+    if (accept('[')) return container(Kind::list, ']', depth);
+    if (accept('{')) return container(Kind::dict, '}', depth);
+    if (accept('\'') || accept('"')) return {.kind = Kind::string, .text = string(text_[position_ - 1])};
+    const size_t end = std::min(text_.find_first_of(" \t\r\n,:()[]{}", position_), text_.size());
+    Literal result = word(text_.substr(position_, end - position_));
+    position_ = end;
+    return result;
+  }
+
+  Literal container(Kind kind, char closer, int depth) {
+    Literal result{.kind = kind};
+    while (!accept(closer)) {
+      if (kind == Kind::dict) result.keys.push_back(key(result));
+      result.items.push_back(value(depth + 1));
+      if (accept(',')) continue;
+      if (!accept(closer)) fail(fmt::format("expected ',' or '{}'", closer));
+      // Parentheses without a comma only group.
+      if (kind == Kind::tuple && result.items.size() == 1) return std::move(result.items.front());
+      break;
+    }
+    return result;
+  }
+
+  std::string key(const Literal& dict) {
+    if (!accept('\'') && !accept('"')) fail("expected a string as the key");
+    std::string name = string(text_[position_ - 1]);
+    if (std::find(dict.keys.begin(), dict.keys.end(), name) != dict.keys.end()) fail("this key is given twice");
+    if (!accept(':')) fail("expected ':'");
+    return name;
+  }
+
+  std::string string(char quote) {
+    constexpr std::string_view k_escapes = "\\'\"nrt", k_meanings = "\\'\"\n\r\t";
+    std::string result;
+    while (position_ < text_.size()) {
+      const char c = text_[position_++];
+      if (c == quote) return result;
+      if (c != '\\') {
+        result += c;
+      } else if (position_ < text_.size()) {
+        const size_t escape = k_escapes.find(text_[position_]);
+        if (escape == std::string_view::npos) fail("this escape is not supported; write the character itself");
+        result += k_meanings[escape];
+        ++position_;
+      }
+    }
+    fail("the string is not closed");
+  }
+
+  Literal word(std::string_view text) const {
+    if (text.empty()) fail("expected a value");
+    if (text == "None") return {};
+    if (text == "True" || text == "False") return {.kind = Kind::boolean, .integer = text == "True" ? 1 : 0};
+    if (names_data_file(text)) return {.kind = Kind::file, .text = std::string(text)};
+    if (text == "true" || text == "false") fail("write True or False, as in Python");
+    const bool negative = text.starts_with('-');
+    std::string digits;
+    for (size_t i = negative || text.starts_with('+') ? 1 : 0; i < text.size(); ++i) {
+      const bool separator = text[i] == '_' && i > 0 && i + 1 < text.size() &&
+                             std::isalnum(static_cast<unsigned char>(text[i - 1])) != 0 &&
+                             std::isxdigit(static_cast<unsigned char>(text[i + 1])) != 0;
+      if (!separator) digits += static_cast<char>(std::tolower(static_cast<unsigned char>(text[i])));
+    }
+    if (digits.starts_with("0x")) return integer(digits.substr(2), 16, negative);
+    if (digits.starts_with("0o")) return integer(digits.substr(2), 8, negative);
+    if (digits.starts_with("0b")) return integer(digits.substr(2), 2, negative);
+    if (std::all_of(digits.begin(), digits.end(), is_digit)) return integer(digits, 10, negative);
+    return real(digits, negative);
+  }
+
+  [[noreturn]] void fail_word() const { fail("expected a Python literal, or a file that ends in .npy or .pb"); }
+
+  Literal integer(const std::string& digits, int base, bool negative) const {
+    uint64_t magnitude = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
+    if (error == std::errc::invalid_argument || end != digits.data() + digits.size()) fail_word();
+    const uint64_t largest = uint64_t{std::numeric_limits<int64_t>::max()} + (negative ? 1 : 0);
+    if (error != std::errc{} || magnitude > largest) fail("this integer does not fit in 64 bits");
+    if (base == 10 && magnitude != 0 && digits.starts_with('0')) fail("a decimal integer cannot start with 0");
+    return {.kind = Kind::integer, .integer = static_cast<int64_t>(negative ? 0 - magnitude : magnitude)};
+  }
+
+  Literal real(const std::string& digits, bool negative) const {
+    double magnitude = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude);
+    if (error == std::errc::invalid_argument || end != digits.data() + digits.size() || digits.starts_with('-')) {
+      fail_word();
+    }
+    if (error != std::errc{} && is_huge(digits)) magnitude = std::numeric_limits<double>::infinity();
+    return {.kind = Kind::real, .real = negative ? -magnitude : magnitude};
+  }
+
+  std::string_view text_;
+  size_t position_ = 0;
+};
+
+}  // namespace
+
+const Literal* Literal::find(std::string_view key) const {
+  const auto found = std::find(keys.begin(), keys.end(), key);
+  return found == keys.end() ? nullptr : &items[static_cast<size_t>(found - keys.begin())];
+}
+
+Literal parse_literal(std::string_view text) { return LiteralParser(text).parse(); }
+
+bool names_data_file(std::string_view text) { return text.ends_with(".npy") || text.ends_with(".pb"); }
+
+}  // namespace graft::host

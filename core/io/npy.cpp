@@ -1,0 +1,125 @@
+// A .npy file is a magic string, a version, the length of a header, the header (a Python dict) and the data.
+#include "core/io/npy.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/io/file.hpp"
+#include "core/io/literal.hpp"
+
+namespace graft::host {
+namespace {
+
+constexpr std::string_view k_magic = "\x93NUMPY";
+constexpr size_t k_max_header_bytes = 65535;
+constexpr size_t k_data_alignment = 64;
+
+std::string_view take(std::string_view& bytes, size_t count) {
+  if (bytes.size() < count) throw IoError("it is truncated: it ends inside its header");
+  const std::string_view taken = bytes.substr(0, count);
+  bytes.remove_prefix(count);
+  return taken;
+}
+
+Literal take_header(std::string_view& bytes) {
+  if (bytes.starts_with("PK")) throw IoError("it is a .npz archive; save the one array with numpy.save");
+  if (!k_magic.starts_with(bytes.substr(0, k_magic.size()))) throw IoError("it is not a .npy file");
+  take(bytes, k_magic.size());
+  const int major = static_cast<unsigned char>(take(bytes, 2).front());
+  if (major < 1 || major > 3) throw IoError(fmt::format("it has format version {}; graft reads 1 to 3", major));
+  uint32_t length = 0;
+  const std::string_view field = take(bytes, major == 1 ? 2 : 4);
+  std::memcpy(&length, field.data(), field.size());
+  if (length > k_max_header_bytes) throw IoError(fmt::format("its header is longer than {} bytes", k_max_header_bytes));
+  std::string header(take(bytes, length));
+  std::erase(header, 'L');  // Python 2 wrote dimensions as 3L; no key or supported type has that letter.
+  try {
+    return parse_literal(header);
+  } catch (const IoError& error) {
+    throw IoError(fmt::format("its header is damaged at {}", error.what()));
+  }
+}
+
+const Literal& header_field(const Literal& header, std::string_view key, Literal::Kind kind) {
+  const Literal* field = header.find(key);
+  if (field == nullptr || field->kind != kind) throw IoError(fmt::format("its header has no valid '{}'", key));
+  return *field;
+}
+
+std::string type_code(const ElementFormat& element) { return fmt::format("{}{}", element.numpy_kind, element.size); }
+
+const ElementFormat& element_of(std::string_view description) {
+  const size_t code_at = std::min(description.find_first_not_of("<>|="), description.size());
+  for (const ElementFormat& element : element_formats()) {
+    if (code_at <= 1 && description.substr(code_at) == type_code(element)) return element;
+  }
+  throw IoError(fmt::format("its element type '{}' is not a bool, an integer or a float of up to 64 bits",
+                            description.substr(0, 20)));
+}
+
+std::vector<int64_t> shape_of(const Literal& tuple) {
+  std::vector<int64_t> shape;
+  for (const Literal& dimension : tuple.items) {
+    if (dimension.kind != Literal::Kind::integer) throw IoError("its header has no valid 'shape'");
+    shape.push_back(dimension.integer);
+  }
+  return shape;
+}
+
+std::string to_row_major(std::string_view column_major, std::span<const int64_t> shape, size_t element_size) {
+  std::vector<size_t> strides(shape.size(), element_size), index(shape.size());
+  for (size_t axis = 1; axis < shape.size(); ++axis)
+    strides[axis] = strides[axis - 1] * static_cast<size_t>(shape[axis - 1]);
+  std::string result;
+  result.reserve(column_major.size());
+  for (size_t offset = 0; result.size() < column_major.size();) {
+    result += column_major.substr(offset, element_size);
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      offset += strides[axis];
+      if (++index[axis] < static_cast<size_t>(shape[axis])) break;
+      offset -= strides[axis] * index[axis];
+      index[axis] = 0;
+    }
+  }
+  return result;
+}
+
+void swap_bytes(std::string& data, size_t element_size) {
+  for (size_t at = 0; at < data.size(); at += element_size) std::reverse(&data[at], &data[at] + element_size);
+}
+
+}  // namespace
+
+Array parse_npy(std::string_view bytes) {
+  const Literal header = take_header(bytes);
+  if (const Literal* type = header.find("descr"); type != nullptr && type->kind == Literal::Kind::list) {
+    throw IoError("it holds a structured array; save each field as an array of its own");
+  }
+  const std::string& description = header_field(header, "descr", Literal::Kind::string).text;
+  const bool column_major = header_field(header, "fortran_order", Literal::Kind::boolean).integer != 0;
+  Array array{&element_of(description), shape_of(header_field(header, "shape", Literal::Kind::tuple))};
+  if (const size_t size = byte_size(*array.element, array.shape); bytes.size() != size) {
+    throw IoError(fmt::format("it is {}: its header promises {} bytes of data, but it has {}",
+                              bytes.size() < size ? "truncated" : "too long", size, bytes.size()));
+  }
+  array.data = column_major ? to_row_major(bytes, array.shape, array.element->size) : std::string(bytes);
+  if (description.starts_with('>')) swap_bytes(array.data, array.element->size);
+  normalize_truth_values(array);
+  return array;
+}
+
+std::string npy_header(const ElementFormat& element, std::span<const int64_t> shape) {
+  std::string dimensions;
+  for (const int64_t dimension : shape) dimensions += fmt::format("{}{}", dimensions.empty() ? "" : ", ", dimension);
+  std::string dict =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", element.size == 1 ? '|' : '<',
+                  type_code(element), dimensions, shape.size() == 1 ? "," : "");
+  const size_t preamble_size = k_magic.size() + 4;
+  dict.append(k_data_alignment - 1 - (preamble_size + dict.size()) % k_data_alignment, ' ') += '\n';
+  return std::string(k_magic) + '\x01' + '\x00' + static_cast<char>(dict.size() % 256) +
+         static_cast<char>(dict.size() / 256) + dict;
+}
+
+}  // namespace graft::host

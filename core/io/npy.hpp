@@ -1,0 +1,18 @@
+// NumPy's .npy format, versions 1 to 3.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/io/array.hpp"
+
+namespace graft::host {
+
+/// Accepts either byte order and either element order. Throws IoError, without the file's name.
+Array parse_npy(std::string_view bytes);
+
+/// What precedes the row-major, little-endian data in a .npy file.
+std::string npy_header(const ElementFormat& element, std::span<const int64_t> shape);
+
+}  // namespace graft::host

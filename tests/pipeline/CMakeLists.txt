@@ -1,0 +1,1 @@
+graft_add_test(pipeline_test SOURCES pipeline_test.cpp LIBRARIES graft_pipeline)

@@ -13,7 +13,7 @@
 namespace graft::host {
 namespace {
 
-using Kind = Literal::Kind;
+using Kind = PythonLiteral::Kind;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -31,8 +31,8 @@ class LiteralParser {
  public:
   explicit LiteralParser(std::string_view text) : text_(text) {}
 
-  Literal parse() {
-    Literal result = value(0);
+  PythonLiteral parse() {
+    PythonLiteral result = value(0);
     if (accept(',')) {
       result = {.kind = Kind::tuple, .items = {result}};
       while (!at_end()) {
@@ -60,20 +60,20 @@ class LiteralParser {
     return true;
   }
 
-  Literal value(int depth) {
+  PythonLiteral value(int depth) {
     if (depth > k_max_literal_depth) fail(fmt::format("values are nested more than {} deep", k_max_literal_depth));
     if (accept('(')) return container(Kind::tuple, ')', depth);
     if (accept('[')) return container(Kind::list, ']', depth);
     if (accept('{')) return container(Kind::dict, '}', depth);
     if (accept('\'') || accept('"')) return {.kind = Kind::string, .text = string(text_[position_ - 1])};
     const size_t end = std::min(text_.find_first_of(" \t\r\n,:()[]{}", position_), text_.size());
-    Literal result = word(text_.substr(position_, end - position_));
+    PythonLiteral result = word(text_.substr(position_, end - position_));
     position_ = end;
     return result;
   }
 
-  Literal container(Kind kind, char closer, int depth) {
-    Literal result{.kind = kind};
+  PythonLiteral container(Kind kind, char closer, int depth) {
+    PythonLiteral result{.kind = kind};
     while (!accept(closer)) {
       if (kind == Kind::dict) result.keys.push_back(key(result));
       result.items.push_back(value(depth + 1));
@@ -86,7 +86,7 @@ class LiteralParser {
     return result;
   }
 
-  std::string key(const Literal& dict) {
+  std::string key(const PythonLiteral& dict) {
     if (!accept('\'') && !accept('"')) fail("expected a string as the key");
     std::string name = string(text_[position_ - 1]);
     if (std::find(dict.keys.begin(), dict.keys.end(), name) != dict.keys.end()) fail("this key is given twice");
@@ -112,7 +112,7 @@ class LiteralParser {
     fail("the string is not closed");
   }
 
-  Literal word(std::string_view text) const {
+  PythonLiteral word(std::string_view text) const {
     if (text.empty()) fail("expected a value");
     if (text == "None") return {};
     if (text == "True" || text == "False") return {.kind = Kind::boolean, .integer = text == "True" ? 1 : 0};
@@ -135,7 +135,7 @@ class LiteralParser {
 
   [[noreturn]] void fail_word() const { fail("expected a Python literal, or a file that ends in .npy or .pb"); }
 
-  Literal integer(const std::string& digits, int base, bool negative) const {
+  PythonLiteral integer(const std::string& digits, int base, bool negative) const {
     uint64_t magnitude = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
     if (error == std::errc::invalid_argument || end != digits.data() + digits.size()) fail_word();
@@ -145,7 +145,7 @@ class LiteralParser {
     return {.kind = Kind::integer, .integer = static_cast<int64_t>(negative ? 0 - magnitude : magnitude)};
   }
 
-  Literal real(const std::string& digits, bool negative) const {
+  PythonLiteral real(const std::string& digits, bool negative) const {
     double magnitude = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude);
     if (error == std::errc::invalid_argument || end != digits.data() + digits.size() || digits.starts_with('-')) {
@@ -161,12 +161,12 @@ class LiteralParser {
 
 }  // namespace
 
-const Literal* Literal::find(std::string_view key) const {
+const PythonLiteral* PythonLiteral::find(std::string_view key) const {
   const auto found = std::find(keys.begin(), keys.end(), key);
   return found == keys.end() ? nullptr : &items[static_cast<size_t>(found - keys.begin())];
 }
 
-Literal parse_literal(std::string_view text) { return LiteralParser(text).parse(); }
+PythonLiteral parse_literal(std::string_view text) { return LiteralParser(text).parse(); }
 
 bool names_data_file(std::string_view text) { return text.ends_with(".npy") || text.ends_with(".pb"); }
 

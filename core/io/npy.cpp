@@ -23,7 +23,7 @@ std::string_view take(std::string_view& bytes, size_t count) {
   return taken;
 }
 
-Literal take_header(std::string_view& bytes) {
+PythonLiteral take_header(std::string_view& bytes) {
   if (bytes.starts_with("PK")) throw IoError("it is a .npz archive; save the one array with numpy.save");
   if (!k_magic.starts_with(bytes.substr(0, k_magic.size()))) throw IoError("it is not a .npy file");
   take(bytes, k_magic.size());
@@ -42,27 +42,27 @@ Literal take_header(std::string_view& bytes) {
   }
 }
 
-const Literal& header_field(const Literal& header, std::string_view key, Literal::Kind kind) {
-  const Literal* field = header.find(key);
+const PythonLiteral& header_field(const PythonLiteral& header, std::string_view key, PythonLiteral::Kind kind) {
+  const PythonLiteral* field = header.find(key);
   if (field == nullptr || field->kind != kind) throw IoError(fmt::format("its header has no valid '{}'", key));
   return *field;
 }
 
-std::string type_code(const ElementFormat& element) { return fmt::format("{}{}", element.numpy_kind, element.size); }
+std::string type_code(DType dtype) { return fmt::format("{}{}", info(dtype).family, size_of(dtype)); }
 
-const ElementFormat& element_of(std::string_view description) {
+DType element_of(std::string_view description) {
   const size_t code_at = std::min(description.find_first_not_of("<>|="), description.size());
-  for (const ElementFormat& element : element_formats()) {
-    if (code_at <= 1 && description.substr(code_at) == type_code(element)) return element;
+  for (const DTypeInfo& entry : k_dtypes) {
+    if (entry.size != 0 && code_at <= 1 && description.substr(code_at) == type_code(entry.dtype)) return entry.dtype;
   }
   throw IoError(fmt::format("its element type '{}' is not a bool, an integer or a float of up to 64 bits",
                             description.substr(0, 20)));
 }
 
-std::vector<int64_t> shape_of(const Literal& tuple) {
+std::vector<int64_t> shape_of(const PythonLiteral& tuple) {
   std::vector<int64_t> shape;
-  for (const Literal& dimension : tuple.items) {
-    if (dimension.kind != Literal::Kind::integer) throw IoError("its header has no valid 'shape'");
+  for (const PythonLiteral& dimension : tuple.items) {
+    if (dimension.kind != PythonLiteral::Kind::integer) throw IoError("its header has no valid 'shape'");
     shape.push_back(dimension.integer);
   }
   return shape;
@@ -93,29 +93,29 @@ void swap_bytes(std::string& data, size_t element_size) {
 }  // namespace
 
 Array parse_npy(std::string_view bytes) {
-  const Literal header = take_header(bytes);
-  if (const Literal* type = header.find("descr"); type != nullptr && type->kind == Literal::Kind::list) {
+  const PythonLiteral header = take_header(bytes);
+  if (const PythonLiteral* type = header.find("descr"); type != nullptr && type->kind == PythonLiteral::Kind::list) {
     throw IoError("it holds a structured array; save each field as an array of its own");
   }
-  const std::string& description = header_field(header, "descr", Literal::Kind::string).text;
-  const bool column_major = header_field(header, "fortran_order", Literal::Kind::boolean).integer != 0;
-  Array array{&element_of(description), shape_of(header_field(header, "shape", Literal::Kind::tuple))};
-  if (const size_t size = byte_size(*array.element, array.shape); bytes.size() != size) {
+  const std::string& description = header_field(header, "descr", PythonLiteral::Kind::string).text;
+  const bool column_major = header_field(header, "fortran_order", PythonLiteral::Kind::boolean).integer != 0;
+  Array array{element_of(description), shape_of(header_field(header, "shape", PythonLiteral::Kind::tuple))};
+  if (const size_t size = byte_size(array.dtype, array.shape); bytes.size() != size) {
     throw IoError(fmt::format("it is {}: its header promises {} bytes of data, but it has {}",
                               bytes.size() < size ? "truncated" : "too long", size, bytes.size()));
   }
-  array.data = column_major ? to_row_major(bytes, array.shape, array.element->size) : std::string(bytes);
-  if (description.starts_with('>')) swap_bytes(array.data, array.element->size);
+  array.data = column_major ? to_row_major(bytes, array.shape, size_of(array.dtype)) : std::string(bytes);
+  if (description.starts_with('>')) swap_bytes(array.data, size_of(array.dtype));
   normalize_truth_values(array);
   return array;
 }
 
-std::string npy_header(const ElementFormat& element, std::span<const int64_t> shape) {
+std::string npy_header(DType dtype, std::span<const int64_t> shape) {
   std::string dimensions;
   for (const int64_t dimension : shape) dimensions += fmt::format("{}{}", dimensions.empty() ? "" : ", ", dimension);
   std::string dict =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", element.size == 1 ? '|' : '<',
-                  type_code(element), dimensions, shape.size() == 1 ? "," : "");
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(dtype) == 1 ? '|' : '<',
+                  type_code(dtype), dimensions, shape.size() == 1 ? "," : "");
   const size_t preamble_size = k_magic.size() + 4;
   dict.append(k_data_alignment - 1 - (preamble_size + dict.size()) % k_data_alignment, ' ') += '\n';
   return std::string(k_magic) + '\x01' + '\x00' + static_cast<char>(dict.size() % 256) +

@@ -12,7 +12,7 @@ namespace graft::host {
 /// Accepts either byte order and either element order. Throws IoError, without the file's name.
 Array parse_npy(std::string_view bytes);
 
-/// What precedes the row-major, little-endian data in a .npy file.
-std::string npy_header(const ElementFormat& element, std::span<const int64_t> shape);
+/// What precedes the row-major, little-endian data in a .npy file. NumPy has no bf16.
+std::string npy_header(DType dtype, std::span<const int64_t> shape);
 
 }  // namespace graft::host

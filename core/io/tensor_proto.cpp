@@ -85,25 +85,23 @@ Fields read_fields(std::string_view bytes) {
   return fields;
 }
 
-const ElementFormat& element_of(int64_t code) {
-  for (const ElementFormat& element : element_formats()) {
-    if (element.onnx_code == code) return element;
-  }
+DType element_of(int64_t code) {
+  if (code > 0 && code <= GRAFT_BF16 && size_of(static_cast<DType>(code)) != 0) return static_cast<DType>(code);
   if (code == 0) throw IoError("it is not an ONNX tensor: it has no element type");
-  throw IoError(fmt::format("its ONNX element type {} is not a bool, an integer, float16, float32 or float64", code));
+  throw IoError(fmt::format("its ONNX element type {} is not a bool, an integer, or a float of 16 to 64 bits", code));
 }
 
 }  // namespace
 
 Array parse_tensor_proto(std::string_view bytes) {
   Fields fields = read_fields(bytes);
-  Array array{&element_of(fields.type_code), std::move(fields.shape), std::move(fields.bytes)};
-  if (!fields.integers.empty() && array.element->numpy_kind == 'f' && array.element->size > 2) {
+  Array array{element_of(fields.type_code), std::move(fields.shape), std::move(fields.bytes)};
+  if (!fields.integers.empty() && is_float(array.dtype) && size_of(array.dtype) > 2) {
     throw IoError("it is a tensor of floats, but it holds integers");
   }
   for (const int64_t& value : fields.integers)
-    array.data.append(reinterpret_cast<const char*>(&value), array.element->size);
-  if (const size_t size = byte_size(*array.element, array.shape); array.data.size() != size) {
+    array.data.append(reinterpret_cast<const char*>(&value), size_of(array.dtype));
+  if (const size_t size = byte_size(array.dtype, array.shape); array.data.size() != size) {
     throw IoError(fmt::format("its shape needs {} bytes of data, but it has {}", size, array.data.size()));
   }
   normalize_truth_values(array);

@@ -47,7 +47,7 @@ template <typename Steps>
 std::vector<Position<Steps>> matches(Steps& steps, const Selector& selector) {
   auto found = positions(steps);
   std::erase_if(found, [&](const auto& position) {
-    const Step& step = position.step();
+    const PipelineStep& step = position.step();
     if (!step.id.empty() && step.id == selector.text) return false;
     return step.is_group() || (step.name != selector.text && position.numbered_name() != selector.text);
   });
@@ -57,7 +57,7 @@ std::vector<Position<Steps>> matches(Steps& steps, const Selector& selector) {
 [[noreturn]] void refuse_unknown(const PipelineDescription& pipeline, const Selector& selector, bool or_backend) {
   std::vector<std::string> known;
   for (const auto& position : positions(pipeline.steps)) {
-    const Step& step = position.step();
+    const PipelineStep& step = position.step();
     if (!step.is_group()) known.push_back(position.use == 1 ? step.name : position.numbered_name());
     if (!step.id.empty()) known.push_back(step.id);
   }
@@ -88,12 +88,12 @@ auto only_match(Pipeline& pipeline, const Selector& selector) {
 
 }  // namespace
 
-const Step& find_step(const PipelineDescription& pipeline, const Selector& selector) {
+const PipelineStep& find_step(const PipelineDescription& pipeline, const Selector& selector) {
   return only_match(pipeline, selector).step();
 }
 
 void splice_steps(PipelineDescription& pipeline, const Selector& selector, Splice where,
-                  const std::vector<Step>& steps) {
+                  const std::vector<PipelineStep>& steps) {
   const auto position = only_match(pipeline, selector);
   auto at = position.iterator();
   if (where == Splice::after) ++at;
@@ -133,10 +133,10 @@ void check_steps(const PipelineDescription& pipeline) {
     throw PipelineError(all[k_max_steps].step().place,
                         fmt::format("a pipeline may have at most {} steps", k_max_steps));
   }
-  std::map<std::string, const Step*> owners;
+  std::map<std::string, const PipelineStep*> owners;
   for (const auto& position : all) owners.emplace(position.step().name, &position.step());
   for (const auto& position : all) {
-    const Step& step = position.step();
+    const PipelineStep& step = position.step();
     if (step.is_group() && position.depth >= k_max_group_depth) {
       throw PipelineError(step.place, fmt::format("groups are nested more than {} deep", k_max_group_depth));
     }

@@ -17,10 +17,10 @@ struct Selector {
 enum class Splice : uint8_t { before, after, instead };
 
 /// The one step that `selector` means. A bare name means the use of that pass that has no id, or else its only use.
-const Step& find_step(const PipelineDescription& pipeline, const Selector& selector);
+const PipelineStep& find_step(const PipelineDescription& pipeline, const Selector& selector);
 
 void splice_steps(PipelineDescription& pipeline, const Selector& selector, Splice where,
-                  const std::vector<Step>& steps);
+                  const std::vector<PipelineStep>& steps);
 
 /// A bare name removes every use of the pass.
 void remove_steps(PipelineDescription& pipeline, const Selector& selector);

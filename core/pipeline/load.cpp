@@ -77,8 +77,8 @@ auto read_each(const Tree& list, const Read& read) {
 }
 
 /// Recursion ends at k_max_yaml_depth.
-Step read_step(const Tree& entry) {
-  Step step{.place = entry.place};
+PipelineStep read_step(const Tree& entry) {
+  PipelineStep step{.place = entry.place};
   if (const Tree* body = entry.find("repeat")) {
     check_keys(entry, "a group", {"repeat", "id", "limit"});
     step.group = read_each(*body, read_step);
@@ -96,7 +96,7 @@ Step read_step(const Tree& entry) {
   return step;
 }
 
-std::vector<Step> read_one_or_more_steps(const Tree& tree) {
+std::vector<PipelineStep> read_one_or_more_steps(const Tree& tree) {
   return tree.kind == Tree::Kind::list ? read_each(tree, read_step) : std::vector{read_step(tree)};
 }
 

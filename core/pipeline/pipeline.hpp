@@ -24,11 +24,11 @@ struct PluginEntry {
 };
 
 /// A pass, or a group of steps that repeats until nothing changes.
-struct Step {
+struct PipelineStep {
   std::string name;  ///< Of the pass; empty for a group.
   std::string id;
   Tree options;
-  std::vector<Step> group;
+  std::vector<PipelineStep> group;
   int limit = k_default_repeat_limit;  ///< The most rounds of a group.
   Place place;
 
@@ -44,7 +44,7 @@ struct BackendEntry {
 struct PipelineDescription {
   std::string file;
   std::vector<PluginEntry> plugins;
-  std::vector<Step> steps;
+  std::vector<PipelineStep> steps;
   std::vector<BackendEntry> backends;  ///< By preference.
 };
 

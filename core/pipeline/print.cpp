@@ -67,9 +67,9 @@ void emit_plugin(YAML::Emitter& out, const PluginEntry& plugin) {
 }
 
 /// Recursion ends at k_max_group_depth.
-void emit_steps(YAML::Emitter& out, const std::vector<Step>& steps) {
+void emit_steps(YAML::Emitter& out, const std::vector<PipelineStep>& steps) {
   out << YAML::BeginSeq;
-  for (const Step& step : steps) {
+  for (const PipelineStep& step : steps) {
     if (step.is_group()) {
       emit_steps(out << YAML::BeginMap << "repeat", step.group);
       emit_field(out, "id", step.id);

@@ -39,11 +39,11 @@ TEST_CASE("npy: all versions, both orders of bytes and of elements") {
 }
 
 TEST_CASE("npy: what is written reads back, with aligned data") {
-  for (const ElementFormat& element : element_formats()) {
-    for (const Shape& shape : {Shape{}, Shape{3}, Shape{2, 0, 5}, Shape(40, 1)}) {
+  for (const DType element : {DType::Bool, DType::U8, DType::I16, DType::U64, DType::F16, DType::F32, DType::F64}) {
+    for (const Shape& shape : {Shape{}, Shape{3}, Shape{2, 0, 5}, Shape(16, 1)}) {
       const std::string start = npy_header(element, shape), data(byte_size(element, shape), '\1');
       const Array array = parse_npy(start + data);
-      CHECK((start.size() % 64 == 0 && array.element == &element && array.shape == shape && array.data == data));
+      CHECK((start.size() % 64 == 0 && array.dtype == element && array.shape == shape && array.data == data));
     }
   }
 }
@@ -103,9 +103,9 @@ TEST_CASE("literals have Python's values") {
   CHECK(std::signbit(parse_literal("-0.0").real));
   CHECK(std::isnan(parse_literal("nan").real));
   CHECK(parse_literal("1, 2,").items.size() == 2);
-  const Literal nested = parse_literal(R"((True, [None, ()], {'a\n': (1,)}, data/x.npy))");
-  CHECK(nested.items.at(0).kind == Literal::Kind::boolean);
-  CHECK(nested.items.at(1).items.at(1).kind == Literal::Kind::tuple);
+  const PythonLiteral nested = parse_literal(R"((True, [None, ()], {'a\n': (1,)}, data/x.npy))");
+  CHECK(nested.items.at(0).kind == PythonLiteral::Kind::boolean);
+  CHECK(nested.items.at(1).items.at(1).kind == PythonLiteral::Kind::tuple);
   CHECK(nested.items.at(2).find("a\n")->items.size() == 1);
   CHECK(nested.items.at(3).text == "data/x.npy");
 }

@@ -28,9 +28,9 @@ struct Fixture {
                           }};
 };
 
-std::string outline(const std::vector<Step>& steps) {
+std::string outline(const std::vector<PipelineStep>& steps) {
   std::string text;
-  for (const Step& step : steps) {
+  for (const PipelineStep& step : steps) {
     text += (text.empty() ? "" : " ") + (step.is_group() ? "(" + outline(step.group) + ")" : step.name);
     for (const Tree& option : step.options.items) text += "," + option.key + "=" + option.text;
   }

@@ -1,0 +1,97 @@
+// Runs the vector row routines along the inner axis. Operands that are not contiguous there pass through a buffer.
+#include "elementwise.hpp"
+
+#include <algorithm>
+
+#include "simd/routines.hpp"
+#include "strided_copy.hpp"
+#include "thread_pool.hpp"
+
+namespace graft::cpu {
+namespace {
+
+/// A piece of each operand fits the nearest cache.
+constexpr Index k_piece = 1024;
+/// Threads' ranges start on different cache lines.
+constexpr Index k_range_step = 64;
+
+/// A contiguous stand-in for a piece of a strided run.
+template <typename T>
+class Piece {
+ public:
+  const T* read(const T* source, Index stride, Index count) {
+    if (stride == 1) return source;
+    for (Index i = 0; i < count; ++i) buffer_[i] = source[i * stride];
+    return buffer_;
+  }
+
+  template <typename Compute>
+  void write(T* target, Index stride, Index count, const Compute& compute) {
+    compute(stride == 1 ? target : buffer_);
+    for (Index i = 0; stride != 1 && i < count; ++i) target[i * stride] = buffer_[i];
+  }
+
+ private:
+  T buffer_[k_piece];
+};
+
+Index cost_of(const UnaryFunction& function) {
+  return function.kind >= UnaryKind::exp && function.kind <= UnaryKind::gelu_tanh ? 4 : 1;
+}
+
+/// Calls `body(offsets, length)` for pieces of the inner axis, on as many threads as pay.
+template <typename Body>
+void for_each_piece(const StridedLoop& loop, Index cost, int threads, const Body& body) {
+  const auto run = [&](StridedLoop::PerOperand offsets, Index length) {
+    for (; length > 0; length -= k_piece) {
+      body(offsets, std::min(length, k_piece));
+      for (std::size_t i = 0; i < offsets.size(); ++i) offsets[i] += k_piece * loop.inner().strides[i];
+    }
+  };
+  threads = threads_for(threads, loop.count() * cost, k_elements_per_thread);
+  parallel_ranges(threads, loop.count(), k_range_step,
+                  [&](Index begin, Index end) { loop.for_each_run(begin, end, run); });
+}
+
+}  // namespace
+
+template <typename T>
+void map_unary(const UnaryFunction& function, Extents dimensions, Strided<const T> input, Strided<T> output,
+               int threads) {
+  const auto& routines = simd::row_routines<T>();
+  const StridedLoop loop(dimensions, {input.strides, output.strides});
+  const auto& steps = loop.inner().strides;
+  for_each_piece(loop, cost_of(function), threads, [&](const StridedLoop::PerOperand& at, Index count) {
+    Piece<T> piece;
+    const T* values = piece.read(input.data + at[0], steps[0], count);
+    piece.write(output.data + at[1], steps[1], count,
+                [&](T* results) { routines.unary(function, values, results, count, 1, 0); });
+  });
+}
+
+template <typename T>
+void map_binary(BinaryKind kind, const UnaryFunction& activation, Extents dimensions, Strided<const T> left,
+                Strided<const T> right, Strided<T> output, int threads) {
+  const auto& routines = simd::row_routines<T>();
+  const StridedLoop loop(dimensions, {left.strides, right.strides, output.strides});
+  const auto& steps = loop.inner().strides;
+  for_each_piece(loop, cost_of(activation), threads, [&](const StridedLoop::PerOperand& at, Index count) {
+    Piece<T> first;
+    Piece<T> second;
+    const T* a = first.read(left.data + at[0], steps[0] == 0 ? 1 : steps[0], count);
+    const T* b = second.read(right.data + at[1], steps[1] == 0 ? 1 : steps[1], count);
+    first.write(output.data + at[2], steps[2], count, [&](T* results) {
+      routines.binary(kind, a, steps[0] != 0, b, steps[1] != 0, results, count);
+      if (!activation.is_identity()) routines.unary(activation, results, results, count, 1, 0);
+    });
+  });
+}
+
+#define GRAFT_INSTANTIATE(T)                                                                                          \
+  template void map_unary(const UnaryFunction&, Extents, Strided<const T>, Strided<T>, int);                          \
+  template void map_binary(BinaryKind, const UnaryFunction&, Extents, Strided<const T>, Strided<const T>, Strided<T>, \
+                           int);
+GRAFT_INSTANTIATE(float)
+GRAFT_INSTANTIATE(double)
+
+}  // namespace graft::cpu

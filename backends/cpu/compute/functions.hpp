@@ -1,0 +1,42 @@
+// The elementwise functions and reductions that have vector code. NaN, infinities and signed zeros behave as in NumPy.
+#pragma once
+
+#include <cstdint>
+
+namespace graft::cpu {
+
+enum class UnaryKind : std::uint8_t {
+  identity,
+  negate,
+  absolute,
+  square,
+  square_root,
+  reciprocal,
+  exp,
+  log,
+  tanh,
+  erf,
+  sigmoid,
+  softplus,
+  silu,          ///< x * sigmoid(x)
+  gelu,          ///< x * (1 + erf(x / sqrt 2)) / 2
+  gelu_tanh,     ///< The usual approximation of gelu by tanh.
+  clamp,         ///< minimum(maximum(x, alpha), beta)
+  leaky_relu,    ///< x < 0 ? alpha * x : x
+  hard_sigmoid,  ///< alpha * x + beta, clamped to [0, 1]
+  hard_swish,    ///< x * hard_sigmoid(x)
+};
+
+struct UnaryFunction {
+  UnaryKind kind = UnaryKind::identity;
+  double alpha = 0;
+  double beta = 0;
+
+  bool is_identity() const { return kind == UnaryKind::identity; }
+};
+
+enum class BinaryKind : std::uint8_t { add, subtract, multiply, divide, maximum, minimum };
+
+enum class ReductionKind : std::uint8_t { sum, maximum, minimum };
+
+}  // namespace graft::cpu

@@ -1,0 +1,297 @@
+// Divides a matrix product into blocks for the caches and among threads. There are four ways, by the shape:
+//
+//   packed     B was packed beforehand and streams past a block of A.
+//   dots       One side is a few vectors, and the other is contiguous along the sum.
+//   in place   A has so few rows that copying B would cost as much as using it.
+//   generated  Each thread packs a block of B, and the rows of A stream past it. A is read where it lies.
+#include "matrix_product.hpp"
+
+#include <algorithm>
+
+#include "simd/routines.hpp"
+#include "strided_copy.hpp"
+#include "thread_pool.hpp"
+
+namespace graft::cpu {
+namespace {
+
+using simd::k_tile_rows;
+
+/// The operand that is reread takes this much of a second-level cache of 512 KiB or more.
+constexpr Index k_resident_bytes = Index{224} << 10;
+/// A block's depth is between these: deeper blocks pass over C less often.
+constexpr Index k_usual_depth = 256;
+constexpr Index k_greatest_depth = 768;
+constexpr Index k_packed_depth = 384;
+constexpr Index k_most_dot_columns = 4;
+/// Reading or packing an element takes about as long as this many multiply-adds.
+constexpr Index k_element_cost = 6;
+
+template <typename T>
+constexpr Index k_resident_elements = k_resident_bytes / Index{sizeof(T)};
+
+/// A rectangle of C.
+struct Part {
+  Index row;
+  Index rows;
+  Index column;
+  Index columns;
+};
+
+template <typename T>
+Index work_of(const Product<T>& product) {
+  return std::max(product.rows, k_element_cost) * std::max(product.columns, k_element_cost) * product.depth;
+}
+
+/// Cuts C into rectangles of whole tiles, as evenly as they allow.
+class Grid {
+ public:
+  /// Starts with one part for each thread, in the arrangement that leaves the slowest of them the least to do.
+  Grid(Index rows, Index columns, Index panel_width, int threads)
+      : rows_(rows), columns_(columns), panel_width_(panel_width) {
+    Index least = -1;
+    for (Index down = 1; down <= threads; ++down) {
+      const Index height = divide_up(divide_up(rows, k_tile_rows), down) * k_tile_rows;
+      const Index width = divide_up(divide_up(columns, panel_width), threads / down) * panel_width;
+      const Index cost = height * width + k_element_cost * (height + width);
+      if (least < 0 || cost < least) least = cost, down_ = down, across_ = threads / down;
+    }
+  }
+
+  void limit_rows(Index most) { down_ *= divide_up(divide_up(rows_, down_), most); }
+  void limit_columns(Index most) { across_ *= divide_up(widest(), most); }
+  Index widest() const { return divide_up(divide_up(columns_, panel_width_), across_) * panel_width_; }
+
+  void for_each(int threads, FunctionRef<void(const Part&)> body) const {
+    parallel_for(threads, down_ * across_, [&](Index index) {
+      const auto [row, rows] = piece(rows_, k_tile_rows, index / across_, down_);
+      const auto [column, columns] = piece(columns_, panel_width_, index % across_, across_);
+      if (rows > 0 && columns > 0) body({row, rows, column, columns});
+    });
+  }
+
+ private:
+  static std::pair<Index, Index> piece(Index total, Index step, Index index, Index count) {
+    const Index steps = divide_up(total, step);
+    const Index begin = steps * index / count * step;
+    return {begin, std::min(total, steps * (index + 1) / count * step) - begin};
+  }
+
+  Index rows_;
+  Index columns_;
+  Index panel_width_;
+  Index down_ = 1;
+  Index across_ = 1;
+};
+
+/// Computes one part in blocks of at most `most_depth`. `supply(block, k)` says where that block's B lies.
+template <typename T, typename Supply>
+void multiply_part(const Product<T>& product, const Part& part, Index most_depth, const Supply& supply) {
+  const Epilogue<T> epilogue = product.epilogue.from(part.row, part.column);
+  const Index step = balanced_piece(product.depth, most_depth);
+  for (Index k = 0; k < product.depth; k += step) {
+    simd::Block<T> block{.rows = part.rows,
+                         .columns = part.columns,
+                         .depth = std::min(step, product.depth - k),
+                         .a = product.a.from(part.row, k),
+                         .c = product.c + part.row * product.c_row_stride + part.column,
+                         .c_row_stride = product.c_row_stride,
+                         .accumulate = k > 0,
+                         .epilogue = k + step >= product.depth ? &epilogue : nullptr};
+    supply(block, k);
+    simd::product_routines<T>().multiply_block(block);
+  }
+}
+
+template <typename T>
+void pack_panels(Matrix<const T> b, Index depth, Index columns, T* panels) {
+  const auto& routines = simd::product_routines<T>();
+  const Index width = routines.panel_width;
+  if (b.column_stride == 1) return routines.pack_rows(b.data, b.row_stride, depth, columns, panels, depth * width);
+  for (Index column = 0; column < columns; column += width, panels += depth * width) {
+    if (column + width > columns) std::fill_n(panels, depth * width, T{0});
+    copy_matrix(b.from(0, column), Matrix<T>{panels, width}, depth, std::min(width, columns - column));
+  }
+}
+
+template <typename T>
+void multiply_packed(const Product<T>& product, int threads) {
+  const Index width = simd::product_routines<T>().panel_width;
+  // With few rows, whole panels fit beside A, and the weights are read in one unbroken stream.
+  const Index depth = product.rows * product.depth <= k_resident_elements<T> / 2 ? product.depth : k_packed_depth;
+  Grid grid(product.rows, product.columns, width, threads);
+  grid.limit_rows(std::max(k_tile_rows, k_resident_elements<T> / std::min(depth, product.depth)));
+  if (threads > 1) grid.limit_columns(std::max(4 * width, divide_up(grid.widest(), 4)));
+  grid.for_each(threads, [&](const Part& part) {
+    multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {
+      block.b = product.packed_b->panels() + part.column * product.depth + k * width;
+      block.b_row_stride = width;
+      block.b_panel_stride = product.depth * width;
+      block.streamed = simd::Block<T>::Streamed::b;
+    });
+  });
+}
+
+/// `many` has contiguous rows, and `few` is copied if it has not. The result's element (i, j) goes to c(i, j).
+template <typename T>
+void multiply_dots(Matrix<const T> many, Index many_rows, Matrix<const T> few, Index few_rows, Index depth, Matrix<T> c,
+                   int threads) {
+  const Scratch<T> copy(few.column_stride == 1 ? 0 : few_rows * depth);
+  if (few.column_stride != 1) {
+    copy_matrix(few, Matrix<T>{copy.data(), depth}, few_rows, depth);
+    few = {copy.data(), depth};
+  }
+  parallel_ranges(threads, many_rows, 16, [&](Index begin, Index end) {
+    simd::product_routines<T>().multiply_dots(
+        {end - begin, few_rows, depth, &many(begin, 0), many.row_stride, few.data, few.row_stride, c.from(begin, 0)});
+  });
+}
+
+template <typename T>
+bool try_multiply_dots(const Product<T>& p, int threads) {
+  if (p.depth < simd::product_routines<T>().panel_width) return false;
+  const Matrix<T> c{p.c, p.c_row_stride};
+  if (p.rows <= k_most_dot_columns && p.rows < p.columns && p.b.row_stride == 1) {
+    multiply_dots(p.b.transposed(), p.columns, p.a, p.rows, p.depth, c.transposed(), threads);
+  } else if (p.columns <= k_most_dot_columns && p.a.column_stride == 1) {
+    multiply_dots(p.a, p.rows, p.b.transposed(), p.columns, p.depth, c, threads);
+  } else {
+    return false;
+  }
+  apply_epilogue(p.epilogue, p.c, p.c_row_stride, p.rows, p.columns);
+  return true;
+}
+
+template <typename T>
+void multiply_copying(const Product<T>& product, int threads) {
+  const auto pack = [&](const PanelRange& range, T* panels) {
+    pack_panels(product.b.from(range.first_row, range.first_column), range.rows, range.columns, panels);
+  };
+  multiply_generated<T>(product, pack, threads);
+}
+
+template <typename T>
+void multiply_in_place(const Product<T>& product, int threads) {
+  const Index width = simd::product_routines<T>().panel_width;
+  const Index whole = product.columns / width * width;
+  // From beyond the cache, B arrives quickly only as a few long streams.
+  const Index depth = product.depth * product.columns > k_resident_elements<T> ? 16 : product.depth;
+  Grid(product.rows, whole, width, threads).for_each(threads, [&](const Part& part) {
+    multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {
+      block.b = &product.b(k, part.column);
+      block.b_row_stride = product.b.row_stride;
+      block.b_panel_stride = width;
+    });
+  });
+  if (whole == product.columns) return;
+  Product<T> rest = product;
+  rest.columns -= whole;
+  rest.b = product.b.from(0, whole);
+  rest.c += whole;
+  rest.epilogue = product.epilogue.from(0, whole);
+  multiply_copying(rest, 1);
+}
+
+/// True if the product has no sums to compute; it is then complete.
+template <typename T>
+bool finish_if_empty(const Product<T>& product) {
+  if (product.rows == 0 || product.columns == 0) return true;
+  if (product.depth > 0) return false;
+  for (Index row = 0; row < product.rows; ++row) {
+    std::fill_n(product.c + row * product.c_row_stride, product.columns, T{0});
+  }
+  apply_epilogue(product.epilogue, product.c, product.c_row_stride, product.rows, product.columns);
+  return true;
+}
+
+}  // namespace
+
+template <typename T>
+PackedMatrix<T>::PackedMatrix(Matrix<const T> source, Index depth, Index columns, int threads) {
+  const Index width = simd::product_routines<T>().panel_width;
+  memory_ = allocate_aligned(round_up(columns, width) * depth * sizeof(T));
+  threads = threads_for(threads, depth * columns * k_element_cost, k_products_per_thread);
+  parallel_ranges(threads, columns, width, [&](Index begin, Index end) {
+    pack_panels(source.from(0, begin), depth, end - begin, static_cast<T*>(memory_.get()) + begin * depth);
+  });
+}
+
+template <typename T>
+void multiply_generated(const Product<T>& product, FunctionRef<void(const PanelRange&, T*)> pack, int threads) {
+  if (finish_if_empty(product)) return;
+  threads = threads_for(threads, work_of(product), k_products_per_thread);
+  const Index width = simd::product_routines<T>().panel_width;
+  Grid grid(product.rows, product.columns, width, threads);
+  grid.limit_columns(k_resident_elements<T> / std::clamp<Index>(product.depth, k_usual_depth / 2, k_usual_depth));
+  const Index depth =
+      std::min(product.depth, std::clamp(k_resident_elements<T> / grid.widest(), k_usual_depth, k_greatest_depth));
+  grid.for_each(threads, [&](const Part& part) {
+    const Scratch<T> panels(depth * round_up(part.columns, width));
+    multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {
+      pack({k, block.depth, part.column, part.columns}, panels.data());
+      block.b = panels.data();
+      block.b_row_stride = width;
+      block.b_panel_stride = block.depth * width;
+    });
+  });
+}
+
+template <typename T>
+void multiply(const Product<T>& product, int threads) {
+  if (finish_if_empty(product)) return;
+  threads = threads_for(threads, work_of(product), k_products_per_thread);
+  if (product.packed_b != nullptr) return multiply_packed(product, threads);
+  if (try_multiply_dots(product, threads)) return;
+  const Index width = simd::product_routines<T>().panel_width;
+  const bool compact = product.b.row_stride <= 2 * width && product.depth <= k_greatest_depth;
+  const bool in_place = product.b.column_stride == 1 && (product.rows <= 2 * k_tile_rows || compact);
+  in_place ? multiply_in_place(product, threads) : multiply_copying(product, threads);
+}
+
+template <typename T>
+void multiply_batch(Index count, FunctionRef<Product<T>(Index)> product_at, int threads) {
+  if (count == 0) return;
+  threads = threads_for(threads, count * work_of(product_at(0)), k_products_per_thread);
+  // Whole products go to the threads as far as they divide evenly, and all threads share each of the rest.
+  const Index whole = count / threads * threads;
+  parallel_ranges(threads, whole, 1, [&](Index begin, Index end) {
+    for (Index index = begin; index < end; ++index) multiply(product_at(index), 1);
+  });
+  for (Index index = whole; index < count; ++index) multiply(product_at(index), threads);
+}
+
+template <typename T>
+void apply_epilogue(const Epilogue<T>& epilogue, T* c, Index c_row_stride, Index rows, Index columns) {
+  const auto& routines = simd::row_routines<T>();
+  // The longer side runs along the vectors where its elements are contiguous.
+  const bool upright = columns == 1 && c_row_stride == 1;
+  const auto combine = [&](BinaryKind kind, Matrix<const T> operand) {
+    if (operand.data == nullptr) return;
+    if (upright && (operand.row_stride == 0 || operand.row_stride == 1)) {
+      return routines.binary(kind, c, 1, operand.data, operand.row_stride, c, rows);
+    }
+    for (Index row = 0; row < rows; ++row) {
+      T* sums = c + row * c_row_stride;
+      routines.binary(kind, sums, 1, &operand(row, 0), operand.column_stride, sums, columns);
+    }
+  };
+  if (epilogue.scale != 1) combine(BinaryKind::multiply, {&epilogue.scale, 0, 0});
+  combine(BinaryKind::multiply, {epilogue.row_scale, 1, 0});
+  combine(BinaryKind::add, {epilogue.row_bias, 1, 0});
+  combine(BinaryKind::add, {epilogue.column_bias, 0, 1});
+  combine(BinaryKind::add, {epilogue.residual, epilogue.residual_row_stride, 1});
+  if (epilogue.activation.is_identity()) return;
+  if (c_row_stride == columns) columns *= std::exchange(rows, 1);
+  routines.unary(epilogue.activation, c, c, columns, rows, c_row_stride);
+}
+
+#define GRAFT_INSTANTIATE(T)                                                \
+  template class PackedMatrix<T>;                                           \
+  template void multiply(const Product<T>&, int);                           \
+  template void multiply_batch(Index, FunctionRef<Product<T>(Index)>, int); \
+  template void apply_epilogue(const Epilogue<T>&, std::add_pointer_t<T>, Index, Index, Index);
+GRAFT_INSTANTIATE(float)
+GRAFT_INSTANTIATE(double)
+template void multiply_generated(const Product<float>&, FunctionRef<void(const PanelRange&, float*)>, int);
+
+}  // namespace graft::cpu

@@ -1,0 +1,173 @@
+// Vector exp, log, tanh and erf over the whole range of float and double, to within three units in the last place.
+// Highway's own versions leave NaN, infinities and subnormal numbers undefined.
+//
+// This file is compiled once for each target, so its guard is Highway's toggle.
+#if defined(GRAFT_SIMD_MATH_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef GRAFT_SIMD_MATH_INL
+#undef GRAFT_SIMD_MATH_INL
+#else
+#define GRAFT_SIMD_MATH_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::cpu::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename T>
+struct Math {
+  using Tag = hn::ScalableTag<T>;
+  using IntegerTag = hn::RebindToSigned<Tag>;
+  using V = hn::Vec<Tag>;
+  using Integers = hn::Vec<IntegerTag>;
+  using Limits = std::numeric_limits<T>;
+
+  static HWY_INLINE V all(double value) { return hn::Set(Tag(), static_cast<T>(value)); }
+
+  /// As in NumPy: NaN if either is, and the second of two equal values.
+  static HWY_INLINE V maximum(V a, V b) { return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b); }
+  static HWY_INLINE V minimum(V a, V b) { return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b); }
+
+  /// These keep a NaN in `x`; the bound is a number.
+  static HWY_INLINE V at_least(V x, V bound) { return hn::IfThenElse(hn::Le(x, bound), bound, x); }
+  static HWY_INLINE V at_most(V x, V bound) { return hn::IfThenElse(hn::Ge(x, bound), bound, x); }
+
+  static HWY_INLINE V exp(V x) {
+    // Just past where the result has become zero or infinity.
+    const Reduced reduced = reduce(at_most(at_least(x, all(k_single ? -104 : -746)), all(k_single ? 89 : 710)));
+    // Two factors reach the subnormal numbers and infinity, which one power of two cannot.
+    const Integers half = hn::ShiftRight<1>(reduced.exponent);
+    const V first = power_of_two(half);
+    return hn::Mul(hn::MulAdd(reduced.excess, first, first), power_of_two(hn::Sub(reduced.exponent, half)));
+  }
+
+  /// For x <= 0, with zero in place of subnormal results, which are slow and of no weight in a softmax.
+  static HWY_INLINE V exp_flushing(V x) {
+    const Reduced reduced = reduce(x);
+    const V power = power_of_two(reduced.exponent);
+    return hn::IfThenZeroElse(hn::Lt(x, all(k_single ? -87 : -708)), hn::MulAdd(reduced.excess, power, power));
+  }
+
+  static HWY_INLINE V tanh(V x) {
+    const V size = at_most(hn::Abs(x), all(20));
+    const V grown = exp_minus_one(hn::Add(size, size));
+    return hn::CopySign(hn::Div(grown, hn::Add(grown, all(2))), x);
+  }
+
+  static HWY_INLINE V sigmoid(V x) {
+    const V small = exp(hn::Neg(hn::Abs(x)));
+    return hn::Div(hn::IfThenElse(hn::Lt(x, all(0)), small, all(1)), hn::Add(small, all(1)));
+  }
+
+  static HWY_INLINE V log(V x) {
+    const auto subnormal = hn::Lt(x, all(Limits::min()));
+    const Integers bits = hn::BitCast(IntegerTag(), hn::IfThenElse(subnormal, hn::Mul(x, all(0x1p60)), x));
+    // x = 2^exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+    const Integers exponent =
+        hn::ShiftRight<k_mantissa_bits>(hn::Sub(bits, hn::BitCast(IntegerTag(), all(std::numbers::sqrt2 / 2))));
+    const V mantissa = hn::BitCast(Tag(), hn::Sub(bits, hn::ShiftLeft<k_mantissa_bits>(exponent)));
+    const V shifted = hn::BitCast(Tag(), hn::Add(exponent, hn::BitCast(IntegerTag(), all(k_rounder))));
+    const V twos = hn::Sub(hn::Sub(shifted, all(k_rounder)), hn::IfThenElseZero(subnormal, all(60)));
+    // log(1 + f) = 2 atanh(s) = f - s (f - s^2 P(s^2)), where s = f / (2 + f).
+    const V f = hn::Sub(mantissa, all(1));
+    const V s = hn::Div(f, hn::Add(f, all(2)));
+    const V square = hn::Mul(s, s);
+    const V rest = hn::NegMulAdd(s, hn::NegMulAdd(square, polynomial(square, k_atanh_series), f), f);
+    const V result = hn::MulAdd(twos, all(k_ln2_high), hn::MulAdd(twos, all(k_ln2_low), rest));
+    const V finite = hn::IfThenElse(hn::Eq(x, all(0)), all(-Limits::infinity()),
+                                    hn::IfThenElse(hn::Lt(x, all(0)), all(Limits::quiet_NaN()), result));
+    return hn::IfThenElse(hn::Lt(x, all(Limits::infinity())), finite, x);
+  }
+
+  /// log(1 + exp(x))
+  static HWY_INLINE V softplus(V x) {
+    const V small = exp(hn::Neg(hn::Abs(x)));
+    const V sum = hn::Add(small, all(1));
+    const V lost = hn::Div(hn::Sub(small, hn::Sub(sum, all(1))), sum);
+    return hn::Add(at_least(x, all(0)), hn::Add(log(sum), lost));
+  }
+
+  static HWY_INLINE V erf(V x) {
+    if constexpr (k_single) {
+      const V size = at_most(hn::Abs(x), all(4));
+      return hn::CopySign(exp_minus_one(hn::Mul(hn::Neg(size), polynomial(size, k_erf_fit))), x);
+    } else {
+      HWY_ALIGN T lanes[hn::MaxLanes(Tag())];
+      hn::Store(x, Tag(), lanes);
+      for (T& lane : lanes) lane = std::erf(lane);
+      return hn::Load(Tag(), lanes);
+    }
+  }
+
+ private:
+  static constexpr bool k_single = sizeof(T) == sizeof(float);
+  static constexpr int k_mantissa_bits = Limits::digits - 1;
+  /// Adding this rounds to an integer, which is then in the low bits.
+  static constexpr double k_rounder = k_single ? 0x1.8p23 : 0x1.8p52;
+  /// The high part has so few bits that its product with any exponent is exact.
+  static constexpr double k_ln2_high = k_single ? 0x1.62e4p-1 : 0x1.62e42feep-1;
+  static constexpr double k_ln2_low = static_cast<double>(std::numbers::ln2_v<long double> - k_ln2_high);
+
+  /// 1/2!, 1/3!, ...
+  static constexpr auto k_exp_series = [] {
+    std::array<double, k_single ? 6 : 12> terms{0.5};
+    for (std::size_t i = 1; i < terms.size(); ++i) terms[i] = terms[i - 1] / static_cast<double>(i + 2);
+    return terms;
+  }();
+
+  /// 2/3, 2/5, ...
+  static constexpr auto k_atanh_series = [] {
+    std::array<double, k_single ? 4 : 10> terms{};
+    for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = 2 / static_cast<double>(2 * i + 3);
+    return terms;
+  }();
+
+  /// A minimax fit of -log(erfc x) / x on [0, 4], weighted for the relative error of erf, which is under 4e-8.
+  static constexpr std::array<double, 8> k_erf_fit = {1.12837921,     0.636616491,   0.102814446,     -0.0193218138,
+                                                      0.000205849134, 0.00125165338, -0.000380968566, 4.07036596e-05};
+
+  template <std::size_t Terms>
+  static HWY_INLINE V polynomial(V x, const std::array<double, Terms>& coefficients) {
+    V sum = all(coefficients[Terms - 1]);
+#pragma GCC unroll 16
+    for (std::size_t i = Terms - 1; i > 0; --i) sum = hn::MulAdd(sum, x, all(coefficients[i - 1]));
+    return sum;
+  }
+
+  /// exp(x) = 2^exponent * (1 + excess)
+  struct Reduced {
+    Integers exponent;
+    V excess;
+  };
+
+  static HWY_INLINE Reduced reduce(V x) {
+    const V shifted = hn::MulAdd(x, all(std::numbers::log2e), all(k_rounder));
+    const V twos = hn::Sub(shifted, all(k_rounder));
+    const V rest = hn::NegMulAdd(twos, all(k_ln2_low), hn::NegMulAdd(twos, all(k_ln2_high), x));
+    return {hn::Sub(hn::BitCast(IntegerTag(), shifted), hn::BitCast(IntegerTag(), all(k_rounder))),
+            hn::MulAdd(hn::Mul(rest, rest), polynomial(rest, k_exp_series), rest)};
+  }
+
+  static HWY_INLINE V power_of_two(Integers exponent) {
+    return hn::BitCast(Tag(), hn::Add(hn::ShiftLeft<k_mantissa_bits>(exponent), hn::BitCast(IntegerTag(), all(1))));
+  }
+
+  /// For an x whose exp is a normal number.
+  static HWY_INLINE V exp_minus_one(V x) {
+    const Reduced reduced = reduce(x);
+    const V power = power_of_two(reduced.exponent);
+    return hn::MulAdd(reduced.excess, power, hn::Sub(power, all(1)));
+  }
+};
+
+}  // namespace graft::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

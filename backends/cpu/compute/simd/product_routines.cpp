@@ -1,0 +1,406 @@
+// The register tiles of the matrix product, and the loops that move them over a block.
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "dispatch.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/product_routines.cpp"
+#include <hwy/foreach_target.h>
+// The order of these two matters.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace graft::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename T>
+using Vector = hn::Vec<hn::ScalableTag<T>>;
+template <typename T>
+constexpr Index k_lanes = hn::MaxLanes(hn::ScalableTag<T>());
+template <typename T>
+constexpr Index k_panel_width = 2 * k_lanes<T>;
+
+// Accumulators stay in registers only if every loop over them is unrolled.
+#define GRAFT_UNROLLED _Pragma("GCC unroll 16")
+
+/// Two streams of addresses that a tile prefetches while it computes, so that memory and arithmetic overlap.
+struct Prefetch {
+  std::uintptr_t address = 0;
+  Index distance = 0;
+  Index step = 0;
+};
+
+/// What differs between the tiles of one block.
+template <typename T>
+struct Tile {
+  const T* a;
+  const T* b;
+  T* c;
+  Index c_row_stride;
+  Index row;
+  const T* column_bias;
+  const T* residual;
+  Index residual_row_stride;
+  Prefetch prefetch;
+};
+
+template <typename T, int Rows, int Vectors>
+struct Sums {
+  Vector<T> values[Rows][Vectors];
+
+  /// Replaces each sum by `change(sum, row, column)`.
+  template <typename Change>
+  HWY_INLINE void update(const Change& change) {
+    GRAFT_UNROLLED for (int row = 0; row < Rows; ++row) {
+      GRAFT_UNROLLED for (int part = 0; part < Vectors; ++part) {
+        values[row][part] = change(values[row][part], row, part * k_lanes<T>);
+      }
+    }
+  }
+
+  /// Adds the outer product of a column of A and a row of B.
+  HWY_INLINE void add_outer(const T* a, Index a_row_stride, const T* b) {
+    const hn::ScalableTag<T> d;
+    Vector<T> right[Vectors];
+    GRAFT_UNROLLED for (int part = 0; part < Vectors; ++part) right[part] = hn::LoadU(d, b + part * k_lanes<T>);
+    GRAFT_UNROLLED for (int row = 0; row < Rows; ++row) {
+      const auto left = hn::Set(d, a[row * a_row_stride]);
+      GRAFT_UNROLLED for (int part = 0; part < Vectors; ++part) {
+        values[row][part] = hn::MulAdd(left, right[part], values[row][part]);
+      }
+    }
+  }
+};
+
+template <typename T, int Rows, int Vectors>
+HWY_INLINE void finish_sums(Sums<T, Rows, Vectors>& sums, const Epilogue<T>& epilogue, const Tile<T>& tile) {
+  const hn::ScalableTag<T> d;
+  using V = Vector<T>;
+  if (const T scale = epilogue.scale; scale != 1) {
+    sums.update([&](V sum, Index, Index) HWY_ATTR { return hn::Mul(sum, hn::Set(d, scale)); });
+  }
+  if (const T* scale = epilogue.row_scale) {
+    sums.update([&](V sum, Index row, Index) HWY_ATTR { return hn::Mul(sum, hn::Set(d, scale[tile.row + row])); });
+  }
+  if (const T* bias = epilogue.row_bias) {
+    sums.update([&](V sum, Index row, Index) HWY_ATTR { return hn::Add(sum, hn::Set(d, bias[tile.row + row])); });
+  }
+  if (const T* bias = tile.column_bias) {
+    sums.update([&](V sum, Index, Index column) HWY_ATTR { return hn::Add(sum, hn::LoadU(d, bias + column)); });
+  }
+  if (const T* residual = tile.residual) {
+    sums.update([&](V sum, Index row, Index column) HWY_ATTR {
+      return hn::Add(sum, hn::LoadU(d, residual + row * tile.residual_row_stride + column));
+    });
+  }
+  if (epilogue.activation.kind == UnaryKind::clamp) {
+    const V low = hn::Set(d, static_cast<T>(epilogue.activation.alpha));
+    const V high = hn::Set(d, static_cast<T>(epilogue.activation.beta));
+    sums.update([&](V sum, Index, Index) HWY_ATTR {
+      const V raised = hn::IfThenElse(hn::Le(sum, low), low, sum);
+      return hn::IfThenElse(hn::Ge(raised, high), high, raised);
+    });
+  }
+}
+
+template <typename T, int Rows, int Vectors, bool Indirect>
+HWY_FLATTEN void multiply_tile(const Block<T>& block, const Tile<T>& tile) {
+  const hn::ScalableTag<T> d;
+  using V = Vector<T>;
+  GRAFT_UNROLLED for (int row = 0; row < Rows; ++row) {
+    __builtin_prefetch(tile.c + row * tile.c_row_stride + Vectors * k_lanes<T> - 1, 1);
+    if (tile.residual) __builtin_prefetch(tile.residual + row * tile.residual_row_stride + Vectors * k_lanes<T> - 1);
+  }
+  Sums<T, Rows, Vectors> sums;
+  GRAFT_UNROLLED for (auto& row : sums.values) { GRAFT_UNROLLED for (V& sum : row) sum = hn::Zero(d); }
+
+  const T* a = tile.a;
+  const T* b = tile.b;
+  const Index* offsets = block.b_row_offsets;
+  const auto step = [&, a_rows = block.a.row_stride, a_step = block.a.column_stride, b_step = block.b_row_stride]()
+                        HWY_ATTR {
+                          sums.add_outer(a, a_rows, Indirect ? b + *offsets++ : b);
+                          a += a_step;
+                          if constexpr (!Indirect) b += b_step;
+                        };
+  Prefetch prefetch = tile.prefetch;
+  for (Index pairs = block.depth / 2; pairs > 0; --pairs) {
+    // NOLINTBEGIN(performance-no-int-to-ptr): the addresses may lie past the operand, where no pointer may point.
+    __builtin_prefetch(reinterpret_cast<const void*>(prefetch.address), 0, 2);
+    step();
+    __builtin_prefetch(reinterpret_cast<const void*>(prefetch.address + prefetch.distance), 0, 2);
+    step();
+    // NOLINTEND(performance-no-int-to-ptr)
+    prefetch.address += prefetch.step;
+  }
+  if (block.depth % 2 != 0) step();
+
+  T* const c = tile.c;
+  const Index c_row_stride = tile.c_row_stride;
+  if (block.accumulate) {
+    sums.update([&](V sum, Index row, Index column)
+                    HWY_ATTR { return hn::Add(sum, hn::LoadU(d, c + row * c_row_stride + column)); });
+  }
+  if (block.epilogue) finish_sums(sums, *block.epilogue, tile);
+  sums.update([&](V sum, Index row, Index column) HWY_ATTR {
+    hn::StoreU(sum, d, c + row * c_row_stride + column);
+    return sum;
+  });
+}
+
+template <typename T>
+using TileFunction = void (*)(const Block<T>&, const Tile<T>&);
+
+/// Indexed by the number of rows less one.
+template <typename T, int Vectors, bool Indirect>
+constexpr std::array<TileFunction<T>, k_tile_rows> k_tiles = {
+    multiply_tile<T, 1, Vectors, Indirect>, multiply_tile<T, 2, Vectors, Indirect>,
+    multiply_tile<T, 3, Vectors, Indirect>, multiply_tile<T, 4, Vectors, Indirect>,
+    multiply_tile<T, 5, Vectors, Indirect>, multiply_tile<T, 6, Vectors, Indirect>};
+
+template <typename T>
+TileFunction<T> tile_function(const Block<T>& block, Index rows, Index columns) {
+  // Only convolutions use row offsets, and only for float.
+  if constexpr (std::is_same_v<T, float>) {
+    if (block.b_row_offsets) return k_tiles<T, 2, true>[rows - 1];
+  }
+  return columns > k_lanes<T> ? k_tiles<T, 2, false>[rows - 1] : k_tiles<T, 1, false>[rows - 1];
+}
+
+template <typename T>
+void copy_rows(const T* source, Index source_stride, T* target, Index target_stride, Index rows, Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    std::memcpy(target + row * target_stride, source + row * source_stride, columns * sizeof(T));
+  }
+}
+
+/// A tile at the right edge works on full-width copies of what it would read or write past the edge.
+template <typename T>
+HWY_NOINLINE void multiply_edge_tile(const Block<T>& block, Tile<T> tile, Index rows, Index columns) {
+  constexpr Index k_width = k_panel_width<T>;
+  HWY_ALIGN T c[k_tile_rows * k_width] = {};
+  HWY_ALIGN T residual[k_tile_rows * k_width] = {};
+  HWY_ALIGN T bias[k_width] = {};
+  T* const target = std::exchange(tile.c, c);
+  tile.c_row_stride = k_width;
+  if (block.accumulate) copy_rows(target, block.c_row_stride, c, k_width, rows, columns);
+  if (tile.column_bias) copy_rows(std::exchange(tile.column_bias, bias), 0, bias, 0, 1, columns);
+  if (tile.residual) {
+    copy_rows(tile.residual, tile.residual_row_stride, residual, k_width, rows, columns);
+    tile.residual = residual;
+    tile.residual_row_stride = k_width;
+  }
+  tile_function(block, rows, columns)(block, tile);
+  copy_rows(c, k_width, target, block.c_row_stride, rows, columns);
+}
+
+template <typename T>
+HWY_INLINE void multiply_tile_at(const Block<T>& block, Index row, Index rows, Index panel, const Prefetch& prefetch) {
+  const Index column = panel * k_panel_width<T>;
+  const Index columns = std::min(block.columns - column, k_panel_width<T>);
+  Tile<T> tile{.a = block.a.data + row * block.a.row_stride,
+               .b = block.b + panel * block.b_panel_stride,
+               .c = block.c + row * block.c_row_stride + column,
+               .c_row_stride = block.c_row_stride,
+               .row = row,
+               .prefetch = prefetch};
+  if (const Epilogue<T>* epilogue = block.epilogue) {
+    if (epilogue->column_bias) tile.column_bias = epilogue->column_bias + column;
+    if (epilogue->residual) tile.residual = epilogue->residual + row * epilogue->residual_row_stride + column;
+    tile.residual_row_stride = epilogue->residual_row_stride;
+  }
+  if (columns == k_panel_width<T> || (columns == k_lanes<T> && !block.b_row_offsets)) {
+    tile_function(block, rows, columns)(block, tile);
+  } else {
+    multiply_edge_tile(block, tile, rows, columns);
+  }
+}
+
+/// A tile of under four rows waits on the latency of its sums, so the last two tiles share their rows evenly.
+HWY_INLINE Index next_tile_rows(Index remaining) {
+  if (remaining <= k_tile_rows) return remaining;
+  return remaining < k_tile_rows + 4 ? (remaining + 1) / 2 : k_tile_rows;
+}
+
+/// Applies an activation that the tiles do not have, while the part is still in the nearest cache.
+template <typename T>
+void activate(const Block<T>& block, Index row, Index rows, Index column, Index columns) {
+  if (!block.epilogue) return;
+  const UnaryFunction& function = block.epilogue->activation;
+  if (function.is_identity() || function.kind == UnaryKind::clamp) return;
+  T* part = block.c + row * block.c_row_stride + column;
+  row_routines<T>().unary(function, part, part, columns, rows, block.c_row_stride);
+}
+
+/// Each group of rows of A passes all panels. Its first three tiles prefetch two rows each of the next group.
+template <typename T>
+void multiply_streaming_a(const Block<T>& block) {
+  const Index panels = divide_up(block.columns, k_panel_width<T>);
+  const Index row_bytes = block.a.row_stride * Index{sizeof(T)};
+  const auto first = reinterpret_cast<std::uintptr_t>(block.a.data);
+  for (Index row = 0, rows = 0; row < block.rows; row += rows) {
+    rows = next_tile_rows(block.rows - row);
+    for (Index panel = 0; panel < panels; ++panel) {
+      const bool ahead = 2 * panel < k_tile_rows && row + rows < block.rows;
+      const Prefetch prefetch = ahead ? Prefetch{first + (row + rows + 2 * panel) * row_bytes, row_bytes,
+                                                 2 * block.a.column_stride * Index{sizeof(T)}}
+                                      : Prefetch{first};
+      multiply_tile_at(block, row, rows, panel, prefetch);
+    }
+    activate(block, row, rows, 0, block.columns);
+  }
+}
+
+/// Each panel passes all rows of A. Each of its tiles prefetches a share of the next panel.
+template <typename T>
+void multiply_streaming_b(const Block<T>& block) {
+  constexpr Index k_width = k_panel_width<T>;
+  const Index step = divide_up(k_width * Index{sizeof(T)}, divide_up(block.rows, k_tile_rows));
+  const Index half_share = step * (block.depth / 2);
+  for (Index panel = 0; panel * k_width < block.columns; ++panel) {
+    Prefetch prefetch{reinterpret_cast<std::uintptr_t>(block.b) + (panel + 1) * block.b_panel_stride * sizeof(T),
+                      half_share, step};
+    for (Index row = 0, rows = 0; row < block.rows; row += rows) {
+      rows = next_tile_rows(block.rows - row);
+      multiply_tile_at(block, row, rows, panel, prefetch);
+      prefetch.address += 2 * half_share;
+    }
+    activate(block, 0, block.rows, panel * k_width, std::min(k_width, block.columns - panel * k_width));
+  }
+}
+
+template <typename T>
+void multiply_block(const Block<T>& block) {
+  block.streamed == Block<T>::Streamed::a ? multiply_streaming_a(block) : multiply_streaming_b(block);
+}
+
+constexpr int k_dot_rows = 4;
+
+/// Rows past the last one repeat it.
+template <typename T, int Columns>
+HWY_FLATTEN void multiply_dot_tile(const Dots<T>& dots, Index first_row, Index first_column) {
+  const hn::ScalableTag<T> d;
+  const T* a[k_dot_rows];
+  Vector<T> sums[k_dot_rows][Columns];
+  GRAFT_UNROLLED for (int row = 0; row < k_dot_rows; ++row) {
+    a[row] = dots.a + std::min(first_row + row, dots.rows - 1) * dots.a_row_stride;
+    GRAFT_UNROLLED for (auto& sum : sums[row]) sum = hn::Zero(d);
+  }
+  const T* b = dots.b + first_column * dots.b_row_stride;
+  const auto step = [&](Index k, const auto& keep) HWY_ATTR {
+    GRAFT_UNROLLED for (int row = 0; row < k_dot_rows; ++row) {
+      const auto left = keep(hn::LoadU(d, a[row] + k));
+      GRAFT_UNROLLED for (int column = 0; column < Columns; ++column) {
+        const auto right = keep(hn::LoadU(d, b + column * dots.b_row_stride + k));
+        sums[row][column] = hn::MulAdd(left, right, sums[row][column]);
+      }
+    }
+  };
+  Index k = 0;
+  for (; k + k_lanes<T> <= dots.depth; k += k_lanes<T>) step(k, [](Vector<T> all) HWY_ATTR { return all; });
+  if (k < dots.depth) {
+    // The last vector overlaps the one before it, whose lanes are masked out.
+    const auto counted = hn::FirstN(d, k + k_lanes<T> - dots.depth);
+    step(dots.depth - k_lanes<T>, [&](Vector<T> all) HWY_ATTR { return hn::IfThenZeroElse(counted, all); });
+  }
+  GRAFT_UNROLLED for (int row = 0; row < k_dot_rows; ++row) {
+    GRAFT_UNROLLED for (int column = 0; column < Columns; ++column) {
+      dots.c(std::min(first_row + row, dots.rows - 1), first_column + column) =
+          hn::GetLane(hn::SumOfLanes(d, sums[row][column]));
+    }
+  }
+}
+
+/// Needs a depth of at least one vector.
+template <typename T>
+void multiply_dots(const Dots<T>& dots) {
+  for (Index row = 0; row < dots.rows; row += k_dot_rows) {
+    Index column = 0;
+    for (; column + 2 <= dots.columns; column += 2) multiply_dot_tile<T, 2>(dots, row, column);
+    if (column < dots.columns) multiply_dot_tile<T, 1>(dots, row, column);
+  }
+}
+
+template <typename T>
+void pack_rows(const T* source, Index row_stride, Index rows, Index columns, T* panels, Index panel_stride) {
+  const hn::ScalableTag<T> d;
+  constexpr Index k_width = k_panel_width<T>;
+  // A few rows at a time read a few long streams, and fill whole runs of cache lines in each panel.
+  constexpr Index k_rows_at_once = 8;
+  for (Index first = 0; first < rows; first += k_rows_at_once) {
+    const Index last = std::min(rows, first + k_rows_at_once);
+    T* panel = panels;
+    Index column = 0;
+    for (; column + k_width <= columns; column += k_width, panel += panel_stride) {
+      for (Index row = first; row < last; ++row) {
+        const T* from = source + row * row_stride + column;
+        hn::StoreU(hn::LoadU(d, from), d, panel + row * k_width);
+        hn::StoreU(hn::LoadU(d, from + k_lanes<T>), d, panel + row * k_width + k_lanes<T>);
+      }
+    }
+    for (Index row = first; row < last && column < columns; ++row) {
+      hn::StoreU(hn::Zero(d), d, panel + row * k_width);
+      hn::StoreU(hn::Zero(d), d, panel + row * k_width + k_lanes<T>);
+      std::memcpy(panel + row * k_width, source + row * row_stride + column, (columns - column) * sizeof(T));
+    }
+  }
+}
+
+/// Fills one vector of each row of a panel. Lanes past the last column repeat it.
+template <typename T>
+HWY_INLINE void gather_vectors(const T* source, const Index* row_offsets, Index rows, const Index* column_offsets,
+                               Index columns, T* target) {
+  const hn::ScalableTag<T> d;
+  constexpr Index k_count = k_lanes<T>;
+  Index offsets[k_count];
+  for (Index lane = 0; lane < k_count; ++lane) offsets[lane] = column_offsets[std::min(lane, columns - 1)];
+  const bool adjacent = columns >= k_count && offsets[k_count - 1] - offsets[0] == k_count - 1;
+  for (Index row = 0; row < rows; ++row, target += k_panel_width<T>) {
+    const T* from = source + row_offsets[row];
+    if (adjacent) {
+      hn::StoreU(hn::LoadU(d, from + offsets[0]), d, target);
+    } else {
+      GRAFT_UNROLLED for (Index lane = 0; lane < k_count; ++lane) target[lane] = from[offsets[lane]];
+    }
+  }
+}
+
+template <typename T>
+void gather_panels(const T* source, const Index* row_offsets, Index rows, const Index* column_offsets, Index columns,
+                   T* panels) {
+  constexpr Index k_width = k_panel_width<T>;
+  // So few rows that what one vector of columns read is still in the nearest cache for the next.
+  constexpr Index k_rows_at_once = 32;
+  for (Index row = 0; row < rows; row += k_rows_at_once) {
+    for (Index column = 0; column < columns; column += k_lanes<T>) {
+      gather_vectors(source, row_offsets + row, std::min(k_rows_at_once, rows - row), column_offsets + column,
+                     columns - column, panels + (column / k_width * rows + row) * k_width + column % k_width);
+    }
+  }
+}
+
+template <typename T>
+constexpr ProductRoutines<T> k_product_routines = {k_panel_width<T>, multiply_block<T>, multiply_dots<T>, pack_rows<T>,
+                                                   gather_panels<T>};
+
+}  // namespace
+}  // namespace graft::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace graft::cpu::simd {
+
+template <typename T>
+const ProductRoutines<T>& product_routines() {
+  return GRAFT_DISPATCH(k_product_routines<T>);
+}
+
+template const ProductRoutines<float>& product_routines();
+template const ProductRoutines<double>& product_routines();
+
+}  // namespace graft::cpu::simd
+#endif

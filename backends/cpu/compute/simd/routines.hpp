@@ -1,0 +1,96 @@
+// The inner loops, each compiled once per instruction set. All other files of the library are ordinary code that
+// divides the work and calls these through the tables of the best set that the CPU has.
+#pragma once
+
+#include "../basics.hpp"
+#include "../functions.hpp"
+#include "../matrix_product.hpp"
+
+namespace graft::cpu::simd {
+
+enum class InstructionSet : std::uint8_t { baseline, avx2, avx512 };
+
+InstructionSet best_instruction_set();
+InstructionSet instruction_set();
+/// For tests, which run each set up to the best one. Matrices packed before the change are no longer valid.
+void use_instruction_set(InstructionSet set);
+
+/// The most rows of C that one tile keeps in registers. Its width is `ProductRoutines::panel_width`.
+constexpr Index k_tile_rows = 6;
+
+/// C = A B, or C += A B, for operands that fit the cache. B is a row of panels, each `panel_width` columns wide; the
+/// last one must be readable to its full width.
+template <typename T>
+struct Block {
+  Index rows;
+  Index columns;
+  Index depth;
+  Matrix<const T> a;
+  const T* b;
+  Index b_row_stride;
+  Index b_panel_stride;
+  /// If given, row k of a panel starts at this offset, and `b_row_stride` is not used.
+  const Index* b_row_offsets = nullptr;
+  T* c;
+  Index c_row_stride;
+  bool accumulate = false;
+  /// Null while further blocks have yet to add to C.
+  const Epilogue<T>* epilogue = nullptr;
+  /// Which operand comes from far memory. It is read once, with its next part prefetched, while the other is reread.
+  enum class Streamed : std::uint8_t { a, b } streamed = Streamed::a;
+};
+
+/// c(i, j) = the dot product of row i of A and row j of B, both contiguous.
+template <typename T>
+struct Dots {
+  Index rows;
+  Index columns;
+  Index depth;
+  const T* a;
+  Index a_row_stride;
+  const T* b;
+  Index b_row_stride;
+  Matrix<T> c;
+};
+
+template <typename T>
+struct ProductRoutines {
+  Index panel_width;
+  void (*multiply_block)(const Block<T>& block);
+  void (*multiply_dots)(const Dots<T>& dots);
+  /// Copies contiguous rows into panels that are `panel_stride` apart, and fills the last panel up with zeros.
+  void (*pack_rows)(const T* source, Index row_stride, Index rows, Index columns, T* panels, Index panel_stride);
+  /// Makes consecutive panels of the matrix whose element (k, j) is source[row_offsets[k] + column_offsets[j]]. The
+  /// column offsets rise.
+  void (*gather_panels)(const T* source, const Index* row_offsets, Index rows, const Index* column_offsets,
+                        Index columns, T* panels);
+};
+
+constexpr Index k_filter_step = 64;
+
+/// Loops over contiguous elements. An output may be the same memory as an input, but not overlap it otherwise.
+template <typename T>
+struct RowRoutines {
+  /// Applies the function to `rows` rows, with one row stride for input and output.
+  void (*unary)(const UnaryFunction& function, const T* input, T* output, Index count, Index rows, Index row_stride);
+  /// Each step is 1, or 0 to repeat one value.
+  void (*binary)(BinaryKind kind, const T* left, Index left_step, const T* right, Index right_step, T* output,
+                 Index count);
+  /// Needs at least one element.
+  T (*reduce)(ReductionKind kind, const T* input, Index count);
+  void (*softmax)(const T* input, T* output, Index count, bool logarithm);
+  /// (input - mean) / sqrt(variance + epsilon) * scale + bias, where `scale` and `bias` may be null.
+  void (*normalize)(const T* input, const T* scale, const T* bias, T epsilon, bool subtract_mean, T* output,
+                    Index count);
+  /// output[i] = the sum over k of weights[k] * input[offsets[k] + i]. It may read and write as if the count were
+  /// rounded up to `k_filter_step`.
+  void (*filter)(const T* input, const Index* offsets, const T* weights, Index taps, T* output, Index count);
+};
+
+template <typename T>
+const ProductRoutines<T>& product_routines();
+
+template <typename T>
+const RowRoutines<T>& row_routines();
+
+}  // namespace graft::cpu::simd

@@ -1,0 +1,1 @@
+graft_add_test(cpu_compute_test SOURCES compute_test.cpp LIBRARIES graft_cpu_compute)

@@ -1,0 +1,74 @@
+// The counted objects of an instance, or the immortal ones of a program.
+#pragma once
+
+#include <graft/launch.hpp>
+
+#include "core/runtime/pool.hpp"
+
+namespace graft::host {
+
+/// Functions that make objects throw a graft::Error when memory runs out or a shape is invalid.
+class Heap {
+ public:
+  explicit Heap(HeapOptions options = {});
+  ~Heap();
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+
+  GraftTensor* tensor(DType dtype, Sizes dims);
+  GraftTensor* view(const GraftTensor& base, Sizes dims, Sizes strides, int64_t offset);
+  GraftTensor* copy(const GraftTensor& source);
+  /// A tensor on memory of the caller's; row-major if `strides` is empty. `flags` are GRAFT_TENSOR_*.
+  GraftTensor* borrow(DType dtype, Sizes dims, Sizes strides, void* data, uint16_t flags = 0);
+  /// A tuple, list, reference or function whose items are empty.
+  GraftItems* items(uint32_t kind, int64_t count);
+  void reserve(GraftItems& list, int64_t capacity);
+  GraftString* string(std::string_view text);
+  GraftOpaque* opaque(const char* type_name, void* data, void (*destroy)(void*));
+
+  /// A value with the present elements of a mutable tensor, without a copy.
+  GraftTensor* snapshot(const GraftTensor& source);
+  /// Moves a live snapshot of the tensor's buffer to memory of its own.
+  void begin_write(const GraftTensor& target);
+  /// Whether nothing else can see the tensor's memory, which is row-major and the heap's own.
+  static bool is_unique(const GraftTensor& tensor);
+
+  /// Copies what is still alive of the memory given to `borrow`.
+  void end_borrows();
+
+  void destroy(GraftObject* object);
+  void release(GraftValue& value) {
+    if (is_object(value)) release(value.as.object);
+    value.kind = GRAFT_KIND_NEVER;
+  }
+
+  /// Frees all that the roots do not reach, cycles too, and counts the references of the rest anew.
+  void collect(std::span<const GraftValue> roots);
+  /// Makes everything immortal that has been made since the last time.
+  void immortalize();
+
+  size_t object_count() const { return count_; }
+  Pool& pool() { return pool_; }
+
+ private:
+  template <class Object>
+  Object* create(uint32_t kind, size_t extra = 0);
+  GraftTensor* create_tensor(DType dtype, Sizes dims, Sizes strides, GraftBuffer* buffer);
+  void own_memory(GraftBuffer& buffer);
+  void free(GraftObject* object);
+
+  void release(GraftObject* object) {
+    if (object->references != GRAFT_IMMORTAL && --object->references == 0) destroy(object);
+  }
+
+  Pool pool_;
+  GraftObject all_{};  // the head of a ring through every object
+  size_t count_ = 0;
+  std::vector<GraftObject*> work_;
+  std::vector<GraftBuffer*> borrowed_;
+};
+
+/// Copies elements between views of one shape and element type.
+void copy_elements(const TensorView& from, const TensorView& to);
+
+}  // namespace graft::host

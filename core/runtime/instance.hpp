@@ -1,0 +1,39 @@
+// The state and memory of one running copy of a program. One thread at a time uses it.
+#pragma once
+
+#include "core/runtime/context.hpp"
+#include "core/runtime/program.hpp"
+
+namespace graft::host {
+
+/// Errors are thrown as graft::Error, whose location belongs to the program's module. The instance stays usable.
+class Instance {
+ public:
+  Instance(std::shared_ptr<const Program> program, InstanceOptions options);
+  ~Instance();
+
+  /// Runs the top level. It must have succeeded before the first call.
+  void initialize();
+
+  /// Checks the arguments against the entry's types (a refusal), takes them over, and calls it. The result lasts
+  /// until the end of the next call. Borrowed memory that it or the state still refers to has been copied.
+  const GraftValue& call(const Entry& entry, std::span<GraftValue> arguments);
+
+  /// Makes arguments: see Heap, in particular `borrow`. They must go to the next call.
+  Heap& heap() { return context_.heap(); }
+  Context& context() { return context_; }
+  const Program& program() const { return *program_; }
+
+ private:
+  void run(Function function, GraftValue* arguments);
+  void check_arguments(const Entry& entry, std::span<GraftValue> arguments);
+  void collect();
+
+  std::shared_ptr<const Program> program_;
+  Context context_;
+  GraftValue result_{};
+  std::vector<std::pair<int64_t, int64_t>> symbols_;
+  size_t collect_at_ = 0;
+};
+
+}  // namespace graft::host

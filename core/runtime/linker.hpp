@@ -1,0 +1,68 @@
+// Turns nodes into what executors run: prepared kernels and immortal constants.
+#pragma once
+
+#include <map>
+
+#include "core/ir/module.hpp"
+#include "core/runtime/heap.hpp"
+
+/// A bound node.
+struct GraftSite {
+  GraftStatus (*launch)(GraftLaunch*) = nullptr;
+  void* state = nullptr;
+  /// Of a constant, its value; of an application, the kind and element type of the result.
+  GraftValue value{};
+  uint32_t input_count = 0;
+  GraftLocation location{};
+  GraftOp op{};
+  const GraftKernelDefinition* kernel = nullptr;
+  const graft::host::OpenBackend* backend = nullptr;  // null for the host's own kernels
+};
+
+namespace graft::host {
+
+class Linker {
+ public:
+  explicit Linker(ModuleStore& store) : store_(store) {}
+  ~Linker();
+
+  /// Refuses an application that no backend can run. Binding a node again gives the same site.
+  const GraftSite& bind(Node node);
+  GraftValue constant(Type known);
+
+  /// The one record for a named tuple type, or null.
+  const GraftRecord* record(Type tuple);
+  /// For arguments: the record of a type that the program's entries take, or null.
+  const GraftRecord* find_record(Type tuple) const;
+  size_t global_index(Attr name);
+
+  /// Prepares a backend's kernel, or one of the host's for a null backend. The caller ends it with `unbind`.
+  GraftSite prepare(const Application& application, const GraftKernelDefinition& kernel, const OpenBackend* backend);
+  static void unbind(const GraftSite& site);
+
+ private:
+  struct Record : GraftRecord {
+    std::vector<const char*> names;
+  };
+
+  GraftValue make_constant(Type known);
+
+  ModuleStore& store_;
+  Heap heap_;
+  std::deque<GraftSite> sites_;
+  SideTable<Node, const GraftSite*> bound_;
+  std::map<std::vector<uint32_t>, const GraftSite*> prepared_;
+  std::unordered_map<Type, GraftValue> constants_;
+  std::map<std::pair<uint32_t, uint32_t>, Record> records_;
+  std::unordered_map<Attr, size_t> globals_;
+};
+
+struct KernelChoice {
+  const GraftKernelDefinition* kernel = nullptr;
+  std::string objection;  // if there is none
+};
+
+/// The backend's first kernel that accepts the application.
+KernelChoice choose_kernel(ModuleStore& store, const OpenBackend& backend, const Application& application);
+
+}  // namespace graft::host

@@ -1,0 +1,61 @@
+// A compiled module, made ready to run. It is immutable, and any number of threads may share it.
+#pragma once
+
+#include <graft/c/runtime.h>
+
+#include <optional>
+
+#include "core/ir/module.hpp"
+
+namespace graft::host {
+
+class Executor;
+class Linker;
+
+struct ProgramOptions {
+  /// Interprets a graph in random topological orders, from this seed. It needs the property `monadic`.
+  std::optional<uint64_t> random_order;
+  bool profile = false;
+  /// What `cache()` returned for an equal module.
+  std::span<const std::byte> cache;
+};
+
+struct Entry {
+  std::string name;
+  Function function;
+};
+
+class Program {
+ public:
+  /// Prepares the kernels of a typed module whose backends are open. Throws graft::Error.
+  explicit Program(std::unique_ptr<ModuleStore> store, const ProgramOptions& options = {});
+  ~Program();
+
+  /// Reading the module is safe on any thread; making attributes or types in it is not.
+  Module module() const { return store_->module(); }
+  const ModuleStore& store() const { return *store_; }
+  const std::vector<Entry>& entries() const { return entries_; }
+  const Entry* find_entry(std::string_view name) const;
+  Function initializer() const { return initializer_; }
+  bool profiles() const { return profiles_; }
+
+  /// The immortal value of an entry's default argument, or null.
+  const GraftValue* default_argument(const Entry& entry, size_t parameter) const;
+
+  /// What a backend's executor would like to get back next time; perhaps nothing.
+  std::span<const std::byte> cache() const;
+
+  const Linker& linker() const { return *linker_; }
+  const Executor& executor() const { return *executor_; }
+
+ private:
+  std::unique_ptr<ModuleStore> store_;
+  std::unique_ptr<Linker> linker_;
+  std::unique_ptr<Executor> executor_;
+  std::vector<Entry> entries_;
+  std::vector<std::vector<const GraftValue*>> defaults_;
+  Function initializer_;
+  bool profiles_;
+};
+
+}  // namespace graft::host

@@ -1,10 +1,15 @@
 # Tuned loops on plain pointers and strides. They know nothing of the IR or the SDK.
+# The library is shared so that the kernels and native code, which are separate plugins, use one thread pool.
 find_package(Threads REQUIRED)
 # Only Highway's headers are used; see simd/dispatch.hpp.
 find_path(GRAFT_HIGHWAY_INCLUDE_DIRECTORY hwy/highway.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp simd/*.cpp)
-add_library(graft_cpu_compute STATIC ${sources})
-target_include_directories(graft_cpu_compute PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(graft_cpu_compute SHARED ${sources})
+target_include_directories(graft_cpu_compute PRIVATE . INTERFACE ..)
 target_include_directories(graft_cpu_compute SYSTEM PRIVATE ${GRAFT_HIGHWAY_INCLUDE_DIRECTORY})
-target_link_libraries(graft_cpu_compute PUBLIC Threads::Threads)
+target_compile_options(graft_cpu_compute PRIVATE -fno-semantic-interposition)
+target_link_libraries(graft_cpu_compute PRIVATE Threads::Threads)
+target_link_options(graft_cpu_compute PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(graft_cpu_compute PROPERTIES CXX_VISIBILITY_PRESET default
+                                                   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graft)

@@ -1,0 +1,197 @@
+// Shapes and strides at run time, without the heap: broadcasting, and walking several tensors row by row.
+#pragma once
+
+#include "launch.hpp"
+#include "shape.hpp"
+
+namespace graft {
+
+/// Dimensions, strides or axes.
+class Extents {
+ public:
+  Extents() = default;
+  explicit Extents(Sizes values) { append(values); }
+
+  Extents(size_t count, int64_t value) {
+    while (size_ < count) push_back(value);
+  }
+
+  size_t size() const { return size_; }
+  int64_t& operator[](size_t index) { return values_[index]; }
+  int64_t operator[](size_t index) const { return values_[index]; }
+  int64_t* begin() { return values_.data(); }
+  int64_t* end() { return values_.data() + size_; }
+  operator Sizes() const { return {values_.data(), size_}; }
+
+  void push_back(int64_t value) {
+    if (size_ == GRAFT_MAX_RANK)
+      raise_error("ValueError", text("an array has at most ", GRAFT_MAX_RANK, " dimensions"));
+    values_[size_++] = value;
+  }
+
+  void append(Sizes values) {
+    for (const int64_t value : values) push_back(value);
+  }
+
+  void insert(size_t index, int64_t value) {
+    push_back(value);
+    std::rotate(begin() + index, end() - 1, end());
+  }
+
+  void erase(size_t index) {
+    std::rotate(begin() + index, begin() + index + 1, end());
+    --size_;
+  }
+
+ private:
+  std::array<int64_t, GRAFT_MAX_RANK> values_;
+  size_t size_ = 0;
+};
+
+inline bool same_sizes(Sizes a, Sizes b) { return std::equal(a.begin(), a.end(), b.begin(), b.end()); }
+
+/// Saturates, so that an absurd shape matches no real one.
+inline int64_t count_of(Sizes dims) {
+  int64_t count = 1;
+  for (const int64_t size : dims) {
+    if (__builtin_mul_overflow(count, size, &count)) count = INT64_MAX;
+  }
+  return count;
+}
+
+/// An int operand. A u64 beyond the range of i64 saturates.
+inline int64_t int_of(const GraftValue& value) {
+  if (!is_object(value) && value.dtype == GRAFT_I64) return value.as.integer;
+  const int64_t integer = integer_of(value);
+  return integer < 0 && value.dtype == GRAFT_U64 ? INT64_MAX : integer;
+}
+
+/// An ints operand with at most one integer per axis.
+inline Extents extents_of(const GraftValue& value) {
+  Extents values;
+  if (value.kind == GRAFT_KIND_TUPLE || value.kind == GRAFT_KIND_LIST) {
+    for (const GraftValue& item : elements_of(value)) values.push_back(int_of(item));
+    return values;
+  }
+  const TensorView view(value);
+  for (int64_t i = 0; i < view.count(); ++i) {
+    values.push_back(read_integer(view.dtype, view.at(view.rank() == 1 ? i * view.strides[0] : 0)));
+  }
+  return values;
+}
+
+/// The dimensions of a tensor, or none of a scalar. It does not touch the elements.
+inline Sizes sizes_of(const GraftValue& value) {
+  return value.kind == GRAFT_KIND_TENSOR ? Sizes(tensor_of(value).dims, tensor_of(value).rank) : Sizes();
+}
+
+inline Sizes strides_of(const GraftValue& value) {
+  return value.kind == GRAFT_KIND_TENSOR ? Sizes(tensor_of(value).strides, tensor_of(value).rank) : Sizes();
+}
+
+inline Extents row_major_strides(Sizes dims) {
+  Extents strides(dims.size(), 1);
+  if (count_of(dims) == 0) return strides;
+  for (size_t axis = dims.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * dims[axis];
+  return strides;
+}
+
+/// The shape to which both broadcast.
+inline Extents broadcast_sizes(Sizes a, Sizes b) {
+  const Sizes shorter = a.size() < b.size() ? a : b;
+  Extents dims(a.size() < b.size() ? b : a);
+  for (size_t axis = 0; axis < shorter.size(); ++axis) {
+    int64_t& size = dims[dims.size() - shorter.size() + axis];
+    if (size == 1) size = shorter[axis];
+    if (shorter[axis] != 1 && shorter[axis] != size) {
+      raise_error("ValueError",
+                  text("operands could not be broadcast together with shapes ", shape_text(a), ' ', shape_text(b)));
+    }
+  }
+  return dims;
+}
+
+/// The strides with which a tensor reads as one of the shape `target`. As in an assignment, it may have further
+/// leading axes of size 1.
+inline Extents broadcast_strides(Sizes dims, Sizes strides, Sizes target) {
+  Extents result(target.size(), 0);
+  for (size_t back = 1; back <= dims.size(); ++back) {
+    const size_t axis = dims.size() - back;
+    if (dims[axis] == 1) continue;
+    if (back > target.size() || dims[axis] != target[target.size() - back]) {
+      raise_error("ValueError", text("could not broadcast input array from shape ", shape_text(dims), " into shape ",
+                                     shape_text(target)));
+    }
+    result[target.size() - back] = strides[axis];
+  }
+  return result;
+}
+
+/// Visits the elements of tensors of one shape in row-major order, a row at a time. Neighbouring axes that every
+/// tensor walks evenly count as one, so rows are as long as they can be.
+///
+///   for (Rows rows(dims, {a.strides, b.strides}); rows; ++rows) use(rows.offset(0), rows.step(0), rows.length());
+class Rows {
+ public:
+  static constexpr size_t k_most_tensors = 4;
+
+  Rows(Sizes dims, std::initializer_list<Sizes> strides) : Rows(dims, std::span(strides.begin(), strides.size())) {}
+
+  Rows(Sizes dims, std::span<const Sizes> strides) : empty_(count_of(dims) == 0), done_(empty_) {
+    axes_[0] = {1, 0, {}};
+    for (size_t axis = dims.size(); axis-- > 0 && !empty_;) {
+      if (dims[axis] == 1) continue;
+      Axis added{dims[axis], 0, {}};
+      for (size_t i = 0; i < strides.size(); ++i) added.strides.at(i) = strides[i][axis];
+      add(added);
+    }
+  }
+
+  explicit operator bool() const { return !done_; }
+  int64_t length() const { return axes_[0].size; }
+  /// Both count elements.
+  int64_t offset(size_t tensor) const { return offsets_[tensor]; }
+  int64_t step(size_t tensor) const { return axes_[0].strides[tensor]; }
+
+  void operator++() {
+    for (size_t outer = 1; outer < rank_; ++outer) {
+      Axis& axis = axes_[outer];
+      const bool wraps = ++axis.position == axis.size;
+      for (size_t i = 0; i < k_most_tensors; ++i) offsets_[i] += axis.strides[i] * (wraps ? 1 - axis.size : 1);
+      if (!wraps) return;
+      axis.position = 0;
+    }
+    done_ = true;
+  }
+
+  /// After the last row, starts over.
+  void restart() { done_ = empty_; }
+
+ private:
+  struct Axis {
+    int64_t size;
+    int64_t position;
+    std::array<int64_t, k_most_tensors> strides;
+  };
+
+  void add(const Axis& outer) {
+    Axis& inner = axes_[rank_ - 1];
+    bool even = true;
+    for (size_t i = 0; i < k_most_tensors; ++i) even = even && outer.strides[i] == inner.strides[i] * inner.size;
+    if (inner.size == 1) {
+      inner = outer;
+    } else if (even) {
+      inner.size *= outer.size;
+    } else {
+      axes_[rank_++] = outer;
+    }
+  }
+
+  std::array<Axis, GRAFT_MAX_RANK> axes_;  // the innermost first
+  std::array<int64_t, k_most_tensors> offsets_{};
+  size_t rank_ = 1;
+  bool empty_;
+  bool done_;
+};
+
+}  // namespace graft

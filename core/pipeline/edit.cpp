@@ -62,7 +62,7 @@ std::vector<Position<Steps>> matches(Steps& steps, const Selector& selector) {
     if (!step.id.empty()) known.push_back(step.id);
   }
   if (or_backend) {
-    for (const BackendEntry& backend : pipeline.backends) known.push_back(backend.name);
+    for (const BackendRequest& backend : pipeline.backends) known.push_back(backend.name);
   }
   throw PipelineError(selector.place,
                       fmt::format("the pipeline has no {} '{}'{}", or_backend ? "pass or backend" : "pass",
@@ -118,7 +118,7 @@ void set_options(PipelineDescription& pipeline, const Selector& selector, const 
     }
     targets.push_back(&position.step().options);
   }
-  for (BackendEntry& backend : pipeline.backends) {
+  for (BackendRequest& backend : pipeline.backends) {
     if (backend.name == selector.text) targets.push_back(&backend.options);
   }
   if (targets.empty()) refuse_unknown(pipeline, selector, true);

@@ -100,7 +100,7 @@ std::vector<PipelineStep> read_one_or_more_steps(const Tree& tree) {
   return tree.kind == Tree::Kind::list ? read_each(tree, read_step) : std::vector{read_step(tree)};
 }
 
-BackendEntry read_backend(const Tree& entry) {
+BackendRequest read_backend(const Tree& entry) {
   return {read_entry_name(entry, "a backend", {"name", "options"}), read_options(entry), entry.place};
 }
 
@@ -112,13 +112,13 @@ std::string read_version_pin(const Tree& tree) {
   return pin;
 }
 
-PluginEntry read_plugin(const Tree& entry, const fs::path& folder) {
+PluginRequest read_plugin(const Tree& entry, const fs::path& folder) {
   if (entry.text.find('/') != std::string::npos || entry.text.ends_with(".so")) {
     throw PipelineError(entry.place, fmt::format("write a plugin's file as {{path: {}}}", entry.text));
   }
   if (entry.kind != Tree::Kind::map) return {.name = read_name(entry, "a plugin"), .place = entry.place};
   check_keys(entry, "a plugin", {"name", "path", "version"});
-  PluginEntry plugin{.place = entry.place};
+  PluginRequest plugin{.place = entry.place};
   if (const Tree* name = entry.find("name")) plugin.name = read_name(*name, "the name of a plugin");
   if (const Tree* path = entry.find("path")) plugin.path = fs::absolute(folder / path->as_text("'path'")).string();
   if (const Tree* version = entry.find("version")) plugin.version = read_version_pin(*version);
@@ -128,9 +128,9 @@ PluginEntry read_plugin(const Tree& entry, const fs::path& folder) {
 }
 
 /// An entry replaces an inherited one for the same plugin, which is how a file pins or redirects it.
-void add_plugins(std::vector<PluginEntry>& plugins, std::vector<PluginEntry> added) {
-  for (PluginEntry& plugin : added) {
-    const auto old = std::find_if(plugins.begin(), plugins.end(), [&](const PluginEntry& other) {
+void add_plugins(std::vector<PluginRequest>& plugins, std::vector<PluginRequest> added) {
+  for (PluginRequest& plugin : added) {
+    const auto old = std::find_if(plugins.begin(), plugins.end(), [&](const PluginRequest& other) {
       return plugin.name.empty() ? plugin.path == other.path : plugin.name == other.name;
     });
     if (old != plugins.end() && old->place.file == plugin.place.file) {
@@ -140,10 +140,10 @@ void add_plugins(std::vector<PluginEntry>& plugins, std::vector<PluginEntry> add
   }
 }
 
-void check_backends_differ(const std::vector<BackendEntry>& backends) {
+void check_backends_differ(const std::vector<BackendRequest>& backends) {
   for (auto backend = backends.begin(); backend != backends.end(); ++backend) {
     if (std::any_of(backends.begin(), backend,
-                    [&](const BackendEntry& other) { return other.name == backend->name; })) {
+                    [&](const BackendRequest& other) { return other.name == backend->name; })) {
       throw PipelineError(backend->place, fmt::format("the backend '{}' is listed twice", backend->name));
     }
   }

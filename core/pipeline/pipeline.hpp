@@ -16,7 +16,7 @@ inline constexpr int k_default_repeat_limit = 8;
 inline constexpr int k_max_repeat_limit = 1000;
 inline constexpr int k_max_group_depth = 4;
 
-struct PluginEntry {
+struct PluginRequest {
   std::string name;     ///< To be found on the plugin path; may be empty if there is a `path`.
   std::string path;     ///< Absolute, or empty.
   std::string version;  ///< The leading parts that the plugin's version must have, such as "1.2"; or empty.
@@ -35,7 +35,7 @@ struct PipelineStep {
   bool is_group() const { return name.empty(); }
 };
 
-struct BackendEntry {
+struct BackendRequest {
   std::string name;
   Tree options;
   Place place;
@@ -43,9 +43,9 @@ struct BackendEntry {
 
 struct PipelineDescription {
   std::string file;
-  std::vector<PluginEntry> plugins;
+  std::vector<PluginRequest> plugins;
   std::vector<PipelineStep> steps;
-  std::vector<BackendEntry> backends;  ///< By preference.
+  std::vector<BackendRequest> backends;  ///< By preference.
 };
 
 struct PipelineContext {

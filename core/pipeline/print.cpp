@@ -57,7 +57,7 @@ void emit_entry(YAML::Emitter& out, const std::string& name, const std::string& 
   out << YAML::EndMap;
 }
 
-void emit_plugin(YAML::Emitter& out, const PluginEntry& plugin) {
+void emit_plugin(YAML::Emitter& out, const PluginRequest& plugin) {
   if (plugin.path.empty() && plugin.version.empty()) return emit_text(out, plugin.name);
   out << YAML::Flow << YAML::BeginMap;
   emit_field(out, "name", plugin.name);
@@ -86,10 +86,10 @@ void emit_steps(YAML::Emitter& out, const std::vector<PipelineStep>& steps) {
 std::string print_pipeline(const PipelineDescription& pipeline) {
   YAML::Emitter out;
   out << YAML::BeginMap << "version" << k_pipeline_format_version << "plugins" << YAML::BeginSeq;
-  for (const PluginEntry& plugin : pipeline.plugins) emit_plugin(out, plugin);
+  for (const PluginRequest& plugin : pipeline.plugins) emit_plugin(out, plugin);
   emit_steps(out << YAML::EndSeq << "passes", pipeline.steps);
   out << "backends" << YAML::BeginSeq;
-  for (const BackendEntry& backend : pipeline.backends) emit_entry(out, backend.name, {}, backend.options);
+  for (const BackendRequest& backend : pipeline.backends) emit_entry(out, backend.name, {}, backend.options);
   out << YAML::EndSeq << YAML::EndMap;
   return std::string(out.c_str()) + '\n';
 }

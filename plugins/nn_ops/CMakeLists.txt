@@ -1,0 +1,1 @@
+graft_add_plugin(nn_ops plugin.cpp normalization.cpp windows.cpp)

@@ -1,0 +1,180 @@
+// Softmax, the normalizations, GELU and attention. All compute 16-bit floats in f32.
+#include <numbers>
+
+#include "nn_ops.hpp"
+
+namespace graft::nn {
+namespace {
+
+constexpr double k_default_epsilon = 1e-5;
+
+/// The axis counted from the front, if it is known.
+std::optional<int64_t> axis_operand(Application& application, size_t index) {
+  const Type type = application.operand(index);
+  if (!type.is_scalar() || !is_integer(type.dtype())) type_error(text("an axis must be an integer, got ", type));
+  const auto rank = static_cast<int64_t>(application.operand(0).rank());
+  const std::optional<int64_t> axis = type.integer();
+  application.may_fail(!axis);
+  if (!axis) return std::nullopt;
+  if (*axis < -rank || *axis >= rank) {
+    raise_error("ValueError", text("axis ", *axis, " is out of bounds for a tensor of rank ", rank));
+  }
+  return *axis < 0 ? *axis + rank : *axis;
+}
+
+/// The operand, with a check that combining it with `target` will not make that larger.
+Term broadcast_only(const Term& operand, const Term& target) {
+  Term result = operand;
+  for (int64_t axis = -operand.rank(); axis < 0; ++axis) {
+    const int64_t dim = operand.type().dim(axis);
+    if (dim == 1 || same_dim(dim, target.type().dim(axis))) continue;
+    const Term size = operand.dim(axis);
+    result = result.checked(size.equals(1) | size.equals(target.dim(axis)), "an operand cannot be broadcast");
+  }
+  return result.widened();
+}
+
+// softmax
+
+Type infer_softmax(Application& application) {
+  const Type x = float_operand(application, 0, 1);
+  axis_operand(application, 1);
+  return x;
+}
+
+Term softmax(const Term& x, const Term& axis, bool logarithm) {
+  if (x.type().element_count() == 0) return x.apply("copy");
+  const auto reduce = [&](const Term& values, const char* kind) {
+    return values.apply("reduce", {x.tuple({axis})}, {{"kind", kind}, {"keepdims", true}});
+  };
+  const Term shifted = x - reduce(x, "maximum");
+  const Term powers = shifted.apply("exp");
+  return logarithm ? shifted - reduce(powers, "sum").apply("log") : powers / reduce(powers, "sum");
+}
+
+Term expand_softmax(const Terms& operands, const Application& application) {
+  return softmax(operands[0].widened(), operands[1], application.attr("log").boolean(false));
+}
+
+// layer_norm
+
+int64_t first_normalized_axis(Application& application) {
+  const std::optional<int64_t> axis = axis_operand(application, 3);
+  if (!axis) refuse("the axis of 'layer_norm' must be known when compiling");
+  return *axis;
+}
+
+Type infer_layer_norm(Application& application) {
+  const Type x = float_operand(application, 0, 1);
+  first_normalized_axis(application);
+  float_operand(application, 1);
+  require_broadcast(application, 1, x.shape());
+  require_broadcast(application, 2, x.shape());
+  return x;
+}
+
+Term expand_layer_norm(const Terms& operands, const Application& application) {
+  const Term x = operands[0].widened();
+  Application copy = application;
+  const Dims axes = Term::axes(first_normalized_axis(copy), x.rank());
+  const Term centered = x - x.mean(axes);
+  const Term variance = (centered * centered).mean(axes);
+  const Term inverse_deviation = 1 / (variance + application.attr("epsilon").real(k_default_epsilon)).apply("sqrt");
+  const Term scaled = centered * inverse_deviation * broadcast_only(operands[1], x);
+  return operands[2].is_none() ? scaled : scaled + broadcast_only(operands[2], x);
+}
+
+// batch_norm
+
+Type infer_batch_norm(Application& application) {
+  const Type x = float_operand(application, 0, 2);
+  for (size_t index = 1; index < application.operands.size(); ++index) {
+    agree(application, x.dim(1), matching_operand(application, index, 1).dim(0), "the number of channels");
+  }
+  return x;
+}
+
+Term expand_batch_norm(const Terms& operands, const Application& application) {
+  const Term x = operands[0].widened();
+  const auto per_channel = [&](size_t index) {
+    return operands[index].widened().reshape({x.dim(1)}).placed_at(0, x.rank() - 1);
+  };
+  const Term deviation = (per_channel(4) + application.attr("epsilon").real(k_default_epsilon)).apply("sqrt");
+  const Term factor = per_channel(1) / deviation;
+  const Term scaled = (x - per_channel(3)) * factor;
+  return scaled + per_channel(2);
+}
+
+// gelu
+
+Type infer_gelu(Application& application) { return float_operand(application, 0); }
+
+Term expand_gelu(const Terms& operands, const Application& application) {
+  constexpr double k_cubic_term = 0.044715;
+  constexpr double k_root_of_two_over_pi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  const Term x = operands[0].widened();
+  const Term curve = application.attr("approximate").boolean(false)
+                         ? ((x + x * x * x * k_cubic_term) * k_root_of_two_over_pi).apply("tanh")
+                         : (x * (1 / std::numbers::sqrt2)).apply("erf");
+  return x * 0.5 * (curve + 1);
+}
+
+// attention
+
+int64_t broadcast_dim(Application& application, int64_t first, int64_t second) {
+  if (first == 1 || second == 1) return first == 1 ? second : first;
+  const int64_t agreed = agree(application, first, second, "a batch axis");
+  return is_fixed(agreed) || first == second ? agreed : k_unknown_dim;
+}
+
+Type infer_attention(Application& application) {
+  const Type query = float_operand(application, 0, 2);
+  const Type key = matching_operand(application, 1, query.rank());
+  const Type value = matching_operand(application, 2, query.rank());
+  agree(application, query.dim(-1), key.dim(-1), "the head size");
+  agree(application, key.dim(-2), value.dim(-2), "the number of keys");
+  Dims scores = query.shape();
+  Dims result = query.shape();
+  for (size_t axis = 0; axis + 2 < query.rank(); ++axis) {
+    scores[axis] = broadcast_dim(application, scores[axis], key.dims()[axis]);
+    result[axis] = broadcast_dim(application, scores[axis], value.dims()[axis]);
+  }
+  scores.back() = key.dim(-2);
+  result.back() = value.dim(-1);
+  require_broadcast(application, 3, scores);
+  return query.with_dims(result);
+}
+
+Term expand_attention(const Terms& operands, const Application& application) {
+  const Term query = operands[0].widened();
+  const Term keys = operands[1].widened().move_axis(query.rank() - 1, query.rank() - 2);
+  Term scores = query.matmul(keys) * application.attr("scale").real(1);
+  if (!operands[3].is_none()) scores = scores + broadcast_only(operands[3], scores);
+  return softmax(scores, scores.integer(-1), false).matmul(operands[2].widened());
+}
+
+constexpr std::array<Compound, 5> k_compounds = {{
+    {"softmax", "softmax{log}(x, axis): exp(x) divided by its sum along the axis, or the logarithm of that.", 2,
+     infer_softmax, expand_softmax},
+    {"layer_norm",
+     "layer_norm{epsilon}(x, scale, bias or None, axis): normalizes over all axes from `axis` on. The scale and the "
+     "bias broadcast to x.",
+     4, infer_layer_norm, expand_layer_norm},
+    {"batch_norm",
+     "batch_norm{epsilon}(x, scale, bias, mean, variance): normalizes with one given value per channel (axis 1).", 5,
+     infer_batch_norm, expand_batch_norm},
+    {"gelu", "gelu{approximate}(x): the Gaussian error linear unit, through tanh if `approximate` is true.", 1,
+     infer_gelu, expand_gelu},
+    {"attention",
+     "attention{scale}(query, key, value, mask or None): softmax(query @ key.T * scale + mask) @ value, on operands "
+     "[..., sequence, size] of one rank whose leading axes broadcast. The mask broadcasts to the scores.",
+     4, infer_attention, expand_attention},
+}};
+
+}  // namespace
+
+void add_normalization_ops(const Plugin& plugin) {
+  for (const Compound& compound : k_compounds) add_compound(plugin, compound);
+}
+
+}  // namespace graft::nn

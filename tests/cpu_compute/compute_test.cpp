@@ -17,6 +17,7 @@
 #include "backends/cpu/compute/simd/routines.hpp"
 #include "backends/cpu/compute/strided_copy.hpp"
 #include "backends/cpu/compute/thread_pool.hpp"
+#include "backends/cpu/compute/winograd.hpp"
 
 using namespace graft::cpu;
 
@@ -104,7 +105,7 @@ void check_product(Dice& dice) {
   p.a = random_layout(dice, a, p.rows, p.depth);
   p.b = random_layout(dice, b, p.depth, p.columns);
   std::optional<PackedMatrix<T>> packed;
-  if (dice.chance(3)) p.packed_b = &packed.emplace(p.b, p.depth, p.columns, 0);
+  if (dice.chance(3)) p.packed_b = packed.emplace(p.b, p.depth, p.columns, 0).panels();
   const TestEpilogue<T> finish(dice, p.rows, p.columns);
   p.epilogue = finish.epilogue;
   std::vector<T> actual(p.rows * p.columns, 99);
@@ -307,6 +308,34 @@ TEST_CASE("convolutions and their adjoints") {
   for_each_instruction_set([] {
     Dice dice;
     for (int turn = 0; turn < 400; ++turn) check_convolution(dice, turn % 4 == 0);
+  });
+}
+
+TEST_CASE("Winograd's convolution agrees with the direct one, or declines for an infinity") {
+  for_each_instruction_set([] {
+    Dice dice;
+    for (const Index pad : {0, 1, 2}) {
+      Convolution c{2, 1, dice.pick({16, 21}), dice.pick({16, 35})};
+      c.window.axes[1] = {.input = 45, .output = 43 + 2 * pad, .taps = 3, .pad = pad};
+      c.window.axes[2] = {.input = 27, .output = 25 + pad, .taps = 3, .pad = pad};
+      REQUIRE(suits_winograd(c));
+      auto input = dice.values<float>(2 * c.input_channels * c.window.inputs());
+      const auto weights = dice.values<float>(c.output_channels * c.input_channels * 9);
+      const auto residual = dice.values<float>(2 * c.output_channels * c.window.outputs());
+      std::vector<float> direct(residual.size());
+      std::vector<float> fast(residual.size());
+      c.input = input.data(), c.weights = weights.data(), c.output = direct.data();
+      c.input_activation = {UnaryKind::leaky_relu, 0.5};
+      c.epilogue = {.row_bias = weights.data(), .residual = residual.data()};
+      convolve(c, 0);
+      c.output = fast.data();
+      const WinogradWeights transformed(c, 0);
+      REQUIRE(transformed.convolve(c, 0));
+      REQUIRE(std::equal(fast.begin(), fast.end(), direct.begin(),
+                         [](float a, float b) { return std::abs(a - b) < 2e-3; }));
+      input[100] = k_infinity;
+      REQUIRE(!transformed.convolve(c, 0));
+    }
   });
 }
 

@@ -90,15 +90,6 @@ class PaddedPlane {
   bool copied_;
 };
 
-/// The epilogue from an output channel on, counted through the whole batch.
-Epilogue<float> epilogue_from(const Convolution& c, Index channel, Index pixels) {
-  const Index in_image = channel % (c.groups * c.output_channels);
-  Epilogue<float> epilogue = c.epilogue;
-  epilogue.residual_row_stride = pixels;
-  if (epilogue.residual != nullptr) epilogue.residual += (channel - in_image) * pixels;
-  return epilogue.from(in_image, 0);
-}
-
 /// The product for one group of one image, with the input's planes as its right operand.
 Product<float> product_of(const Convolution& c, Index unit) {
   const Index depth = c.input_channels * c.window.taps();
@@ -110,7 +101,7 @@ Product<float> product_of(const Convolution& c, Index unit) {
           .b = {c.input + unit * c.input_channels * c.window.inputs(), c.window.inputs()},
           .c = c.output + unit * c.output_channels * pixels,
           .c_row_stride = pixels,
-          .epilogue = epilogue_from(c, unit * c.output_channels, pixels)};
+          .epilogue = c.epilogue_from(unit * c.output_channels, pixels)};
 }
 
 void convolve_sliding(const Convolution& c, Product<float> product, int threads) {
@@ -120,9 +111,11 @@ void convolve_sliding(const Convolution& c, Product<float> product, int threads)
   const Index halo = (axis.taps - 1) * axis.dilation;
   const Index longest = std::clamp(k_sliding_elements / c.input_channels, 6 * width, 32 * width);
   // A short input is shared out by channels, so that each thread reads only its part of the weights.
-  const Index slices = axis.output < c.output_channels || axis.output < 2 * width * threads ? threads : 1;
-  const Index length =
-      balanced_piece(axis.output, slices > 1 ? 16 * width : std::min(longest, divide_up(axis.output, threads)), width);
+  const bool is_short = axis.output < c.output_channels || axis.output < 8 * width * threads;
+  const Index slices = is_short && threads > 1 ? std::clamp<Index>(product.rows / 32, 1, 4 * threads) : 1;
+  const Index length = balanced_piece(
+      axis.output, slices > 1 ? 16 * width : std::min(longest, divide_up(axis.output, threads > 1 ? 4 * threads : 1)),
+      width);
   const Index pieces = divide_up(axis.output, length);
   const Index rows = round_up(divide_up(product.rows, slices), simd::k_tile_rows);
   // An odd number of cache lines between the channels spreads them over all sets of the cache.
@@ -207,7 +200,7 @@ void convolve_depthwise(const Convolution& c, int threads) {
       for (Index pixel = 0; pixel < count; pixel += last.output) {
         copy_matrix<float>({&filtered[pixels[pixel]], 0, last.stride}, {output + pixel}, 1, last.output);
       }
-      apply_epilogue(epilogue_from(c, channel, count), output, count, 1, count);
+      apply_epilogue(c.epilogue_from(channel, count), output, count, 1, count);
     }
   });
 }
@@ -267,7 +260,7 @@ void convolve_transposed_planes(const Convolution& c, const float* input, Index 
       scatter_taps(c.window, {&shares[i * taps * count], count}, first, count, output + i * plane);
     }
   }
-  apply_epilogue(epilogue_from(c, channel, plane), output, plane, channels, plane);
+  apply_epilogue(c.epilogue_from(channel, plane), output, plane, channels, plane);
 }
 
 Index work_of(const Convolution& c) {

@@ -23,6 +23,15 @@ struct Convolution {
   UnaryFunction input_activation;
   /// Rows are output channels, over all groups. The residual has the shape of the output; its stride is not used.
   Epilogue<float> epilogue;
+
+  /// The epilogue from an output plane on, counted through the whole batch.
+  Epilogue<float> epilogue_from(Index plane, Index pixels) const {
+    const Index channel = plane % (groups * output_channels);
+    Epilogue<float> part = epilogue;
+    part.residual_row_stride = pixels;
+    if (part.residual != nullptr) part.residual += (plane - channel) * pixels;
+    return part.from(channel, 0);
+  }
 };
 
 /// The weights are [groups, output_channels, input_channels, taps].

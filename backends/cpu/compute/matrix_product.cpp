@@ -24,6 +24,8 @@ constexpr Index k_usual_depth = 256;
 constexpr Index k_greatest_depth = 768;
 constexpr Index k_packed_depth = 384;
 constexpr Index k_most_dot_columns = 4;
+constexpr Index k_parts_per_thread = 8;
+constexpr Index k_most_shared_elements = Index{1} << 20;
 /// Reading or packing an element takes about as long as this many multiply-adds.
 constexpr Index k_element_cost = 6;
 
@@ -46,23 +48,22 @@ Index work_of(const Product<T>& product) {
 /// Cuts C into rectangles of whole tiles, as evenly as they allow.
 class Grid {
  public:
-  /// Starts with one part for each thread, in the arrangement that leaves the slowest of them the least to do.
-  Grid(Index rows, Index columns, Index panel_width, int threads)
-      : rows_(rows), columns_(columns), panel_width_(panel_width) {
-    Index least = -1;
-    for (Index down = 1; down <= threads; ++down) {
-      const Index height = divide_up(divide_up(rows, k_tile_rows), down) * k_tile_rows;
-      const Index width = divide_up(divide_up(columns, panel_width), threads / down) * panel_width;
-      const Index cost = height * width + k_element_cost * (height + width);
-      if (least < 0 || cost < least) least = cost, down_ = down, across_ = threads / down;
-    }
-  }
+  Grid(Index rows, Index columns, Index panel_width) : rows_(rows), columns_(columns), panel_width_(panel_width) {}
 
-  void limit_rows(Index most) { down_ *= divide_up(divide_up(rows_, down_), most); }
-  void limit_columns(Index most) { across_ *= divide_up(widest(), most); }
+  Grid& limit_rows(Index most) { return down_ = divide_up(rows_, most), *this; }
+  Grid& limit_columns(Index most) { return across_ = divide_up(columns_, most), *this; }
+
+  /// These cut further, though not below the given size, until each thread has several parts. Cores seldom run at
+  /// one speed, and with one part each the slowest would set the time.
+  Grid& share_columns(int threads, Index least) {
+    return across_ = shared(across_, down_, columns_ / least, threads), *this;
+  }
+  Grid& share_rows(int threads, Index least) { return down_ = shared(down_, across_, rows_ / least, threads), *this; }
+
   Index widest() const { return divide_up(divide_up(columns_, panel_width_), across_) * panel_width_; }
 
   void for_each(int threads, FunctionRef<void(const Part&)> body) const {
+    if (down_ * across_ == 1) return body({0, rows_, 0, columns_});
     parallel_for(threads, down_ * across_, [&](Index index) {
       const auto [row, rows] = piece(rows_, k_tile_rows, index / across_, down_);
       const auto [column, columns] = piece(columns_, panel_width_, index % across_, across_);
@@ -70,7 +71,13 @@ class Grid {
     });
   }
 
+  Index parts() const { return down_ * across_; }
+
  private:
+  static Index shared(Index cuts, Index other_cuts, Index most, int threads) {
+    return threads == 1 ? cuts : std::max(cuts, std::min(most, divide_up(k_parts_per_thread * threads, other_cuts)));
+  }
+
   static std::pair<Index, Index> piece(Index total, Index step, Index index, Index count) {
     const Index steps = divide_up(total, step);
     const Index begin = steps * index / count * step;
@@ -117,17 +124,44 @@ void pack_panels(Matrix<const T> b, Index depth, Index columns, T* panels) {
 template <typename T>
 void multiply_packed(const Product<T>& product, int threads) {
   const Index width = simd::product_routines<T>().panel_width;
-  // With few rows, whole panels fit beside A, and the weights are read in one unbroken stream.
-  const Index depth = product.rows * product.depth <= k_resident_elements<T> / 2 ? product.depth : k_packed_depth;
-  Grid grid(product.rows, product.columns, width, threads);
-  grid.limit_rows(std::max(k_tile_rows, k_resident_elements<T> / std::min(depth, product.depth)));
-  if (threads > 1) grid.limit_columns(std::max(4 * width, divide_up(grid.widest(), 4)));
+  // Where enough whole rows of A fit the cache, the weights are read in one unbroken stream.
+  const bool whole = std::min(product.rows, 6 * k_tile_rows) * product.depth <= k_resident_elements<T>;
+  const Index depth = whole ? product.depth : k_packed_depth;
+  Grid grid(product.rows, product.columns, width);
+  grid.limit_rows(k_resident_elements<T> / depth).share_columns(threads, width).share_rows(threads, 4 * k_tile_rows);
   grid.for_each(threads, [&](const Part& part) {
     multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {
-      block.b = product.packed_b->panels() + part.column * product.depth + k * width;
+      block.b = product.packed_b + part.column * product.depth + k * width;
       block.b_row_stride = width;
       block.b_panel_stride = product.depth * width;
       block.streamed = simd::Block<T>::Streamed::b;
+    });
+  });
+}
+
+/// All threads pack B together, once, and then share out the rows of A.
+template <typename T>
+void multiply_sharing_panels(const Product<T>& product, FunctionRef<void(const PanelRange&, T*)> pack, const Grid& grid,
+                             Index depth, int threads) {
+  const Index width = simd::product_routines<T>().panel_width;
+  const Index columns = round_up(product.columns, width);
+  const Index step = balanced_piece(product.depth, depth);
+  const Scratch<T> panels(product.depth * columns);
+  // Each block of rows of B has panels of its own, so that it is one piece of memory.
+  const Index blocks = divide_up(product.depth, step);
+  const Index piece = balanced_piece(columns, divide_up(columns, divide_up(2 * threads, blocks)), width);
+  const Index pieces = divide_up(columns, piece);
+  parallel_for(threads, blocks * pieces, [&](Index task) {
+    const Index k = task / pieces * step;
+    const Index rows = std::min(step, product.depth - k);
+    const Index column = task % pieces * piece;
+    pack({k, rows, column, std::min(piece, product.columns - column)}, &panels[k * columns + column * rows]);
+  });
+  grid.for_each(threads, [&](const Part& part) {
+    multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {
+      block.b = &panels[k * columns + part.column * block.depth];
+      block.b_row_stride = width;
+      block.b_panel_stride = block.depth * width;
     });
   });
 }
@@ -176,13 +210,17 @@ void multiply_in_place(const Product<T>& product, int threads) {
   const Index whole = product.columns / width * width;
   // From beyond the cache, B arrives quickly only as a few long streams.
   const Index depth = product.depth * product.columns > k_resident_elements<T> ? 16 : product.depth;
-  Grid(product.rows, whole, width, threads).for_each(threads, [&](const Part& part) {
-    multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {
-      block.b = &product.b(k, part.column);
-      block.b_row_stride = product.b.row_stride;
-      block.b_panel_stride = width;
-    });
-  });
+  Grid grid(product.rows, whole, width);
+  if (whole > 0)
+    grid.limit_columns(round_up(divide_up(whole, threads), 2 * width))
+        .share_rows(threads, 4 * k_tile_rows)
+        .for_each(threads, [&](const Part& part) {
+          multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {
+            block.b = &product.b(k, part.column);
+            block.b_row_stride = product.b.row_stride;
+            block.b_panel_stride = width;
+          });
+        });
   if (whole == product.columns) return;
   Product<T> rest = product;
   rest.columns -= whole;
@@ -221,10 +259,23 @@ void multiply_generated(const Product<T>& product, FunctionRef<void(const PanelR
   if (finish_if_empty(product)) return;
   threads = threads_for(threads, work_of(product), k_products_per_thread);
   const Index width = simd::product_routines<T>().panel_width;
-  Grid grid(product.rows, product.columns, width, threads);
+  Grid grid(product.rows, product.columns, width);
   grid.limit_columns(k_resident_elements<T> / std::clamp<Index>(product.depth, k_usual_depth / 2, k_usual_depth));
+  // Narrow parts pass over A more often, which costs little if it stays in the cache.
+  const bool small_a = product.rows * product.depth <= k_resident_elements<T>;
+  const Index narrowest = (small_a ? 1 : 4) * width;
+  const bool shared = threads > 1 && product.columns < narrowest * threads * (k_parts_per_thread / 2) &&
+                      product.rows >= 4 * k_tile_rows * threads &&
+                      product.depth * product.columns <= k_most_shared_elements;
+  if (shared) {
+    grid.share_rows(threads, 4 * k_tile_rows);
+  } else {
+    grid.share_columns(threads, narrowest);
+    if (grid.parts() < threads) grid.limit_rows(divide_up(product.rows, threads / grid.parts()));
+  }
   const Index depth =
       std::min(product.depth, std::clamp(k_resident_elements<T> / grid.widest(), k_usual_depth, k_greatest_depth));
+  if (shared) return multiply_sharing_panels(product, pack, grid, depth, threads);
   grid.for_each(threads, [&](const Part& part) {
     const Scratch<T> panels(depth * round_up(part.columns, width));
     multiply_part(product, part, depth, [&](simd::Block<T>& block, Index k) {

@@ -63,8 +63,8 @@ struct Product {
   Index depth = 0;
   Matrix<const T> a;
   Matrix<const T> b;
-  /// If given, it stands for `b`.
-  const PackedMatrix<T>* packed_b = nullptr;
+  /// The panels of a PackedMatrix. If given, they stand for `b`.
+  const T* packed_b = nullptr;
   T* c = nullptr;
   Index c_row_stride = 0;
   Epilogue<T> epilogue;

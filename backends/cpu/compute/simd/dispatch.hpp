@@ -15,4 +15,7 @@
                                                : HWY_NAMESPACE::table)
 #endif
 
+// An array of vectors stays in registers only if every loop over it is unrolled.
+#define GRAFT_UNROLLED _Pragma("GCC unroll 16")
+
 #include "routines.hpp"

@@ -136,8 +136,7 @@ struct Math {
   template <std::size_t Terms>
   static HWY_INLINE V polynomial(V x, const std::array<double, Terms>& coefficients) {
     V sum = all(coefficients[Terms - 1]);
-#pragma GCC unroll 16
-    for (std::size_t i = Terms - 1; i > 0; --i) sum = hn::MulAdd(sum, x, all(coefficients[i - 1]));
+    GRAFT_UNROLLED for (std::size_t i = Terms - 1; i > 0; --i) sum = hn::MulAdd(sum, x, all(coefficients[i - 1]));
     return sum;
   }
 

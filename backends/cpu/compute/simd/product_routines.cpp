@@ -24,9 +24,6 @@ constexpr Index k_lanes = hn::MaxLanes(hn::ScalableTag<T>());
 template <typename T>
 constexpr Index k_panel_width = 2 * k_lanes<T>;
 
-// Accumulators stay in registers only if every loop over them is unrolled.
-#define GRAFT_UNROLLED _Pragma("GCC unroll 16")
-
 /// Two streams of addresses that a tile prefetches while it computes, so that memory and arithmetic overlap.
 struct Prefetch {
   std::uintptr_t address = 0;
@@ -171,113 +168,6 @@ TileFunction<T> tile_function(const Block<T>& block, Index rows, Index columns) 
   return columns > k_lanes<T> ? k_tiles<T, 2, false>[rows - 1] : k_tiles<T, 1, false>[rows - 1];
 }
 
-template <typename T>
-void copy_rows(const T* source, Index source_stride, T* target, Index target_stride, Index rows, Index columns) {
-  for (Index row = 0; row < rows; ++row) {
-    std::memcpy(target + row * target_stride, source + row * source_stride, columns * sizeof(T));
-  }
-}
-
-/// A tile at the right edge works on full-width copies of what it would read or write past the edge.
-template <typename T>
-HWY_NOINLINE void multiply_edge_tile(const Block<T>& block, Tile<T> tile, Index rows, Index columns) {
-  constexpr Index k_width = k_panel_width<T>;
-  HWY_ALIGN T c[k_tile_rows * k_width] = {};
-  HWY_ALIGN T residual[k_tile_rows * k_width] = {};
-  HWY_ALIGN T bias[k_width] = {};
-  T* const target = std::exchange(tile.c, c);
-  tile.c_row_stride = k_width;
-  if (block.accumulate) copy_rows(target, block.c_row_stride, c, k_width, rows, columns);
-  if (tile.column_bias) copy_rows(std::exchange(tile.column_bias, bias), 0, bias, 0, 1, columns);
-  if (tile.residual) {
-    copy_rows(tile.residual, tile.residual_row_stride, residual, k_width, rows, columns);
-    tile.residual = residual;
-    tile.residual_row_stride = k_width;
-  }
-  tile_function(block, rows, columns)(block, tile);
-  copy_rows(c, k_width, target, block.c_row_stride, rows, columns);
-}
-
-template <typename T>
-HWY_INLINE void multiply_tile_at(const Block<T>& block, Index row, Index rows, Index panel, const Prefetch& prefetch) {
-  const Index column = panel * k_panel_width<T>;
-  const Index columns = std::min(block.columns - column, k_panel_width<T>);
-  Tile<T> tile{.a = block.a.data + row * block.a.row_stride,
-               .b = block.b + panel * block.b_panel_stride,
-               .c = block.c + row * block.c_row_stride + column,
-               .c_row_stride = block.c_row_stride,
-               .row = row,
-               .prefetch = prefetch};
-  if (const Epilogue<T>* epilogue = block.epilogue) {
-    if (epilogue->column_bias) tile.column_bias = epilogue->column_bias + column;
-    if (epilogue->residual) tile.residual = epilogue->residual + row * epilogue->residual_row_stride + column;
-    tile.residual_row_stride = epilogue->residual_row_stride;
-  }
-  if (columns == k_panel_width<T> || (columns == k_lanes<T> && !block.b_row_offsets)) {
-    tile_function(block, rows, columns)(block, tile);
-  } else {
-    multiply_edge_tile(block, tile, rows, columns);
-  }
-}
-
-/// A tile of under four rows waits on the latency of its sums, so the last two tiles share their rows evenly.
-HWY_INLINE Index next_tile_rows(Index remaining) {
-  if (remaining <= k_tile_rows) return remaining;
-  return remaining < k_tile_rows + 4 ? (remaining + 1) / 2 : k_tile_rows;
-}
-
-/// Applies an activation that the tiles do not have, while the part is still in the nearest cache.
-template <typename T>
-void activate(const Block<T>& block, Index row, Index rows, Index column, Index columns) {
-  if (!block.epilogue) return;
-  const UnaryFunction& function = block.epilogue->activation;
-  if (function.is_identity() || function.kind == UnaryKind::clamp) return;
-  T* part = block.c + row * block.c_row_stride + column;
-  row_routines<T>().unary(function, part, part, columns, rows, block.c_row_stride);
-}
-
-/// Each group of rows of A passes all panels. Its first three tiles prefetch two rows each of the next group.
-template <typename T>
-void multiply_streaming_a(const Block<T>& block) {
-  const Index panels = divide_up(block.columns, k_panel_width<T>);
-  const Index row_bytes = block.a.row_stride * Index{sizeof(T)};
-  const auto first = reinterpret_cast<std::uintptr_t>(block.a.data);
-  for (Index row = 0, rows = 0; row < block.rows; row += rows) {
-    rows = next_tile_rows(block.rows - row);
-    for (Index panel = 0; panel < panels; ++panel) {
-      const bool ahead = 2 * panel < k_tile_rows && row + rows < block.rows;
-      const Prefetch prefetch = ahead ? Prefetch{first + (row + rows + 2 * panel) * row_bytes, row_bytes,
-                                                 2 * block.a.column_stride * Index{sizeof(T)}}
-                                      : Prefetch{first};
-      multiply_tile_at(block, row, rows, panel, prefetch);
-    }
-    activate(block, row, rows, 0, block.columns);
-  }
-}
-
-/// Each panel passes all rows of A. Each of its tiles prefetches a share of the next panel.
-template <typename T>
-void multiply_streaming_b(const Block<T>& block) {
-  constexpr Index k_width = k_panel_width<T>;
-  const Index step = divide_up(k_width * Index{sizeof(T)}, divide_up(block.rows, k_tile_rows));
-  const Index half_share = step * (block.depth / 2);
-  for (Index panel = 0; panel * k_width < block.columns; ++panel) {
-    Prefetch prefetch{reinterpret_cast<std::uintptr_t>(block.b) + (panel + 1) * block.b_panel_stride * sizeof(T),
-                      half_share, step};
-    for (Index row = 0, rows = 0; row < block.rows; row += rows) {
-      rows = next_tile_rows(block.rows - row);
-      multiply_tile_at(block, row, rows, panel, prefetch);
-      prefetch.address += 2 * half_share;
-    }
-    activate(block, 0, block.rows, panel * k_width, std::min(k_width, block.columns - panel * k_width));
-  }
-}
-
-template <typename T>
-void multiply_block(const Block<T>& block) {
-  block.streamed == Block<T>::Streamed::a ? multiply_streaming_a(block) : multiply_streaming_b(block);
-}
-
 constexpr int k_dot_rows = 4;
 
 /// Rows past the last one repeat it.
@@ -323,6 +213,146 @@ void multiply_dots(const Dots<T>& dots) {
     for (; column + 2 <= dots.columns; column += 2) multiply_dot_tile<T, 2>(dots, row, column);
     if (column < dots.columns) multiply_dot_tile<T, 1>(dots, row, column);
   }
+}
+
+template <typename T>
+void copy_rows(const T* source, Index source_stride, T* target, Index target_stride, Index rows, Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    std::memcpy(target + row * target_stride, source + row * source_stride, columns * sizeof(T));
+  }
+}
+
+/// A tile at the right edge works on full-width copies of what it would read or write past the edge. Given the
+/// edge's columns of B as contiguous rows, it takes its sums from dot products, which waste no lanes.
+template <typename T>
+HWY_NOINLINE void multiply_edge_tile(Block<T> block, Tile<T> tile, Index rows, Index columns, const T* edge) {
+  const hn::ScalableTag<T> d;
+  constexpr Index k_width = k_panel_width<T>;
+  HWY_ALIGN T c[k_tile_rows * k_width];
+  HWY_ALIGN T residual[k_tile_rows * k_width];
+  HWY_ALIGN T bias[k_width];
+  const auto widen = [&](const T* source, Index stride, Index count, T* target) HWY_ATTR {
+    for (Index at = 0; at < count * k_width; at += k_lanes<T>) hn::Store(hn::Zero(d), d, target + at);
+    if (source) copy_rows(source, stride, target, k_width, count, columns);
+    return target;
+  };
+  T* const target = tile.c;
+  tile.c = widen(block.accumulate ? target : nullptr, block.c_row_stride, rows, c);
+  tile.c_row_stride = k_width;
+  if (tile.column_bias) tile.column_bias = widen(tile.column_bias, 0, 1, bias);
+  if (tile.residual)
+    tile.residual = widen(tile.residual, std::exchange(tile.residual_row_stride, k_width), rows, residual);
+  if (edge) {
+    T sums[k_tile_rows * k_width];
+    multiply_dots<T>({rows, columns, block.depth, tile.a, block.a.row_stride, edge, block.depth, {sums, k_width}});
+    for (Index at = 0; at < rows * k_width; at += k_width) {
+      for (Index column = 0; column < columns; ++column) c[at + column] += sums[at + column];
+    }
+    block.depth = 0;
+    block.accumulate = true;
+  }
+  tile_function(block, rows, columns)(block, tile);
+  copy_rows(c, k_width, target, block.c_row_stride, rows, columns);
+}
+
+template <typename T>
+HWY_INLINE void multiply_tile_at(const Block<T>& block, Index row, Index rows, Index panel, const Prefetch& prefetch,
+                                 const T* edge = nullptr) {
+  const Index column = panel * k_panel_width<T>;
+  const Index columns = std::min(block.columns - column, k_panel_width<T>);
+  Tile<T> tile{.a = block.a.data + row * block.a.row_stride,
+               .b = block.b + panel * block.b_panel_stride,
+               .c = block.c + row * block.c_row_stride + column,
+               .c_row_stride = block.c_row_stride,
+               .row = row,
+               .prefetch = prefetch};
+  if (const Epilogue<T>* epilogue = block.epilogue) {
+    if (epilogue->column_bias) tile.column_bias = epilogue->column_bias + column;
+    if (epilogue->residual) tile.residual = epilogue->residual + row * epilogue->residual_row_stride + column;
+    tile.residual_row_stride = epilogue->residual_row_stride;
+  }
+  if (columns == k_panel_width<T> || (columns == k_lanes<T> && !block.b_row_offsets)) {
+    tile_function(block, rows, columns)(block, tile);
+  } else {
+    multiply_edge_tile(block, tile, rows, columns, edge);
+  }
+}
+
+/// A tile of under four rows waits on the latency of its sums, so the last two tiles share their rows evenly.
+HWY_INLINE Index next_tile_rows(Index remaining) {
+  if (remaining <= k_tile_rows) return remaining;
+  return remaining < k_tile_rows + 4 ? (remaining + 1) / 2 : k_tile_rows;
+}
+
+/// Applies an activation that the tiles do not have, while the part is still in the nearest cache.
+template <typename T>
+void activate(const Block<T>& block, Index row, Index rows, Index column, Index columns) {
+  if (!block.epilogue) return;
+  const UnaryFunction& function = block.epilogue->activation;
+  if (function.is_identity() || function.kind == UnaryKind::clamp) return;
+  T* part = block.c + row * block.c_row_stride + column;
+  row_routines<T>().unary(function, part, part, columns, rows, block.c_row_stride);
+}
+
+constexpr Index k_most_edge_elements = 2048;
+
+/// Copies the last columns of B into rows, if they are few enough that dot products pay. Otherwise returns null.
+template <typename T>
+const T* transpose_edge(const Block<T>& block, T* edge) {
+  const Index columns = block.columns % k_panel_width<T>;
+  const bool pays =
+      columns > 0 && columns <= k_lanes<T> / 2 && block.depth >= 32 * columns && block.rows >= 4 * k_tile_rows;
+  if (!pays || block.a.column_stride != 1 || block.b_row_offsets || columns * block.depth > k_most_edge_elements)
+    return nullptr;
+  const T* panel = block.b + block.columns / k_panel_width<T> * block.b_panel_stride;
+  for (Index column = 0; column < columns; ++column) {
+    for (Index k = 0; k < block.depth; ++k) edge[column * block.depth + k] = panel[k * block.b_row_stride + column];
+  }
+  return edge;
+}
+
+/// Each group of rows of A passes all panels. Its first three tiles prefetch two rows each of the next group.
+template <typename T>
+void multiply_streaming_a(const Block<T>& block) {
+  const Index panels = divide_up(block.columns, k_panel_width<T>);
+  const Index row_bytes = block.a.row_stride * Index{sizeof(T)};
+  const auto first = reinterpret_cast<std::uintptr_t>(block.a.data);
+  HWY_ALIGN T edge_rows[k_most_edge_elements];
+  const T* edge = transpose_edge(block, edge_rows);
+  for (Index row = 0, rows = 0; row < block.rows; row += rows) {
+    rows = next_tile_rows(block.rows - row);
+    for (Index panel = 0; panel < panels; ++panel) {
+      const bool ahead = 2 * panel < k_tile_rows && row + rows < block.rows;
+      const Prefetch prefetch = ahead ? Prefetch{first + (row + rows + 2 * panel) * row_bytes, row_bytes,
+                                                 2 * block.a.column_stride * Index{sizeof(T)}}
+                                      : Prefetch{first};
+      multiply_tile_at(block, row, rows, panel, prefetch, edge);
+    }
+    activate(block, row, rows, 0, block.columns);
+  }
+}
+
+/// Each panel passes all rows of A. Each of its tiles prefetches a share of the next panel.
+template <typename T>
+void multiply_streaming_b(const Block<T>& block) {
+  constexpr Index k_width = k_panel_width<T>;
+  const Index step = divide_up(k_width * Index{sizeof(T)}, divide_up(block.rows, k_tile_rows));
+  const Index half_share = step * (block.depth / 2);
+  for (Index panel = 0; panel * k_width < block.columns; ++panel) {
+    Prefetch prefetch{reinterpret_cast<std::uintptr_t>(block.b) + (panel + 1) * block.b_panel_stride * sizeof(T),
+                      half_share, step};
+    for (Index row = 0, rows = 0; row < block.rows; row += rows) {
+      rows = next_tile_rows(block.rows - row);
+      multiply_tile_at(block, row, rows, panel, prefetch);
+      prefetch.address += 2 * half_share;
+    }
+    activate(block, 0, block.rows, panel * k_width, std::min(k_width, block.columns - panel * k_width));
+  }
+}
+
+template <typename T>
+void multiply_block(const Block<T>& block) {
+  block.streamed == Block<T>::Streamed::a ? multiply_streaming_a(block) : multiply_streaming_b(block);
 }
 
 template <typename T>

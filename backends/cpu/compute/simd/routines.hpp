@@ -87,6 +87,16 @@ struct RowRoutines {
   void (*filter)(const T* input, const Index* offsets, const T* weights, Index taps, T* output, Index count);
 };
 
+/// Each element of a tile is a run of `channels` values, a multiple of the vector length.
+struct WinogradRoutines {
+  using Transform = void (*)(Matrix<const float> input, Matrix<float> output, Index channels);
+  Transform input;    ///< 6x6 to 6x6
+  Transform weights;  ///< 3x3 to 6x6
+  Transform output;   ///< 6x6 to 4x4
+};
+
+const WinogradRoutines& winograd_routines();
+
 template <typename T>
 const ProductRoutines<T>& product_routines();
 

@@ -63,17 +63,15 @@ struct Rows : Math<T> {
     V chains[4] = {neutral, neutral, neutral, neutral};
     Index at = 0;
     for (; at + 4 * k_lanes <= count; at += 4 * k_lanes) {
-#pragma GCC unroll 4
-      for (int chain = 0; chain < 4; ++chain)
-        chains[chain] = combine(chains[chain], term(Whole{}, at + chain * k_lanes));
+      GRAFT_UNROLLED for (int chain = 0; chain < 4; ++chain) chains[chain] =
+          combine(chains[chain], term(Whole{}, at + chain * k_lanes));
     }
     V total = combine(combine(chains[0], chains[1]), combine(chains[2], chains[3]));
     for_each_vector(count - at, [&](auto access, Index rest) HWY_ATTR {
       total = combine(total, access.or_else(term(access, at + rest), neutral));
     });
     HWY_ALIGN T lanes[2 * k_lanes];
-#pragma GCC unroll 4
-    for (Index shift = k_lanes / 2; shift > 0; shift /= 2) {
+    GRAFT_UNROLLED for (Index shift = k_lanes / 2; shift > 0; shift /= 2) {
       hn::Store(total, d, lanes);
       hn::Store(total, d, lanes + k_lanes);
       total = combine(total, hn::LoadU(d, lanes + shift));
@@ -228,13 +226,11 @@ struct Rows : Math<T> {
       V sums[k_vectors] = {all(0), all(0), all(0), all(0)};
       for (Index tap = 0; tap < taps; ++tap) {
         const T* from = input + offsets[tap] + at;
-#pragma GCC unroll 4
-        for (int i = 0; i < k_vectors; ++i) {
+        GRAFT_UNROLLED for (int i = 0; i < k_vectors; ++i) {
           sums[i] = hn::MulAdd(hn::Set(d, weights[tap]), hn::LoadU(d, from + i * k_lanes), sums[i]);
         }
       }
-#pragma GCC unroll 4
-      for (int i = 0; i < k_vectors; ++i) hn::StoreU(sums[i], d, output + at + i * k_lanes);
+      GRAFT_UNROLLED for (int i = 0; i < k_vectors; ++i) hn::StoreU(sums[i], d, output + at + i * k_lanes);
     }
   }
 };

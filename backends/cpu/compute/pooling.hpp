@@ -1,0 +1,20 @@
+// Maximum and average pooling of contiguous planes of float.
+#pragma once
+
+#include "window.hpp"
+
+namespace graft::cpu {
+
+/// No size is zero, and each window meets the input.
+struct Pooling {
+  Index planes = 1;
+  Window window;
+  bool average = false;
+  /// For an average: how much padding before and after each axis counts towards the divisor.
+  std::array<Index, 3> counted_before{};
+  std::array<Index, 3> counted_after{};
+};
+
+void pool(const Pooling& pooling, const float* input, float* output, int threads);
+
+}  // namespace graft::cpu

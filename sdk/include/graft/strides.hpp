@@ -127,6 +127,45 @@ inline Extents broadcast_strides(Sizes dims, Sizes strides, Sizes target) {
   return result;
 }
 
+/// A shape with its -1 worked out, for a tensor of `count` elements.
+inline Extents reshaped_sizes(Extents dims, int64_t count) {
+  const auto is_open = [](int64_t size) { return size < 0; };
+  int64_t* open = std::find_if(dims.begin(), dims.end(), is_open);
+  const Extents requested = dims;
+  if (open != dims.end()) {
+    *open = 1;
+    if (std::any_of(open, dims.end(), is_open)) raise_error("ValueError", "can only specify one unknown dimension");
+  }
+  const int64_t stated = count_of(dims);
+  if (open == dims.end() ? stated != count : stated == 0 || count % stated != 0) {
+    raise_error("ValueError", text("cannot reshape array of size ", count, " into shape ", shape_text(requested)));
+  }
+  if (open != dims.end()) *open = count / stated;
+  return dims;
+}
+
+/// The strides with which a tensor reads as one of the shape `target`, in row-major order. Nothing if it takes a copy.
+inline std::optional<Extents> reshaped_strides(Sizes dims, Sizes strides, Sizes target) {
+  Extents result(target.size(), 1);
+  if (count_of(dims) == 0) return result;
+  size_t source = dims.size();
+  // The new axes are cut from runs of evenly spaced elements, innermost first.
+  int64_t run = 1;
+  int64_t step = 1;
+  for (size_t axis = target.size(); axis-- > 0;) {
+    while (run % target[axis] != 0) {
+      if (dims[--source] == 1) continue;
+      if (run == 1) step = strides[source];
+      if (strides[source] != step * run) return std::nullopt;
+      run *= dims[source];
+    }
+    result[axis] = step;
+    step *= target[axis];
+    run /= target[axis];
+  }
+  return result;
+}
+
 /// Visits the elements of tensors of one shape in row-major order, a row at a time. Neighbouring axes that every
 /// tensor walks evenly count as one, so rows are as long as they can be.
 ///

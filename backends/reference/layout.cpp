@@ -1,0 +1,301 @@
+// Kernels that tell shapes, make views and build tensors.
+#include <numbers>
+
+#include "kernels.hpp"
+
+namespace graft::reference {
+namespace {
+
+Extents shape_input(const Launch& launch, size_t index) {
+  Extents dims = extents_of(launch.input(index));
+  if (std::any_of(dims.begin(), dims.end(), [](int64_t size) { return size < 0; })) {
+    raise_error("ValueError", "negative dimensions are not allowed");
+  }
+  return dims;
+}
+
+// Shapes
+
+void run_dim(Launch& launch) {
+  const Sizes dims = sizes_of(launch.input(0));
+  launch.set_result(int_value(dims[axis_input(launch, 1, dims.size())]));
+}
+
+void run_shape(Launch& launch) {
+  const Sizes dims = sizes_of(launch.input(0));
+  std::copy(dims.begin(), dims.end(), launch.make_result(std::array{std::ssize(dims)}).as<int64_t>());
+}
+
+// Views
+
+/// The arrangement of input 0, to be edited into that of the result.
+struct View {
+  Extents dims;
+  Extents strides;
+  int64_t offset = 0;
+  uint16_t added_flags = 0;
+
+  void drop_axis(size_t axis) {
+    dims.erase(axis);
+    strides.erase(axis);
+  }
+};
+
+GraftValue copy_of(const Launch& launch, const GraftValue& value) {
+  const TensorView source(value);
+  const GraftValue copy = launch.new_tensor(source.dtype, source.dims);
+  assign(source, TensorView(copy));
+  return copy;
+}
+
+template <void (*Edit)(const Launch&, View&)>
+void run_view(Launch& launch) {
+  const GraftValue& x = launch.input(0);
+  View view{Extents(sizes_of(x)), Extents(strides_of(x))};
+  Edit(launch, view);
+  const GraftValue base = is_object(x) ? x : launch.hold(copy_of(launch, x));
+  const GraftValue result = launch.new_view(base, view.dims, view.strides, count_of(view.dims) == 0 ? 0 : view.offset);
+  tensor_of(result).flags |= view.added_flags;
+  launch.set_result(result);
+}
+
+void transpose(const Launch& launch, View& view) {
+  const Sizes dims = sizes_of(launch.input(0));
+  const Extents axes = extents_of(launch.input(1));
+  if (axes.size() != dims.size()) raise_error("ValueError", "axes don't match array");
+  axis_set(axes, dims.size());
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    const size_t source = normalize_axis(axes[axis], dims.size());
+    view.dims[axis] = dims[source];
+    view.strides[axis] = strides_of(launch.input(0))[source];
+  }
+}
+
+void slice(const Launch& launch, View& view) {
+  const auto bound = [&](size_t i) {
+    return launch.has_input(i) ? std::optional(int_of(launch.input(i))) : std::nullopt;
+  };
+  const size_t axis = axis_input(launch, 1, view.dims.size());
+  const int64_t step = bound(4).value_or(1);
+  const SliceRange range = resolve_slice(view.dims[axis], bound(2), bound(3), step);
+  view.offset = range.start * view.strides[axis];
+  view.dims[axis] = range.count;
+  if (range.count > 1) view.strides[axis] *= step;
+}
+
+void index(const Launch& launch, View& view) {
+  const size_t axis = axis_input(launch, 1, view.dims.size());
+  view.offset = normalize_index(int_of(launch.input(2)), view.dims[axis], axis) * view.strides[axis];
+  view.drop_axis(axis);
+}
+
+void broadcast(const Launch& launch, View& view) {
+  const Extents dims = shape_input(launch, 1);
+  if (count_of(dims) == INT64_MAX) raise_error("ValueError", "array is too big");
+  view = {dims, broadcast_strides(view.dims, view.strides, dims), 0, GRAFT_TENSOR_READ_ONLY};
+}
+
+void expand_dims(const Launch& launch, View& view) {
+  const Extents axes = extents_of(launch.input(1));
+  const size_t rank = view.dims.size() + axes.size();
+  const uint32_t added = axis_set(axes, rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (!has_axis(added, axis)) continue;
+    view.dims.insert(axis, 1);
+    view.strides.insert(axis, 0);
+  }
+}
+
+void squeeze(const Launch& launch, View& view) {
+  const uint32_t dropped = axis_set(extents_of(launch.input(1)), view.dims.size());
+  for (size_t axis = view.dims.size(); axis-- > 0;) {
+    if (!has_axis(dropped, axis)) continue;
+    if (view.dims[axis] != 1) {
+      raise_error("ValueError", "cannot select an axis to squeeze out which has size not equal to one");
+    }
+    view.drop_axis(axis);
+  }
+}
+
+void diagonal(const Launch& launch, View& view) {
+  const size_t row = view.dims.size() - 2;
+  const size_t column = row + 1;
+  const int64_t shift = std::clamp(int_of(launch.input(1)), -view.dims[row], view.dims[column]);
+  const size_t shortened = shift < 0 ? row : column;
+  view.dims[shortened] -= std::abs(shift);
+  view.offset = std::abs(shift) * view.strides[shortened];
+  view.dims[row] = std::min(view.dims[row], view.dims[column]);
+  view.strides[row] += view.strides[column];
+  view.drop_axis(column);
+  view.added_flags = GRAFT_TENSOR_READ_ONLY;
+}
+
+void run_reshape(Launch& launch) {
+  const GraftValue& x = launch.input(0);
+  const Extents dims = reshaped_sizes(extents_of(launch.input(1)), count_of(sizes_of(x)));
+  if (const auto strides = reshaped_strides(sizes_of(x), strides_of(x), dims); strides && is_object(x)) {
+    return launch.set_result(launch.new_view(x, dims, *strides));
+  }
+  const Extents strides = row_major_strides(sizes_of(x));
+  assign(launch.tensor(0), rearranged(launch.make_result(dims), sizes_of(x), strides));
+  if (is_object(x)) tensor_of(launch.raw().result).flags |= tensor_of(x).flags & GRAFT_TENSOR_MUTABLE;
+}
+
+// New tensors
+
+void run_copy(Launch& launch) { launch.set_result(copy_of(launch, launch.input(0))); }
+
+void fill(const TensorView& value, const TensorView& result) {
+  convert({value.dtype, value.data, 0}, {result.dtype, result.data}, result.count());
+}
+
+void run_full(Launch& launch) {
+  const TensorView value = single(launch, 1);
+  fill(value, launch.make_result(shape_input(launch, 0)));
+}
+
+void run_iota(Launch& launch) {
+  const int64_t count = std::max<int64_t>(int_of(launch.input(0)), 0);
+  auto* elements = launch.make_result(std::array{count}).as<int64_t>();
+  for (int64_t i = 0; i < count; ++i) elements[i] = i;
+}
+
+void run_pack(Launch& launch) {
+  const TensorView result = launch.make_result(std::array{std::ssize(launch.inputs())});
+  for (size_t i = 0; i < launch.inputs().size(); ++i) {
+    convert({result.dtype, single(launch, i).data}, {result.dtype, result.at(static_cast<int64_t>(i))}, 1);
+  }
+}
+
+std::span<const GraftValue> parts_input(const Launch& launch) {
+  const std::span<const GraftValue> parts = elements_of(launch.input(0));
+  if (parts.empty()) raise_error("ValueError", "need at least one array to join");
+  return parts;
+}
+
+void run_concat(Launch& launch) {
+  const std::span<const GraftValue> parts = parts_input(launch);
+  const size_t axis = axis_input(launch, 1, sizes_of(parts[0]).size());
+  Extents dims(sizes_of(parts[0]));
+  for (const GraftValue& part : parts.subspan(1)) {
+    const Sizes sizes = sizes_of(part);
+    if (sizes.size() != dims.size() || !same_sizes(without_axis(sizes, axis), without_axis(dims, axis))) {
+      raise_error("ValueError", text("arrays of the shapes ", shape_text(sizes_of(parts[0])), " and ",
+                                     shape_text(sizes), " cannot be concatenated along axis ", axis));
+    }
+    if (__builtin_add_overflow(dims[axis], sizes[axis], &dims[axis])) raise_error("ValueError", "array is too big");
+  }
+  const TensorView result = launch.make_result(dims);
+  if (result.count() == 0) return;
+  int64_t position = 0;
+  for (const GraftValue& part : parts) {
+    assign(TensorView(part), rearranged(result, sizes_of(part), result.strides, position * result.strides[axis]));
+    position += sizes_of(part)[axis];
+  }
+}
+
+void run_stack(Launch& launch) {
+  const std::span<const GraftValue> parts = parts_input(launch);
+  const Sizes sizes = sizes_of(parts[0]);
+  const size_t axis = axis_input(launch, 1, sizes.size() + 1);
+  Extents dims(sizes);
+  dims.insert(axis, std::ssize(parts));
+  const TensorView result = launch.make_result(dims);
+  const Extents strides = without_axis(result.strides, axis);
+  int64_t position = 0;
+  for (const GraftValue& part : parts) {
+    if (!same_sizes(sizes_of(part), sizes)) raise_error("ValueError", "all input arrays must have the same shape");
+    assign(TensorView(part), rearranged(result, sizes, strides, position++ * result.strides[axis]));
+  }
+}
+
+void run_pad(Launch& launch) {
+  const TensorView x = launch.tensor(0);
+  const Extents before = extents_of(launch.input(1));
+  const Extents after = extents_of(launch.input(2));
+  const TensorView value = single(launch, 3);
+  Extents dims(x.dims);
+  Extents kept(x.dims);
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    int64_t added = 0;
+    if (__builtin_add_overflow(before[axis], after[axis], &added) ||
+        __builtin_add_overflow(dims[axis], added, &dims[axis]) || dims[axis] < 0) {
+      raise_error("ValueError", "the widths to pad give a negative or too large dimension");
+    }
+    for (const int64_t width : {before[axis], after[axis]}) kept[axis] += std::clamp<int64_t>(width, -kept[axis], 0);
+  }
+  const TensorView result = launch.make_result(dims);
+  fill(value, result);
+  if (count_of(kept) == 0) return;
+  int64_t from = 0;
+  int64_t to = 0;
+  for (size_t axis = 0; axis < x.rank(); ++axis) {
+    from -= std::min<int64_t>(before[axis], 0) * x.strides[axis];
+    to += std::max<int64_t>(before[axis], 0) * result.strides[axis];
+  }
+  assign(rearranged(x, kept, x.strides, from), rearranged(result, kept, result.strides, to));
+}
+
+/// A multiple of 2^-digits in [0, 1), by SplitMix64.
+double next_uniform(uint64_t& state, int digits) {
+  uint64_t bits = state += 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return std::ldexp(static_cast<double>((bits ^ (bits >> 31)) >> (64 - digits)), -digits);
+}
+
+/// The precision of a floating-point type. A uniform number with more could round up to 1.
+int digits_of(DType dtype) {
+  switch (dtype) {
+    case DType::BF16: return 8;
+    case DType::F16: return 11;
+    case DType::F32: return 24;
+    default: return 53;
+  }
+}
+
+/// By the Box-Muller transform.
+double next_normal(uint64_t& state) {
+  const double radius = std::sqrt(-2 * std::log(1 - next_uniform(state, digits_of(DType::F64))));
+  return radius * std::cos(2 * std::numbers::pi * next_uniform(state, digits_of(DType::F64)));
+}
+
+Kernel prepare_random(const Application& application) {
+  return [normal = application.attr("distribution").string("uniform") == "normal"](Launch& launch) {
+    const TensorView result = launch.make_result(shape_input(launch, 0));
+    uint64_t& state = launch.context()->random_state;
+    for (int64_t i = 0, count = result.count(); i < count; ++i) {
+      write_real(result.dtype, result.at(i),
+                 normal ? next_normal(state) : next_uniform(state, digits_of(result.dtype)));
+    }
+  };
+}
+
+constexpr PlainKernel k_kernels[] = {
+    {"dim", run_dim},
+    {"shape", run_shape},
+    {"reshape", run_reshape},
+    {"transpose", run_view<transpose>},
+    {"slice", run_view<slice>},
+    {"index", run_view<index>},
+    {"broadcast", run_view<broadcast>},
+    {"expand_dims", run_view<expand_dims>},
+    {"squeeze", run_view<squeeze>},
+    {"diagonal", run_view<diagonal>},
+    {"copy", run_copy},
+    {"full", run_full},
+    {"iota", run_iota},
+    {"pack", run_pack},
+    {"concat", run_concat},
+    {"stack", run_stack},
+    {"pad", run_pad},
+};
+
+}  // namespace
+
+void add_layout(const Backend& backend) {
+  add_kernels(backend, k_kernels);
+  backend.add_kernel({.operation = "random", .prepare = prepare_random});
+}
+
+}  // namespace graft::reference

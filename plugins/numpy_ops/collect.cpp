@@ -1,0 +1,199 @@
+// An array from nested tuples and lists whose lengths or element types are known only at run time.
+//
+// The element type and the rank of such an array depend on what the lists hold: `list<f32[3]>` gives `f32[?,3]`,
+// or `f64[0]` if it is empty. The type of the result is the union of all that can come out.
+#include <graft/lattice.hpp>
+
+#include "emitter.hpp"
+
+namespace graft::numpy {
+namespace {
+
+/// An array that a value may give. The element type is invalid as long as only empty sequences were seen.
+struct Form {
+  DType dtype = DType::Invalid;
+  Dims dims;
+};
+
+using Forms = std::vector<Form>;
+
+DType promote_seen(DType a, DType b) {
+  if (a == DType::Invalid) return b;
+  return b == DType::Invalid ? a : promote(a, b);
+}
+
+[[noreturn]] void raise_ragged() {
+  raise_error("ValueError",
+              "setting an array element with a sequence. The requested array has an inhomogeneous shape.");
+}
+
+void add_form(Forms& forms, const Form& added) {
+  for (Form& form : forms) {
+    if (form.dtype != added.dtype || form.dims.size() != added.dims.size()) continue;
+    for (size_t axis = 0; axis < form.dims.size(); ++axis) {
+      if (form.dims[axis] != added.dims[axis]) form.dims[axis] = k_unknown_dim;
+    }
+    return;
+  }
+  forms.push_back(added);
+}
+
+/// What two items of one sequence can agree on.
+Forms shared_forms(const Forms& first, const Forms& second) {
+  Forms shared;
+  for (const Form& a : first) {
+    for (const Form& b : second) {
+      Form both{promote_seen(a.dtype, b.dtype), {}};
+      bool may_fail = false;
+      for (size_t axis = 0; a.dims.size() == b.dims.size() && axis < a.dims.size(); ++axis) {
+        if (const auto size = unify_dims(a.dims[axis], b.dims[axis], may_fail)) both.dims.push_back(*size);
+      }
+      if (both.dims.size() == std::max(a.dims.size(), b.dims.size())) add_form(shared, both);
+    }
+  }
+  return shared;
+}
+
+Forms possible_forms(Type type, size_t depth);
+
+Forms forms_of_sequence(Type type, size_t depth) {
+  if (depth == GRAFT_MAX_RANK) refuse(text("an array has at most ", GRAFT_MAX_RANK, " axes"));
+  const Form empty{DType::Invalid, {0}};
+  if (type.children().empty()) return {empty};
+  Forms forms = possible_forms(type.child(), depth + 1);
+  for (const Type item : type.children().drop(1)) forms = shared_forms(forms, possible_forms(item, depth + 1));
+  for (size_t before = 0; type.is(Kind::List) && before != forms.size();) {
+    before = forms.size();
+    for (const Form& form : shared_forms(forms, forms)) add_form(forms, form);
+  }
+  const int64_t length = type.is(Kind::List) ? k_unknown_dim : static_cast<int64_t>(type.children().size());
+  for (Form& form : forms) form.dims.insert(form.dims.begin(), length);
+  if (type.is(Kind::List)) add_form(forms, empty);
+  return forms;
+}
+
+Forms possible_forms(Type type, size_t depth) {
+  Forms forms;
+  for (const Type member : type.alternatives()) {
+    if (member.is_numeric()) {
+      add_form(forms, {member.dtype(), member.shape()});
+    } else if (is_sequence(member)) {
+      for (const Form& form : forms_of_sequence(member, depth)) add_form(forms, form);
+    } else if (!member.is(Kind::None) || !type.is(Kind::Union)) {
+      // A list that starts as [None] * n is usually full by now; the kernel checks that.
+      refuse(text("an array cannot hold '", python_name(member), "'"), "use numbers, and tuples and lists of them");
+    }
+  }
+  return forms;
+}
+
+/// The element type of the result, given that of the items.
+struct DTypeChoice {
+  DType given;
+  DType if_empty;
+
+  explicit DTypeChoice(Attr attrs)
+      : given(attrs["dtype"] ? attrs["dtype"].dtype() : DType::Invalid),
+        if_empty(attrs["empty"] ? attrs["empty"].dtype() : DType::F64) {}
+
+  DType operator()(DType seen) const {
+    if (given != DType::Invalid) return given;
+    return seen == DType::Invalid ? if_empty : seen;
+  }
+};
+
+Type infer_collect(Application& application) {
+  const Module module = application.module();
+  const DTypeChoice choose(application.attrs);
+  Type result = module.never_type();
+  for (const Form& form : possible_forms(application.operand(0), 0)) {
+    result = join(result, module.tensor_type(choose(form.dtype), form.dims));
+  }
+  if (result.is(Kind::Never)) raise_ragged();
+  application.may_fail();
+  return result;
+}
+
+bool has_items(const GraftValue& value) { return value.kind == GRAFT_KIND_TUPLE || value.kind == GRAFT_KIND_LIST; }
+
+/// The type rule has bounded the depth of this recursion and of the next.
+Form actual_form(const GraftValue& value) {
+  if (value.kind == GRAFT_KIND_NONE) raise_error("NotImplementedError", "graft has no arrays that hold None");
+  if (!has_items(value)) {
+    const TensorView view(value);
+    return {view.dtype, {view.dims.begin(), view.dims.end()}};
+  }
+  const std::span<const GraftValue> items = elements_of(value);
+  Form form = items.empty() ? Form() : actual_form(items[0]);
+  for (size_t i = 1; i < items.size(); ++i) {
+    const Form other = actual_form(items[i]);
+    if (other.dims != form.dims) raise_ragged();
+    form.dtype = promote_seen(form.dtype, other.dtype);
+  }
+  form.dims.insert(form.dims.begin(), std::ssize(items));
+  return form;
+}
+
+/// See Emitter::to_element.
+void check_fits(const GraftValue& value, DType dtype) {
+  const auto source = static_cast<DType>(value.dtype);
+  if (value.kind == GRAFT_KIND_NUMBER ? !is_integer(dtype) : !is_signed(dtype)) return;
+  const double real = read_real(source, &value.as);
+  if (std::isnan(real)) raise_error("ValueError", "cannot convert float NaN to integer");
+  const bool is_int64 =
+      is_float(source) ? real >= -0x1p63 && real < 0x1p63 : source != DType::U64 || value.as.integer >= 0;
+  if (!is_int64 ||
+      !IntegerRange(dtype).contains(is_float(source) ? static_cast<int64_t>(real) : read_integer(source, &value.as))) {
+    raise_error("OverflowError", text("Python integer out of bounds for ", info(dtype).numpy_name));
+  }
+}
+
+void convert_element(DType from, const void* source, DType to, void* target) {
+  if (!is_float(from) && !is_float(to)) return write_integer(to, target, read_integer(from, source));
+  const double real = read_real(from, source);
+  if (is_float(to)) return write_real(to, target, real);
+  if (to == DType::Bool) return write_integer(to, target, real != 0 ? 1 : 0);
+  write_integer(to, target, std::fabs(real) < 0x1p63 ? static_cast<int64_t>(real) : INT64_MIN);
+}
+
+void fill_elements(Launch& launch, const GraftValue& value, const TensorView& result, int64_t& filled) {
+  if (has_items(value)) {
+    for (const GraftValue& item : elements_of(value)) fill_elements(launch, item, result, filled);
+    return;
+  }
+  const TensorView source = launch.contiguous(value);
+  const int64_t count = source.count();
+  if (count == 0) return;
+  if (source.dtype == result.dtype) {
+    std::memcpy(result.at(filled), source.data, static_cast<size_t>(count) * size_of(result.dtype));
+  } else {
+    if (value.kind != GRAFT_KIND_TENSOR) check_fits(value, result.dtype);
+    for (int64_t i = 0; i < count; ++i)
+      convert_element(source.dtype, source.at(i), result.dtype, result.at(filled + i));
+  }
+  filled += count;
+}
+
+Kernel prepare_collect(const Application& application) {
+  return [choose = DTypeChoice(application.attrs)](Launch& launch) {
+    const Form form = actual_form(launch.input(0));
+    const GraftValue result = launch.new_tensor(choose(form.dtype), form.dims);
+    int64_t filled = 0;
+    fill_elements(launch, launch.input(0), TensorView(result), filled);
+    launch.set_result(result);
+  };
+}
+
+}  // namespace
+
+void add_collect(const Backend& reference) {
+  reference.plugin().add_op({.name = "np.collect",
+                             .help = "np.collect{dtype, empty}(sequence): the array of nested tuples and lists. "
+                                     "`empty` is the element type where there are no items.",
+                             .flags = GRAFT_OP_ACCEPTS_UNIONS,
+                             .effects = effect::read,
+                             .infer = infer_collect});
+  reference.add_kernel({.operation = "np.collect", .prepare = prepare_collect});
+}
+
+}  // namespace graft::numpy

@@ -1,0 +1,186 @@
+// Making arrays: from nested sequences, from one value, from a range, and by joining others.
+#include "emitter.hpp"
+
+namespace graft::numpy {
+namespace {
+
+/// Longer literals go through one kernel, not through a node per element.
+constexpr size_t k_longest_unpacked = 64;
+
+bool is_fixed_sequence(Type type) { return type.is(Kind::Tuple) && is_sequence(type); }
+
+/// Numeric values in sequences of fixed lengths, all at the same depth.
+struct Nesting {
+  Dims lengths;
+  Types leaves;
+};
+
+std::optional<Nesting> regular_nesting(Type type) {
+  Nesting nesting{{}, {type}};
+  while (is_fixed_sequence(nesting.leaves[0])) {
+    const size_t length = nesting.leaves[0].children().size();
+    if (length == 0 || length * nesting.leaves.size() > k_longest_unpacked) return std::nullopt;
+    nesting.lengths.push_back(static_cast<int64_t>(length));
+    for (const Type outer : std::exchange(nesting.leaves, {})) {
+      if (!is_fixed_sequence(outer) || outer.children().size() != length) return std::nullopt;
+      for (const Type item : outer.children()) nesting.leaves.push_back(item);
+    }
+  }
+  for (const Type leaf : nesting.leaves) {
+    if (!leaf.is_numeric() || leaf.rank() != nesting.leaves[0].rank()) return std::nullopt;
+  }
+  return nesting;
+}
+
+/// Python numbers count with their full width here.
+DType common_dtype(const Types& types) {
+  DType dtype = DType::Bool;
+  for (const Type type : types) dtype = promote(dtype, type.dtype());
+  return dtype;
+}
+
+Node array_of_leaves(const Emitter& emit, Node sequence, const Nesting& nesting, DType dtype) {
+  Nodes leaves{sequence};
+  for (size_t level = 0; level < nesting.lengths.size(); ++level) {
+    for (const Node outer : std::exchange(leaves, {})) {
+      for (const Node item : emit.items(outer)) leaves.push_back(item);
+    }
+  }
+  for (Node& leaf : leaves) {
+    leaf = emit.to_element(leaf, dtype);
+    if (leaf.type().is_tensor()) leaf = emit.to_numpy(leaf);
+  }
+  const Node flat =
+      rank_of(leaves[0]) == 0 ? emit("pack", leaves) : emit("stack", {emit.tuple(leaves), emit.integer(0)});
+  if (nesting.lengths.size() == 1) return flat;
+  Nodes shape;
+  for (const int64_t length : nesting.lengths) shape.push_back(emit.integer(length));
+  for (const Node extent : dims_of(emit, leaves[0])) shape.push_back(extent);
+  return emit("reshape", {flat, emit.tuple(shape)});
+}
+
+/// np.float32(x) and the like: only a Python number has to fit.
+Node convert_numeric(const Emitter& emit, Node value, DType dtype) {
+  return is_python_number(value) ? emit.to_element(value, dtype) : emit.cast(value, dtype);
+}
+
+Node expand_array(const Emitter& emit, const Nodes& operands) {
+  const Node value = operands[0];
+  const Node dtype = operands.size() > 1 ? operands[1] : emit.none();
+  if (is_sequence(value.type())) {
+    if (const auto nesting = regular_nesting(value.type())) {
+      return array_of_leaves(emit, value, *nesting, dtype_argument(dtype, common_dtype(nesting->leaves)));
+    }
+    if (is_none(dtype)) return emit("np.collect", {value}, {{"empty", emit.attr("empty")}});
+    return emit("np.collect", {value}, {{"dtype", dtype_argument(dtype)}});
+  }
+  if (!value.type().is_numeric()) {
+    refuse(text("an array cannot hold '", python_name(value.type()), "'"), "pass numbers, a tuple or a list");
+  }
+  const Node array = as_tensor(emit, convert_numeric(emit, value, dtype_argument(dtype, value.type().dtype())));
+  return array == value && emit.attr("copy").boolean(false) ? emit("copy", {value}) : array;
+}
+
+Node expand_construct(const Emitter& emit, const Nodes& operands) {
+  if (is_sequence(operands[0].type())) return expand_array(emit, operands);
+  numeric_dtype(operands[0]);
+  return emit.to_numpy(convert_numeric(emit, operands[0], dtype_argument(operands[1])));
+}
+
+Node expand_astype(const Emitter& emit, const Nodes& operands) {
+  const Node value = operands[0];
+  const Node converted = emit.cast(value, dtype_argument(operands[1], DType::F64));
+  return converted == value && value.type().is_tensor() ? emit("copy", {value}) : converted;
+}
+
+Node expand_full(const Emitter& emit, const Nodes& operands) {
+  const DType dtype = dtype_argument(operands[2], numeric_dtype(operands[0]));
+  const Node shape = emit.tuple(emit.to_indices(operands[1]));
+  const Node value = emit.to_operand(operands[0], dtype);
+  return rank_of(value) == 0 ? emit("full", {shape, emit.to_numpy(value)})
+                             : emit("copy", {emit("broadcast", {value, shape})});
+}
+
+Node range_length(const Emitter& emit, Node start, Node stop, Node step) {
+  const Node zero = emit.integer(0);
+  const bool from_zero = known_real(start) == 0;
+  const Node distance = from_zero ? stop : apply_python_operator(emit, "subtract", {stop, start});
+  if (is_float(distance.type().dtype()) || is_float(step.type().dtype())) {
+    const Node turns = emit("ceil", {apply_python_operator(emit, "divide", {distance, step})});
+    const Node is_countable = emit("less", {emit("abs", {turns}), emit.real(0x1p63)});
+    const Node checked = emit.require(turns, is_countable, "ValueError", "arange: cannot compute length");
+    return emit("maximum", {emit.cast(checked, DType::I64), zero});
+  }
+  if (known_real(step) == 1) return is_symbol(distance.type().as_dim()) ? distance : emit("maximum", {distance, zero});
+  const Node floor = apply_python_operator(emit, "floor_divide", {emit("negate", {distance}), step});
+  return emit("maximum", {emit("negate", {floor}), zero});
+}
+
+/// As NumPy does, this converts the first two elements and continues with their difference.
+Node expand_arange(const Emitter& emit, const Nodes& operands) {
+  DType widest = DType::I64;
+  Nodes bounds;
+  for (size_t i = 0; i < 3; ++i) {
+    widest = promote(widest, numeric_dtype(operands[i]));
+    if (rank_of(operands[i]) > 0) type_error("arange takes numbers, not arrays");
+    const Node bound = emit.to_python(operands[i]);
+    bounds.push_back(emit.cast(bound, promote(bound.type().dtype(), DType::I64)));
+  }
+  const DType dtype = dtype_argument(operands[3], widest);
+  if (dtype == DType::Bool) refuse("arange cannot count in bools", "use an integer dtype");
+  const Node start = bounds[0];
+  Node values = emit.cast(emit("iota", {range_length(emit, start, bounds[1], bounds[2])}), dtype);
+  const Node first = emit.to_element(start, dtype);
+  const Node second = emit.cast(apply_python_operator(emit, "add", {start, bounds[2]}), dtype);
+  const bool is_exact = !is_float(widest) && !is_float(dtype);
+  const Node step = is_exact ? emit.cast(bounds[2], dtype) : emit("subtract", {second, first});
+  if (known_real(step) != 1) values = emit("multiply", {values, step});
+  return known_real(first) == 0 && known_real(step) > 0 ? values : emit("add", {values, first});
+}
+
+/// Whether the primitives `concat` and `stack` take the list as it is.
+bool is_list_of_arrays(Type type) { return type.is(Kind::List) && type.child().is_tensor(); }
+
+Node expand_can_join(const Emitter& emit, const Nodes& operands) {
+  return emit.boolean(is_fixed_sequence(operands[0].type()) || is_list_of_arrays(operands[0].type()));
+}
+
+Node expand_join(const Emitter& emit, const Nodes& operands) {
+  const std::string_view primitive = emit.attr("stack").boolean(false) ? "stack" : "concat";
+  const Type type = operands[0].type();
+  if (is_list_of_arrays(type)) return emit(primitive, {operands[0], emit.to_index(operands[1])});
+  if (!is_fixed_sequence(type)) type_error(text("expected a sequence of arrays, got '", python_name(type), "'"));
+  Nodes parts = emit.items(operands[0]);
+  if (parts.empty()) raise_error("ValueError", "need at least one array to join");
+  if (std::any_of(parts.begin(), parts.end(), [](Node part) { return is_sequence(part.type()); })) {
+    for (Node& part : parts) part = emit.untyped("np.array", {part});
+    return emit.again({emit.untyped("tuple", parts), operands[1]});
+  }
+  for (const Node part : parts) numeric_dtype(part);
+  for (const Node part : parts) {
+    if (rank_of(part) != rank_of(parts[0])) raise_error("ValueError", "all the arrays must have the same rank");
+  }
+  if (primitive == "concat" && rank_of(parts[0]) == 0) {
+    raise_error("ValueError", "zero-dimensional arrays cannot be concatenated");
+  }
+  const DType dtype = common_dtype(type.children());
+  for (Node& part : parts) part = as_tensor(emit, emit.cast(part, dtype));
+  return emit(primitive, {emit.tuple(parts), emit.to_index(operands[1])});
+}
+
+}  // namespace
+
+void add_constructors(const Plugin& plugin) {
+  add_generic_operations(
+      plugin, {
+                  {"np.array", "np.array{copy, empty}(value, dtype?): np.asarray, or np.array.", 1, 0, expand_array},
+                  {"np.construct", "np.construct(value, dtype): calls a scalar type.", 2, 0, expand_construct},
+                  {"np.astype", "np.astype(x, dtype): a converted copy.", 2, 0, expand_astype},
+                  {"np.full", "np.full(value, shape, dtype): an array of one value.", 3, 1, expand_full},
+                  {"np.arange", "np.arange(start, stop, step, dtype): as in NumPy.", 4, 0, expand_arange},
+                  {"np.join", "np.join{stack}(sequence, axis): np.concatenate, or np.stack.", 2, 0, expand_join},
+                  {"np.can_join", "np.can_join(sequence): whether np.join takes it.", 1, 0, expand_can_join},
+              });
+}
+
+}  // namespace graft::numpy

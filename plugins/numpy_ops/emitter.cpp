@@ -1,0 +1,201 @@
+// What the expansions of Python's and NumPy's operations have in common.
+#include "emitter.hpp"
+
+#include <numeric>
+
+namespace graft::numpy {
+
+bool is_sequence(Type type) {
+  if (!type.is(Kind::Tuple)) return type.is(Kind::List);
+  return type.name() != "dict" && type.name().find(' ') == std::string_view::npos;
+}
+
+std::string python_name(Type type) {
+  switch (type.kind()) {
+    case Kind::None: return "NoneType";
+    case Kind::Number: return std::string(type.without_value().text());
+    case Kind::Scalar: return text("numpy.", info(type.dtype()).numpy_name);
+    case Kind::Tensor: return "numpy.ndarray";
+    case Kind::String: return "str";
+    case Kind::List: return "list";
+    case Kind::Tuple: return type.name().empty() ? "tuple" : std::string(type.name());
+    default: return std::string(type.text());
+  }
+}
+
+DType numeric_dtype(Node value) {
+  const Type type = value.type();
+  if (!type.is_numeric()) type_error(text("expected a number or an array, got '", python_name(type), "'"));
+  return type.dtype();
+}
+
+DType dtype_argument(Node dtype, DType fallback) {
+  const Type type = dtype.type();
+  if (type.is(Kind::DType)) return type.dtype();
+  if (type.is(Kind::None) && fallback != DType::Invalid) return fallback;
+  if (!type.is(Kind::String)) type_error(text("cannot interpret '", python_name(type), "' as a data type"));
+  if (!type.value()) refuse("the name of a dtype must be a constant", "pass the dtype itself, such as np.float32");
+  const std::string_view name = type.value().string();
+  for (const DTypeInfo& entry : k_dtypes) {
+    if (entry.size == 0 || entry.dtype == DType::BF16) continue;
+    if (name == entry.numpy_name || name == text(entry.family, entry.size)) return entry.dtype;
+  }
+  if (name == "int") return DType::I64;
+  if (name == "float" || name == "double" || name == "d") return DType::F64;
+  if (name == "single" || name == "f") return DType::F32;
+  refuse(text("the dtype '", name, "' is not supported"), "use bool, an integer type, float32 or float64");
+}
+
+bool flag_argument(Node flag, std::string_view name) {
+  const auto known = flag.type().integer();
+  if (!known) refuse(text("'", name, "' must be a constant, as it decides the rank"), "write True or False");
+  return *known != 0;
+}
+
+std::optional<double> known_real(Node value) {
+  const Type type = value.type();
+  if (!type.is_scalar() || !type.value()) return std::nullopt;
+  return type.dtype() == DType::U64 ? static_cast<double>(static_cast<uint64_t>(type.value().integer()))
+                                    : type.value().real();
+}
+
+Nodes Emitter::items(Node sequence) const {
+  Nodes all;
+  for (size_t i = 0; i < sequence.type().children().size(); ++i) all.push_back(item(sequence, static_cast<int64_t>(i)));
+  return all;
+}
+
+Node Emitter::both(Node a, Node b) const {
+  if (known_real(a) == 0 || known_real(b) == 1) return a;
+  return known_real(b) == 0 || known_real(a) == 1 ? b : apply("bit_and", {a, b});
+}
+
+Node Emitter::either(Node a, Node b) const {
+  if (known_real(a) == 1 || known_real(b) == 0) return a;
+  return known_real(b) == 1 || known_real(a) == 0 ? b : apply("bit_or", {a, b});
+}
+
+Node Emitter::require(Node value, Node condition, std::string_view error, std::string_view message) const {
+  if (known_real(condition) == 1) return value;
+  return apply("check", {value, condition}, {{"error", error}, {"message", message}});
+}
+
+Node Emitter::to_python(Node value) const {
+  const DType dtype = numeric_dtype(value);
+  if (is_python_number(value)) return value;
+  if (dtype == DType::U64) {
+    value = require(value, apply("less_equal", {value, scalar(dtype, INT64_MAX)}), "OverflowError",
+                    "the integer does not fit in 64 bits");
+  }
+  const DType wide = is_float(dtype) ? DType::F64 : (is_integer(dtype) ? DType::I64 : dtype);
+  return apply("to_scalar", {cast(value, wide)}, {{"python", true}});
+}
+
+Node Emitter::to_numpy(Node value) const {
+  const Type type = value.type();
+  return type.is(Kind::Scalar) || type.rank() > 0 ? value : apply("to_scalar", {value}, {{"python", false}});
+}
+
+Node Emitter::to_int(Node value) const {
+  value = to_python(value);
+  if (is_float(value.type().dtype())) {
+    value = require(value, apply("equal", {value, value}), "ValueError", "cannot convert float NaN to integer");
+    const Node fits = both(apply("greater_equal", {value, real(-0x1p63)}), apply("less", {value, real(0x1p63)}));
+    value = require(value, fits, "OverflowError", "cannot convert this float to a 64-bit integer");
+  }
+  return cast(value, DType::I64);
+}
+
+Node Emitter::to_index(Node value) const {
+  const Type type = value.type();
+  if (!type.is_numeric() || type.rank() > 0 || is_float(type.dtype()) ||
+      (type.dtype() == DType::Bool && !type.is(Kind::Number))) {
+    type_error(text("'", python_name(type), "' object cannot be interpreted as an integer"));
+  }
+  return to_int(value);
+}
+
+Node Emitter::within_range(Node value, DType dtype) const {
+  const IntegerRange range(dtype);
+  Node fits = boolean(true);
+  if (range.lowest != INT64_MIN) fits = apply("greater_equal", {value, integer(range.lowest)});
+  if (range.highest != INT64_MAX) fits = both(fits, apply("less_equal", {value, integer(range.highest)}));
+  return require(value, fits, "OverflowError", text("Python integer out of bounds for ", info(dtype).numpy_name));
+}
+
+Node Emitter::to_operand(Node value, DType dtype) const {
+  const bool needs_check = is_python_number(value) && value.type().dtype() == DType::I64 && is_integer(dtype);
+  return cast(needs_check ? within_range(value, dtype) : value, dtype);
+}
+
+Node Emitter::to_element(Node value, DType dtype) const {
+  const DType source = numeric_dtype(value);
+  const bool goes_through_int = is_python_number(value) ? is_integer(dtype) : is_signed(dtype);
+  if (value.type().is_tensor() || !goes_through_int || promote(source, dtype) == dtype) return cast(value, dtype);
+  return to_operand(to_int(value), dtype);
+}
+
+Node Emitter::size(Node value) const {
+  Node product = integer(1);
+  for (const Node extent : dims_of(*this, value)) {
+    product = product.type().integer() == 1 ? extent : apply("multiply", {product, extent});
+  }
+  return product;
+}
+
+Node Emitter::flatten(Node value) const {
+  return rank_of(value) == 1 ? value : apply("reshape", {as_tensor(*this, value), integers({-1})});
+}
+
+Node Emitter::axis(Node given, int64_t rank) const {
+  given = to_index(given);
+  if (const auto known = given.type().integer()) {
+    return integer(static_cast<int64_t>(normalize_axis(*known, static_cast<size_t>(rank))));
+  }
+  const Node exists = both(apply("greater_equal", {given, integer(-rank)}), apply("less", {given, integer(rank)}));
+  given = require(given, exists, "AxisError", text("the axis is out of bounds for array of dimension ", rank));
+  return apply("remainder", {given, integer(rank)});
+}
+
+Nodes Emitter::to_indices(Node value) const {
+  const Type type = value.type();
+  Nodes indices;
+  if (type.is(Kind::Tuple) && is_sequence(type)) {
+    indices = items(value);
+  } else if (type.is(Kind::List) || type.rank() > 0) {
+    const auto count = static_cast<int64_t>(int_items(type).size());
+    for (int64_t i = 0; i < count; ++i) indices.push_back(apply("read_element", {value, integer(i)}));
+  } else {
+    indices = {value};
+  }
+  for (Node& index : indices) index = to_index(index);
+  return indices;
+}
+
+Node Emitter::move_axes(Node value, int64_t from, int64_t count, int64_t to) const {
+  if (from == to) return value;
+  std::vector<int64_t> order(value.type().rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::rotate(order.begin() + std::min(from, to), order.begin() + (to < from ? from : from + count),
+              order.begin() + std::max(from, to) + count);
+  return apply("transpose", {value, integers(order)});
+}
+
+void add_generic_operations(const Plugin& plugin, std::initializer_list<GenericOperation> operations) {
+  for (const GenericOperation& operation : operations) {
+    const auto expand = [operation](const Builder& builder, const Nodes& arguments, const Application& application) {
+      if (arguments.size() < operation.least_operands) {
+        refuse(text("'", operation.name, "' needs at least ", operation.least_operands, " operands"));
+      }
+      const Emitter emit(builder, application);
+      Nodes operands = arguments;
+      for (size_t i = 0; i < std::min(operation.array_operands, operands.size()); ++i) {
+        if (is_sequence(operands[i].type())) operands[i] = emit.untyped("np.array", {operands[i]});
+      }
+      return operands == arguments ? operation.expand(emit, operands) : emit.again(operands);
+    };
+    plugin.add_op({.name = operation.name, .help = operation.help, .expand = expand});
+  }
+}
+
+}  // namespace graft::numpy

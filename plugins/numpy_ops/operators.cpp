@@ -1,0 +1,139 @@
+// Python's operators and conversions on numbers, NumPy scalars and arrays.
+#include "emitter.hpp"
+
+namespace graft::numpy {
+namespace {
+
+using Spelling = std::pair<std::string_view, std::string_view>;
+
+constexpr std::array<Spelling, 19> k_binary_operators = {{
+    {"+", "add"},       {"-", "subtract"},    {"*", "multiply"}, {"/", "divide"},         {"//", "floor_divide"},
+    {"%", "remainder"}, {"**", "power"},      {"@", "matmul"},   {"<<", "shift_left"},    {">>", "shift_right"},
+    {"&", "bit_and"},   {"|", "bit_or"},      {"^", "bit_xor"},  {"==", "equal"},         {"!=", "not_equal"},
+    {"<", "less"},      {"<=", "less_equal"}, {">", "greater"},  {">=", "greater_equal"},
+}};
+
+constexpr std::array<Spelling, 4> k_unary_operators = {{
+    {"-", "negate"},
+    {"+", "positive"},
+    {"~", "bit_not"},
+    {"abs", "abs"},
+}};
+
+std::string_view operator_name(const Emitter& emit, std::span<const Spelling> spellings) {
+  const std::string_view wanted = emit.attr("operator").string();
+  for (const auto& [symbol, name] : spellings) {
+    if (symbol == wanted) return name;
+  }
+  refuse(text("there is no operator '", wanted, "'"));
+}
+
+Node expand_binary(const Emitter& emit, const Nodes& operands) {
+  const std::string_view name = operator_name(emit, k_binary_operators);
+  const Type a = operands[0].type();
+  const Type b = operands[1].type();
+  if (!a.is_numeric() || !b.is_numeric() || (name == "matmul" && a.is_scalar() && b.is_scalar())) {
+    type_error(text("unsupported operand type(s) for ", emit.attr("operator").string(), ": '", python_name(a),
+                    "' and '", python_name(b), "'"));
+  }
+  if (a.is(Kind::Number) && b.is(Kind::Number)) return apply_python_operator(emit, name, operands);
+  // NumPy turns `array ** 2` into np.square, which for bools has another element type than np.power.
+  const bool squares = name == "power" && a.is_tensor() && b.is(Kind::Number) && b.integer() == 2;
+  if (squares && a.dtype() == DType::Bool) return emit.to_numpy(emit.cast(operands[0], DType::I8));
+  return apply_ufunc(emit, name, operands);
+}
+
+Node expand_unary(const Emitter& emit, const Nodes& operands) {
+  const auto apply = is_python_number(operands[0]) ? apply_python_operator : apply_ufunc;
+  return apply(emit, operator_name(emit, k_unary_operators), {operands[0]});
+}
+
+Node write_output(const Emitter& emit, Node target, Node result) {
+  const Type type = target.type();
+  const DType computed = numeric_dtype(result);
+  if (!type.is_tensor()) type_error("the output must be an array");
+  if (!is_same_kind_cast(computed, type.dtype())) {
+    raise_error("TypeError", text("Cannot cast the output from ", info(computed).numpy_name, " to ",
+                                  info(type.dtype()).numpy_name, " with casting rule 'same_kind'"));
+  }
+  if (result.type().rank() > type.rank()) {
+    raise_error("ValueError", text("non-broadcastable output operand with shape ", shape_text(type.dims()),
+                                   " doesn't match the broadcast shape ", shape_text(result.type().dims())));
+  }
+  emit("write", {target, emit.cast(result, type.dtype())});
+  return target;
+}
+
+Node expand_inplace(const Emitter& emit, const Nodes& operands) {
+  const Node result = expand_binary(emit, operands);
+  return operands[0].type().is_tensor() ? write_output(emit, operands[0], result) : result;
+}
+
+Node expand_output(const Emitter& emit, const Nodes& operands) {
+  return is_none(operands[1]) ? operands[0] : write_output(emit, operands[1], operands[0]);
+}
+
+Node expand_ufunc(const Emitter& emit, const Nodes& operands) {
+  const Node result = apply_ufunc(emit, emit.attr("name").string(), {operands.begin(), operands.end() - 1});
+  return expand_output(emit, {result, operands.back()});
+}
+
+Node expand_where(const Emitter& emit, const Nodes& operands) {
+  for (const Node operand : operands) numeric_dtype(operand);
+  const DType dtype = result_dtype({operands[1].type(), operands[2].type()});
+  return as_tensor(emit, emit("select", {emit.cast(operands[0], DType::Bool), emit.cast(operands[1], dtype),
+                                         emit.cast(operands[2], dtype)}));
+}
+
+Node only_element(const Emitter& emit, Node value, std::string_view message) {
+  numeric_dtype(value);
+  if (rank_of(value) == 0) return value;
+  value = emit.require(value, emit("equal", {emit.size(value), emit.integer(1)}), "ValueError", message);
+  return emit("reshape", {value, emit.integers({})});
+}
+
+Node expand_truth(const Emitter& emit, const Nodes& operands) {
+  const Node value =
+      only_element(emit, operands[0], "The truth value of an array is ambiguous unless it has one element");
+  return emit.to_python(emit.cast(value, DType::Bool));
+}
+
+Node expand_item(const Emitter& emit, const Nodes& operands) {
+  return emit.to_python(only_element(emit, operands[0], "can only convert an array of size 1 to a Python scalar"));
+}
+
+Node without_axes(Node value) {
+  numeric_dtype(value);
+  if (rank_of(value) > 0) raise_error("TypeError", "only 0-dimensional arrays can be converted to Python scalars");
+  return value;
+}
+
+Node expand_int(const Emitter& emit, const Nodes& operands) { return emit.to_int(without_axes(operands[0])); }
+
+Node expand_float(const Emitter& emit, const Nodes& operands) {
+  return emit.to_python(emit.cast(without_axes(operands[0]), DType::F64));
+}
+
+Node expand_index(const Emitter& emit, const Nodes& operands) { return emit.to_index(operands[0]); }
+
+}  // namespace
+
+void add_operators(const Plugin& plugin) {
+  add_generic_operations(
+      plugin,
+      {
+          {"np.binary", "np.binary{operator}(a, b): Python's `a + b` and the like.", 2, 2, expand_binary},
+          {"np.inplace", "np.inplace{operator}(a, b): Python's `a += b`; returns the new `a`.", 2, 2, expand_inplace},
+          {"np.unary", "np.unary{operator}(a): Python's -a, +a, ~a or abs(a).", 1, 0, expand_unary},
+          {"np.ufunc", "np.ufunc{name}(operands..., out): a primitive under NumPy's rules.", 2, 2, expand_ufunc},
+          {"np.output", "np.output(result, out): the result, written to `out` unless None.", 2, 0, expand_output},
+          {"np.where", "np.where(condition, a, b): as in NumPy.", 3, 3, expand_where},
+          {"np.truth", "np.truth(a): Python's bool(a).", 1, 0, expand_truth},
+          {"np.item", "np.item(a): the only element, as a Python number.", 1, 0, expand_item},
+          {"np.int", "np.int(a): Python's int(a).", 1, 0, expand_int},
+          {"np.float", "np.float(a): Python's float(a).", 1, 0, expand_float},
+          {"np.index", "np.index(a): Python's operator.index(a).", 1, 0, expand_index},
+      });
+}
+
+}  // namespace graft::numpy

@@ -1,0 +1,16 @@
+// Python's and NumPy's rules for numbers, arrays and text, on top of the tensor primitives.
+#include "emitter.hpp"
+#include "text/text.hpp"
+
+GRAFT_PLUGIN("numpy_ops", "1.0.0", plugin) {
+  using namespace graft::numpy;
+  const graft::Backend reference(plugin, "reference");
+  add_operators(plugin);
+  add_indexing(plugin);
+  add_constructors(plugin);
+  add_reductions(plugin);
+  add_shape_operations(plugin);
+  add_collect(reference);
+  add_scalar_functions(reference);
+  add_text_operations(reference);
+}

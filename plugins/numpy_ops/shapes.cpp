@@ -1,0 +1,152 @@
+// Questions about shapes and element types, and views with other axes. Axes may be known only at run time.
+#include "emitter.hpp"
+
+namespace graft::numpy {
+namespace {
+
+Node array_operand(const Emitter& emit, Node value) {
+  numeric_dtype(value);
+  return as_tensor(emit, value);
+}
+
+Node expand_shape(const Emitter& emit, const Nodes& operands) {
+  numeric_dtype(operands[0]);
+  return emit.tuple(dims_of(emit, operands[0]));
+}
+
+Node expand_rank(const Emitter& emit, const Nodes& operands) {
+  numeric_dtype(operands[0]);
+  return emit.integer(rank_of(operands[0]));
+}
+
+Node expand_axis(const Emitter& emit, const Nodes& operands) { return emit.axis(operands[1], rank_of(operands[0])); }
+
+Node expand_indices(const Emitter& emit, const Nodes& operands) { return emit.tuple(emit.to_indices(operands[0])); }
+
+/// Methods take `x.reshape(2, 3)` as well as `x.reshape((2, 3))`.
+Node expand_view(const Emitter& emit, const Nodes& operands) {
+  const Node x = array_operand(emit, operands[0]);
+  const Node given = operands.size() == 2 ? operands[1] : emit.tuple({operands.begin() + 1, operands.end()});
+  const Node view = emit(emit.attr("name").string(), {x, emit.tuple(emit.to_indices(given))});
+  return operands[0].type().is(Kind::Scalar) ? emit.to_numpy(view) : view;
+}
+
+Node expand_reverse_axes(const Emitter& emit, const Nodes& operands) {
+  numeric_dtype(operands[0]);
+  std::vector<int64_t> order;
+  for (int64_t axis = rank_of(operands[0]); axis-- > 0;) order.push_back(axis);
+  return order.size() < 2 ? operands[0] : emit("transpose", {operands[0], emit.integers(order)});
+}
+
+/// `source_of(axis, first, second)` gives the axis of `x` that becomes `axis`.
+Node permute(const Emitter& emit, const Nodes& operands, const std::function<Node(Node, Node, Node)>& source_of) {
+  const Node x = array_operand(emit, operands[0]);
+  const Node first = emit.axis(operands[1], rank_of(x));
+  const Node second = emit.axis(operands[2], rank_of(x));
+  Nodes order;
+  for (int64_t axis = 0; axis < rank_of(x); ++axis) order.push_back(source_of(emit.integer(axis), first, second));
+  return emit("transpose", {x, emit.tuple(order)});
+}
+
+Node expand_swap_axes(const Emitter& emit, const Nodes& operands) {
+  return permute(emit, operands, [&](Node axis, Node first, Node second) {
+    const Node otherwise = emit("select", {emit("equal", {axis, second}), first, axis});
+    return emit("select", {emit("equal", {axis, first}), second, otherwise});
+  });
+}
+
+Node expand_move_axis(const Emitter& emit, const Nodes& operands) {
+  return permute(emit, operands, [&](Node axis, Node from, Node to) {
+    const Node among_others = emit("subtract", {axis, emit.cast(emit("greater", {axis, to}), DType::I64)});
+    const Node other = emit("add", {among_others, emit.cast(emit("greater_equal", {among_others, from}), DType::I64)});
+    return emit("select", {emit("equal", {axis, to}), from, other});
+  });
+}
+
+/// Each axis that may have the size 1 doubles the number of ways, and adds a rank that the result may have.
+Node expand_squeeze_from(const Emitter& emit, const Nodes& operands) {
+  const Node x = array_operand(emit, operands[0]);
+  const int64_t axis = emit.attr("axis").integer(0);
+  if (axis >= rank_of(x)) return x;
+  const auto squeeze_rest = [&](const Builder& builder, Node array, bool drops) {
+    if (drops) array = builder.untyped("squeeze", {array, builder.integers({axis})});
+    return builder.untyped("np.squeeze", {array}, {{"axis", drops ? axis : axis + 1}});
+  };
+  if (is_fixed(x.type().dim(axis))) return squeeze_rest(emit, x, x.type().dim(axis) == 1);
+  const auto block = [&](bool drops) {
+    const Function function = emit.module().create_function(drops ? "drop_axis" : "keep_axis");
+    function.set_attr("block", drops ? 1 : 2);
+    function.set_result(squeeze_rest(Builder(function), function.add_parameter(emit.module().any_type()), drops));
+    return function;
+  };
+  const Function dropping = block(true);
+  return emit.branch(emit("equal", {emit.dim(x, axis), emit.integer(1)}), dropping, block(false), {x});
+}
+
+/// A tuple of one Python int per axis: `value` at the axis, and `others` elsewhere.
+Node expand_along(const Emitter& emit, const Nodes& operands) {
+  const Node chosen = emit.axis(operands[1], rank_of(operands[0]));
+  Nodes items;
+  for (int64_t axis = 0; axis < rank_of(operands[0]); ++axis) {
+    const Node other = is_none(operands[3]) ? emit.dim(operands[0], axis) : emit.to_index(operands[3]);
+    const Node is_chosen = emit("equal", {chosen, emit.integer(axis)});
+    const Node value = emit.to_index(operands[2]);
+    const auto known = is_chosen.type().integer();
+    items.push_back(known ? (*known != 0 ? value : other) : emit("select", {is_chosen, value, other}));
+  }
+  return emit.tuple(items);
+}
+
+Node expand_dtype(const Emitter& emit, const Nodes& operands) {
+  return emit.dtype(dtype_argument(operands[0], DType::F64));
+}
+
+Node expand_result_type(const Emitter& emit, const Nodes& operands) {
+  Types types;
+  for (const Node operand : operands) {
+    const Type type = operand.type();
+    types.push_back(type.is_numeric() ? type : emit.module().scalar_type(dtype_argument(operand)));
+  }
+  const DType dtype = result_dtype(types);
+  return emit.dtype(emit.attr("real").boolean(false) ? real_dtype(dtype) : dtype);
+}
+
+Node expand_dtype_property(const Emitter& emit, const Nodes& operands) {
+  const Type type = operands[0].type();
+  const DTypeInfo& entry = info(type.is_numeric() ? type.dtype() : dtype_argument(operands[0]));
+  const std::string_view name = emit.attr("name").string();
+  if (name == "itemsize") return emit.integer(static_cast<int64_t>(entry.size));
+  if (name == "name") return emit.string(entry.numpy_name);
+  if (name == "kind") return emit.string(text(entry.family));
+  if (name == "is_float") return emit.boolean(is_float(entry.dtype));
+  if (name == "is_integer") return emit.boolean(is_integer(entry.dtype));
+  if (name == "is_bool") return emit.boolean(entry.dtype == DType::Bool);
+  if (!is_integer(entry.dtype)) raise_error("ValueError", text("Invalid integer data type '", entry.family, "'."));
+  if (name == "lowest") return emit.integer(IntegerRange(entry.dtype).lowest);
+  if (name == "highest") return emit.integer(IntegerRange(entry.dtype).highest);
+  refuse(text("an element type has no property '", name, "'"));
+}
+
+}  // namespace
+
+void add_shape_operations(const Plugin& plugin) {
+  add_generic_operations(
+      plugin,
+      {
+          {"np.shape", "np.shape(x): a tuple of Python ints.", 1, 1, expand_shape},
+          {"np.rank", "np.rank(x): the number of axes.", 1, 1, expand_rank},
+          {"np.axis", "np.axis(x, axis): the axis, checked and counted from the front.", 2, 1, expand_axis},
+          {"np.indices", "np.indices(value): an integer or several, as a tuple.", 1, 0, expand_indices},
+          {"np.along", "np.along(x, axis, value, others): an int per axis; None keeps the sizes.", 4, 1, expand_along},
+          {"np.view", "np.view{name}(x, integers...): the primitive view of that name.", 1, 1, expand_view},
+          {"np.reverse_axes", "np.reverse_axes(x): x.T.", 1, 1, expand_reverse_axes},
+          {"np.swap_axes", "np.swap_axes(x, first, second): as np.swapaxes.", 3, 1, expand_swap_axes},
+          {"np.move_axis", "np.move_axis(x, from, to): as np.moveaxis.", 3, 1, expand_move_axis},
+          {"np.squeeze", "np.squeeze{axis}(x): drops the axes of size 1 from there on.", 1, 1, expand_squeeze_from},
+          {"np.dtype", "np.dtype(name): the element type.", 1, 0, expand_dtype},
+          {"np.result_type", "np.result_type{real}(values...): as in NumPy, or as a float.", 1, 0, expand_result_type},
+          {"np.dtype_property", "np.dtype_property{name}(dtype or value): a constant.", 1, 0, expand_dtype_property},
+      });
+}
+
+}  // namespace graft::numpy

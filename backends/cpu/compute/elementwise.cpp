@@ -56,7 +56,7 @@ void for_each_piece(const StridedLoop& loop, Index cost, int threads, const Body
 }  // namespace
 
 template <typename T>
-void map_unary(const UnaryFunction& function, Extents dimensions, Strided<const T> input, Strided<T> output,
+void map_unary(const UnaryFunction& function, Dimensions dimensions, Strided<const T> input, Strided<T> output,
                int threads) {
   const auto& routines = simd::row_routines<T>();
   const StridedLoop loop(dimensions, {input.strides, output.strides});
@@ -70,7 +70,7 @@ void map_unary(const UnaryFunction& function, Extents dimensions, Strided<const 
 }
 
 template <typename T>
-void map_binary(BinaryKind kind, const UnaryFunction& activation, Extents dimensions, Strided<const T> left,
+void map_binary(BinaryKind kind, const UnaryFunction& activation, Dimensions dimensions, Strided<const T> left,
                 Strided<const T> right, Strided<T> output, int threads) {
   const auto& routines = simd::row_routines<T>();
   const StridedLoop loop(dimensions, {left.strides, right.strides, output.strides});
@@ -87,10 +87,10 @@ void map_binary(BinaryKind kind, const UnaryFunction& activation, Extents dimens
   });
 }
 
-#define GRAFT_INSTANTIATE(T)                                                                                          \
-  template void map_unary(const UnaryFunction&, Extents, Strided<const T>, Strided<T>, int);                          \
-  template void map_binary(BinaryKind, const UnaryFunction&, Extents, Strided<const T>, Strided<const T>, Strided<T>, \
-                           int);
+#define GRAFT_INSTANTIATE(T)                                                                                 \
+  template void map_unary(const UnaryFunction&, Dimensions, Strided<const T>, Strided<T>, int);              \
+  template void map_binary(BinaryKind, const UnaryFunction&, Dimensions, Strided<const T>, Strided<const T>, \
+                           Strided<T>, int);
 GRAFT_INSTANTIATE(float)
 GRAFT_INSTANTIATE(double)
 

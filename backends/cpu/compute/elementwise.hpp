@@ -9,12 +9,12 @@
 namespace graft::cpu {
 
 template <typename T>
-void map_unary(const UnaryFunction& function, Extents dimensions, Strided<const T> input, Strided<T> output,
+void map_unary(const UnaryFunction& function, Dimensions dimensions, Strided<const T> input, Strided<T> output,
                int threads);
 
 /// output = activation(left `kind` right)
 template <typename T>
-void map_binary(BinaryKind kind, const UnaryFunction& activation, Extents dimensions, Strided<const T> left,
+void map_binary(BinaryKind kind, const UnaryFunction& activation, Dimensions dimensions, Strided<const T> left,
                 Strided<const T> right, Strided<T> output, int threads);
 
 }  // namespace graft::cpu

@@ -25,7 +25,7 @@ void list_divisors(const Pooling& pooling, float* divisors) {
   const auto counted = [&](int i, Index output) {
     const auto [begin, end] =
         taps_within(axes[i], output, -pooling.counted_before[i], axes[i].input + pooling.counted_after[i]);
-    return static_cast<float>(end - begin);
+    return static_cast<float>(std::max<Index>(end - begin, 1));
   };
   for (Index row = 0; row < axes[0].output * axes[1].output; ++row) {
     const float rows = counted(0, row / axes[1].output) * counted(1, row % axes[1].output);
@@ -42,7 +42,7 @@ void pool_plane(const Pooling& pooling, const float* plane, float* output) {
   const Index columns = std::min(wide.input, pitch - wide.pad);
   const Scratch<float> lines(rows * pitch);
   std::fill_n(lines.data(), rows * pitch, pooling.average ? 0 : -std::numeric_limits<float>::infinity());
-  for (Index row = 0; row < rows; ++row) {
+  for (Index row = 0; row < rows && columns > 0; ++row) {
     const auto [first_z, end_z] = taps_within(deep, row / high.output, 0, deep.input);
     const auto [first_y, end_y] = taps_within(high, row % high.output, 0, high.input);
     float* line = &lines[row * pitch + wide.pad];
@@ -68,7 +68,7 @@ void pool_plane(const Pooling& pooling, const float* plane, float* output) {
 }
 
 bool covers_whole_plane(const WindowAxis& axis) {
-  return axis.output == 1 && axis.pad == 0 && axis.dilation == 1 && axis.taps >= axis.input;
+  return axis.output == 1 && axis.pad == 0 && axis.dilation == 1 && axis.taps >= axis.input && axis.input > 0;
 }
 
 }  // namespace

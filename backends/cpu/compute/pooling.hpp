@@ -5,7 +5,7 @@
 
 namespace graft::cpu {
 
-/// No size is zero, and each window meets the input.
+/// No size is zero, except perhaps the input's. A window that holds only padding gives minus infinity or zero.
 struct Pooling {
   Index planes = 1;
   Window window;

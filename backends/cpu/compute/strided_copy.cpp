@@ -93,7 +93,7 @@ void copy_matrix(std::size_t element_size, const void* source, Index source_row_
   }
 }
 
-void copy_strided(Extents dimensions, std::size_t element_size, Strided<const void> source, Strided<void> target,
+void copy_strided(Dimensions dimensions, std::size_t element_size, Strided<const void> source, Strided<void> target,
                   int threads) {
   StridedLoop loop(dimensions, {source.strides, target.strides});
   if (loop.count() == 0) return;

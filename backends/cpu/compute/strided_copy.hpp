@@ -9,7 +9,7 @@
 namespace graft::cpu {
 
 /// Elements have 1, 2, 4 or 8 bytes. The arrays do not overlap.
-void copy_strided(Extents dimensions, std::size_t element_size, Strided<const void> source, Strided<void> target,
+void copy_strided(Dimensions dimensions, std::size_t element_size, Strided<const void> source, Strided<void> target,
                   int threads);
 
 /// The same for one matrix, on the calling thread.

@@ -12,14 +12,14 @@ void advance(StridedLoop::PerOperand& offsets, const StridedLoop::Axis& axis, In
 
 }  // namespace
 
-Index element_count(Extents dimensions) {
+Index element_count(Dimensions dimensions) {
   if (std::find(dimensions.begin(), dimensions.end(), 0) != dimensions.end()) return 0;
   Index count = 1;
   for (const Index size : dimensions) count *= size;
   return count;
 }
 
-StridedLoop::StridedLoop(Extents dimensions, std::initializer_list<const Index*> strides)
+StridedLoop::StridedLoop(Dimensions dimensions, std::initializer_list<const Index*> strides)
     : count_(element_count(dimensions)) {
   for (std::size_t dimension = count_ > 0 ? dimensions.size() : 0; dimension-- > 0;) {
     if (dimensions[dimension] == 1) continue;

@@ -9,8 +9,8 @@
 
 namespace graft::cpu {
 
-/// Dimensions or strides, outermost first.
-using Extents = std::span<const Index>;
+/// Outermost first.
+using Dimensions = std::span<const Index>;
 
 /// An array whose dimensions are given beside it. A stride of zero broadcasts.
 template <typename T>
@@ -19,7 +19,7 @@ struct Strided {
   const Index* strides;
 };
 
-Index element_count(Extents dimensions);
+Index element_count(Dimensions dimensions);
 
 class StridedLoop {
  public:
@@ -32,7 +32,7 @@ class StridedLoop {
     PerOperand strides;
   };
 
-  StridedLoop(Extents dimensions, std::initializer_list<const Index*> strides);
+  StridedLoop(Dimensions dimensions, std::initializer_list<const Index*> strides);
 
   Index count() const { return count_; }
   /// Innermost first. There is always one.

@@ -24,6 +24,13 @@ constexpr int k_spins_between_yields = 256;
 /// More ranges than threads, so that a thread that falls behind is relieved.
 constexpr Index k_ranges_per_thread = 4;
 
+thread_local const FunctionRef<void()>* current_poll = nullptr;
+
+void run_task(FunctionRef<void(Index)> task, Index index) {
+  if (current_poll != nullptr) (*current_poll)();
+  task(index);
+}
+
 void relax() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
@@ -152,11 +159,12 @@ class ThreadPool {
         Share& share = shares_[(thread + turn) % threads_];
         while (share.next.load(std::memory_order_relaxed) < share.end) {
           const Index index = share.next.fetch_add(1, std::memory_order_relaxed);
-          if (index < share.end) (*task_)(index);
+          if (index < share.end) run_task(*task_, index);
         }
       }
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
+      for (int other = 0; other < threads_; ++other) shares_[other].next = shares_[other].end;
     }
   }
 
@@ -180,6 +188,9 @@ ThreadPool& pool() {
 
 }  // namespace
 
+PollScope::PollScope(FunctionRef<void()> poll) : poll_(poll), outer_(std::exchange(current_poll, &poll_)) {}
+PollScope::~PollScope() { current_poll = outer_; }
+
 int available_threads() {
   static const int count = count_cpus();
   return count;
@@ -194,7 +205,7 @@ int threads_for(int bound, Index work, Index work_per_thread) {
 void parallel_for(int threads, Index count, FunctionRef<void(Index)> task) {
   if (threads > 1 && count > 1 && pool().try_run(static_cast<int>(std::min<Index>(threads, count)), count, task))
     return;
-  for (Index index = 0; index < count; ++index) task(index);
+  for (Index index = 0; index < count; ++index) run_task(task, index);
 }
 
 void parallel_ranges(int threads, Index count, Index step, FunctionRef<void(Index, Index)> body) {

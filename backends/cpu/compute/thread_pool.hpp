@@ -18,6 +18,19 @@ int threads_for(int bound, Index work, Index work_per_thread);
 /// Thread t starts with the t-th share of the tasks, so that like calls in a row find their data in its cache.
 void parallel_for(int threads, Index count, FunctionRef<void(Index)> task);
 
+/// While it lives, its thread calls `poll` before each task. Long work is cancelled by throwing from there.
+class PollScope {
+ public:
+  explicit PollScope(FunctionRef<void()> poll);
+  PollScope(const PollScope&) = delete;
+  PollScope& operator=(const PollScope&) = delete;
+  ~PollScope();
+
+ private:
+  FunctionRef<void()> poll_;
+  const FunctionRef<void()>* outer_;
+};
+
 /// Covers [0, count) with calls of `body(begin, end)`, where each `begin` is a multiple of `step`.
 void parallel_ranges(int threads, Index count, Index step, FunctionRef<void(Index, Index)> body);
 

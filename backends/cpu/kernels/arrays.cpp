@@ -1,0 +1,228 @@
+// Kernels that pass over an array once or twice: elementwise functions, copies, reductions and normalizations.
+#include <bit>
+
+#include "compute/elementwise.hpp"
+#include "compute/reductions.hpp"
+#include "compute/strided_copy.hpp"
+#include "compute/thread_pool.hpp"
+#include "kernels.hpp"
+
+namespace graft::cpu {
+namespace {
+
+constexpr double k_default_epsilon = 1e-5;
+
+constexpr std::array<std::pair<const char*, UnaryKind>, 8> k_unary_ops = {{
+    {"negate", UnaryKind::negate},
+    {"abs", UnaryKind::absolute},
+    {"sqrt", UnaryKind::square_root},
+    {"exp", UnaryKind::exp},
+    {"log", UnaryKind::log},
+    {"tanh", UnaryKind::tanh},
+    {"erf", UnaryKind::erf},
+    {"sigmoid", UnaryKind::sigmoid},
+}};
+
+constexpr std::array<std::pair<const char*, BinaryKind>, 6> k_binary_ops = {{
+    {"add", BinaryKind::add},
+    {"subtract", BinaryKind::subtract},
+    {"multiply", BinaryKind::multiply},
+    {"divide", BinaryKind::divide},
+    {"maximum", BinaryKind::maximum},
+    {"minimum", BinaryKind::minimum},
+}};
+
+const char* unless_worth_vectors(const Application& application) {
+  constexpr int64_t k_fewest_elements = 8;
+  const Type type = application.result;
+  const bool few = !type.is_tensor() || type.element_count().value_or(k_fewest_elements) < k_fewest_elements;
+  return few ? "the result is too small for vectors" : nullptr;
+}
+
+// Elementwise
+
+Kernel unary_kernel(UnaryFunction function) {
+  return [function](Launch& launch) {
+    const TensorView x = launch.tensor(0);
+    const TensorView result = launch.make_result(x.dims);
+    with_float(x.dtype, [&]<typename T>(T) {
+      map_unary<T>(function, x.dims, {x.as<T>(), x.strides.data()}, {result.as<T>(), result.strides.data()},
+                   threads_of(launch));
+    });
+  };
+}
+
+void combine(const Launch& launch, BinaryKind kind, const UnaryFunction& activation, const TensorView& left,
+             const TensorView& right, const TensorView& result) {
+  Extents left_strides = strides_as(left, result.dims);
+  Extents right_strides = strides_as(right, result.dims);
+  with_float(result.dtype, [&]<typename T>(T) {
+    map_binary<T>(kind, activation, result.dims, {left.as<T>(), left_strides.begin()},
+                  {right.as<T>(), right_strides.begin()}, {result.as<T>(), result.strides.data()}, threads_of(launch));
+  });
+}
+
+Kernel binary_kernel(BinaryKind kind) {
+  return [kind](Launch& launch) {
+    const TensorView left = launch.tensor(0);
+    const TensorView right = launch.tensor(1);
+    combine(launch, kind, {}, left, right, launch.make_result(broadcast_sizes(left.dims, right.dims)));
+  };
+}
+
+void run_copy(Launch& launch) { copy_tensor(launch, launch.tensor(0), launch.make_result(launch.tensor(0).dims)); }
+
+// Along axes
+
+/// The work runs along the axes from `first` to before `last`.
+AxisSplit split_at(Sizes dims, size_t first, size_t last) {
+  return {count_of(dims.first(first)), count_of(dims.subspan(first, last - first)), count_of(dims.subspan(last))};
+}
+
+/// For work that may be done in place: where the result's values are to be read from.
+const void* stage_in_result(const Launch& launch, const TensorView& x, const TensorView& result) {
+  if (x.is_contiguous()) return x.data;
+  copy_tensor(launch, x, result);
+  return result.data;
+}
+
+/// The operand without gaps, in an order of its axes that has the reduced ones side by side.
+std::pair<TensorView, AxisSplit> arrange_for_reduction(Launch& launch, const TensorView& x, uint32_t axes) {
+  const auto first = static_cast<size_t>(std::countr_zero(axes));
+  const auto count = static_cast<size_t>(std::popcount(axes));
+  if (axes >> first == (1U << count) - 1) return {without_gaps(launch, x), split_at(x.dims, first, first + count)};
+  Extents dims;
+  Extents strides;
+  for (const bool reduced : {false, true}) {
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      if (has_axis(axes, axis) == reduced) dims.push_back(x.dims[axis]), strides.push_back(x.strides[axis]);
+    }
+  }
+  TensorView moved = x;
+  moved.dims = dims;
+  moved.strides = strides;
+  const TensorView arranged(launch.hold(launch.new_tensor(x.dtype, dims)));
+  copy_tensor(launch, moved, arranged);
+  return {arranged, split_at(dims, x.rank() - count, x.rank())};
+}
+
+const char* object_to_reduce(const Application& application) {
+  if (application.attr("kind").string() == "product") return "there is no vector product";
+  const bool has_axes = application.operand(0).rank() > 0 && !int_items(application.operand(1)).empty();
+  return has_axes && application.result.is_tensor() ? nullptr : "nothing is reduced";
+}
+
+Kernel prepare_reduce(const Application& application) {
+  const std::string name(application.attr("kind").string());
+  const ReductionKind kind = name == "sum"       ? ReductionKind::sum
+                             : name == "maximum" ? ReductionKind::maximum
+                                                 : ReductionKind::minimum;
+  return [name, kind, keep = application.attr("keepdims").boolean(false)](Launch& launch) {
+    const TensorView x = launch.tensor(0);
+    const uint32_t axes = axis_set(extents_of(launch.input(1)), x.rank());
+    Extents dims;
+    for (size_t axis = 0; axis < x.rank(); ++axis) {
+      if (keep || !has_axis(axes, axis)) dims.push_back(has_axis(axes, axis) ? 1 : x.dims[axis]);
+    }
+    const auto [source, split] = arrange_for_reduction(launch, x, axes);
+    if (split.length == 0 && kind != ReductionKind::sum) {
+      raise_error("ValueError", text("zero-size array to reduction operation ", name, " which has no identity"));
+    }
+    const TensorView result = launch.make_result(dims);
+    with_float(x.dtype, [&, &from = source, &along = split]<typename T>(T zero) {
+      if (along.length == 0) std::fill_n(result.as<T>(), result.count(), zero);
+      reduce<T>(kind, along, from.as<T>(), result.as<T>(), threads_of(launch));
+    });
+  };
+}
+
+Kernel prepare_softmax(const Application& application) {
+  return [logarithm = application.attr("log").boolean(false)](Launch& launch) {
+    const TensorView x = launch.tensor(0);
+    const size_t axis = normalize_axis(int_of(launch.input(1)), x.rank());
+    const TensorView result = launch.make_result(x.dims);
+    if (x.count() == 0) return;
+    with_float(x.dtype, [&]<typename T>(T) {
+      softmax(split_at(x.dims, axis, axis + 1), static_cast<const T*>(stage_in_result(launch, x, result)),
+              result.as<T>(), logarithm, threads_of(launch));
+    });
+  };
+}
+
+/// Whether an operand has one value for each position of the last axes of x, from `axis` on.
+bool fits_last_axes(const TensorView& operand, const TensorView& x, size_t axis) {
+  const size_t rank = std::min(operand.rank(), x.rank() - axis);
+  return operand.is_contiguous() && operand.count() == count_of(x.dims.subspan(axis)) &&
+         same_sizes(operand.dims.last(rank), x.dims.last(rank)) && operand.count() == count_of(x.dims.last(rank));
+}
+
+Kernel prepare_layer_norm(const Application& application) {
+  return [epsilon = application.attr("epsilon").real(k_default_epsilon)](Launch& launch) {
+    const TensorView x = launch.tensor(0);
+    const size_t axis = normalize_axis(int_of(launch.input(3)), x.rank());
+    const TensorView scale = launch.tensor(1);
+    const bool biased = launch.has_input(2);
+    const TensorView bias = biased ? launch.tensor(2) : TensorView();
+    const bool fused = fits_last_axes(scale, x, axis) && (!biased || fits_last_axes(bias, x, axis));
+    const TensorView result = launch.make_result(x.dims);
+    with_float(x.dtype, [&]<typename T>(T) {
+      if (x.count() == 0) return;
+      const Normalization<T> how{fused ? scale.as<T>() : nullptr, fused ? bias.as<T>() : nullptr,
+                                 static_cast<T>(epsilon)};
+      normalize(split_at(x.dims, axis, x.rank()), how, static_cast<const T*>(stage_in_result(launch, x, result)),
+                result.as<T>(), threads_of(launch));
+    });
+    if (!fused) combine(launch, BinaryKind::multiply, {}, result, scale, result);
+    if (!fused && biased) combine(launch, BinaryKind::add, {}, result, bias, result);
+  };
+}
+
+}  // namespace
+
+void copy_tensor(const Launch& launch, const TensorView& source, const TensorView& target) {
+  Extents strides = strides_as(source, target.dims);
+  copy_strided(target.dims, size_of(target.dtype), {source.data, strides.begin()}, {target.data, target.strides.data()},
+               threads_of(launch));
+}
+
+TensorView without_gaps(Launch& launch, const TensorView& tensor) {
+  if (tensor.is_contiguous()) return tensor;
+  const TensorView copy(launch.hold(launch.new_tensor(tensor.dtype, tensor.dims)));
+  copy_tensor(launch, tensor, copy);
+  return copy;
+}
+
+void finish_fused(Launch& launch, Sizes dims, size_t residual_input, const UnaryFunction& activation,
+                  FunctionRef<void(const TensorView&, const void*, const UnaryFunction&)> compute) {
+  const auto poll = [&] { launch.poll(); };
+  const PollScope cancellable(poll);
+  const auto fill = [&](const TensorView& target, const void* residual, const UnaryFunction& function) {
+    if (target.count() > 0) compute(target, residual, function);
+  };
+  if (!launch.has_input(residual_input)) return fill(launch.make_result(dims), nullptr, activation);
+  const TensorView residual = launch.tensor(residual_input);
+  const TensorView result = launch.make_result(broadcast_sizes(dims, residual.dims));
+  const bool same_count = result.count() == count_of(dims);
+  const TensorView core = same_count ? result : TensorView(launch.hold(launch.new_tensor(result.dtype, dims)));
+  if (same_count && residual.count() == result.count())
+    return fill(core, without_gaps(launch, residual).data, activation);
+  fill(core, nullptr, {});
+  combine(launch, BinaryKind::add, activation, core, residual, result);
+}
+
+void add_array_kernels(const Backend& backend) {
+  for (const auto& [name, kind] : k_unary_ops)
+    backend.add_kernel({name, k_floats, unless_worth_vectors, {}, unary_kernel({kind})});
+  for (const auto& [name, kind] : k_binary_ops)
+    backend.add_kernel({name, k_floats, unless_worth_vectors, {}, binary_kernel(kind)});
+  backend.add_kernel({"gelu", k_floats, unless_worth_vectors, [](const Application& application) {
+                        return unary_kernel(
+                            {application.attr("approximate").boolean(false) ? UnaryKind::gelu_tanh : UnaryKind::gelu});
+                      }});
+  backend.add_kernel({"copy", 0, unless_worth_vectors, {}, run_copy});
+  backend.add_kernel({"reduce", k_floats, object_to_reduce, prepare_reduce});
+  backend.add_kernel({"softmax", k_floats, {}, prepare_softmax});
+  backend.add_kernel({"layer_norm", k_floats, {}, prepare_layer_norm});
+}
+
+}  // namespace graft::cpu

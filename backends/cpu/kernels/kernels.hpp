@@ -1,0 +1,45 @@
+// What the kernels share. A kernel checks its operands, makes the result, and hands pointers to the compute library.
+#pragma once
+
+#include <graft/backend.hpp>
+#include <graft/strides.hpp>
+
+#include "compute/functions.hpp"
+#include "compute/strided_loop.hpp"
+
+namespace graft::cpu {
+
+void add_array_kernels(const Backend& backend);
+void add_product_kernels(const Backend& backend);
+void add_window_kernels(const Backend& backend);
+
+inline constexpr uint32_t k_floats = dtype_set(DType::F32, DType::F64);
+
+/// Calls `body(T{})` with the C++ type of f32 or f64.
+template <typename Body>
+auto with_float(DType dtype, const Body& body) {
+  return dtype == DType::F32 ? body(float{}) : body(double{});
+}
+
+inline int threads_of(const Launch& launch) {
+  return static_cast<int>(std::min<uint32_t>(launch.threads(), INT32_MAX));
+}
+
+/// The strides with which the tensor reads as one of the given shape.
+inline Extents strides_as(const TensorView& tensor, Sizes dims) {
+  return broadcast_strides(tensor.dims, tensor.strides, dims);
+}
+
+/// Copies a tensor into another of its shape or one that it broadcasts to.
+void copy_tensor(const Launch& launch, const TensorView& source, const TensorView& target);
+
+/// The tensor itself if it has no gaps, or a copy that lasts for this launch.
+TensorView without_gaps(Launch& launch, const TensorView& tensor);
+
+/// Makes the result of a fused operation: activation(core + residual), where the residual may be None.
+/// `compute(target, residual, activation)` writes the core, of shape `dims`. It is given the residual and the
+/// activation to fuse, unless the residual needs broadcasting, in which case they follow in a pass of their own.
+void finish_fused(Launch& launch, Sizes dims, size_t residual_input, const UnaryFunction& activation,
+                  FunctionRef<void(const TensorView&, const void*, const UnaryFunction&)> compute);
+
+}  // namespace graft::cpu

@@ -1,0 +1,186 @@
+// Kernels for convolution and pooling, of float32 over up to three spatial axes.
+#include "../activation.hpp"
+#include "compute/pooling.hpp"
+#include "compute/winograd.hpp"
+#include "kernels.hpp"
+#include "weight_cache.hpp"
+
+namespace graft::cpu {
+namespace {
+
+constexpr size_t k_most_axes = 3;
+
+/// The attributes of one spatial axis.
+struct Slide {
+  Index stride = 1;
+  Index dilation = 1;
+  Index before = 0;
+  Index after = 0;
+  Index extra = 0;
+  Index taps = 1;
+
+  WindowAxis over(Index input, Index window, bool ceil_mode) const {
+    if (window == 0) raise_error("ValueError", "the window is empty");
+    const Index room = input + before + after - (window - 1) * dilation - 1 + (ceil_mode ? stride - 1 : 0);
+    if (room < 0) raise_error("ValueError", "the window is larger than the padded input");
+    const Index moves = room / stride;
+    const bool starts_outside = ceil_mode && moves * stride - before >= input;
+    return {input, starts_outside ? moves : moves + 1, window, stride, dilation, before};
+  }
+
+  /// The axis of the convolution whose adjoint gets `output` positions.
+  WindowAxis back_from(Index output, Index window) const {
+    const Index input = (output - 1) * stride + (window - 1) * dilation + 1 + extra - before - after;
+    if (std::min({input, output, window}) < 1)
+      raise_error("ValueError", "the padding of a transposed convolution leaves no output");
+    return {input, output, window, stride, dilation, before};
+  }
+};
+
+std::vector<Slide> read_slides(const Application& application) {
+  const size_t rank = application.operand(0).rank() - 2;
+  const auto entry = [&](const char* name, size_t index, Index fallback) {
+    return application.attr(name) ? application.attr(name).items()[index].integer() : fallback;
+  };
+  std::vector<Slide> slides;
+  slides.reserve(rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    slides.push_back({entry("strides", axis, 1), entry("dilations", axis, 1), entry("pads", axis, 0),
+                      entry("pads", rank + axis, 0), entry("output_padding", axis, 0), entry("kernel", axis, 1)});
+  }
+  return slides;
+}
+
+const char* object_to_window(const Application& application) {
+  const std::vector<Slide> slides = read_slides(application);
+  if (slides.size() > k_most_axes) return "it has more than three spatial axes";
+  // The padding is written out, so its size must stay far from overflow.
+  const Index limit = slides.size() == 1 ? 1 << 20 : 1 << 10;
+  for (const Slide& slide : slides) {
+    if (std::max({slide.stride, slide.dilation, slide.before, slide.after, slide.taps}) > limit)
+      return "its window moves too far";
+  }
+  return nullptr;
+}
+
+/// Runs conv and conv_transpose(x, weights, bias), and cpu.conv(x, weights, bias, scale, residual).
+class ConvolutionKernel {
+ public:
+  explicit ConvolutionKernel(const Application& application)
+      : slides_(read_slides(application)),
+        groups_(application.attr("groups").integer(1)),
+        transposed_(application.op.name() == "conv_transpose" || application.attr("transposed").boolean(false)),
+        input_activation_(read_activation(application.attr("input_activation"))),
+        activation_(read_activation(application.attr("activation"))),
+        winograd_(transform_weights(application.operand(0), application.operand(1))) {}
+
+  void operator()(Launch& launch) const {
+    Convolution c = describe(launch.tensor(0).dims, launch.tensor(1).dims);
+    Extents dims(std::array{c.batch, groups_ * c.output_channels});
+    for (const WindowAxis& axis : std::span(c.window.axes).last(slides_.size()))
+      dims.push_back(transposed_ ? axis.input : axis.output);
+    c.input = without_gaps(launch, launch.tensor(0)).as<float>();
+    c.weights = without_gaps(launch, launch.tensor(1)).as<float>();
+    c.input_activation = input_activation_;
+    c.epilogue.row_bias = per_channel(launch, 2, dims[1]);
+    c.epilogue.row_scale = per_channel(launch, 3, dims[1]);
+    finish_fused(launch, dims, 4, activation_,
+                 [&](const TensorView& target, const void* residual, const UnaryFunction& function) {
+                   c.output = target.as<float>();
+                   c.epilogue.residual = static_cast<const float*>(residual);
+                   c.epilogue.activation = function;
+                   launch.tensor(0).count() > 0 ? run(c, threads_of(launch))
+                                                : run_on_nothing(c, count_of(Sizes(dims).subspan(2)));
+                 });
+  }
+
+ private:
+  Convolution describe(Sizes x, Sizes weights) const {
+    const Index split = weights[0] / groups_;
+    Convolution c{x[0], groups_, transposed_ ? split : weights[1], transposed_ ? weights[1] : split};
+    if (weights[0] % groups_ != 0 || x[1] % groups_ != 0 || x[1] / groups_ != c.input_channels) {
+      raise_error("ValueError", text("weights of shape ", shape_text(weights), " do not fit ", x[1], " channels in ",
+                                     groups_, " groups"));
+    }
+    for (size_t axis = 0; axis < slides_.size(); ++axis) {
+      c.window.axes[k_most_axes - slides_.size() + axis] =
+          transposed_ ? slides_[axis].back_from(x[2 + axis], weights[2 + axis])
+                      : slides_[axis].over(x[2 + axis], weights[2 + axis], false);
+    }
+    return c;
+  }
+
+  static const float* per_channel(Launch& launch, size_t input, Index channels) {
+    if (!launch.has_input(input)) return nullptr;
+    const TensorView values = without_gaps(launch, launch.tensor(input));
+    if (values.count() != channels)
+      raise_error("ValueError", text("a bias of ", values.count(), " values does not fit ", channels, " channels"));
+    return values.as<float>();
+  }
+
+  std::shared_ptr<const WinogradWeights> transform_weights(Type x, Type weights) const {
+    static WeightCache<WinogradWeights> cache;
+    if (transposed_ || !weights.value() || weights.rank() != 4 || groups_ != 1 || x.dim(1) != weights.dim(1))
+      return nullptr;
+    // An image of unknown size is taken to be large, unless it has as many channels as the small ones of a network.
+    constexpr Index k_many_weights = Index{256} * 256;
+    const Index assumed = weights.dim(0) * weights.dim(1) <= k_many_weights ? 64 : 1;
+    const auto size = [&](int64_t axis) { return is_fixed(x.dim(axis)) ? x.dim(axis) : assumed; };
+    if (size(2) < weights.dim(2) * slides_[0].dilation || size(3) < weights.dim(3) * slides_[1].dilation)
+      return nullptr;
+    Convolution c = describe(std::array{Index{1}, x.dim(1), size(2), size(3)}, weights.dims());
+    if (!suits_winograd(c)) return nullptr;
+    c.weights = reinterpret_cast<const float*>(weights.value().bytes().data());
+    return cache.find_or_make(c.weights, {c.input_channels, c.output_channels}, c, 1);
+  }
+
+  void run(const Convolution& c, int threads) const {
+    if (transposed_) return convolve_transposed(c, threads);
+    if (!winograd_ || !suits_winograd(c) || !winograd_->convolve(c, threads)) convolve(c, threads);
+  }
+
+  /// An empty input leaves sums of nothing.
+  static void run_on_nothing(const Convolution& c, Index pixels) {
+    for (Index plane = 0; plane < c.batch * c.groups * c.output_channels; ++plane) {
+      std::fill_n(c.output + plane * pixels, pixels, 0.0F);
+      apply_epilogue(c.epilogue_from(plane, pixels), c.output + plane * pixels, pixels, 1, pixels);
+    }
+  }
+
+  std::vector<Slide> slides_;
+  Index groups_;
+  bool transposed_;
+  UnaryFunction input_activation_;
+  UnaryFunction activation_;
+  std::shared_ptr<const WinogradWeights> winograd_;
+};
+
+Kernel prepare_pool(const Application& application) {
+  return [slides = read_slides(application), average = application.attr("kind").string() == "average",
+          ceil_mode = application.attr("ceil_mode").boolean(false),
+          count_padding = application.attr("count_padding").boolean(false)](Launch& launch) {
+    const TensorView x = without_gaps(launch, launch.tensor(0));
+    Pooling pooling{.planes = count_of(x.dims.first(2)), .average = average};
+    Extents dims(x.dims.first(2));
+    for (const Slide& slide : slides) {
+      const size_t axis = k_most_axes - slides.size() + dims.size() - 2;
+      pooling.window.axes[axis] = slide.over(x.dims[dims.size()], slide.taps, ceil_mode);
+      pooling.counted_before[axis] = count_padding ? slide.before : 0;
+      pooling.counted_after[axis] = count_padding ? slide.after : 0;
+      dims.push_back(pooling.window.axes[axis].output);
+    }
+    const TensorView result = launch.make_result(dims);
+    if (result.count() > 0) pool(pooling, x.as<float>(), result.as<float>(), threads_of(launch));
+  };
+}
+
+}  // namespace
+
+void add_window_kernels(const Backend& backend) {
+  const auto prepare = [](const Application& application) -> Kernel { return ConvolutionKernel(application); };
+  for (const char* name : {"conv", "conv_transpose", "cpu.conv"})
+    backend.add_kernel({name, dtype_set(DType::F32), object_to_window, prepare});
+  backend.add_kernel({"pool", dtype_set(DType::F32), object_to_window, prepare_pool});
+}
+
+}  // namespace graft::cpu

@@ -1,0 +1,146 @@
+// The operations that cpu-fuse makes. Each is defined by its expansion, so a fused program runs on any backend, and
+// its type rule asks those of its parts.
+#include <graft/term.hpp>
+
+#include "../activation.hpp"
+#include "passes.hpp"
+
+namespace graft::cpu {
+namespace {
+
+/// The type of one part of a fused application, which takes on that part's effects.
+Type infer_part(Application& whole, std::string_view op, Types operands, Attr attrs = {}) {
+  for (Type& operand : operands) {
+    if (operand.is_tensor()) operand = operand.without_value();
+  }
+  Application part{whole.module().op(op), attrs, std::move(operands)};
+  whole.module().infer(part);
+  whole.effects |= part.effects;
+  return part.result;
+}
+
+/// Checks that the operands are tensors of one float type, of which all but the first `required` may be None.
+void check_operands(const Application& application, size_t required, size_t count) {
+  if (application.operands.size() != count) refuse(text("'", application.op.name(), "' takes ", count, " operands"));
+  for (size_t index = 0; index < count; ++index) {
+    const Type type = application.operand(index);
+    if (index >= required && type.is(Kind::None)) continue;
+    if (!type.is_tensor() || !is_float(type.dtype()) || type.dtype() != application.operand(0).dtype()) {
+      type_error(text("the operands of '", application.op.name(), "' must be tensors of one float type, got ", type));
+    }
+  }
+  read_activation(application.attr("activation"));
+  read_activation(application.attr("input_activation"));
+}
+
+void check_vector(const Application& application, size_t index, int64_t size) {
+  const Type type = application.operand(index);
+  if (type.is(Kind::None) || (type.rank() == 1 && is_fixed(size) && type.dim(0) == size)) return;
+  type_error(
+      text("operand ", index, " of '", application.op.name(), "' must have one value for each output, got ", type));
+}
+
+Type infer_addend(Application& application, Type sum, size_t index) {
+  const Type addend = application.operand(index);
+  return addend.is(Kind::None) ? sum : infer_part(application, "add", {sum, addend});
+}
+
+Term plus(const Term& sum, Node addend) { return addend.type().is(Kind::None) ? sum : sum + addend; }
+
+Term activate(const Term& x, Attr attr) {
+  const auto [kind, alpha, beta] = read_activation(attr);
+  switch (kind) {
+    case UnaryKind::tanh: return x.apply("tanh");
+    case UnaryKind::sigmoid: return x.apply("sigmoid");
+    case UnaryKind::silu: return x * x.apply("sigmoid");
+    case UnaryKind::gelu: return x.apply("gelu");
+    case UnaryKind::gelu_tanh: return x.apply("gelu", {}, {{"approximate", true}});
+    case UnaryKind::clamp: return x.clamp(alpha, beta);
+    case UnaryKind::leaky_relu: return (x * alpha).where(x < 0, x);
+    case UnaryKind::hard_sigmoid: return (x * alpha + beta).clamp(0, 1);
+    case UnaryKind::hard_swish: return x * (x * alpha + beta).clamp(0, 1);
+    default: return x;
+  }
+}
+
+// cpu.matmul
+
+Type infer_product(Application& application) {
+  check_operands(application, 2, 4);
+  const Type right = application.operand(1);
+  const Type product = infer_part(application, "matmul", {application.operand(0), right});
+  check_vector(application, 2, right.rank() >= 2 ? right.dim(-1) : k_unknown_dim);
+  return infer_addend(application, product, 3);
+}
+
+Node expand_product(const Builder& builder, const Nodes& operands, const Application& application) {
+  const Term product = Term(builder, operands[0]).apply("matmul", {operands[1]});
+  return activate(plus(plus(product, operands[2]), operands[3]), application.attr("activation"));
+}
+
+// cpu.conv
+
+const char* convolution_of(const Application& application) {
+  return application.attr("transposed").boolean(false) ? "conv_transpose" : "conv";
+}
+
+Type infer_convolution(Application& application) {
+  check_operands(application, 2, 5);
+  const Type image =
+      infer_part(application, convolution_of(application),
+                 {application.operand(0), application.operand(1), application.operand(2)}, application.attrs);
+  check_vector(application, 3, image.dim(1));
+  return infer_addend(application, image, 4);
+}
+
+Node expand_convolution(const Builder& builder, const Nodes& operands, const Application& application) {
+  const Term x = activate({builder, operands[0]}, application.attr("input_activation"));
+  Term image = x.term(builder.apply(builder.module().op(convolution_of(application)), {x, operands[1], builder.none()},
+                                    application.attrs));
+  for (const auto& [op, values] : {std::pair("multiply", x.term(operands[3])), std::pair("add", x.term(operands[2]))}) {
+    if (!values.is_none()) image = image.apply(op, {values.placed_at(0, x.rank() - 1)});
+  }
+  return activate(plus(image, operands[4]), application.attr("activation"));
+}
+
+// cpu.attention
+
+Type infer_attention(Application& application) {
+  check_operands(application, 3, 4);
+  for (size_t index = 0; index < 3; ++index) {
+    if (application.operand(index).rank() < 2) type_error("the operands of 'cpu.attention' must be matrices");
+  }
+  const Type scores = infer_part(application, "matmul", {application.operand(0), application.operand(1)});
+  return infer_part(application, "matmul", {infer_addend(application, scores, 3), application.operand(2)});
+}
+
+Node expand_attention(const Builder& builder, const Nodes& operands, const Application& application) {
+  const Term product = Term(builder, operands[0]).apply("matmul", {operands[1]});
+  const Term scores = plus(product * application.attr("scale").real(1), operands[3]);
+  return scores.apply("softmax", {builder.integer(-1)}).apply("matmul", {operands[2]});
+}
+
+}  // namespace
+
+void add_fused_ops(const Plugin& plugin) {
+  plugin.add_op(
+      {.name = "cpu.matmul",
+       .help = "cpu.matmul{activation}(a, b, bias or None, residual or None): activation(a @ b + bias + residual).",
+       .infer = infer_product,
+       .expand = expand_product});
+  plugin.add_op(
+      {.name = "cpu.conv",
+       .help =
+           "cpu.conv{transposed, input_activation, activation, and those of conv}(x, weights, bias, scale, residual): "
+           "activation(conv(input_activation(x), weights) * scale + bias + residual). The last three may be None.",
+       .infer = infer_convolution,
+       .expand = expand_convolution});
+  plugin.add_op(
+      {.name = "cpu.attention",
+       .help =
+           "cpu.attention{scale}(query, keys, values, mask or None): softmax(query @ keys * scale + mask) @ values.",
+       .infer = infer_attention,
+       .expand = expand_attention});
+}
+
+}  // namespace graft::cpu

@@ -1,0 +1,12 @@
+// The fused operations of the cpu backend, and the pass that makes them.
+#pragma once
+
+#include <graft/plugin.hpp>
+
+namespace graft::cpu {
+
+void add_fused_ops(const Plugin& plugin);
+
+Outcome fuse(Module module, Attr options);
+
+}  // namespace graft::cpu

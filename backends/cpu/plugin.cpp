@@ -1,0 +1,18 @@
+// The plugin cpu: tuned kernels, and the pass that rewrites a program to make the most of them.
+#include "kernels/kernels.hpp"
+#include "passes/passes.hpp"
+
+GRAFT_PLUGIN("cpu", "1.0.0", plugin) {
+  using namespace graft;
+  const Backend backend(plugin, {.name = "cpu", .help = "Vector kernels on all cores, for float32 and float64."});
+  cpu::add_fused_ops(plugin);
+  cpu::add_array_kernels(backend);
+  cpu::add_product_kernels(backend);
+  cpu::add_window_kernels(backend);
+  plugin.add_pass(
+      {.name = "cpu-fuse",
+       .help = "Finds layer normalization and attention, and fuses what surrounds products and convolutions.",
+       .needs = "monadic !ordered",
+       .flags = GRAFT_PASS_OPTIONAL | GRAFT_PASS_IDEMPOTENT},
+      cpu::fuse);
+}

@@ -7,7 +7,7 @@
 
 namespace graft::cpu {
 
-inline constexpr std::array<std::pair<std::string_view, UnaryKind>, 9> k_activations = {{
+inline constexpr std::array<std::pair<std::string_view, UnaryKind>, 8> k_activations = {{
     {"tanh", UnaryKind::tanh},
     {"sigmoid", UnaryKind::sigmoid},
     {"silu", UnaryKind::silu},
@@ -15,7 +15,6 @@ inline constexpr std::array<std::pair<std::string_view, UnaryKind>, 9> k_activat
     {"gelu_tanh", UnaryKind::gelu_tanh},
     {"clamp", UnaryKind::clamp},
     {"leaky_relu", UnaryKind::leaky_relu},
-    {"hard_sigmoid", UnaryKind::hard_sigmoid},
     {"hard_swish", UnaryKind::hard_swish},
 }};
 

@@ -13,6 +13,7 @@
 #include "backends/cpu/compute/attention.hpp"
 #include "backends/cpu/compute/convolution.hpp"
 #include "backends/cpu/compute/elementwise.hpp"
+#include "backends/cpu/compute/pooling.hpp"
 #include "backends/cpu/compute/reductions.hpp"
 #include "backends/cpu/compute/simd/routines.hpp"
 #include "backends/cpu/compute/strided_copy.hpp"
@@ -212,7 +213,7 @@ void check_functions() {
       {UnaryKind::absolute, fabsl},
       {UnaryKind::square_root, sqrtl},
       {UnaryKind::sigmoid, [](long double x) { return 1 / (1 + expl(-x)); }},
-      {UnaryKind::softplus, [](long double x) { return x > 1000 ? x : log1pl(expl(x)); }}};
+      {UnaryKind::log_one_plus, log1pl}};
   const Index count = std::ssize(inputs);
   const Index step = 1;
   std::vector<T> outputs(count);
@@ -337,6 +338,36 @@ TEST_CASE("Winograd's convolution agrees with the direct one, or declines for an
       REQUIRE(!transformed.convolve(c, 0));
     }
   });
+}
+
+TEST_CASE("pooling leaves the padding out") {
+  Dice dice;
+  for (int turn = 0; turn < 300; ++turn) {
+    const Pooling pooling{1, random_window(dice), dice.chance(2)};
+    const auto input = dice.values<float>(pooling.window.inputs());
+    std::vector<float> actual(pooling.window.outputs());
+    std::vector<float> expected;
+    pool(pooling, input.data(), actual.data(), 0);
+    for (Index output = 0; output < std::ssize(actual); ++output) {
+      float sum = 0, count = 0, top = -k_infinity;
+      for (Index tap = 0; tap < pooling.window.taps(); ++tap) {
+        const Index met = meeting_point(pooling.window, output, tap);
+        if (met >= 0) sum += input[met], count += 1, top = std::max(top, input[met]);
+      }
+      expected.push_back(pooling.average ? sum / std::max(count, 1.0F) : top);
+    }
+    REQUIRE(actual == expected);
+  }
+}
+
+TEST_CASE("a poll that throws stops the remaining tasks") {
+  int done = 0;
+  const auto poll = [&] {
+    if (done == 3) throw std::length_error("cancelled");
+  };
+  const PollScope scope(poll);
+  REQUIRE_THROWS_AS(parallel_for(1, 100, [&](Index) { ++done; }), std::length_error);
+  REQUIRE(done == 3);
 }
 
 TEST_CASE("vector functions are accurate over their whole range") {

@@ -9,22 +9,19 @@ enum class UnaryKind : std::uint8_t {
   identity,
   negate,
   absolute,
-  square,
   square_root,
-  reciprocal,
   exp,
   log,
+  log_one_plus,
   tanh,
   erf,
   sigmoid,
-  softplus,
-  silu,          ///< x * sigmoid(x)
-  gelu,          ///< x * (1 + erf(x / sqrt 2)) / 2
-  gelu_tanh,     ///< The usual approximation of gelu by tanh.
-  clamp,         ///< minimum(maximum(x, alpha), beta)
-  leaky_relu,    ///< x < 0 ? alpha * x : x
-  hard_sigmoid,  ///< alpha * x + beta, clamped to [0, 1]
-  hard_swish,    ///< x * hard_sigmoid(x)
+  silu,        ///< x * sigmoid(x)
+  gelu,        ///< x * (1 + erf(x / sqrt 2)) / 2
+  gelu_tanh,   ///< The usual approximation of gelu by tanh.
+  clamp,       ///< minimum(maximum(x, alpha), beta)
+  leaky_relu,  ///< x < 0 ? alpha * x : x
+  hard_swish,  ///< x * clamp(alpha * x + beta, 0, 1)
 };
 
 struct UnaryFunction {

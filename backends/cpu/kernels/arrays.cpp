@@ -12,12 +12,13 @@ namespace {
 
 constexpr double k_default_epsilon = 1e-5;
 
-constexpr std::array<std::pair<const char*, UnaryKind>, 8> k_unary_ops = {{
+constexpr std::array<std::pair<const char*, UnaryKind>, 9> k_unary_ops = {{
     {"negate", UnaryKind::negate},
     {"abs", UnaryKind::absolute},
     {"sqrt", UnaryKind::square_root},
     {"exp", UnaryKind::exp},
     {"log", UnaryKind::log},
+    {"log1p", UnaryKind::log_one_plus},
     {"tanh", UnaryKind::tanh},
     {"erf", UnaryKind::erf},
     {"sigmoid", UnaryKind::sigmoid},

@@ -57,7 +57,6 @@ Term activate(const Term& x, Attr attr) {
     case UnaryKind::gelu_tanh: return x.apply("gelu", {}, {{"approximate", true}});
     case UnaryKind::clamp: return x.clamp(alpha, beta);
     case UnaryKind::leaky_relu: return (x * alpha).where(x < 0, x);
-    case UnaryKind::hard_sigmoid: return (x * alpha + beta).clamp(0, 1);
     case UnaryKind::hard_swish: return x * (x * alpha + beta).clamp(0, 1);
     default: return x;
   }

@@ -86,12 +86,11 @@ struct Math {
     return hn::IfThenElse(hn::Lt(x, all(Limits::infinity())), finite, x);
   }
 
-  /// log(1 + exp(x))
-  static HWY_INLINE V softplus(V x) {
-    const V small = exp(hn::Neg(hn::Abs(x)));
-    const V sum = hn::Add(small, all(1));
-    const V lost = hn::Div(hn::Sub(small, hn::Sub(sum, all(1))), sum);
-    return hn::Add(at_least(x, all(0)), hn::Add(log(sum), lost));
+  static HWY_INLINE V log_one_plus(V x) {
+    const V sum = hn::Add(x, all(1));
+    // What the addition rounded away, times the slope of the logarithm. It is NaN where the result is not finite.
+    const V lost = hn::Div(hn::Sub(x, hn::Sub(sum, all(1))), sum);
+    return hn::IfThenElse(hn::Eq(sum, all(1)), x, hn::Add(log(sum), hn::IfThenZeroElse(hn::IsNaN(lost), lost)));
   }
 
   static HWY_INLINE V erf(V x) {

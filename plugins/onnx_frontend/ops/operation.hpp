@@ -12,6 +12,8 @@
 
 namespace graft::onnx {
 
+inline constexpr int64_t k_newest_opset = 26;
+
 /// One node with typed inputs. Every accessor refuses what the node does not have.
 class Operation : public Builder {
  public:
@@ -42,6 +44,8 @@ class Operation : public Builder {
 
   /// An input as a tensor.
   Value input(size_t index) const;
+  /// An input for the methods and operators of Value alone, which also work on scalars.
+  Value operand(size_t index) const;
   /// An input as it travels: None, a tensor, a sequence, or small integers held as scalars (see scalars.hpp).
   Node raw_input(size_t index) const;
   /// The elements of an integer input of fixed size as Python ints, with all that is known about each.
@@ -69,7 +73,7 @@ class Operation : public Builder {
   Value full(const Values& sizes, DType element, double fill) const;
   /// 0, 1, ... below a Python int, as i64.
   Value iota(Node count) const { return make("iota", {count}); }
-  Value concat(const Values& parts, int64_t axis) const { return make("concat", {group(parts), integer(axis)}); }
+  Value concat(const Values& parts, int64_t axis) const { return concatenate(parts, axis); }
   Value stack(const Values& parts, int64_t axis) const { return make("stack", {group(parts), integer(axis)}); }
   /// Lowers another ONNX operation here, in the newest opset, and returns its one output as a tensor.
   Value onnx(std::string_view name, const Nodes& inputs, const Entries& attrs = {}) const;
@@ -86,7 +90,13 @@ Dims axis_range(int64_t first, int64_t last);
 /// Refuses a value of another rank; `role` names it in the message.
 const Value& with_rank(const Value& value, int64_t rank, std::string_view role);
 
-/// What a lowering returns: one node, or at least as many as the node has outputs. Scalars become 0-d tensors.
+bool is_sequence(Type type);
+/// Consecutive slices, whose sizes must add up to the length of the axis.
+Values split_along(const Value& x, int64_t axis, const Values& sizes);
+/// 0, 1, ... along one axis of `x`, shaped to broadcast against it.
+Value positions_along(const Value& x, int64_t axis);
+
+/// What a lowering returns: one node, or at least as many as the node has outputs. A scalar is a 0-d tensor.
 struct Results {
   Results(Node only) : nodes{only} {}
   Results(const Value& only) : nodes{only} {}
@@ -107,12 +117,16 @@ class Table {
  public:
   using Lower = std::function<Results(const Operation&)>;
 
+  static constexpr int64_t k_internal = -1;
+
   struct Row {
     Signature signature;
     Lower lower;  ///< Empty where the importer itself builds the node.
   };
 
   void add(const Signature& signature, Lower lower);
+  /// A step that lowerings and the importer apply to untyped values. No model can name it.
+  void add_internal(const char* name, Lower lower) { add({name, k_internal}, std::move(lower)); }
   const Row* find(std::string_view name) const;
   const std::vector<Row>& rows() const { return rows_; }
 
@@ -123,10 +137,15 @@ class Table {
 /// All families.
 const Table& operation_table();
 
+/// The result of a row's lowering: one node, or a tuple of the outputs.
+Node lower(const Table::Row& row, const Operation& op);
+
+void add_control_operations(Table& table);
 void add_elementwise_operations(Table& table);
 void add_shape_operations(Table& table);
 void add_indexing_operations(Table& table);
 void add_reduction_operations(Table& table);
+void add_ordering_operations(Table& table);
 void add_matrix_operations(Table& table);
 void add_generator_operations(Table& table);
 void add_sequence_operations(Table& table);

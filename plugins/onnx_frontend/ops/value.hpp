@@ -8,13 +8,16 @@ namespace graft::onnx {
 class Value;
 using Values = std::vector<Value>;
 
-/// A tensor, a scalar or a Python number, and the place where nodes that use it are made.
+/// A tensor, perhaps held as scalars (see scalars.hpp), and the place where nodes that use it are made.
 class Value : public Node {
  public:
   Value(const Builder& builder, Node node) : Node(node), builder_(builder) {}
 
-  DType dtype() const { return type().dtype(); }
-  int64_t rank() const { return static_cast<int64_t>(type().rank()); }
+  const Builder& builder() const { return builder_; }
+  /// The type of the tensor that it stands for.
+  Type tensor_type() const;
+  DType dtype() const { return tensor_type().dtype(); }
+  int64_t rank() const { return static_cast<int64_t>(tensor_type().rank()); }
   /// The value of an integer or bool scalar, if it is known now.
   std::optional<int64_t> known() const { return type().integer(); }
 
@@ -30,6 +33,7 @@ class Value : public Node {
   /// The product of the dimensions from `first` up to `last`.
   Value size(int64_t first, int64_t last) const;
 
+  Value tensor() const;
   Value cast(DType element) const;
   Value reshape(const Values& sizes) const;
   Value broadcast(const Values& sizes) const;
@@ -48,6 +52,8 @@ class Value : public Node {
   Value checked(Node condition, std::string_view message, std::string_view error = "ValueError") const;
 
  private:
+  Value wrap(Node node) const { return {builder_, node}; }
+
   Builder builder_;
 };
 
@@ -93,6 +99,10 @@ inline Value equal(const Value& a, const Operand& b) { return binary("equal", a,
 inline Value minimum(const Value& a, const Operand& b) { return binary("minimum", a, b); }
 inline Value maximum(const Value& a, const Operand& b) { return binary("maximum", a, b); }
 inline Value floor_divide(const Value& a, const Operand& b) { return binary("floor_divide", a, b); }
+
+/// The values of integer scalars, if all are known now.
+std::optional<Dims> known_values(const Values& values);
+Value concatenate(const Values& parts, int64_t axis);
 
 inline Nodes nodes_of(const Values& values) { return {values.begin(), values.end()}; }
 

@@ -1,0 +1,256 @@
+// Maps a model's files and decodes TensorProto, with its data inline, in a file beside the model, or sparse.
+#include "storage.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <filesystem>
+#include <graft/element.hpp>
+
+#include "message.hpp"
+
+namespace graft::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Smaller tensors are copied, so that equal ones become one constant and the file need not stay mapped for them.
+constexpr size_t k_least_borrowed_bytes = 4096;
+constexpr size_t k_max_sparse_bytes = size_t{1} << 31;
+
+size_t byte_size(DType dtype, const Dims& dims) {
+  auto size = static_cast<int64_t>(size_of(dtype));
+  int64_t bound = size;  // ignores zeros, so that strides fit too
+  for (const int64_t dim : dims) {
+    if (dim < 0) refuse("it has a negative dimension");
+    if (__builtin_mul_overflow(bound, std::max<int64_t>(dim, 1), &bound)) refuse("its shape is too large");
+    size *= dim;
+  }
+  return static_cast<size_t>(size);
+}
+
+void check_size(size_t needed, size_t present) {
+  if (needed != present) refuse(text("its shape needs ", needed, " bytes of data, but it has ", present));
+}
+
+size_t parse_count(std::string_view key, std::string_view digits) {
+  size_t value = 0;
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value);
+  if (error != std::errc() || stop != end) refuse(text("the ", key, " of its external data is not a number"));
+  return value;
+}
+
+/// Lets the system drop the pages of a mapping that were only read to be copied.
+void drop_pages(std::string_view data) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t lead = (page - reinterpret_cast<uintptr_t>(data.data()) % page) % page;
+  if (data.size() < lead + page) return;
+  madvise(const_cast<char*>(data.data()) + lead, (data.size() - lead) / page * page, MADV_DONTNEED);
+}
+
+/// The real path of external data, which must lie in the model's folder or below it. A link may also lead into the
+/// folder that a linked model really is in, as in a download cache.
+fs::path external_path(const fs::path& model, std::string_view location) {
+  const fs::path relative(location);
+  const auto outside = [&] {
+    refuse(text("its external data '", location, "' is outside the model's folder"), "move the data beside the model");
+  };
+  if (location.empty() || location.find('\0') != std::string_view::npos) refuse("its external data has no location");
+  if (relative.is_absolute() || *relative.lexically_normal().begin() == "..") outside();
+
+  std::error_code error;
+  const fs::path folder = fs::canonical(fs::absolute(model, error).parent_path(), error);
+  fs::path real = fs::canonical(folder / relative, error);
+  if (error) refuse(text("cannot read its external data '", location, "': ", error.message()));
+  const auto is_below = [&](const fs::path& root) {
+    return !root.empty() && std::mismatch(root.begin(), root.end(), real.begin(), real.end()).first == root.end();
+  };
+  if (!is_below(folder) && !is_below(fs::canonical(model, error).parent_path())) outside();
+  return real;
+}
+
+}  // namespace
+
+DType element_type_of(int64_t number) {
+  if (number > 0 && number < std::ssize(k_dtypes) && size_of(static_cast<DType>(number)) != 0) {
+    return static_cast<DType>(number);
+  }
+  if (number == 8) refuse("tensors of strings are not supported");
+  if (number == 14 || number == 15) refuse("tensors of complex numbers are not supported");
+  if (number > 16 && number <= 26) refuse("8-bit floats and element types of fewer than 8 bits are not supported");
+  refuse(text(number, " is not a known element type"));
+}
+
+MappedFile::MappedFile(const std::string& path) {
+  const auto fail = [&](const std::string& cause) { refuse(text("cannot read '", path, "': ", cause)); };
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) fail(std::generic_category().message(errno));
+  struct stat status{};
+  const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+  const auto size = static_cast<size_t>(status.st_size);
+  void* memory = regular && size != 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : nullptr;
+  const int cause = errno;
+  close(descriptor);
+  if (!regular) fail("it is not a regular file");
+  if (memory == MAP_FAILED) fail(std::generic_category().message(cause));
+  bytes_ = {static_cast<const char*>(memory), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+}
+
+struct Storage::Fields {
+  Dims dims;
+  int64_t element = 0;
+  std::string_view raw;
+  std::string reals;
+  std::vector<int64_t> integers;  ///< Of all widths, and the bits of 16-bit floats.
+  bool is_external = false;
+  std::map<std::string_view, std::string_view> external;
+
+  explicit Fields(std::string_view message) {
+    for_each_field(message, [&](Field& field) {
+      switch (field.number()) {
+        case 1: return field.append_to(dims);
+        case 2: element = field.integer(); return;
+        case 4:
+        case 10: return field.append_to(reals);
+        case 5:
+        case 7:
+        case 11: return field.append_to(integers);
+        case 9: raw = field.bytes(); return;
+        case 13: return add_external(field.bytes());
+        case 14: is_external = field.integer() == 1; return;
+        default: field.skip();
+      }
+    });
+  }
+
+  void add_external(std::string_view entry) {
+    std::array<std::string_view, 2> pair;
+    for_each_field(entry, [&](Field& field) {
+      const uint32_t number = field.number();
+      number <= pair.size() ? void(pair[number - 1] = field.bytes()) : field.skip();
+    });
+    external[pair[0]] = pair[1];
+  }
+
+  std::string typed_data(DType dtype) const {
+    if (dtype == DType::F32 || dtype == DType::F64) return reals;
+    std::string data;
+    for (const int64_t& value : integers) data.append(reinterpret_cast<const char*>(&value), size_of(dtype));
+    return data;
+  }
+};
+
+Storage::Storage(Module module, std::string path)
+    : module_(module), path_(std::move(path)), model_(std::make_shared<MappedFile>(path_)) {}
+
+Type Storage::load(const StoredTensor& tensor) {
+  module_.poll();
+  try {
+    return tensor.sparse ? load_sparse(tensor.message) : load_dense(tensor.message);
+  } catch (Error& error) {
+    error.message = text(tensor.name.empty() ? "a tensor" : text("tensor '", tensor.name, "'"), ": ", error.message);
+    throw;
+  }
+}
+
+Type Storage::load_dense(std::string_view message) {
+  const Fields fields(message);
+  const DType dtype = element_type_of(fields.element);
+  const size_t size = byte_size(dtype, fields.dims);
+  const Type type = module_.tensor_type(dtype, fields.dims);
+  if (fields.is_external) return type.with_value(external_data(fields, dtype, size));
+  if (!fields.raw.empty()) {
+    check_size(size, fields.raw.size());
+    return type.with_value(mapped_data(model_, fields.raw, dtype));
+  }
+  const std::string data = fields.typed_data(dtype);
+  check_size(size, data.size());
+  drop_pages(message);
+  return type.with_value(copied_data(data, dtype));
+}
+
+Type Storage::load_sparse(std::string_view message) {
+  std::string_view values_message;
+  std::string_view indices_message;
+  Dims dims;
+  for_each_field(message, [&](Field& field) {
+    switch (field.number()) {
+      case 1: values_message = field.bytes(); break;
+      case 2: indices_message = field.bytes(); break;
+      case 3: field.append_to(dims); break;
+      default: field.skip();
+    }
+  });
+  const Type values = load_dense(values_message);
+  const Type indices = load_dense(indices_message);
+  const size_t width = size_of(values.dtype());
+  const size_t size = byte_size(values.dtype(), dims);
+  if (size > k_max_sparse_bytes) refuse("a sparse tensor may have up to 2 GiB when it is dense");
+
+  // An index is a position in the flat tensor, or a row of coordinates.
+  const Dims bounds = indices.rank() == 1 ? Dims{static_cast<int64_t>(size / width)} : dims;
+  const size_t count = values.value().bytes().size() / width;
+  if (!is_integer(indices.dtype())) refuse("its indices are not integers");
+  check_size(count * bounds.size() * size_of(indices.dtype()), indices.value().bytes().size());
+  const std::byte* next = indices.value().bytes().data();
+  std::string dense(size, '\0');
+  for (size_t i = 0; i < count; ++i) {
+    size_t position = 0;
+    for (const int64_t bound : bounds) {
+      const int64_t index = read_integer(indices.dtype(), std::exchange(next, next + size_of(indices.dtype())));
+      if (index < 0 || index >= bound) refuse(text("its index ", index, " is out of range"));
+      position = position * static_cast<size_t>(bound) + static_cast<size_t>(index);
+    }
+    std::memcpy(&dense[position * width], &values.value().bytes()[i * width], width);
+  }
+  return module_.tensor_type(values.dtype(), dims).with_value(module_.bytes(dense.data(), size));
+}
+
+Attr Storage::external_data(const Fields& fields, DType dtype, size_t size) {
+  const auto entry = [&](std::string_view key) {
+    const auto found = fields.external.find(key);
+    return found != fields.external.end() ? found->second : std::string_view();
+  };
+  const File& file = external_file(entry("location"));
+  const size_t offset = entry("offset").empty() ? 0 : parse_count("offset", entry("offset"));
+  if (!entry("length").empty()) check_size(size, parse_count("length", entry("length")));
+  if (offset > file->bytes().size() || size > file->bytes().size() - offset) {
+    refuse(text("its external data '", entry("location"), "' is truncated"));
+  }
+  return mapped_data(file, file->bytes().substr(offset, size), dtype);
+}
+
+Attr Storage::mapped_data(const File& file, std::string_view data, DType dtype) const {
+  const bool aligned = reinterpret_cast<uintptr_t>(data.data()) % size_of(dtype) == 0;
+  if (aligned && dtype != DType::Bool && data.size() >= k_least_borrowed_bytes) {
+    return module_.bytes(
+        data.data(), data.size(), [](void* owner) { delete static_cast<File*>(owner); }, new File(file));
+  }
+  const Attr copy = copied_data(data, dtype);
+  drop_pages(data);
+  return copy;
+}
+
+Attr Storage::copied_data(std::string_view data, DType dtype) const {
+  if (dtype != DType::Bool) return module_.bytes(data.data(), data.size());
+  std::string truths(data);
+  for (char& truth : truths) truth = truth != 0 ? 1 : 0;
+  return module_.bytes(truths.data(), truths.size());
+}
+
+const Storage::File& Storage::external_file(std::string_view location) {
+  File& file = external_[location];
+  if (!file) file = std::make_shared<MappedFile>(external_path(path_, location).string());
+  return file;
+}
+
+}  // namespace graft::onnx

@@ -1,0 +1,274 @@
+// If, Loop, Scan and SequenceMap. Their graphs become untyped functions that take what they capture as arguments, so
+// the specializer never looks into a branch that cannot run, and results of different ranks meet as a union.
+#include "../ops/flow.hpp"
+#include "importer.hpp"
+
+namespace graft::onnx {
+namespace {
+
+/// A graph attribute with the values that it takes from the enclosing graph.
+class Closure {
+ public:
+  Closure(const ControlNode& control, Name attribute) : scope_(control.scope), graph_(find(control.node, attribute)) {
+    for (const Name name : scope_.source().flow.free_names(graph_)) {
+      const Node value = scope_.value_of(name);
+      if (value.is_constant()) {
+        constants_[name] = value;
+      } else {
+        names_.push_back(name);
+        captured_.push_back(value);
+      }
+    }
+  }
+
+  const Graph& graph() const { return graph_; }
+  const Nodes& captured() const { return captured_; }
+
+  /// Builds the graph in a function where `captured` stands for the captured values.
+  Nodes run(const Builder& builder, const Nodes& inputs, const Nodes& captured) const {
+    const std::vector<Declaration>& parameters = graph_.inputs;
+    const auto has_initializer = [&](const Declaration& parameter) {
+      return std::any_of(graph_.initializers.begin(), graph_.initializers.end(),
+                         [&](const StoredTensor& tensor) { return tensor.name == parameter.name; });
+    };
+    if (inputs.size() > parameters.size() ||
+        !std::all_of(parameters.begin() + std::ssize(inputs), parameters.end(), has_initializer)) {
+      refuse(text("the graph '", graph_.name, "' takes ", parameters.size(), " inputs, but it gets ", inputs.size()));
+    }
+    Bindings bindings = constants_;
+    for (size_t i = 0; i < names_.size(); ++i) bindings[names_[i]] = captured[i];
+    for (size_t i = 0; i < inputs.size(); ++i) bindings[parameters[i].name] = inputs[i];
+    return Importer(scope_.source(), scope_.frame(), graph_, std::move(bindings)).run(builder);
+  }
+
+  /// How many outputs follow the first `leading` ones.
+  size_t outputs_after(size_t leading) const {
+    if (graph_.outputs.size() < leading) {
+      refuse(text("the graph '", graph_.name, "' needs at least ", leading, " outputs, but it has ",
+                  graph_.outputs.size()));
+    }
+    return graph_.outputs.size() - leading;
+  }
+
+ private:
+  static const Graph& find(const GraphNode& node, Name name) {
+    for (const Attribute& attribute : node.attributes) {
+      if (attribute.name != name) continue;
+      if (attribute.graph) return *attribute.graph;
+      if (!attribute.reference.empty()) refuse("a graph cannot be passed to a function as an attribute");
+    }
+    refuse(text("the graph '", name, "' is missing"));
+  }
+
+  Importer& scope_;
+  const Graph& graph_;
+  Bindings constants_;
+  Names names_;
+  Nodes captured_;
+};
+
+Nodes raw_inputs(const Operation& op, size_t first) {
+  Nodes inputs;
+  for (size_t i = first; i < op.input_count(); ++i) inputs.push_back(op.raw_input(i));
+  return inputs;
+}
+
+Nodes after(const Nodes& nodes, size_t count) { return part_of(nodes, count, nodes.size() - count); }
+
+Nodes settled(const Builder& builder, Nodes values, bool in_loop) {
+  for (Node& value : values) value = untyped_onnx(builder, "settle", {value}, {{"loop", in_loop}});
+  return values;
+}
+
+Nodes import_if(const ControlNode& control) {
+  const Operation& op = control.op;
+  const Closure if_true(control, "then_branch");
+  const Closure if_false(control, "else_branch");
+  const size_t count = if_true.graph().outputs.size();
+  if (if_false.graph().outputs.size() != count) refuse("the branches differ in their number of outputs");
+  const auto body = [](const Closure& branch, size_t first) {
+    return [&branch, first](const Builder& builder, const Nodes& captured) {
+      return builder.untyped("tuple", settled(builder, branch.run(builder, {}, after(captured, first)), false));
+    };
+  };
+  const Node condition = untyped_onnx(op, "truth", {op.raw_input(0)});
+  const Nodes captured = joined(if_true.captured(), if_false.captured());
+  return unpack(op, build_branch(op, condition, captured, body(if_true, 0), body(if_false, if_true.captured().size())),
+                count);
+}
+
+/// A loop that carries some values and collects others.
+struct Iteration {
+  Node limit;      ///< A Python int, or none.
+  Node condition;  ///< A Python bool, or none. If there is one, each step returns the next one first.
+  Nodes carried;
+  Nodes fixed;
+  size_t collected = 0;
+  /// Returns the next carried values, and then those to collect.
+  std::function<Nodes(const Builder&, Node count, const Nodes& carried, const Nodes& fixed)> step;
+};
+
+/// Returns the last carried values, and then a list for each collected one.
+Nodes iterate(const Builder& outer, const Iteration& loop) {
+  Nodes lists;
+  for (size_t i = 0; i < loop.collected; ++i) lists.push_back(outer.untyped("list", {}));
+  // The state is: the condition, the carried values, the limit, the lists, the fixed values.
+  const size_t carried = loop.carried.size();
+  const auto test = [&](const Builder& builder, Node count, const Nodes& state) {
+    return loop.limit ? builder.untyped("bit_and", {state[0], builder.untyped("less", {count, state[carried + 1]})})
+                      : state[0];
+  };
+  const auto step = [&](const Builder& builder, Node count, const Nodes& state) {
+    Nodes results = loop.step(builder, count, part_of(state, 1, carried), after(state, carried + 2 + lists.size()));
+    if (!loop.condition) results.insert(results.begin(), state[0]);
+    for (size_t i = 0; i < lists.size(); ++i) {
+      builder.untyped("list_append",
+                      {state[carried + 2 + i], untyped_onnx(builder, "tensor", {results[carried + 1 + i]})});
+    }
+    return joined(joined({results[0]}, settled(builder, part_of(results, 1, carried), true)),
+                  after(state, carried + 1));
+  };
+  const auto finish = [&](const Builder& builder, const Nodes& state) {
+    return builder.untyped("tuple", part_of(state, 1, carried));
+  };
+  Nodes initial = joined({loop.condition ? loop.condition : outer.boolean(true)}, settled(outer, loop.carried, true));
+  initial.push_back(loop.limit ? loop.limit : outer.none());
+  return joined(
+      unpack(outer, build_loop(outer, joined(joined(initial, lists), loop.fixed), {test, step, finish}), carried),
+      lists);
+}
+
+/// Absent unless the element type and the rank are declared.
+Attr declared_type(Module module, const Declaration& declaration) {
+  if (!declaration.shape || declaration.element <= 0 || declaration.element >= std::ssize(k_dtypes)) return {};
+  const auto dtype = static_cast<DType>(declaration.element);
+  Dims dims;
+  for (const Dimension& dimension : *declaration.shape) dims.push_back(std::max(dimension.size, k_unknown_dim));
+  return size_of(dtype) != 0 ? module.literal(module.tensor_type(dtype, dims)) : Attr();
+}
+
+Node stacked(const Builder& builder, Node list, const Declaration& item, int64_t axis = 0, bool reverse = false) {
+  return untyped_onnx(builder, "stack_steps", {list},
+                      {{"axis", axis}, {"reverse", reverse}, {"declared", declared_type(builder.module(), item)}});
+}
+
+/// The count and the condition of a Loop are scalars, unless its body declares them with one axis.
+Node as_declared(const Builder& builder, Node scalar, const Graph& body, size_t input) {
+  const bool vector = input < body.inputs.size() && body.inputs[input].shape && body.inputs[input].shape->size() == 1;
+  return vector ? untyped_onnx(builder, "Unsqueeze", {scalar, builder.integer(0)}) : scalar;
+}
+
+Nodes import_loop(const ControlNode& control) {
+  const Operation& op = control.op;
+  const Closure body(control, "body");
+  Iteration loop{op.has(0) ? untyped_onnx(op, "integer", {op.raw_input(0)}) : Node(),
+                 op.has(1) ? untyped_onnx(op, "truth", {op.raw_input(1)}) : op.boolean(true), raw_inputs(op, 2),
+                 body.captured()};
+  loop.collected = body.outputs_after(1 + loop.carried.size());
+  loop.step = [&](const Builder& builder, Node count, const Nodes& carried, const Nodes& captured) {
+    // A step runs only while the condition is true.
+    const Nodes leading{as_declared(builder, count, body.graph(), 0),
+                        as_declared(builder, builder.boolean(true), body.graph(), 1)};
+    Nodes results = body.run(builder, joined(leading, carried), captured);
+    results[0] = untyped_onnx(builder, "truth", {results[0]});
+    return results;
+  };
+  Nodes outputs = iterate(op, loop);
+  for (size_t i = loop.carried.size(); i < outputs.size(); ++i)
+    outputs[i] = stacked(op, outputs[i], body.graph().outputs[i + 1]);
+  return outputs;
+}
+
+/// An attribute with one integer for each of `count` values, all 0 by default.
+Dims one_for_each(const Operation& op, Name attribute, size_t count) {
+  Dims values = op.attr(attribute) ? op.attr(attribute).integers() : Dims(count);
+  if (values.size() != count)
+    refuse(text("the attribute '", attribute, "' needs ", count, " values, but it has ", values.size()));
+  return values;
+}
+
+/// A Scan over `inputs`, which are the state and then the scanned tensors.
+Nodes scan(const Builder& outer, const Operation& op, const Closure& body, const Nodes& inputs, const Nodes& captured) {
+  const auto scanned = static_cast<size_t>(op.required("num_scan_inputs").integer());
+  if (scanned < 1 || scanned > inputs.size()) refuse("num_scan_inputs does not fit the number of inputs");
+  const size_t carried = inputs.size() - scanned;
+  const Dims axes = one_for_each(op, "scan_input_axes", scanned);
+  const Dims backward = one_for_each(op, op.opset() < 9 ? "directions" : "scan_input_directions", scanned);
+  Iteration loop{untyped_onnx(outer, "scan_length", after(inputs, carried), {{"axes", axes}}),
+                 {},
+                 part_of(inputs, 0, carried),
+                 joined(after(inputs, carried), captured),
+                 body.outputs_after(carried)};
+  loop.step = [&](const Builder& builder, Node count, Nodes arguments, const Nodes& fixed) {
+    for (size_t i = 0; i < scanned; ++i) {
+      const Node position = backward[i] != 0 ? builder.untyped("subtract", {builder.integer(-1), count}) : count;
+      arguments.push_back(untyped_onnx(builder, "Gather", {fixed[i], position}, {{"axis", axes[i]}}));
+    }
+    return body.run(builder, arguments, after(fixed, scanned));
+  };
+  Nodes outputs = iterate(outer, loop);
+  const Dims output_axes = one_for_each(op, "scan_output_axes", loop.collected);
+  const Dims reverse = one_for_each(op, "scan_output_directions", loop.collected);
+  for (size_t i = 0; i < loop.collected; ++i) {
+    outputs[carried + i] =
+        stacked(outer, outputs[carried + i], body.graph().outputs[carried + i], output_axes[i], reverse[i] != 0);
+  }
+  return outputs;
+}
+
+/// In opset 8 every input and output has a batch axis in front.
+Nodes import_scan(const ControlNode& control) {
+  const Operation& op = control.op;
+  const Closure body(control, "body");
+  if (op.opset() >= 9) return scan(op, op, body, raw_inputs(op, 0), body.captured());
+  if (op.has(0)) refuse("the input sequence_lens of Scan is not supported", "convert the model to opset 9 or later");
+  const Nodes inputs = raw_inputs(op, 1);
+  Iteration batches{untyped_onnx(op, "scan_length", inputs, {{"axes", Dims(inputs.size())}}),
+                    {},
+                    {},
+                    joined(inputs, body.captured()),
+                    body.outputs_after(0)};
+  batches.step = [&](const Builder& builder, Node count, const Nodes&, const Nodes& fixed) {
+    Nodes items = part_of(fixed, 0, inputs.size());
+    for (Node& item : items) item = untyped_onnx(builder, "Gather", {item, count});
+    return scan(builder, op, body, items, after(fixed, inputs.size()));
+  };
+  Nodes outputs = iterate(op, batches);
+  for (Node& output : outputs) output = stacked(op, output, {});
+  return outputs;
+}
+
+Nodes import_sequence_map(const ControlNode& control) {
+  const Operation& op = control.op;
+  const Closure body(control, "body");
+  const Nodes inputs = raw_inputs(op, 0);
+  Iteration loop{
+      untyped_onnx(op, "map_length", inputs), {}, {}, joined(inputs, body.captured()), body.outputs_after(0)};
+  loop.step = [&](const Builder& builder, Node count, const Nodes&, const Nodes& fixed) {
+    Nodes items = part_of(fixed, 0, inputs.size());
+    for (Node& item : items) item = untyped_onnx(builder, "map_item", {item, count});
+    return body.run(builder, items, after(fixed, inputs.size()));
+  };
+  return iterate(op, loop);
+}
+
+}  // namespace
+
+Nodes import_control(const ControlNode& control) {
+  if (control.node.type == "If") return import_if(control);
+  if (control.node.type == "Loop") return import_loop(control);
+  return control.node.type == "Scan" ? import_scan(control) : import_sequence_map(control);
+}
+
+void add_control_operations(Table& table) {
+  table.add({"If", 1, "then_branch else_branch"}, nullptr);
+  table.add({"Loop", 1, "body"}, nullptr);
+  table.add(
+      {"Scan", 8,
+       "body directions num_scan_inputs scan_input_axes scan_input_directions scan_output_axes scan_output_directions",
+       "No `sequence_lens` in opset 8"},
+      nullptr);
+  table.add({"SequenceMap", 17, "body"}, nullptr);
+}
+
+}  // namespace graft::onnx

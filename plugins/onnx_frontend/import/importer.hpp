@@ -1,0 +1,69 @@
+// Turns graphs into untyped IR: one generic operation per node, with local functions inlined.
+#pragma once
+
+#include "../file/storage.hpp"
+#include "catalog.hpp"
+#include "order.hpp"
+
+namespace graft::onnx {
+
+/// What all graphs of a model share while it is imported.
+struct Source {
+  Attr path;
+  Storage& storage;
+  const Catalog& catalog;
+  DataFlow flow;
+};
+
+/// The call of a local function that a graph is part of. The default is the main graph.
+struct Frame {
+  const LocalFunction* function = nullptr;
+  Attr attributes;
+};
+
+using Bindings = std::unordered_map<Name, Node>;
+
+/// Imports one graph at one place.
+class Importer {
+ public:
+  /// `bindings` has the graph's inputs and all that it captures.
+  Importer(Source& source, Frame frame, const Graph& graph, Bindings bindings);
+
+  /// Builds the nodes and returns the outputs.
+  Nodes run(const Builder& builder);
+
+  Source& source() const { return source_; }
+  const Frame& frame() const { return frame_; }
+  /// Loads an initializer at its first use.
+  Node value_of(Name name);
+
+ private:
+  Nodes import_node(const Builder& builder, const GraphNode& node);
+  Nodes inline_function(const Builder& builder, const LocalFunction& function, const Nodes& inputs, Attr attributes);
+  Attr attributes_of(const std::vector<Attribute>& attributes) const;
+  Attr convert(const Attribute& attribute) const;
+
+  Source& source_;
+  Frame frame_;
+  const Graph& graph_;
+  Bindings bindings_;
+  std::unordered_map<Name, const StoredTensor*> initializers_;
+};
+
+/// A node with graphs among its attributes.
+struct ControlNode {
+  Importer& scope;
+  const GraphNode& node;
+  const Operation& op;  ///< Its inputs are untyped, so only `has` and `raw_input` apply.
+};
+
+/// Builds an If, Loop, Scan or SequenceMap, and returns its outputs.
+Nodes import_control(const ControlNode& control);
+
+/// The `count` items of a tuple.
+Nodes unpack(const Builder& builder, Node tuple, size_t count);
+
+/// Adds the entry that a request asks for: the main graph with typed parameters.
+void add_entry(Source& source, const Graph& graph, Attr request);
+
+}  // namespace graft::onnx

@@ -1,0 +1,25 @@
+// The data flow of a graph: what it takes from the graphs around it, and an order for its nodes.
+#pragma once
+
+#include <unordered_map>
+
+#include "../file/model.hpp"
+
+namespace graft::onnx {
+
+class DataFlow {
+ public:
+  /// The names that a graph, or one inside it, uses but does not define.
+  const Names& free_names(const Graph& graph);
+
+  /// The nodes that the outputs need, and those of other domains, which may have effects. Each follows what it uses,
+  /// and otherwise they keep the order of the file. Refuses a cycle, and a name that is defined twice.
+  std::vector<const GraphNode*> order(const Graph& graph);
+
+ private:
+  Names names_used_by(const GraphNode& node);
+
+  std::unordered_map<const Graph*, Names> free_names_;
+};
+
+}  // namespace graft::onnx

@@ -1,0 +1,183 @@
+// Arithmetic, logic, casts and activations.
+#include "operation.hpp"
+
+namespace graft::onnx {
+namespace {
+
+struct Direct {
+  const char* name;
+  int64_t since;
+  const char* primitive;
+};
+
+constexpr std::array<Direct, 26> k_unary = {{
+    {"Abs", 1, "abs"},     {"Acos", 7, "acos"},   {"Acosh", 9, "acosh"},  {"Asin", 7, "asin"},
+    {"Asinh", 9, "asinh"}, {"Atan", 7, "atan"},   {"Atanh", 9, "atanh"},  {"BitwiseNot", 18, "bit_not"},
+    {"Ceil", 1, "ceil"},   {"Cos", 7, "cos"},     {"Cosh", 9, "cosh"},    {"Erf", 9, "erf"},
+    {"Exp", 1, "exp"},     {"Floor", 1, "floor"}, {"IsNaN", 9, "is_nan"}, {"Log", 1, "log"},
+    {"Neg", 1, "negate"},  {"Not", 1, "bit_not"}, {"Round", 11, "round"}, {"Sigmoid", 1, "sigmoid"},
+    {"Sign", 9, "sign"},   {"Sin", 7, "sin"},     {"Sinh", 9, "sinh"},    {"Sqrt", 1, "sqrt"},
+    {"Tan", 7, "tan"},     {"Tanh", 1, "tanh"},
+}};
+
+constexpr std::array<Direct, 15> k_binary = {{
+    {"Add", 1, "add"},
+    {"And", 1, "bit_and"},
+    {"BitwiseAnd", 18, "bit_and"},
+    {"BitwiseOr", 18, "bit_or"},
+    {"BitwiseXor", 18, "bit_xor"},
+    {"Div", 1, "divide"},
+    {"Equal", 1, "equal"},
+    {"Greater", 1, "greater"},
+    {"GreaterOrEqual", 12, "greater_equal"},
+    {"Less", 1, "less"},
+    {"LessOrEqual", 12, "less_equal"},
+    {"Mul", 1, "multiply"},
+    {"Or", 1, "bit_or"},
+    {"Sub", 1, "subtract"},
+    {"Xor", 1, "bit_xor"},
+}};
+
+constexpr std::array<Direct, 3> k_variadic = {{{"Max", 1, "maximum"}, {"Min", 1, "minimum"}, {"Sum", 1, "add"}}};
+
+Value combine(const Operation& op, std::string_view primitive) {
+  Value result = op.operand(0);
+  for (size_t i = 1; i < op.input_count(); ++i) result = binary(primitive, result, op.operand(i));
+  return result;
+}
+
+Value combine_two(const Operation& op, std::string_view primitive) {
+  if (op.input_count() > 2) refuse(text("the operation takes 2 inputs, but the node has ", op.input_count()));
+  return binary(primitive, op.operand(0), op.operand(1));
+}
+
+Value power(const Operation& op) {
+  const Value x = op.operand(0);
+  const Value exponent = op.operand(1);
+  if (exponent.tensor_type().element_count() == 1 && exponent.rank() <= x.rank()) {
+    const auto known = op.known_reals(1);
+    if (known && known->front() == 2) return x * x;
+    if (known && known->front() == 3) return x * x * x;
+  }
+  const bool exact = x.dtype() == exponent.dtype() || (is_float(x.dtype()) && size_of(x.dtype()) >= 4);
+  if (exact) return binary("power", x, exponent.cast(x.dtype()));
+  const DType wide = is_integer(x.dtype()) && is_integer(exponent.dtype()) ? DType::I64 : DType::F64;
+  return binary("power", x.cast(wide), exponent.cast(wide)).cast(x.dtype());
+}
+
+Value clip(const Operation& op) {
+  Value x = op.operand(0);
+  const auto bound = [&](const char* primitive, const char* attribute, size_t input) {
+    if (op.attr(attribute)) x = binary(primitive, x, op.attr(attribute).real());
+    if (op.has(input)) x = binary(primitive, x, op.scalar_input(input));
+  };
+  bound("maximum", "min", 1);
+  bound("minimum", "max", 2);
+  return x;
+}
+
+Value is_infinite(const Operation& op) {
+  const Value x = op.operand(0);
+  Value result = x.apply("is_inf");
+  if (!op.flag("detect_negative", true)) result = result & (x > 0);
+  if (!op.flag("detect_positive", true)) result = result & (x < 0);
+  return result;
+}
+
+/// log(1 + exp(x)) without overflow.
+Value softplus(const Value& x) { return maximum(x, 0) + (-x.apply("abs")).apply("exp").apply("log1p"); }
+Value hard_sigmoid(const Value& x, double alpha, double beta) { return minimum(maximum(x * alpha + beta, 0), 1); }
+Value elu(const Value& x, double alpha) { return select(x < 0, x.apply("expm1") * alpha, x); }
+
+Value shrink(const Operation& op, const Value& input) {
+  const Value x = is_float(input.dtype()) ? input : input.cast(DType::F64);
+  const double threshold = op.real("lambd", 0.5);
+  const double bias = op.real("bias", 0);
+  return select(x < -threshold, x + bias, select(x > threshold, x - bias, 0)).cast(input.dtype());
+}
+
+Results dropout(const Operation& op) {
+  const Value x = op.input(0);
+  const DType mask_type = op.opset() >= 10 ? DType::Bool : x.dtype();
+  if (!op.has(2) || op.scalar_input(2).known() == 0) {
+    return op.output_count() == 1 ? Results(x) : Results{x, op.full(x.dims(), mask_type, 1)};
+  }
+  const Value given = op.has(1) ? op.scalar_input(1).cast(DType::F32) : op.wrap(op.scalar(DType::F32, 0.5));
+  const Value wanted = select(op.scalar_input(2), given, 0);
+  const Value ratio = wanted.checked((wanted >= 0) & (wanted < 1), "the ratio of Dropout must be in [0, 1)");
+  const Value mask =
+      op.make("random", {op.group(x.dims())}, {{"distribution", "uniform"}, {"dtype", DType::F32}}) >= ratio;
+  return {x * mask.cast(x.dtype()) / (ratio.like(1.0) - ratio).cast(x.dtype()), mask};
+}
+
+void add_arithmetic(Table& table) {
+  for (const Direct& row : k_unary) {
+    table.add({row.name, row.since}, [&row](const Operation& op) { return op.operand(0).apply(row.primitive); });
+  }
+  for (const Direct& row : k_binary) {
+    table.add({row.name, row.since}, [&row](const Operation& op) { return combine_two(op, row.primitive); });
+  }
+  for (const Direct& row : k_variadic) {
+    table.add({row.name, row.since}, [&row](const Operation& op) { return combine(op, row.primitive); });
+  }
+  table.add({"Mean", 1}, [](const Operation& op) { return combine(op, "add") / op.input_count(); });
+  table.add({"Pow", 1}, power);
+  table.add({"Clip", 1, "min max"}, clip);
+  table.add({"IsInf", 10, "detect_negative detect_positive"}, is_infinite);
+  table.add({"Reciprocal", 1}, [](const Operation& op) { return op.operand(0).like(1.0) / op.operand(0); });
+  table.add({"Mod", 10, "fmod"},
+            [](const Operation& op) { return combine_two(op, op.flag("fmod") ? "fmod" : "remainder"); });
+  table.add({"BitShift", 11, "direction"}, [](const Operation& op) {
+    op.required("direction");
+    return combine_two(op, op.choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? "shift_left" : "shift_right");
+  });
+  table.add({"Where", 9}, [](const Operation& op) { return select(op.operand(0), op.operand(1), op.operand(2)); });
+  // `saturate` and `round_mode` concern only 8-bit floats.
+  table.add({"Cast", 6, "to saturate round_mode"},
+            [](const Operation& op) { return op.operand(0).cast(op.element_type("to")); });
+  table.add({"CastLike", 15, "saturate round_mode"},
+            [](const Operation& op) { return op.operand(0).cast(op.operand(1).dtype()); });
+  table.add({"BitCast", 26, "to"}, [](const Operation& op) {
+    return op.make("onnx.reinterpret", {op.input(0)}, {{"dtype", op.element_type("to")}});
+  });
+}
+
+void add_activations(Table& table) {
+  using Op = const Operation&;
+  using X = const Value&;
+  const auto add = [&](const Signature& signature, Value (*formula)(Op, X)) {
+    table.add(signature, [formula](Op op) { return formula(op, op.input(0)); });
+  };
+  add({"Relu", 1}, [](Op, X x) { return maximum(x, 0); });
+  add({"LeakyRelu", 1, "alpha"}, [](Op op, X x) { return select(x < 0, x * op.real("alpha", 0.01), x); });
+  add({"PRelu", 7}, [](Op op, X x) { return select(x < 0, x * op.operand(1), x); });
+  add({"ThresholdedRelu", 1, "alpha"}, [](Op op, X x) { return select(x > op.real("alpha", 1), x, 0); });
+  add({"Elu", 1, "alpha"}, [](Op op, X x) { return elu(x, op.real("alpha", 1)); });
+  add({"Selu", 6, "alpha gamma"},
+      [](Op op, X x) { return elu(x, op.real("alpha", 1.67326319217681885)) * op.real("gamma", 1.05070102214813232); });
+  add({"Celu", 12, "alpha"}, [](Op op, X x) {
+    const double alpha = op.real("alpha", 1);
+    return maximum(x, 0) + minimum((x / alpha).apply("expm1") * alpha, 0);
+  });
+  add({"HardSigmoid", 1, "alpha beta"},
+      [](Op op, X x) { return hard_sigmoid(x, op.real("alpha", 0.2), op.real("beta", 0.5)); });
+  add({"HardSwish", 14}, [](Op, X x) { return x * hard_sigmoid(x, 1.0 / 6, 0.5); });
+  add({"Softplus", 1}, [](Op, X x) { return softplus(x); });
+  add({"Softsign", 1}, [](Op, X x) { return x / (x.apply("abs") + 1); });
+  add({"Mish", 18}, [](Op, X x) { return x * softplus(x).apply("tanh"); });
+  add({"Swish", 24, "alpha"}, [](Op op, X x) { return x * (x * op.real("alpha", 1)).apply("sigmoid"); });
+  add({"Shrink", 9, "bias lambd"}, shrink);
+  add({"Gelu", 20, "approximate"}, [](Op op, X x) {
+    return x.apply("gelu", {}, {{"approximate", op.choice("approximate", {"none", "tanh"}) == "tanh"}});
+  });
+  table.add({"Dropout", 7, "ratio seed", "`seed` is ignored"}, dropout);
+}
+
+}  // namespace
+
+void add_elementwise_operations(Table& table) {
+  add_arithmetic(table);
+  add_activations(table);
+}
+
+}  // namespace graft::onnx

@@ -1,0 +1,150 @@
+// The table of operations, and access to a node's inputs and attributes.
+#include "operation.hpp"
+
+#include <graft/shape.hpp>
+
+#include "../file/storage.hpp"
+#include "scalars.hpp"
+
+namespace graft::onnx {
+
+Attr Operation::required(std::string_view name) const {
+  if (!attr(name)) refuse(text("the attribute '", name, "' is missing"));
+  return attr(name);
+}
+
+std::string_view Operation::choice(std::string_view name, std::initializer_list<std::string_view> choices) const {
+  const std::string_view chosen = attr(name).string(*choices.begin());
+  if (std::find(choices.begin(), choices.end(), chosen) != choices.end()) return chosen;
+  std::string listed;
+  for (const std::string_view option : choices) listed += text(listed.empty() ? "" : ", ", option);
+  refuse(text("the attribute '", name, "' is '", chosen, "', but it must be one of: ", listed));
+}
+
+DType Operation::element_type(std::string_view name, DType fallback) const {
+  return attr(name) || fallback == DType::Invalid ? element_type_of(required(name).integer()) : fallback;
+}
+
+Node Operation::raw_input(size_t index) const { return index < inputs_.size() ? inputs_[index] : none(); }
+Value Operation::input(size_t index) const { return operand(index).tensor(); }
+
+Value Operation::operand(size_t index) const {
+  if (!has(index)) type_error(text("input ", index, " is missing"));
+  const Type type = tensor_type_of(inputs_[index].type());
+  return wrap(type.rank() == 0 && type.value() ? scalar_of(*this, inputs_[index]) : inputs_[index]);
+}
+
+Values Operation::integer_inputs(size_t index) const {
+  const Value all = operand(index);
+  if (!is_integer(all.dtype())) type_error(text("input ", index, " must hold integers, got ", all.dtype()));
+  Values values;
+  for (const Node item : Scalars::of(*this, all).items) {
+    const auto known = item.type().integer();
+    values.push_back(known ? number(*known) : wrap(scalar_of(*this, wrap(item).cast(DType::I64))));
+  }
+  return values;
+}
+
+Value Operation::integer_input(size_t index) const {
+  const Value value = wrap(scalar_of(*this, operand(index)));
+  return value.known() ? number(*value.known()) : wrap(scalar_of(*this, value.cast(DType::I64)));
+}
+
+Value Operation::scalar_input(size_t index) const { return wrap(scalar_of(*this, operand(index))); }
+
+std::optional<Dims> Operation::known_integers(size_t index) const {
+  const Type type = operand(index).type();
+  return is_scalars_record(type) ? known_values(integer_inputs(index)) : known_elements(type);
+}
+
+std::optional<std::vector<double>> Operation::known_reals(size_t index) const {
+  const Value all = operand(index);
+  if (all.tensor_type().element_count() == 0) return std::vector<double>();
+  if (!all.type().is_known()) return std::nullopt;
+  const std::span<const std::byte> bytes = all.tensor().type().value().bytes();
+  std::vector<double> values;
+  for (size_t at = 0; at < bytes.size(); at += size_of(all.dtype()))
+    values.push_back(read_real(all.dtype(), &bytes[at]));
+  return values;
+}
+
+Values Operation::numbers(const Dims& values) const {
+  Values nodes;
+  for (const int64_t value : values) nodes.push_back(number(value));
+  return nodes;
+}
+
+Value Operation::full(const Values& sizes, DType element, double fill) const {
+  return make("full", {group(sizes), scalar(element, fill)});
+}
+
+Value Operation::onnx(std::string_view name, const Nodes& inputs, const Entries& attrs) const {
+  const Table::Row* row = operation_table().find(name);
+  if (row == nullptr || !row->lower) internal_error(text("there is no lowering of ", name));
+  return wrap(lower(*row, Operation(*this, inputs, module().dict(attrs).with("opset", k_newest_opset)))).tensor();
+}
+
+int64_t normal_axis(int64_t axis, int64_t rank) {
+  if (axis < -rank || axis >= rank)
+    type_error(text("there is no axis ", axis, " in a tensor of rank ", rank), "ValueError");
+  return axis < 0 ? axis + rank : axis;
+}
+
+Dims axis_range(int64_t first, int64_t last) {
+  Dims axes;
+  for (int64_t axis = first; axis < last; ++axis) axes.push_back(axis);
+  return axes;
+}
+
+const Value& with_rank(const Value& value, int64_t rank, std::string_view role) {
+  if (value.rank() != rank)
+    type_error(text(role, " must have rank ", rank, ", but has rank ", value.rank()), "ValueError");
+  return value;
+}
+
+Node lower(const Table::Row& row, const Operation& op) {
+  Nodes outputs = row.lower(op).nodes;
+  if (outputs.size() < op.output_count()) {
+    refuse(text("the node has ", op.output_count(), " outputs, but the operation gives ", outputs.size()));
+  }
+  outputs.resize(op.output_count());
+  return outputs.size() == 1 ? outputs[0] : op.tuple(outputs);
+}
+
+namespace {
+auto position_of(const std::vector<Table::Row>& rows, std::string_view name) {
+  return std::partition_point(rows.begin(), rows.end(),
+                              [&](const Table::Row& row) { return row.signature.name < name; });
+}
+}  // namespace
+
+void Table::add(const Signature& signature, Lower lower) {
+  rows_.insert(position_of(rows_, signature.name), {signature, std::move(lower)});
+}
+
+const Table::Row* Table::find(std::string_view name) const {
+  const auto found = position_of(rows_, name);
+  return found != rows_.end() && found->signature.name == name ? &*found : nullptr;
+}
+
+const Table& operation_table() {
+  static const Table k_table = [] {
+    Table table;
+    add_control_operations(table);
+    add_elementwise_operations(table);
+    add_shape_operations(table);
+    add_indexing_operations(table);
+    add_reduction_operations(table);
+    add_ordering_operations(table);
+    add_matrix_operations(table);
+    add_generator_operations(table);
+    add_sequence_operations(table);
+#if __has_include("nn.cpp")
+    add_nn_operations(table);
+#endif
+    return table;
+  }();
+  return k_table;
+}
+
+}  // namespace graft::onnx

@@ -1,0 +1,242 @@
+// Sequences and optionals.
+//
+// A sequence is a list that is not changed once it is built, so an edit makes a new one. While its length is fixed it
+// shows as a tuple, and edits at known positions cost nothing. An optional is None or its value.
+#include <graft/shape.hpp>
+
+#include "flow.hpp"
+#include "operation.hpp"
+#include "scalars.hpp"
+
+namespace graft::onnx {
+namespace {
+
+/// Longer splits are made by a loop.
+constexpr int64_t k_max_unrolled_parts = 256;
+
+bool has_fixed_length(Node sequence) { return sequence.type().is(Kind::Tuple); }
+
+Node sequence_input(const Operation& op, size_t index) {
+  const Node value = op.raw_input(index);
+  if (!is_sequence(value.type())) type_error(text("input ", index, " must be a sequence"));
+  return value;
+}
+
+Nodes items_of(const Builder& builder, Node sequence) {
+  Nodes items;
+  for (int64_t i = 0; i < std::ssize(sequence.type().children()); ++i) items.push_back(builder.item(sequence, i));
+  return items;
+}
+
+Value length_of(const Operation& op, Node sequence) {
+  if (has_fixed_length(sequence)) return op.number(std::ssize(sequence.type().children()));
+  return op.make("list_length", {sequence});
+}
+
+/// A new list of `item(builder, i, values)` for each i below `count`.
+Node generate(const Operation& op, Node count, const Nodes& values,
+              const std::function<Node(const Builder&, Node, const Nodes&)>& item) {
+  const auto test = [](const Builder& builder, Node i, const Nodes& state) {
+    return builder.untyped("less", {i, state[1]});
+  };
+  const auto step = [&](const Builder& builder, Node i, const Nodes& state) {
+    builder.untyped("list_append", {state[0], item(builder, i, part_of(state, 2, values.size()))});
+    return state;
+  };
+  const auto finish = [](const Builder&, const Nodes& state) { return state[0]; };
+  return build_loop(op, joined({op.untyped("list", {}), count}, values), {test, step, finish});
+}
+
+/// A new list with the same items, whose length may change.
+Node growing_copy(const Operation& op, Node sequence) {
+  if (!has_fixed_length(sequence)) {
+    return generate(op, length_of(op, sequence), {sequence}, [](const Builder& builder, Node i, const Nodes& values) {
+      return builder.untyped("list_get", {values[0], i});
+    });
+  }
+  const Node copy = op.untyped("list", {});
+  for (const Node item : items_of(op, sequence)) op.untyped("list_append", {copy, item});
+  return copy;
+}
+
+/// A position from the front; `slack` is 1 where it may be the length itself.
+Value position_input(const Operation& op, size_t index, const Value& length, int64_t slack) {
+  const Value given = op.has(index) ? op.integer_input(index) : length + (slack - 1);
+  const Value valid = (given >= -length) & (given < length + slack);
+  const Value position = given.checked(valid, "the position is outside the sequence", "IndexError");
+  return select(position < 0, position + length, position);
+}
+
+Node insert(const Operation& op) {
+  const Node sequence = sequence_input(op, 0);
+  const Value position = position_input(op, 2, length_of(op, sequence), 1);
+  if (has_fixed_length(sequence) && position.known()) {
+    Nodes items = items_of(op, sequence);
+    items.insert(items.begin() + *position.known(), op.input(1));
+    return op.untyped("list", items);
+  }
+  const Node copy = growing_copy(op, sequence);
+  op.untyped("list_insert", {copy, position, op.input(1)});
+  return copy;
+}
+
+Node erase(const Operation& op) {
+  const Node sequence = sequence_input(op, 0);
+  const Value position = position_input(op, 1, length_of(op, sequence), 0);
+  if (has_fixed_length(sequence) && position.known()) {
+    Nodes items = items_of(op, sequence);
+    items.erase(items.begin() + *position.known());
+    return op.untyped("list", items);
+  }
+  const Node copy = growing_copy(op, sequence);
+  op.untyped("list_pop", {copy, position});
+  return copy;
+}
+
+Node construct(const Operation& op) {
+  Nodes items;
+  for (size_t i = 0; i < op.input_count(); ++i) items.push_back(op.input(i));
+  return op.untyped("list", items);
+}
+
+/// The parts between consecutive `bounds`.
+Node split_at(const Operation& op, const Value& x, int64_t axis, const Value& bounds, bool keepdims) {
+  return generate(
+      op, bounds.dim(0) - 1, {x, bounds.tensor()}, [&](const Builder& builder, Node i, const Nodes& values) {
+        const Node start = builder.untyped("read_element", {values[1], i});
+        if (!keepdims) return builder.untyped("index", {values[0], builder.integer(axis), start});
+        const Node stop = builder.untyped("read_element", {values[1], builder.untyped("add", {i, builder.integer(1)})});
+        return builder.untyped("slice", {values[0], builder.integer(axis), start, stop, builder.integer(1)});
+      });
+}
+
+Node split_by_sizes(const Operation& op, const Value& x, int64_t axis) {
+  if (op.operand(1).tensor_type().element_count().value_or(INT64_MAX) <= k_max_unrolled_parts) {
+    Nodes parts;
+    for (const Value& part : split_along(x, axis, op.integer_inputs(1))) parts.push_back(part.tensor());
+    return op.untyped("list", parts);
+  }
+  const Value given = op.input(1).cast(DType::I64);
+  const Value sizes = given.checked(given >= 0, "the size of a part is negative");
+  const Value bounds =
+      concatenate({op.number(0).expand_dims({0}), sizes}, 0).apply("cumulate", {op.integer(0)}, {{"kind", "sum"}});
+  const Value whole = equal(bounds.index(0, -1), x.dim(axis));
+  return split_at(op, x, axis, bounds.checked(whole, "the sizes of the parts do not add up to the whole"), true);
+}
+
+Node split_to_sequence(const Operation& op) {
+  const Value x = op.input(0);
+  const int64_t axis = normal_axis(op.integer("axis", 0), x.rank());
+  if (op.has(1) && op.operand(1).rank() != 0) return split_by_sizes(op, x, axis);
+  const Value given = op.has(1) ? op.integer_input(1) : op.number(1);
+  const Value size = given.checked(given > 0, "the size of the parts must be positive");
+  const Value count = -floor_divide(-x.dim(axis), size);
+  const bool keepdims = op.has(1) || op.flag("keepdims", true);
+  if (count.known().value_or(INT64_MAX) > k_max_unrolled_parts)
+    return split_at(op, x, axis, op.iota(count + 1) * size, keepdims);
+  Nodes parts;
+  for (int64_t i = 0; i < *count.known(); ++i) {
+    parts.push_back((keepdims ? x.slice(axis, size * i, size * (i + 1)) : x.index(axis, i)).tensor());
+  }
+  return op.untyped("list", parts);
+}
+
+/// Gives a value the one form that it has wherever control flow meets, so that its type is no needless union.
+Node settle(const Operation& op) {
+  const Node value = op.raw_input(0);
+  if (value.type().is(Kind::None)) return value;
+  if (is_sequence(value.type())) return op.flag("loop") && has_fixed_length(value) ? growing_copy(op, value) : value;
+  const Value x = op.operand(0);
+  return x.rank() == 0 && !is_float(x.dtype()) ? op.scalar_input(0) : x.tensor();
+}
+
+/// The declared type of a scan output tells its element type and rank when no step ran.
+Node empty_stack(const Builder& builder, Type item, int64_t axis) {
+  if (!item || !item.is_tensor())
+    return builder.raise("ValueError", "a loop ran no step, and its output has no declared type");
+  Dims sizes = item.shape();
+  for (int64_t& size : sizes) size = std::max<int64_t>(size, 0);
+  sizes.insert(sizes.begin() + normal_axis(axis, std::ssize(sizes) + 1), 0);
+  return builder.tensor(item.dtype(), sizes, "");
+}
+
+/// Stacks the values that a loop collected, in their order or against it.
+Node stack_steps(const Operation& op) {
+  const Node steps = op.raw_input(0);
+  const int64_t axis = op.integer("axis", 0);
+  const Types items = has_fixed_length(steps) ? Types() : steps.type().child().alternatives();
+  if (items.empty()) return empty_stack(op, op.attr("declared") ? op.attr("declared").type() : Type(), axis);
+  const auto stack = [&](const Builder& builder, const Nodes& values) {
+    const Node all = builder.untyped("stack", {values[0], builder.integer(axis)});
+    if (!op.flag("reverse")) return all;
+    return builder.untyped("slice", {all, builder.integer(axis), builder.none(), builder.none(), builder.integer(-1)});
+  };
+  const auto nothing = [&](const Builder& builder, const Nodes&) { return empty_stack(builder, items[0], axis); };
+  return build_branch(op, length_of(op, steps) > 0, {steps}, stack, nothing);
+}
+
+/// The length that all inputs of a Scan share.
+Value scan_length(const Operation& op) {
+  const Dims axes = op.required("axes").integers();
+  Value length = op.operand(0).dim(axes.at(0));
+  for (size_t i = 1; i < axes.size(); ++i) {
+    length = length.checked(equal(length, op.operand(i).dim(axes[i])), "the inputs of Scan differ in length");
+  }
+  return length;
+}
+
+/// The length that the sequences among the inputs of a SequenceMap share.
+Value map_length(const Operation& op) {
+  Value length = length_of(op, sequence_input(op, 0));
+  for (size_t i = 1; i < op.input_count(); ++i) {
+    if (!is_sequence(op.raw_input(i).type())) continue;
+    length = length.checked(equal(length, length_of(op, op.raw_input(i))), "the sequences differ in length");
+  }
+  return length;
+}
+
+}  // namespace
+
+bool is_sequence(Type type) { return type.is(Kind::List) || (type.is(Kind::Tuple) && !is_scalars_record(type)); }
+
+void add_sequence_operations(Table& table) {
+  using Op = const Operation&;
+  const auto at = [](Op op) {
+    const Node sequence = sequence_input(op, 0);
+    return op.untyped(has_fixed_length(sequence) ? "item" : "list_get", {sequence, op.integer_input(1)});
+  };
+  table.add({"SequenceEmpty", 11, "dtype"}, construct);
+  table.add({"SequenceConstruct", 11}, construct);
+  table.add({"SequenceLength", 11}, [](Op op) { return length_of(op, sequence_input(op, 0)); });
+  table.add({"SequenceAt", 11}, at);
+  table.add({"SequenceInsert", 11}, insert);
+  table.add({"SequenceErase", 11}, erase);
+  table.add({"SplitToSequence", 11, "axis keepdims"}, split_to_sequence);
+  table.add({"ConcatFromSequence", 11, "axis new_axis"}, [](Op op) {
+    return op.untyped(op.flag("new_axis") ? "stack" : "concat",
+                      {sequence_input(op, 0), op.integer(op.required("axis").integer())});
+  });
+  table.add({"Optional", 15, "type"}, [](Op op) { return op.raw_input(0); });
+  table.add({"OptionalHasElement", 15}, [](Op op) { return op.boolean(op.has(0)); });
+  table.add({"OptionalGetElement", 15}, [](Op op) {
+    if (!op.has(0)) raise_error("ValueError", "the optional has no element");
+    return op.raw_input(0);
+  });
+  table.add_internal("settle", settle);
+  table.add_internal("stack_steps", stack_steps);
+  table.add_internal("scan_length", scan_length);
+  table.add_internal("map_length", map_length);
+  table.add_internal("map_item",
+                     [at](Op op) { return is_sequence(op.raw_input(0).type()) ? at(op) : op.raw_input(0); });
+  table.add_internal("integer", [](Op op) { return op.integer_input(0); });
+  table.add_internal("truth", [](Op op) {
+    if (op.operand(0).dtype() != DType::Bool)
+      type_error(text("a condition must be a bool, got ", op.operand(0).dtype()));
+    return op.scalar_input(0);
+  });
+  table.add_internal("tensor", [](Op op) {
+    return !op.has(0) || is_sequence(op.raw_input(0).type()) ? op.raw_input(0) : Node(op.input(0));
+  });
+}
+
+}  // namespace graft::onnx

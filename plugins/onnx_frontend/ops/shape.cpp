@@ -1,0 +1,298 @@
+// Operations that read a shape or give the same elements another one.
+#include <graft/shape.hpp>
+
+#include "flow.hpp"
+#include "operation.hpp"
+#include "scalars.hpp"
+
+namespace graft::onnx {
+namespace {
+
+Value shape(const Operation& op) {
+  const Value x = op.operand(0);
+  const SliceRange range = resolve_slice(x.rank(), op.integer("start", 0), op.integer("end", x.rank()), 1);
+  Scalars sizes{DType::I64, {range.count}};
+  for (int64_t i = 0; i < range.count; ++i) sizes.items.push_back(x.dim(range.start + i));
+  return op.wrap(sizes.node(op));
+}
+
+/// A requested size of 0 stands for the input's.
+Value size_or_copy(const Value& requested, const Value& present) {
+  if (requested.known()) return requested.known() == 0 ? present : requested;
+  const int64_t symbol = requested.type().as_dim();
+  if (!is_symbol(symbol)) return select(equal(requested, 0), present, requested);
+  if (symbol == present.type().as_dim()) return requested;
+  // A size that is 0 because an input is empty never means a copy; failing there keeps the symbol everywhere else.
+  return requested.checked((requested > 0) | equal(present, 0), "an empty dimension would make Reshape copy another");
+}
+
+Value reshape(const Operation& op) {
+  const Value x = op.operand(0);
+  Values sizes = op.integer_inputs(1);
+  for (int64_t axis = 0; !op.flag("allowzero") && axis < std::min(x.rank(), std::ssize(sizes)); ++axis) {
+    Value& size = sizes[static_cast<size_t>(axis)];
+    if (size.known().value_or(0) == 0) size = size_or_copy(size, x.dim(axis));
+  }
+  return x.reshape(sizes);
+}
+
+Value flatten(const Operation& op) {
+  const Value x = op.operand(0);
+  const int64_t given = op.integer("axis", 1);
+  const int64_t axis = given == x.rank() ? given : normal_axis(given, x.rank());
+  return x.reshape({x.size(0, axis), x.size(axis, x.rank())});
+}
+
+/// Drops every axis of size 1 from `first` on. A size that is not fixed decides the rank at run time, in a branch.
+Node squeeze_all(const Operation& op, Value x, int64_t first) {
+  for (int64_t axis = first; axis < x.rank();) {
+    const int64_t size = x.tensor_type().dim(axis);
+    if (size == 1) {
+      x = x.squeeze({axis});
+    } else if (is_fixed(size)) {
+      ++axis;
+    } else {
+      const auto drop = [&](const Builder& builder, const Nodes& values) {
+        const Node dropped = builder.untyped("squeeze", {values[0], builder.integers({axis})});
+        return untyped_onnx(builder, "Squeeze", {dropped}, {{"first", axis}});
+      };
+      const auto keep = [&](const Builder& builder, const Nodes& values) {
+        return untyped_onnx(builder, "Squeeze", values, {{"first", axis + 1}});
+      };
+      return build_branch(op, equal(x.dim(axis), 1), {x}, drop, keep);
+    }
+  }
+  return x;
+}
+
+/// The axes of Squeeze and Unsqueeze, which moved from an attribute to an input in opset 13.
+Values axes_of(const Operation& op) {
+  return op.has(1) ? op.integer_inputs(1) : op.numbers(op.attr("axes").integers());
+}
+
+Node squeeze(const Operation& op) {
+  const Values axes = axes_of(op);
+  if (axes.empty()) return squeeze_all(op, op.operand(0), op.integer("first", 0));
+  const auto known = known_values(axes);
+  return known ? op.operand(0).squeeze(*known) : op.input(0).apply("squeeze", {op.group(axes)});
+}
+
+Value unsqueeze(const Operation& op) {
+  if (!op.has(1)) op.required("axes");
+  const Values axes = axes_of(op);
+  const auto known = known_values(axes);
+  return known ? op.operand(0).expand_dims(*known) : op.input(0).apply("expand_dims", {op.group(axes)});
+}
+
+Value transpose(const Operation& op) {
+  const Value x = op.operand(0);
+  Dims order = axis_range(0, x.rank());
+  std::reverse(order.begin(), order.end());
+  return x.transpose(op.attr("perm") ? op.attr("perm").integers() : order);
+}
+
+/// Either side of Expand may be 1. The broadcast that follows checks the rest.
+Value expanded_size(const Value& present, const Value& requested) {
+  if (present.known() == 1 || same_dim(present.type().as_dim(), requested.type().as_dim())) return requested;
+  if (requested.known() || !present.known()) return select(equal(requested, 1), present, requested);
+  return present.checked(equal(requested, 1) | equal(requested, present), "the shapes of Expand do not broadcast");
+}
+
+Value expand(const Operation& op) {
+  const Value x = op.operand(0);
+  Values sizes = op.integer_inputs(1);
+  while (std::ssize(sizes) < x.rank()) sizes.insert(sizes.begin(), op.number(1));
+  for (int64_t back = 1; back <= x.rank(); ++back) sizes.end()[-back] = expanded_size(x.dim(-back), sizes.end()[-back]);
+  return x.broadcast(sizes);
+}
+
+Value tile(const Operation& op) {
+  Value x = op.operand(0);
+  const Values repeats = op.integer_inputs(1);
+  if (std::ssize(repeats) != x.rank()) type_error("Tile needs one repeat count for each axis", "ValueError");
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const auto at = static_cast<size_t>(axis);
+    if (repeats[at].known() == 1) continue;
+    Values sizes = x.dims();
+    Values repeated = sizes;
+    repeated.insert(repeated.begin() + axis, repeats[at]);
+    sizes[at] = sizes[at] * repeats[at];
+    x = x.expand_dims({axis}).broadcast(repeated).reshape(sizes);
+  }
+  return x;
+}
+
+Value concat(const Operation& op) {
+  Values parts;
+  for (size_t i = 0; i < op.input_count(); ++i) parts.push_back(op.operand(i));
+  return concatenate(parts, op.opset() < 4 ? op.integer("axis", 1) : op.required("axis").integer());
+}
+
+Values split_sizes(const Operation& op, const Value& length) {
+  if (op.has(1)) return op.integer_inputs(1);
+  if (op.attr("split")) return op.numbers(op.attr("split").integers());
+  const auto count = op.integer("num_outputs", static_cast<int64_t>(op.output_count()));
+  if (count < 1 || count > INT16_MAX) refuse(text("a tensor cannot be split into ", count, " parts"));
+  if (op.opset() < 18) return Values(static_cast<size_t>(count), length / count);
+  Values sizes(static_cast<size_t>(count), (length + (count - 1)) / count);
+  sizes.back() = length - sizes[0] * (count - 1);
+  return sizes;
+}
+
+Values split(const Operation& op) {
+  const Value x = op.operand(0);
+  const int64_t axis = normal_axis(op.integer("axis", 0), x.rank());
+  return split_along(x, axis, split_sizes(op, x.dim(axis)));
+}
+
+int64_t block_size(const Operation& op) {
+  const int64_t size = op.required("blocksize").integer();
+  if (size < 1 || size > INT32_MAX) refuse(text(size, " is not a block size"));
+  return size;
+}
+
+Value depth_to_space(const Operation& op) {
+  const Value x = op.input(0);
+  const Values sizes = with_rank(x, 4, "the input").dims();
+  const Value block = op.number(block_size(op));
+  const Value depth = sizes[1] / (block * block);
+  const Value moved =
+      op.choice("mode", {"DCR", "CRD"}) == "DCR"
+          ? x.reshape({sizes[0], block, block, depth, sizes[2], sizes[3]}).transpose({0, 3, 4, 1, 5, 2})
+          : x.reshape({sizes[0], depth, block, block, sizes[2], sizes[3]}).transpose({0, 1, 4, 2, 5, 3});
+  return moved.reshape({sizes[0], depth, sizes[2] * block, sizes[3] * block});
+}
+
+Value space_to_depth(const Operation& op) {
+  const Value x = op.input(0);
+  const Values sizes = with_rank(x, 4, "the input").dims();
+  const Value block = op.number(block_size(op));
+  const Value height = sizes[2] / block;
+  const Value width = sizes[3] / block;
+  return x.reshape({sizes[0], sizes[1], height, block, width, block})
+      .transpose({0, 3, 5, 1, 2, 4})
+      .reshape({sizes[0], sizes[1] * block * block, height, width});
+}
+
+// Padding
+
+struct Margins {
+  Values before;
+  Values after;
+};
+
+Margins margins_of(const Operation& op, int64_t rank) {
+  const Values pads = op.opset() < 11 ? op.numbers(op.required("pads").integers()) : op.integer_inputs(1);
+  const Values axes = op.has(3) ? op.integer_inputs(3) : op.numbers(axis_range(0, rank));
+  if (pads.size() != 2 * axes.size()) type_error("Pad needs two amounts for each axis", "ValueError");
+  Margins margins{op.numbers(Dims(static_cast<size_t>(rank))), op.numbers(Dims(static_cast<size_t>(rank)))};
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Value axis = axes[i].checked((axes[i] >= -rank) & (axes[i] < rank), "an axis of Pad is out of range") % rank;
+    for (size_t at = 0; at < margins.before.size(); ++at) {
+      margins.before[at] = select(equal(axis, at), pads[i], margins.before[at]);
+      margins.after[at] = select(equal(axis, at), pads[i + axes.size()], margins.after[at]);
+    }
+  }
+  return margins;
+}
+
+/// Applies the negative margins, and leaves them 0.
+Value crop(const Operation& op, Value x, Margins& margins) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    Value& before = margins.before[static_cast<size_t>(axis)];
+    Value& after = margins.after[static_cast<size_t>(axis)];
+    if (before.known() >= 0 && after.known() >= 0) continue;
+    const Value start = op.number(0) - minimum(before, 0);
+    const Value stop = x.dim(axis) + minimum(after, 0);
+    x = x.slice(axis, start, stop.checked(stop >= start, "Pad removes more than the tensor has"));
+    before = maximum(before, 0);
+    after = maximum(after, 0);
+  }
+  return x;
+}
+
+/// Where positions outside `[0, length)` take their element from.
+Value padding_source(std::string_view mode, const Value& positions, const Value& length) {
+  if (mode == "edge") return maximum(minimum(positions, length - 1), 0);
+  if (mode == "wrap") return positions % length;
+  const Value period = maximum((length - 1) * 2, 1);
+  const Value phase = positions % period;
+  return minimum(phase, period - phase);
+}
+
+Value pad(const Operation& op) {
+  Margins margins = margins_of(op, op.operand(0).rank());
+  Value x = crop(op, op.input(0), margins);
+  const std::string_view mode = op.choice("mode", {"constant", "reflect", "edge", "wrap"});
+  if (mode == "constant") {
+    const bool given = op.has(2) && op.operand(2).tensor_type().element_count() != 0;
+    const Value fill = given ? op.scalar_input(2) : x.like(op.real("value", 0));
+    return x.apply("pad", {op.group(margins.before), op.group(margins.after), fill});
+  }
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Value& before = margins.before[static_cast<size_t>(axis)];
+    const Value& after = margins.after[static_cast<size_t>(axis)];
+    const auto margin = [&](const Value& positions) {
+      return x.gather(padding_source(mode, positions, x.dim(axis)), axis);
+    };
+    Values parts{x};
+    if (before.known() != 0) parts.insert(parts.begin(), margin(op.iota(before) - before));
+    if (after.known() != 0) parts.push_back(margin(op.iota(after) + x.dim(axis)));
+    x = concatenate(parts, axis);
+  }
+  return x;
+}
+
+Value center_crop_pad(const Operation& op) {
+  const Value input = op.input(0);
+  const Values sizes = op.integer_inputs(1);
+  const Dims axes = op.attr("axes") ? op.attr("axes").integers() : axis_range(0, input.rank());
+  if (sizes.size() != axes.size()) type_error("CenterCropPad needs one size for each axis", "ValueError");
+  Margins margins{op.numbers(Dims(input.type().rank())), op.numbers(Dims(input.type().rank()))};
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const auto at = static_cast<size_t>(normal_axis(axes[i], input.rank()));
+    const Value change = sizes[i] - input.dim(axes[i]);
+    margins.before[at] = change / 2;
+    margins.after[at] = change - margins.before[at];
+  }
+  const Value x = crop(op, input, margins);
+  return x.apply("pad", {op.group(margins.before), op.group(margins.after), x.like(0.0)});
+}
+
+}  // namespace
+
+Values split_along(const Value& x, int64_t axis, const Values& sizes) {
+  const Builder& builder = x.builder();
+  Values bounds{{builder, builder.integer(0)}};
+  Value valid(builder, builder.boolean(true));
+  for (const Value& size : sizes) {
+    bounds.push_back(bounds.back() + size);
+    valid = valid & (size >= 0);
+  }
+  const Value whole =
+      x.checked(valid & equal(bounds.back(), x.dim(axis)), "the sizes of the parts do not add up to the whole");
+  Values parts;
+  for (size_t i = 0; i < sizes.size(); ++i) parts.push_back(whole.slice(axis, bounds[i], bounds[i + 1]));
+  return parts;
+}
+
+void add_shape_operations(Table& table) {
+  table.add({"Identity", 1}, [](const Operation& op) { return op.raw_input(0); });
+  table.add({"Shape", 1, "start end"}, shape);
+  table.add({"Size", 1}, [](const Operation& op) { return op.operand(0).size(0, op.operand(0).rank()); });
+  table.add({"Reshape", 5, "allowzero"}, reshape);
+  table.add({"Flatten", 1, "axis"}, flatten);
+  table.add({"Squeeze", 1, "axes"}, squeeze);
+  table.add({"Unsqueeze", 1, "axes"}, unsqueeze);
+  table.add({"Transpose", 1, "perm"}, transpose);
+  table.add({"Expand", 1}, expand);
+  table.add({"Tile", 6}, tile);
+  table.add({"Concat", 1, "axis"}, concat);
+  table.add({"Split", 2, "axis split num_outputs"}, split);
+  table.add({"DepthToSpace", 1, "blocksize mode"}, depth_to_space);
+  table.add({"SpaceToDepth", 1, "blocksize"}, space_to_depth);
+  table.add({"Pad", 2, "mode pads value"}, pad);
+  table.add({"CenterCropPad", 18, "axes"}, center_crop_pad);
+}
+
+}  // namespace graft::onnx

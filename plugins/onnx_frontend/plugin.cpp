@@ -1,0 +1,69 @@
+// The ONNX front end: reads .onnx files, and defines a generic operation "onnx.T" for each supported type T.
+#include <graft/backend.hpp>
+
+#include "import/importer.hpp"
+
+namespace graft::onnx {
+namespace {
+
+void read_model(Module module, Attr request) {
+  const std::string path(request["path"].string());
+  Storage storage(module, path);
+  try {
+    if (!request["state"].items().empty()) refuse("an ONNX model has no state to read or write");
+    const Model model = parse_model(storage.model_bytes());
+    const Catalog catalog(module, model);
+    catalog.check_supported();
+    Source source{request["path"], storage, catalog};
+    for (const Attr entry : request["entries"].items()) add_entry(source, model.graph, entry);
+  } catch (Error& error) {
+    if (error.location.id == 0) error.message = text(path, ": ", error.message);
+    throw;
+  }
+  module.set_attr("unordered_failures", true);
+}
+
+void add_lowering(const Plugin& plugin, const Table::Row& row) {
+  const bool internal = row.signature.since == Table::k_internal;
+  const std::string help = internal ? "A step in the lowering of ONNX operations."
+                                    : text("ONNX's ", row.signature.name, ", from opset ", row.signature.since, '.',
+                                           *row.signature.limits != 0 ? text(' ', row.signature.limits, '.') : "");
+  OpDefinition op{plugin.keep(text("onnx.", row.signature.name)).c_str(), plugin.keep(help).c_str()};
+  op.expand = [&row](const Builder& builder, const Nodes& inputs, const Application& application) {
+    if (!row.lower) refuse(text(row.signature.name, " exists only in .onnx files"));
+    return lower(row, Operation(builder, inputs, application.attrs));
+  };
+  plugin.add_op(std::move(op));
+}
+
+/// BitCast is the one operation that the tensor primitives cannot express.
+void add_reinterpret(const Plugin& plugin) {
+  constexpr const char* k_name = "onnx.reinterpret";
+  const auto infer = [](Application& application) {
+    const Type x = application.operand(0);
+    const DType dtype = application.attr("dtype").dtype();
+    if (!x.is_tensor() || size_of(x.dtype()) != size_of(dtype))
+      type_error(text("cannot reinterpret ", x, " as ", dtype));
+    return application.module().tensor_type(dtype, x.shape());
+  };
+  const auto run = [](Launch& launch) {
+    const TensorView x = launch.contiguous(0);
+    const TensorView result = launch.make_result(x.dims);
+    const auto bytes = std::span(x.as<uint8_t>(), static_cast<size_t>(x.count()) * size_of(x.dtype));
+    const uint8_t highest = result.dtype == DType::Bool ? 1 : UINT8_MAX;
+    std::transform(bytes.begin(), bytes.end(), result.as<uint8_t>(),
+                   [&](uint8_t byte) { return std::min(byte, highest); });
+  };
+  plugin.add_op({.name = k_name, .help = "The bits of a tensor as another `dtype` of the same size.", .infer = infer});
+  Backend(plugin, "reference").add_kernel({.operation = k_name, .run = run});
+}
+
+}  // namespace
+}  // namespace graft::onnx
+
+GRAFT_PLUGIN("onnx_frontend", "1.0.0", plugin) {
+  using namespace graft::onnx;
+  plugin.add_frontend("onnx", ".onnx", read_model);
+  for (const Table::Row& row : operation_table().rows()) add_lowering(plugin, row);
+  add_reinterpret(plugin);
+}

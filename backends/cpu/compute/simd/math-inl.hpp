@@ -132,11 +132,18 @@ struct Math {
   static constexpr std::array<double, 8> k_erf_fit = {1.12837921,     0.636616491,   0.102814446,     -0.0193218138,
                                                       0.000205849134, 0.00125165338, -0.000380968566, 4.07036596e-05};
 
+  /// Two chains, for the even and the odd powers, take half the time of one: these loops are bound by latency.
   template <std::size_t Terms>
+    requires(Terms % 2 == 0)
   static HWY_INLINE V polynomial(V x, const std::array<double, Terms>& coefficients) {
-    V sum = all(coefficients[Terms - 1]);
-    GRAFT_UNROLLED for (std::size_t i = Terms - 1; i > 0; --i) sum = hn::MulAdd(sum, x, all(coefficients[i - 1]));
-    return sum;
+    const V square = hn::Mul(x, x);
+    V even = all(coefficients[Terms - 2]);
+    V odd = all(coefficients[Terms - 1]);
+    GRAFT_UNROLLED for (std::size_t i = Terms - 2; i > 0; i -= 2) {
+      even = hn::MulAdd(even, square, all(coefficients[i - 2]));
+      odd = hn::MulAdd(odd, square, all(coefficients[i - 1]));
+    }
+    return hn::MulAdd(odd, x, even);
   }
 
   /// exp(x) = 2^exponent * (1 + excess)

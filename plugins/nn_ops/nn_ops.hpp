@@ -1,7 +1,7 @@
 // What the families of neural network operations share: their registration, and helpers for type rules.
 #pragma once
 
-#include <graft/plugin.hpp>
+#include <graft/backend.hpp>
 #include <graft/term.hpp>
 
 namespace graft::nn {
@@ -15,9 +15,20 @@ struct Compound {
   Term (*expand)(const Terms& operands, const Application&);
 };
 
-void add_compound(const Plugin& plugin, const Compound& compound);
-Terms terms_of(const Builder& builder, const Nodes& nodes);
+/// An operation without an expansion, and its kernel for the backend `reference`.
+struct Primitive {
+  const char* name;
+  const char* help;
+  size_t operand_count;
+  Type (*infer)(Application&);
+  Kernel (*prepare)(const Application&);
+};
 
+void add_compound(const Plugin& plugin, const Compound& compound);
+void add_primitive(const Plugin& plugin, const Primitive& primitive);
+
+void add_detection_ops(const Plugin& plugin);
+void add_fourier_ops(const Plugin& plugin);
 void add_normalization_ops(const Plugin& plugin);
 void add_window_ops(const Plugin& plugin);
 

@@ -39,25 +39,31 @@ Term conform(const Term& result, Type promised, const Terms& operands) {
                   application.operand(index)));
 }
 
+/// The definition's type rule, after a check of the number of operands.
+template <class Definition>
+auto counted_rule(const Definition& definition) {
+  return [definition](Application& application) {
+    if (application.operands.size() != definition.operand_count) {
+      refuse(text("'", definition.name, "' takes ", definition.operand_count, " operands, got ",
+                  application.operands.size()));
+    }
+    return definition.infer(application);
+  };
+}
+
 }  // namespace
 
-Terms terms_of(const Builder& builder, const Nodes& nodes) {
-  Terms terms;
-  for (const Node node : nodes) terms.emplace_back(builder, node);
-  return terms;
+void add_primitive(const Plugin& plugin, const Primitive& primitive) {
+  plugin.add_op({.name = primitive.name, .help = primitive.help, .infer = counted_rule(primitive)});
+  Backend(plugin, "reference").add_kernel({.operation = primitive.name, .prepare = primitive.prepare});
 }
 
 void add_compound(const Plugin& plugin, const Compound& compound) {
-  const auto infer = [compound](Application& application) {
-    if (application.operands.size() != compound.operand_count) {
-      refuse(
-          text("'", compound.name, "' takes ", compound.operand_count, " operands, got ", application.operands.size()));
-    }
-    return compound.infer(application);
-  };
+  const auto infer = counted_rule(compound);
   const auto expand = [compound, infer](const Builder& builder, const Nodes& arguments, Application application) {
     const Type promised = infer(application);
-    const Terms operands = terms_of(builder, arguments);
+    Terms operands;
+    for (const Node argument : arguments) operands.emplace_back(builder, argument);
     return conform(compound.expand(operands, application).cast(promised.dtype()), promised, operands).node();
   };
   plugin.add_op({.name = compound.name, .help = compound.help, .infer = infer, .expand = expand});
@@ -113,6 +119,8 @@ void require_broadcast(Application& application, size_t index, const Dims& dims)
 }  // namespace graft::nn
 
 GRAFT_PLUGIN("nn_ops", "1.0.0", plugin) {
+  graft::nn::add_detection_ops(plugin);
+  graft::nn::add_fourier_ops(plugin);
   graft::nn::add_normalization_ops(plugin);
   graft::nn::add_window_ops(plugin);
 }

@@ -1,0 +1,182 @@
+// The discrete Fourier transform, a primitive: as a matrix product it would take quadratic time and memory.
+#include <bit>
+#include <complex>
+#include <graft/shape.hpp>
+#include <numbers>
+
+#include "nn_ops.hpp"
+
+namespace graft::nn {
+namespace {
+
+constexpr int64_t k_longest = int64_t{1} << 26;
+
+using Complex = std::complex<double>;
+using Signal = std::vector<Complex>;
+
+/// The forward transform of one length: radix 2 for a power of two, and otherwise Bluestein's convolution with a chirp.
+class Transform {
+ public:
+  explicit Transform(size_t length) : length_(length) {
+    const size_t padded = std::has_single_bit(length) ? length : std::bit_ceil(2 * length - 1);
+    for (size_t i = 0; i < padded / 2; ++i) roots_.push_back(turn(i, padded));
+    if (padded == length) return;
+    filter_.resize(padded);
+    for (size_t i = 0; i < length; ++i) {
+      chirp_.push_back(turn(i * i % (2 * length), 2 * length));
+      filter_[i] = filter_[(padded - i) % padded] = std::conj(chirp_.back()) / static_cast<double>(padded);
+    }
+    butterflies(filter_);
+  }
+
+  void apply(Signal& signal) const {
+    if (chirp_.empty()) return butterflies(signal);
+    for (size_t i = 0; i < length_; ++i) signal[i] *= chirp_[i];
+    signal.resize(filter_.size());
+    butterflies(signal);
+    for (size_t i = 0; i < signal.size(); ++i) signal[i] = std::conj(signal[i] * filter_[i]);
+    butterflies(signal);
+    signal.resize(length_);
+    for (size_t i = 0; i < length_; ++i) signal[i] = std::conj(signal[i]) * chirp_[i];
+  }
+
+ private:
+  static Complex turn(size_t part, size_t whole) {
+    return std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(part) / static_cast<double>(whole));
+  }
+
+  void butterflies(Signal& signal) const {
+    const size_t count = signal.size();
+    for (size_t i = 1, reversed = 0; i < count; ++i) {
+      size_t bit = count / 2;
+      for (; (reversed & bit) != 0; bit /= 2) reversed ^= bit;
+      reversed ^= bit;
+      if (i < reversed) std::swap(signal[i], signal[reversed]);
+    }
+    for (size_t half = 1, step = count / 2; half < count; half *= 2, step /= 2) {
+      for (size_t start = 0; start < count; start += 2 * half) {
+        for (size_t i = 0; i < half; ++i) {
+          const Complex odd = signal[start + half + i] * roots_[i * step];
+          signal[start + half + i] = signal[start + i] - odd;
+          signal[start + i] += odd;
+        }
+      }
+    }
+  }
+
+  size_t length_;
+  Signal roots_;
+  Signal chirp_;
+  Signal filter_;
+};
+
+struct Fourier {
+  explicit Fourier(const Application& application)
+      : inverse(application.attr("inverse").boolean(false)), onesided(application.attr("onesided").boolean(false)) {}
+
+  bool inverse;
+  bool onesided;
+
+  /// The inverse of half a spectrum is real.
+  int64_t result_parts() const { return inverse && onesided ? 1 : 2; }
+  int64_t result_extent(int64_t length) const { return onesided && !inverse ? length / 2 + 1 : length; }
+
+  int64_t length(std::optional<int64_t> given, int64_t extent) const {
+    const int64_t length = given.value_or(inverse && onesided ? 2 * (std::min(extent, k_longest + 1) - 1) : extent);
+    if (length < 1 || length > k_longest) {
+      raise_error("ValueError",
+                  text("the length of a Fourier transform must be from 1 to ", k_longest, ", got ", length));
+    }
+    return length;
+  }
+
+  static size_t signal_axis(int64_t axis, size_t rank) {
+    const size_t found = normalize_axis(axis, rank);
+    if (found == rank - 1) raise_error("ValueError", "the last axis holds the real and imaginary parts");
+    return found;
+  }
+
+  static void check_parts(int64_t parts) {
+    if (parts != 1 && parts != 2) raise_error("ValueError", text("the last axis must have 1 or 2 parts, got ", parts));
+  }
+
+  void operator()(Launch& launch) const {
+    const TensorView x = launch.contiguous(0);
+    const size_t axis = signal_axis(launch.integer(2), x.rank());
+    check_parts(x.dims.back());
+    const int64_t count = length(launch.has_input(1) ? std::optional(launch.integer(1)) : std::nullopt, x.dims[axis]);
+    Dims dims(x.dims.begin(), x.dims.end());
+    dims[axis] = result_extent(count);
+    dims.back() = result_parts();
+    const TensorView y = launch.make_result(dims);
+    if (y.count() == 0) return;
+    int64_t inner = 1;
+    for (size_t next = axis + 1; next + 1 < dims.size(); ++next) inner *= dims[next];
+    const Transform transform(static_cast<size_t>(count));
+    Signal signal;
+    for (int64_t line = 0, lines = y.count() / dims[axis] / dims.back(); line < lines; ++line) {
+      launch.poll();
+      const auto first = [&](int64_t extent) { return line / inner * extent * inner + line % inner; };
+      signal.assign(static_cast<size_t>(count), 0);
+      read(x, first(x.dims[axis]), inner, x.dims[axis], signal);
+      transform.apply(signal);
+      write(y, first(dims[axis]), inner, dims[axis], signal);
+    }
+  }
+
+  // The inverse is the forward transform between two conjugations.
+
+  void read(const TensorView& x, int64_t first, int64_t step, int64_t extent, Signal& signal) const {
+    const int64_t count = std::ssize(signal);
+    const int64_t parts = x.dims.back();
+    const bool mirrored = result_parts() == 1;
+    for (int64_t i = 0; i < std::min(extent, mirrored ? count / 2 + 1 : count); ++i) {
+      const int64_t at = (first + i * step) * parts;
+      const Complex value(read_real(x.dtype, x.at(at)), parts == 2 ? read_real(x.dtype, x.at(at + 1)) : 0);
+      if (mirrored && i > 0) signal[count - i] = value;
+      signal[i] = inverse ? std::conj(value) : value;
+    }
+  }
+
+  void write(const TensorView& y, int64_t first, int64_t step, int64_t extent, const Signal& signal) const {
+    for (int64_t i = 0; i < extent; ++i) {
+      const Complex value = inverse ? std::conj(signal[i]) / static_cast<double>(signal.size()) : signal[i];
+      const int64_t at = (first + i * step) * result_parts();
+      write_real(y.dtype, y.at(at), value.real());
+      if (result_parts() == 2) write_real(y.dtype, y.at(at + 1), value.imag());
+    }
+  }
+};
+
+Type infer_fourier(Application& application) {
+  const Fourier fourier(application);
+  const Type x = float_operand(application, 0, 2);
+  if (is_fixed(x.dim(-1))) Fourier::check_parts(x.dim(-1));
+  const bool has_length = has_operand(application, 1);
+  const std::optional<int64_t> length = has_length ? known_int(application.operand(1)) : std::nullopt;
+  Dims dims = x.shape();
+  bool proved = false;
+  if (const std::optional<int64_t> axis = known_int(application.operand(2))) {
+    int64_t& extent = dims[Fourier::signal_axis(*axis, x.rank())];
+    proved = has_length ? length.has_value() : is_fixed(extent);
+    extent = proved ? fourier.result_extent(fourier.length(length, extent)) : k_unknown_dim;
+  } else if (has_length || fourier.onesided) {
+    dims.assign(dims.size(), k_unknown_dim);
+  }
+  application.may_fail(!proved || !is_fixed(x.dim(-1)));
+  dims.back() = fourier.result_parts();
+  return x.with_dims(dims);
+}
+
+}  // namespace
+
+void add_fourier_ops(const Plugin& plugin) {
+  add_primitive(plugin,
+                {"fourier",
+                 "fourier{inverse, onesided}(x, length or None, axis): the discrete Fourier transform, of x cut "
+                 "or padded to the length. The last axis holds the real part and perhaps the imaginary one. "
+                 "With `onesided`, the spectrum is the first half of that of a real signal.",
+                 3, infer_fourier, [](const Application& application) { return Kernel(Fourier(application)); }});
+}
+
+}  // namespace graft::nn

@@ -1,0 +1,137 @@
+// Linear quantization, and the products and convolutions of quantized operands. These accumulate in i32.
+#include "nn.hpp"
+
+namespace graft::onnx {
+namespace {
+
+constexpr const char* k_narrow_types = "No 8-bit floats, and no types narrower than a byte.";
+
+/// A scale or zero point, shaped to broadcast to x: one for the tensor, one for each index on an axis, or one for
+/// each block of such indices.
+Value spread(const Operation& op, const Value& parameter, const Value& x, int64_t axis, int64_t block = 0) {
+  if (parameter.type().element_count() == 1) return parameter.reshape({});
+  axis = normal_axis(axis, x.rank());
+  if (block == 0) {
+    return placed_at(with_rank(parameter, 1, "a scale or zero point").broadcast({x.dim(axis)}), 0, x.rank() - axis);
+  }
+  Values sizes = x.dims();
+  sizes[axis] = floor_divide(x.dim(axis) + (block - 1), block);
+  return with_shape(parameter, sizes, "a scale or zero point").gather(floor_divide(op.iota(x.dim(axis)), block), axis);
+}
+
+/// Input 1 or 2 of QuantizeLinear or DequantizeLinear.
+Value linear_parameter(const Operation& op, size_t index) {
+  return spread(op, op.input(index), op.input(0), op.integer("axis", 1), size_attribute(op, "block_size", 0, 0));
+}
+
+/// An element type attribute for which 0 means that it is not set.
+DType chosen_type(const Operation& op, const char* name, DType fallback) {
+  return op.integer(name, 0) == 0 ? fallback : op.element_type(name);
+}
+
+Value quantize(const Value& steps, const Value& zero_point) {
+  const DType element = zero_point.dtype();
+  if (!is_integer(element) || size_of(element) > 2) refuse(text("cannot quantize to ", element));
+  const Value rounded = widen(steps).apply("round");
+  return saturate(rounded + zero_point.cast(rounded.dtype()), element);
+}
+
+Results quantize_linear(const Operation& op) {
+  const DType element = chosen_type(op, "output_dtype", op.has(2) ? op.input(2).dtype() : DType::U8);
+  const Value zero_point = op.has(2) ? linear_parameter(op, 2) : op.wrap(op.scalar(element, 0));
+  if (zero_point.dtype() != element) refuse("output_dtype differs from the type of the zero point");
+  const Value scale = linear_parameter(op, 1);
+  const DType precision = chosen_type(op, "precision", is_float(scale.dtype()) ? scale.dtype() : DType::F64);
+  if (!is_float(precision)) refuse(text("the precision must be a type of floats, got ", precision));
+  return quantize(op.input(0).cast(precision) / scale.cast(precision), zero_point);
+}
+
+/// An input that holds quantized values, as i32.
+Value quantized_input(const Operation& op, size_t index) {
+  const Value x = op.input(index);
+  if (!is_integer(x.dtype()) || size_of(x.dtype()) > 4) refuse(text("input ", index, " is not quantized: ", x.type()));
+  return x.cast(DType::I32);
+}
+
+Results dequantize_linear(const Operation& op) {
+  const DType element = chosen_type(op, "output_dtype", float_input(op, 1).dtype());
+  const Value scale = widen(linear_parameter(op, 1));
+  Value steps = quantized_input(op, 0);
+  if (op.has(2)) steps = steps - linear_parameter(op, 2).cast(DType::I32);
+  return (steps.cast(scale.dtype()) * scale).cast(element);
+}
+
+Results dynamic_quantize_linear(const Operation& op) {
+  constexpr double k_steps = 255;
+  const Value x = float_input(op, 0);
+  const Dims all = axis_range(0, x.rank());
+  const Value low = minimum(x.reduce("minimum", all, false), 0);
+  const Value high = maximum(x.reduce("maximum", all, false), 0);
+  const Value scale = select(equal(high, low), x.like(1.0), (high - low) / k_steps);
+  const Value zero_point = saturate(-low / scale, DType::U8);
+  return {quantize(x / scale, zero_point), scale, zero_point};
+}
+
+/// A parameter of a matrix operand: one in all, or one for each row (axis -2) or column (axis -1).
+Value matrix_parameter(const Operation& op, const Value& parameter, const Value& matrix, int64_t axis) {
+  if (parameter.rank() <= 1) return spread(op, parameter, matrix, axis);
+  Values sizes = matrix.dims();
+  sizes[normal_axis(-3 - axis, matrix.rank())] = op.number(1);
+  return parameter.broadcast(sizes);
+}
+
+Value centered_matrix(const Operation& op, size_t index, size_t zero_point, int64_t axis) {
+  const Value matrix = quantized_input(op, index);
+  return op.has(zero_point) ? matrix - matrix_parameter(op, quantized_input(op, zero_point), matrix, axis) : matrix;
+}
+
+/// A convolution's input, whose zero point is one number, or its weights, which may have one for each output.
+Value centered_image(const Operation& op, size_t index, size_t zero_point) {
+  const Value x = quantized_input(op, index);
+  if (!op.has(zero_point)) return x;
+  const Value offset = quantized_input(op, zero_point);
+  return x - (index == 0 ? offset.reshape({}) : spread(op, offset, x, 0));
+}
+
+Value single_scale(const Operation& op, size_t index) { return widen(float_input(op, index)).reshape({}); }
+
+/// Scales i32 sums to the output of a QLinear operation, whose scale and zero point are inputs 6 and 7.
+Value requantize(const Operation& op, const Value& sums, const Value& scale) {
+  return quantize(sums.cast(scale.dtype()) * (scale / single_scale(op, 6)), op.input(7).reshape({}));
+}
+
+Results quantized_matmul(const Operation& op) {
+  const Value left = centered_matrix(op, 0, 2, -2);
+  const Value right = centered_matrix(op, 3, 5, -1);
+  const Value scale = matrix_parameter(op, widen(float_input(op, 1)), left, -2) *
+                      matrix_parameter(op, widen(float_input(op, 4)), right, -1);
+  if (scale.rank() > 0 && std::min(left.rank(), right.rank()) < 2)
+    refuse("a product with a vector takes single scales");
+  return requantize(op, left.apply("matmul", {right}), scale);
+}
+
+Results quantized_conv(const Operation& op) {
+  const Node bias = op.has(8) ? quantized_input(op, 8) : op.none();
+  const Value sums = convolve(op, centered_image(op, 0, 2), centered_image(op, 3, 5), bias);
+  return requantize(op, sums, single_scale(op, 1) * spread(op, widen(float_input(op, 4)), sums, 1));
+}
+
+}  // namespace
+
+void add_quantization_operations(Table& table) {
+  table.add({"QuantizeLinear", 10, "axis block_size output_dtype precision saturate", k_narrow_types}, quantize_linear);
+  table.add({"DequantizeLinear", 10, "axis block_size output_dtype", k_narrow_types}, dequantize_linear);
+  table.add({"DynamicQuantizeLinear", 11}, dynamic_quantize_linear);
+  table.add({"MatMulInteger", 10}, [](const Operation& op) {
+    const Value left = centered_matrix(op, 0, 2, -2);
+    return left.apply("matmul", {centered_matrix(op, 1, 3, -1)});
+  });
+  table.add({"QLinearMatMul", 10, "", "The output has one scale and zero point."}, quantized_matmul);
+  table.add({"ConvInteger", 10, k_conv_attributes}, [](const Operation& op) {
+    const Value x = centered_image(op, 0, 2);
+    return convolve(op, x, centered_image(op, 1, 3), op.none());
+  });
+  table.add({"QLinearConv", 10, k_conv_attributes}, quantized_conv);
+}
+
+}  // namespace graft::onnx

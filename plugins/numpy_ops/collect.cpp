@@ -107,6 +107,7 @@ Type infer_collect(Application& application) {
   const DTypeChoice choose(application.attrs);
   Type result = module.never_type();
   for (const Form& form : possible_forms(application.operand(0), 0)) {
+    if (form.dims == Dims{0} && application.attr("never_empty").boolean(false)) continue;
     result = join(result, module.tensor_type(choose(form.dtype), form.dims));
   }
   if (result.is(Kind::Never)) raise_ragged();
@@ -175,8 +176,10 @@ void fill_elements(Launch& launch, const GraftValue& value, const TensorView& re
 }
 
 Kernel prepare_collect(const Application& application) {
-  return [choose = DTypeChoice(application.attrs)](Launch& launch) {
+  return [choose = DTypeChoice(application.attrs),
+          never_empty = application.attr("never_empty").boolean(false)](Launch& launch) {
     const Form form = actual_form(launch.input(0));
+    if (never_empty && form.dims == Dims{0}) raise_error("ValueError", "need at least one array to stack");
     const GraftValue result = launch.new_tensor(choose(form.dtype), form.dims);
     int64_t filled = 0;
     fill_elements(launch, launch.input(0), TensorView(result), filled);
@@ -187,12 +190,13 @@ Kernel prepare_collect(const Application& application) {
 }  // namespace
 
 void add_collect(const Backend& reference) {
-  reference.plugin().add_op({.name = "np.collect",
-                             .help = "np.collect{dtype, empty}(sequence): the array of nested tuples and lists. "
-                                     "`empty` is the element type where there are no items.",
-                             .flags = GRAFT_OP_ACCEPTS_UNIONS,
-                             .effects = effect::read,
-                             .infer = infer_collect});
+  reference.plugin().add_op(
+      {.name = "np.collect",
+       .help = "np.collect{dtype, empty, never_empty}(sequence): the array of nested tuples and lists. "
+               "`empty` is the element type where there are no items.",
+       .flags = GRAFT_OP_ACCEPTS_UNIONS,
+       .effects = effect::read,
+       .infer = infer_collect});
   reference.add_kernel({.operation = "np.collect", .prepare = prepare_collect});
 }
 

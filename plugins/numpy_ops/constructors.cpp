@@ -64,15 +64,26 @@ Node convert_numeric(const Emitter& emit, Node value, DType dtype) {
   return is_python_number(value) ? emit.to_element(value, dtype) : emit.cast(value, dtype);
 }
 
+/// A range is the record (start, stop, step, length). An empty one is like an empty list.
+Node array_of_range(const Emitter& emit, Node range, Node dtype) {
+  const auto count = [](const Emitter& side, const Nodes& all) {
+    return side.untyped("np.arange", {side.item(all[0], 0), side.item(all[0], 1), side.item(all[0], 2), all[1]});
+  };
+  const auto nothing = [](const Emitter& side, const Nodes& all) { return side.again({side.tuple({}), all[1]}); };
+  return emit.choose(emit("greater", {emit.item(range, 3), emit.integer(0)}), {range, dtype}, count, nothing);
+}
+
 Node expand_array(const Emitter& emit, const Nodes& operands) {
   const Node value = operands[0];
   const Node dtype = operands.size() > 1 ? operands[1] : emit.none();
+  if (is_range(value.type())) return array_of_range(emit, value, dtype);
   if (is_sequence(value.type())) {
     if (const auto nesting = regular_nesting(value.type())) {
       return array_of_leaves(emit, value, *nesting, dtype_argument(dtype, common_dtype(nesting->leaves)));
     }
-    if (is_none(dtype)) return emit("np.collect", {value}, {{"empty", emit.attr("empty")}});
-    return emit("np.collect", {value}, {{"dtype", dtype_argument(dtype)}});
+    const Attr attrs = emit.attrs().with("copy", Attr());
+    return emit.apply(emit.module().op("np.collect"), {value},
+                      is_none(dtype) ? attrs : attrs.with("dtype", dtype_argument(dtype)));
   }
   if (!value.type().is_numeric()) {
     refuse(text("an array cannot hold '", python_name(value.type()), "'"), "pass numbers, a tuple or a list");
@@ -145,6 +156,10 @@ Node expand_can_join(const Emitter& emit, const Nodes& operands) {
   return emit.boolean(is_fixed_sequence(operands[0].type()) || is_list_of_arrays(operands[0].type()));
 }
 
+Node expand_has_fixed_length(const Emitter& emit, const Nodes& operands) {
+  return emit.boolean(is_fixed_sequence(operands[0].type()));
+}
+
 Node expand_join(const Emitter& emit, const Nodes& operands) {
   const std::string_view primitive = emit.attr("stack").boolean(false) ? "stack" : "concat";
   const Type type = operands[0].type();
@@ -173,12 +188,15 @@ Node expand_join(const Emitter& emit, const Nodes& operands) {
 void add_constructors(const Plugin& plugin) {
   add_generic_operations(
       plugin, {
-                  {"np.array", "np.array{copy, empty}(value, dtype?): np.asarray, or np.array.", 1, 0, expand_array},
+                  {"np.array", "np.array{copy, empty, never_empty}(value, dtype?): np.asarray, or np.array.", 1, 0,
+                   expand_array},
                   {"np.construct", "np.construct(value, dtype): calls a scalar type.", 2, 0, expand_construct},
                   {"np.astype", "np.astype(x, dtype): a converted copy.", 2, 0, expand_astype},
                   {"np.full", "np.full(value, shape, dtype): an array of one value.", 3, 1, expand_full},
                   {"np.arange", "np.arange(start, stop, step, dtype): as in NumPy.", 4, 0, expand_arange},
                   {"np.join", "np.join{stack}(sequence, axis): np.concatenate, or np.stack.", 2, 0, expand_join},
+                  {"np.has_fixed_length", "np.has_fixed_length(value): whether it is a tuple or an unchanged list.", 1,
+                   0, expand_has_fixed_length},
                   {"np.can_join", "np.can_join(sequence): whether np.join takes it.", 1, 0, expand_can_join},
               });
 }

@@ -46,12 +46,6 @@ DType dtype_argument(Node dtype, DType fallback) {
   refuse(text("the dtype '", name, "' is not supported"), "use bool, an integer type, float32 or float64");
 }
 
-bool flag_argument(Node flag, std::string_view name) {
-  const auto known = flag.type().integer();
-  if (!known) refuse(text("'", name, "' must be a constant, as it decides the rank"), "write True or False");
-  return *known != 0;
-}
-
 std::optional<double> known_real(Node value) {
   const Type type = value.type();
   if (!type.is_scalar() || !type.value()) return std::nullopt;
@@ -63,6 +57,29 @@ Nodes Emitter::items(Node sequence) const {
   Nodes all;
   for (size_t i = 0; i < sequence.type().children().size(); ++i) all.push_back(item(sequence, static_cast<int64_t>(i)));
   return all;
+}
+
+Node Emitter::choose(Node condition, const Nodes& operands, const Way& if_true, const Way& if_false) const {
+  if (const auto known = known_real(condition)) return (*known != 0 ? if_true : if_false)(*this, operands);
+  const auto block = [&](std::string_view name, int order, const Way& way) {
+    const Function target = module().create_function(text(application_.op.name(), name));
+    target.set_attr("block", order);
+    for (size_t i = 0; i < operands.size(); ++i) target.add_parameter(module().any_type());
+    target.set_result(way(Emitter(Builder(target), application_), target.parameters()));
+    return target;
+  };
+  const Function first = block(".then", 1, if_true);
+  return branch(condition, first, block(".else", 2, if_false), operands);
+}
+
+Node Emitter::again_with_known_flag(const Nodes& operands, size_t flag) const {
+  const auto with = [flag](bool value) {
+    return [flag, value](const Emitter& emit, Nodes all) {
+      all[flag] = emit.boolean(value);
+      return emit.again(all);
+    };
+  };
+  return choose(cast(to_index(operands[flag]), DType::Bool), operands, with(true), with(false));
 }
 
 Node Emitter::both(Node a, Node b) const {
@@ -135,12 +152,10 @@ Node Emitter::to_element(Node value, DType dtype) const {
   return to_operand(to_int(value), dtype);
 }
 
-Node Emitter::size(Node value) const {
-  Node product = integer(1);
-  for (const Node extent : dims_of(*this, value)) {
-    product = product.type().integer() == 1 ? extent : apply("multiply", {product, extent});
-  }
-  return product;
+Node Emitter::product(const Nodes& sizes) const {
+  Node count = integer(1);
+  for (const Node extent : sizes) count = count.type().integer() == 1 ? extent : apply("multiply", {count, extent});
+  return count;
 }
 
 Node Emitter::flatten(Node value) const {
@@ -190,7 +205,8 @@ void add_generic_operations(const Plugin& plugin, std::initializer_list<GenericO
       const Emitter emit(builder, application);
       Nodes operands = arguments;
       for (size_t i = 0; i < std::min(operation.array_operands, operands.size()); ++i) {
-        if (is_sequence(operands[i].type())) operands[i] = emit.untyped("np.array", {operands[i]});
+        const Type type = operands[i].type();
+        if (is_sequence(type) || is_range(type)) operands[i] = emit.untyped("np.array", {operands[i]});
       }
       return operands == arguments ? operation.expand(emit, operands) : emit.again(operands);
     };

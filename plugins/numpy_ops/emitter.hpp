@@ -11,6 +11,8 @@ namespace graft::numpy {
 /// A tuple or list that NumPy takes for an array.
 bool is_sequence(Type type);
 
+inline bool is_range(Type type) { return type.name() == "range "; }
+
 /// Python's name for the type, for messages.
 std::string python_name(Type type);
 
@@ -19,9 +21,6 @@ DType numeric_dtype(Node value);
 
 /// The element type that a `dtype` argument names, or `fallback` for None.
 DType dtype_argument(Node dtype, DType fallback = DType::Invalid);
-
-/// An argument that decides the rank of a result.
-bool flag_argument(Node flag, std::string_view name);
 
 inline bool is_none(Node value) { return value.type().is(Kind::None); }
 inline bool is_python_number(Node value) { return value.type().is(Kind::Number); }
@@ -35,6 +34,7 @@ class Emitter : public Builder {
  public:
   Emitter(const Builder& builder, const Application& application) : Builder(builder), application_(application) {}
 
+  Attr attrs() const { return application_.attrs; }
   Attr attr(std::string_view name) const { return application_.attr(name); }
 
   Node operator()(std::string_view op, const Nodes& operands, const Entries& attrs = {}) const {
@@ -42,11 +42,19 @@ class Emitter : public Builder {
   }
 
   /// Applies the same operation to operands whose types the specializer has yet to find.
-  Node again(const Nodes& operands) const {
-    return create(application_.op, operands, application_.attrs, module().any_type());
+  Node again(const Nodes& operands, const Entries& other_attrs = {}) const {
+    const Attr attrs = other_attrs.empty() ? application_.attrs : module().dict(other_attrs);
+    return create(application_.op, operands, attrs, module().any_type());
   }
 
   Nodes items(Node sequence) const;
+
+  /// One side of a choice. Unless the condition is known, its operands are not typed yet.
+  using Way = std::function<Node(const Emitter&, const Nodes& operands)>;
+  /// Evaluates only one of two ways. The result must be that of the expansion.
+  Node choose(Node condition, const Nodes& operands, const Way& if_true, const Way& if_false) const;
+  /// Applies the operation again with True or False for an operand that decides the rank of the result.
+  Node again_with_known_flag(const Nodes& operands, size_t flag) const;
 
   // Conditions, which fold where one side decides them
 
@@ -74,7 +82,8 @@ class Emitter : public Builder {
   // Shapes
 
   Node dim(Node value, int64_t axis) const { return dim_of(*this, value, axis); }
-  Node size(Node value) const;
+  Node product(const Nodes& sizes) const;
+  Node size(Node value) const { return product(dims_of(*this, value)); }
   Node flatten(Node value) const;
   /// The axis as a Python int that has been checked and is not negative.
   Node axis(Node given, int64_t rank) const;
@@ -110,6 +119,7 @@ void add_indexing(const Plugin& plugin);
 void add_constructors(const Plugin& plugin);
 void add_collect(const Backend& reference);
 void add_reductions(const Plugin& plugin);
+void add_einsum(const Plugin& plugin);
 void add_shape_operations(const Plugin& plugin);
 void add_scalar_functions(const Backend& reference);
 

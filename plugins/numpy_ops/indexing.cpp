@@ -239,7 +239,7 @@ class Subscript {
 bool convert_sequences(const Emitter& emit, std::span<Node> components) {
   bool any = false;
   for (Node& component : components) {
-    if (!is_sequence(component.type())) continue;
+    if (!is_sequence(component.type()) && !is_range(component.type())) continue;
     component = emit.untyped("np.array", {component}, {{"empty", DType::I64}});
     any = true;
   }

@@ -24,23 +24,6 @@ Node nonzero_divisor(const Emitter& emit, Node divisor, std::string_view message
 
 Node to_real(const Builder& builder, Node value) { return builder.apply("cast", {value}, {{"dtype", DType::F64}}); }
 
-using Formula = Node (*)(const Builder&, Node, Node);
-
-/// Evaluates only one of two formulas.
-Node choose(const Emitter& emit, Node condition, Formula if_true, Formula if_false, Node a, Node b) {
-  if (const auto known = known_real(condition)) return (*known != 0 ? if_true : if_false)(emit, a, b);
-  const auto block = [&](const char* name, int order, Formula formula) {
-    const Function function = emit.module().create_function(name);
-    function.set_attr("block", order);
-    const Node first = function.add_parameter(emit.module().any_type());
-    const Node second = function.add_parameter(emit.module().any_type());
-    function.set_result(formula(Builder(function), first, second));
-    return function;
-  };
-  const Function usual = block("usual_operands", 1, if_true);
-  return emit.branch(condition, usual, block("rare_operands", 2, if_false), {a, b});
-}
-
 /// The quotient is rounded once, so integers that are not floats take a slower way.
 Node divide_integers(const Emitter& emit, Node a, Node b) {
   b = nonzero_divisor(emit, b, "division by zero");
@@ -52,24 +35,22 @@ Node divide_integers(const Emitter& emit, Node a, Node b) {
     const Node high_bits = emit("shift_right", {emit("abs", {operand}), emit.integer(k_exact_bits)});
     are_exact = emit.both(are_exact, emit("equal", {high_bits, emit.integer(0)}));
   }
-  return choose(
-      emit, are_exact,
-      [](const Builder& builder, Node x, Node y) {
-        return builder.apply("divide", {to_real(builder, x), to_real(builder, y)});
-      },
-      [](const Builder& builder, Node x, Node y) { return builder.apply("np.divide_integers", {x, y}); }, a, b);
+  const auto as_reals = [](const Emitter& side, const Nodes& pair) {
+    return side("divide", {to_real(side, pair[0]), to_real(side, pair[1])});
+  };
+  const auto as_integers = [](const Emitter& side, const Nodes& pair) { return side("np.divide_integers", pair); };
+  return emit.choose(are_exact, {a, b}, as_reals, as_integers);
 }
 
 Node power_of_integers(const Emitter& emit, Node base, Node exponent) {
   if (exponent.type().integer() == 2) return without_overflow(emit, "multiply", base, base);
-  const Node is_natural =
-      is_symbol(exponent.type().as_dim()) ? emit.boolean(true) : emit("greater_equal", {exponent, emit.integer(0)});
-  return choose(
-      emit, is_natural, [](const Builder& builder, Node x, Node y) { return without_overflow(builder, "power", x, y); },
-      [](const Builder& builder, Node x, Node y) {
-        return builder.untyped("np.binary", {to_real(builder, x), y}, {{"operator", "**"}});
-      },
-      base, exponent);
+  const auto as_integers = [](const Emitter& side, const Nodes& pair) {
+    return without_overflow(side, "power", pair[0], pair[1]);
+  };
+  const auto as_reals = [](const Emitter& side, const Nodes& pair) {
+    return side.again({to_real(side, pair[0]), pair[1]});
+  };
+  return emit.choose(emit("greater_equal", {exponent, emit.integer(0)}), {base, exponent}, as_integers, as_reals);
 }
 
 Node power_of_reals(const Emitter& emit, Node base, Node given_exponent) {

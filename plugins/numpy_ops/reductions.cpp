@@ -28,12 +28,9 @@ Node reduced_axes(const Emitter& emit, Node x, Node axis) {
 }
 
 Node reduced_count(const Emitter& emit, Node x, Node axes) {
-  Node count = emit.integer(1);
-  for (const Node axis : emit.items(axes)) {
-    const Node extent = emit("dim", {x, axis});
-    count = count.type().integer() == 1 ? extent : emit("multiply", {count, extent});
-  }
-  return count;
+  Nodes sizes;
+  for (const Node axis : emit.items(axes)) sizes.push_back(emit("dim", {x, axis}));
+  return emit.product(sizes);
 }
 
 Node expand_count(const Emitter& emit, const Nodes& operands) {
@@ -42,14 +39,15 @@ Node expand_count(const Emitter& emit, const Nodes& operands) {
 }
 
 Node expand_reduce(const Emitter& emit, const Nodes& operands) {
+  const auto keepdims = operands[3].type().integer();
+  if (!keepdims) return emit.again_with_known_flag(operands, 3);
   const std::string_view kind = emit.attr("kind").string();
   const DType dtype = dtype_argument(operands[2], accumulator_dtype(kind, numeric_dtype(operands[0])));
   const DType working = kind == "mean" && dtype == DType::F16 ? DType::F32 : dtype;
   const Node x = emit.cast(as_tensor(emit, operands[0]), working);
   const Node axes = reduced_axes(emit, x, operands[1]);
   const std::string_view primitive = kind == "any" || kind == "mean" ? "sum" : (kind == "all" ? "product" : kind);
-  const Node result = emit.to_numpy(
-      emit("reduce", {x, axes}, {{"kind", primitive}, {"keepdims", flag_argument(operands[3], "keepdims")}}));
+  const Node result = emit.to_numpy(emit("reduce", {x, axes}, {{"kind", primitive}, {"keepdims", keepdims != 0}}));
   if (kind != "mean") return result;
   return emit.cast(apply_ufunc(emit, "divide", {result, reduced_count(emit, x, axes)}), dtype);
 }
@@ -57,7 +55,8 @@ Node expand_reduce(const Emitter& emit, const Nodes& operands) {
 Node expand_arg_reduce(const Emitter& emit, const Nodes& operands) {
   const Node x = operands[0];
   numeric_dtype(x);
-  const bool keepdims = flag_argument(operands[2], "keepdims");
+  if (!operands[2].type().integer()) return emit.again_with_known_flag(operands, 2);
+  const bool keepdims = operands[2].type().integer() != 0;
   const bool is_flat = is_none(operands[1]) || rank_of(x) == 0;
   const Node axis = is_none(operands[1]) ? emit.integer(0) : emit.to_index(operands[1]);
   const Node found = emit("arg_reduce", {is_flat ? emit.flatten(x) : x, axis},

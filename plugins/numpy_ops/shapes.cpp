@@ -68,19 +68,11 @@ Node expand_squeeze_from(const Emitter& emit, const Nodes& operands) {
   const Node x = array_operand(emit, operands[0]);
   const int64_t axis = emit.attr("axis").integer(0);
   if (axis >= rank_of(x)) return x;
-  const auto squeeze_rest = [&](const Builder& builder, Node array, bool drops) {
-    if (drops) array = builder.untyped("squeeze", {array, builder.integers({axis})});
-    return builder.untyped("np.squeeze", {array}, {{"axis", drops ? axis : axis + 1}});
+  const auto drop = [axis](const Emitter& side, const Nodes& array) {
+    return side.again({side("squeeze", {array[0], side.integers({axis})})}, {{"axis", axis}});
   };
-  if (is_fixed(x.type().dim(axis))) return squeeze_rest(emit, x, x.type().dim(axis) == 1);
-  const auto block = [&](bool drops) {
-    const Function function = emit.module().create_function(drops ? "drop_axis" : "keep_axis");
-    function.set_attr("block", drops ? 1 : 2);
-    function.set_result(squeeze_rest(Builder(function), function.add_parameter(emit.module().any_type()), drops));
-    return function;
-  };
-  const Function dropping = block(true);
-  return emit.branch(emit("equal", {emit.dim(x, axis), emit.integer(1)}), dropping, block(false), {x});
+  const auto keep = [axis](const Emitter& side, const Nodes& array) { return side.again(array, {{"axis", axis + 1}}); };
+  return emit.choose(emit("equal", {emit.dim(x, axis), emit.integer(1)}), {x}, drop, keep);
 }
 
 /// A tuple of one Python int per axis: `value` at the axis, and `others` elsewhere.

@@ -1,0 +1,233 @@
+"""The numpy module: constants, element types, and the attributes and methods of arrays.
+
+This file and numpy_*.py are one namespace, in which `abs`, `all`, `any`, `bool`, `max`, `min`, `round` and `sum` are
+NumPy's. Tests of types and of None fold, so a function may return values of different ranks from different branches.
+"""
+
+e = 2.718281828459045
+euler_gamma = 0.5772156649015329
+inf = 1e999
+nan = __op.abs(__op.subtract(1e999, 1e999))
+newaxis = None
+pi = 3.141592653589793
+
+# Element types
+
+bool_ = __op.np.dtype("bool")
+int8 = __op.np.dtype("int8")
+int16 = __op.np.dtype("int16")
+int32 = __op.np.dtype("int32")
+int64 = __op.np.dtype("int64")
+uint8 = __op.np.dtype("uint8")
+uint16 = __op.np.dtype("uint16")
+uint32 = __op.np.dtype("uint32")
+uint64 = __op.np.dtype("uint64")
+float16 = __op.np.dtype("float16")
+float32 = __op.np.dtype("float32")
+float64 = __op.np.dtype("float64")
+
+bool = bool_
+double = float64
+half = float16
+int_ = int64
+intc = int32
+intp = int64
+single = float32
+uint = uint64
+
+
+def dtype(dtype):
+    return __op.np.dtype(dtype)
+
+
+def _construct(dtype, value=0):
+    return __op.np.construct(value, dtype)
+
+
+def result_type(*arrays_and_dtypes):
+    return __op.np.result_type(*arrays_and_dtypes)
+
+
+def promote_types(type1, type2):
+    return __op.np.result_type(dtype(type1), dtype(type2))
+
+
+def isscalar(element):
+    return __op.py.is_kind(element, kind="number") or __op.py.is_kind(element, kind="scalar") or isinstance(element, str)
+
+
+class finfo:
+    def __init__(self, dtype):
+        dtype = __op.np.dtype(dtype)
+        if not _is_float(dtype):
+            raise ValueError("data type not inexact")
+        self.dtype = dtype
+        self.bits = 8 * _attribute_itemsize(dtype)
+        fraction_bits = 52 if self.bits == 64 else 23 if self.bits == 32 else 10
+        largest_exponent = 1023 if self.bits == 64 else 127 if self.bits == 32 else 15
+        self.nmant = fraction_bits
+        self.eps = dtype(2.0**-fraction_bits)
+        self.max = dtype((2.0 - 2.0**-fraction_bits) * 2.0**largest_exponent)
+        self.min = -self.max
+        self.tiny = dtype(2.0 ** (1 - largest_exponent))
+        self.smallest_normal = self.tiny
+
+
+class iinfo:
+    def __init__(self, int_type):
+        self.dtype = __op.np.dtype(int_type)
+        self.bits = 8 * _attribute_itemsize(self.dtype)
+        self.min = _lowest(self.dtype)
+
+    @property
+    def max(self):
+        if self.bits == 64 and self.min == 0:
+            raise OverflowError("the largest uint64 does not fit in graft's 64-bit int")
+        return _highest(self.dtype)
+
+
+# Helpers of the whole module
+
+_is_bool = lambda x: __op.np.dtype_property(x, name="is_bool")
+_is_float = lambda x: __op.np.dtype_property(x, name="is_float")
+_is_integer = lambda x: __op.np.dtype_property(x, name="is_integer")
+_lowest = lambda x: __op.np.dtype_property(x, name="lowest")
+_highest = lambda x: __op.np.dtype_property(x, name="highest")
+_larger = lambda a, b: __op.maximum(a, b)
+_smaller = lambda a, b: __op.minimum(a, b)
+
+
+def _is_sequence(x):
+    return __op.py.is_kind(x, kind="tuple") or __op.py.is_kind(x, kind="list")
+
+
+def _operand(x):
+    """x as an array, unless it is a Python number, which must stay weak."""
+    return x if __op.py.is_kind(x, kind="number") else asarray(x)
+
+
+def _unwrap(x):
+    """A scalar in place of an array without axes."""
+    return x[()] if x.ndim == 0 else x
+
+
+def _part(x, axis, start, stop, step=1):
+    return __op.slice(x, axis, start, stop, step)
+
+
+def _in_row_order(order):
+    if order != "C":
+        __op.py.refuse("only the order 'C' is supported", "transpose the array instead")
+
+
+# Attributes
+
+_attribute_T = lambda x: __op.np.reverse_axes(x)
+_attribute_dtype = lambda x: __op.np.result_type(x)
+_attribute_itemsize = lambda x: __op.np.dtype_property(x, name="itemsize")
+_attribute_kind = lambda x: __op.np.dtype_property(x, name="kind")
+_attribute_mT = lambda x: __op.np.swap_axes(x, -1, -2)
+_attribute_name = lambda x: __op.np.dtype_property(x, name="name")
+_attribute_nbytes = lambda x: x.size * x.itemsize
+_attribute_ndim = lambda x: __op.np.rank(x)
+_attribute_real = lambda x: x
+_attribute_shape = lambda x: __op.np.shape(x)
+_attribute_size = lambda x: __op.np.count(x, None)
+_attribute_type = lambda x: __op.np.dtype(x)
+
+# Methods
+
+_method_all = all
+_method_any = any
+_method_argmax = argmax
+_method_argmin = argmin
+_method_argsort = argsort
+_method_clip = clip
+_method_cumprod = cumprod
+_method_cumsum = cumsum
+_method_diagonal = diagonal
+_method_dot = dot
+_method_max = max
+_method_mean = mean
+_method_min = min
+_method_nonzero = nonzero
+_method_prod = prod
+_method_ravel = ravel
+_method_repeat = repeat
+_method_round = round
+_method_searchsorted = searchsorted
+_method_squeeze = squeeze
+_method_std = std
+_method_sum = sum
+_method_swapaxes = swapaxes
+_method_take = take
+_method_trace = trace
+_method_var = var
+
+
+def _method_astype(x, dtype, *, copy=True):
+    if copy:
+        return __op.np.astype(x, dtype)
+    return __op.np.array(x, dtype) if __op.py.is_kind(x, kind="tensor") else __op.np.astype(x, dtype)
+
+
+def _method_copy(x):
+    return __op.np.astype(x, __op.np.result_type(x))
+
+
+def _method_fill(x, value):
+    x[...] = value
+
+
+def _method_flatten(x, order="C"):
+    return __op.copy(ravel(x, order))
+
+
+def _method_item(x, *index):
+    if len(index) == 0:
+        return __op.np.item(x)
+    if len(index) == 1 and not _is_sequence(index[0]):
+        return __op.np.item(ravel(x)[index[0]])
+    return __op.np.item(x[index[0] if len(index) == 1 else index])
+
+
+def _method_reshape(x, first, *rest):
+    return __op.np.view(x, first, *rest, name="reshape")
+
+
+def _method_sort(x, axis=-1, kind=None, *, stable=None):
+    x[...] = __op.sort(x, axis)
+
+
+def _method_tolist(x):
+    if x.ndim == 0:
+        return __op.np.item(x)
+    return [_method_tolist(row) for row in x]
+
+
+def _method_transpose(x, *axes):
+    if len(axes) == 0 or axes[0] is None:
+        return __op.np.reverse_axes(x)
+    return __op.np.view(x, *axes, name="transpose")
+
+
+# Methods of Python's numbers
+
+
+def _method_is_integer(x):
+    value = __op.np.float(x)
+    return value % 1.0 == 0.0
+
+
+def _method_bit_length(x):
+    rest, length = __op.np.index(x), 0
+    while rest != 0:
+        rest, length = __op.divide(rest, 2), length + 1
+    return length
+
+
+def _method_bit_count(x):
+    rest, count = __op.np.index(x), 0
+    while rest != 0:
+        rest, count = __op.divide(rest, 2), count + (rest & 1)
+    return count

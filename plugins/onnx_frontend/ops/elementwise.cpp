@@ -47,7 +47,6 @@ Value combine(const Operation& op, std::string_view primitive) {
 }
 
 Value combine_two(const Operation& op, std::string_view primitive) {
-  if (op.input_count() > 2) refuse(text("the operation takes 2 inputs, but the node has ", op.input_count()));
   return binary(primitive, op.operand(0), op.operand(1));
 }
 

@@ -173,12 +173,6 @@ void add_indexing_operations(Table& table) {
   table.add({"OneHot", 9, "axis"}, one_hot);
   table.add({"Trilu", 14, "upper"}, triangle);
   table.add({"ReverseSequence", 10, "batch_axis time_axis"}, reverse_sequence);
-  table.add({"ai.onnx.ml.ArrayFeatureExtractor", 1}, [](const Operation& op) {
-    const Value x = op.input(0);
-    const Value indices = indices_of(op, 1).reshape({op.number(-1)});
-    return (x.rank() == 1 ? x.expand_dims({0}) : x)
-        .gather(indices.checked(indices >= 0, "an index is negative", "IndexError"), -1);
-  });
 }
 
 }  // namespace graft::onnx

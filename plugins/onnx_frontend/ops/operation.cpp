@@ -25,7 +25,18 @@ DType Operation::element_type(std::string_view name, DType fallback) const {
   return attr(name) || fallback == DType::Invalid ? element_type_of(required(name).integer()) : fallback;
 }
 
-Node Operation::raw_input(size_t index) const { return index < inputs_.size() ? inputs_[index] : none(); }
+Node Operation::raw_input(size_t index) const {
+  inputs_asked_for_ = std::max(inputs_asked_for_, index + 1);
+  return index < inputs_.size() ? inputs_[index] : none();
+}
+
+void Operation::check_no_input_is_left() const {
+  const size_t taken = inputs_asked_for_;
+  for (size_t index = taken; index < inputs_.size(); ++index) {
+    if (has(index)) refuse(text("the node has ", inputs_.size(), " inputs, but the operation takes ", taken));
+  }
+}
+
 Value Operation::input(size_t index) const { return operand(index).tensor(); }
 
 Value Operation::operand(size_t index) const {
@@ -104,6 +115,7 @@ const Value& with_rank(const Value& value, int64_t rank, std::string_view role) 
 
 Node lower(const Table::Row& row, const Operation& op) {
   Nodes outputs = row.lower(op).nodes;
+  op.check_no_input_is_left();
   if (outputs.size() < op.output_count()) {
     refuse(text("the node has ", op.output_count(), " outputs, but the operation gives ", outputs.size()));
   }
@@ -139,9 +151,8 @@ const Table& operation_table() {
     add_matrix_operations(table);
     add_generator_operations(table);
     add_sequence_operations(table);
-#if __has_include("nn.cpp")
+    add_learning_operations(table);
     add_nn_operations(table);
-#endif
     return table;
   }();
   return k_table;

@@ -26,7 +26,9 @@ class Operation : public Builder {
   /// Up to the last output that has a name.
   size_t output_count() const { return static_cast<size_t>(attrs_["outputs"].integer(1)); }
   size_t input_count() const { return inputs_.size(); }
-  bool has(size_t index) const { return index < inputs_.size() && !inputs_[index].type().is(Kind::None); }
+  bool has(size_t index) const { return !raw_input(index).type().is(Kind::None); }
+  /// Refuses inputs after the last one that the lowering asked for.
+  void check_no_input_is_left() const;
 
   // Attributes. A tensor attribute is a known type: `constant(attr("value").type())`.
 
@@ -81,6 +83,7 @@ class Operation : public Builder {
  private:
   Nodes inputs_;
   Attr attrs_;
+  mutable size_t inputs_asked_for_ = 0;
 };
 
 /// An axis counted from the front. Refuses one that a value of this rank does not have.
@@ -149,6 +152,7 @@ void add_ordering_operations(Table& table);
 void add_matrix_operations(Table& table);
 void add_generator_operations(Table& table);
 void add_sequence_operations(Table& table);
+void add_learning_operations(Table& table);
 void add_nn_operations(Table& table);
 
 }  // namespace graft::onnx

@@ -25,6 +25,9 @@ class Instance {
   const Program& program() const { return *program_; }
 
  private:
+  /// Does the work of a call, and leaves the heap in order whether or not that throws.
+  template <class Work>
+  void finish(const Work& work);
   void run(Function function, GraftValue* arguments);
   void check_arguments(const Entry& entry, std::span<GraftValue> arguments);
   void collect();

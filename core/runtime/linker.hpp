@@ -45,13 +45,14 @@ class Linker {
     std::vector<const char*> names;
   };
 
+  GraftSite select_and_prepare(const Application& application, Attr wanted);
   GraftValue make_constant(Type known);
 
   ModuleStore& store_;
   Heap heap_;
   std::deque<GraftSite> sites_;
   SideTable<Node, const GraftSite*> bound_;
-  std::map<std::vector<uint32_t>, const GraftSite*> prepared_;
+  std::map<std::vector<uint32_t>, GraftSite> prepared_;  // Equal applications share their state.
   std::unordered_map<Type, GraftValue> constants_;
   std::map<std::pair<uint32_t, uint32_t>, Record> records_;
   std::unordered_map<Attr, size_t> globals_;

@@ -28,7 +28,7 @@ struct Entry {
 class Program {
  public:
   /// Prepares the kernels of a typed module whose backends are open. Throws graft::Error.
-  explicit Program(std::unique_ptr<ModuleStore> store, const ProgramOptions& options = {});
+  explicit Program(std::shared_ptr<ModuleStore> store, const ProgramOptions& options = {});
   ~Program();
 
   /// Reading the module is safe on any thread; making attributes or types in it is not.
@@ -49,7 +49,7 @@ class Program {
   const Executor& executor() const { return *executor_; }
 
  private:
-  std::unique_ptr<ModuleStore> store_;
+  std::shared_ptr<ModuleStore> store_;
   std::unique_ptr<Linker> linker_;
   std::unique_ptr<Executor> executor_;
   std::vector<Entry> entries_;

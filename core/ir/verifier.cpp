@@ -1,0 +1,176 @@
+// The invariants:
+//   always         An operand is a constant, a parameter of the same function, or an earlier application of it.
+//                  Only the terminator is a `return`, until there are labels.
+//   typed          No node is untyped or generic. A structural operation fits its type rule. A call's arguments and
+//                  result fit each target, a function's result fits its result type, and what is written is mutable.
+//   monadic        Each ordered effect takes a token, and each observable one reaches the function's result.
+//   first-order    A callee is a function constant, or a switch between such constants.
+//   ordered        There are no tokens.
+//   labels         Each label is set once, and each jump goes to one that is set. Only slots are assigned.
+#include "core/ir/verifier.hpp"
+
+#include <graft/lattice.hpp>
+
+#include <unordered_set>
+
+namespace graft::host {
+namespace {
+
+constexpr size_t k_max_violations = 20;
+
+bool is_plain_function(Node node) {
+  return node.is_constant() && node.type().is(Kind::Function) && node.type().children().empty();
+}
+
+size_t count_inputs(Range<Node> parameters) {
+  return static_cast<size_t>(std::count_if(parameters.begin(), parameters.end(), [](Node p) { return !p.is_token(); }));
+}
+
+class Verifier {
+ public:
+  explicit Verifier(Module module)
+      : module_(module),
+        typed_(module.has_property("typed")),
+        monadic_(module.has_property("monadic")),
+        first_order_(module.has_property("first-order")),
+        ordered_(module.has_property("ordered")),
+        labels_(module.has_property("labels")) {}
+
+  std::vector<Violation> run() {
+    for (const Function function : module_.functions()) check(function);
+    return std::move(violations_);
+  }
+
+ private:
+  template <class... Parts>
+  void require(bool holds, Node node, const Parts&... parts) {
+    if (holds || violations_.size() == k_max_violations) return;
+    const std::string_view subject = node.is_application() ? node.op().name() : "parameter";
+    violations_.push_back({text("in @", node.function().name(), ", '", subject, "' ", parts...), node.location()});
+  }
+
+  void check(Function function) {
+    for (const Node parameter : function.parameters()) {
+      owner_[parameter] = function.id();
+      require(!typed_ || !parameter.type().is(Kind::Any), parameter, "has no type");
+      require(!ordered_ || !parameter.is_token(), parameter, "is a token, though the steps are ordered");
+    }
+    for (Node node = function.first(); node; node = node.next()) {
+      try {
+        check(node);
+      } catch (const Error& error) {
+        require(error.kind == ErrorKind::Raised, node, "is malformed: ", error.message);
+      }
+      owner_[node] = function.id();
+    }
+    if (monadic_) check_effects_reach_result(function);
+    if (labels_) check_labels(function);
+  }
+
+  void check(Node node) {
+    const uint32_t function = node.function().id();
+    for (const Node operand : node.operands()) {
+      require(operand.is_constant() || owner_[operand] == function, node, "uses a node that does not come before it");
+      require(!ordered_ || !operand.is_token(), node, "takes a token, though the steps are ordered");
+    }
+    const bool returns = node.is(return_);
+    require(!returns || labels_ || !node.next(), node, "is not at the end");
+    if (!typed_) return;
+    require(!node.type().is(Kind::Any) && !node.op().has(GRAFT_OP_GENERIC), node, "has no type");
+    if (returns) return require_fit(node, node.function().result_type(), node.operand(0).type(), "the result");
+    if (node.is(call_)) {
+      check_call(node);
+    } else if (node.op().has(GRAFT_OP_STRUCTURAL)) {
+      check_structural(node);
+    } else if (node.op().has(GRAFT_OP_WRITES) && node.operand(0).type().is_tensor()) {
+      require(node.operand(0).type().is_mutable(), node, "writes a tensor that is not mutable");
+    }
+    require(!monadic_ || node.effects().ordered().empty() || !node.tokens().empty(), node, "has effects but no token");
+  }
+
+  void require_fit(Node node, Type wanted, Type given, const char* what) {
+    if (!includes(wanted, given)) require(false, node, "has ", given, " for ", what, ", which must be ", wanted);
+  }
+
+  void check_structural(Node node) {
+    if (node.is(update_state_)) return require(node.is_token() && node.operand(0).is_token(), node, "needs a token");
+    Application application = node.application();
+    module_.infer(application);
+    if (node.is(assign_)) {
+      require(node.operand(0).is(slot_), node, "needs a slot");
+      require_fit(node, node.operand(0).type(), node.operand(1).type(), "the value");
+    }
+  }
+
+  void check_call(Node call) {
+    const Node callee = call.operand(0);
+    if (first_order_) {
+      const Range<Node> targets = callee.is(switch_) ? callee.inputs().drop(1) : call.operands().take(1);
+      require(std::all_of(targets.begin(), targets.end(), is_plain_function), call,
+              "has a callee that is not a constant");
+    }
+    for (const Type target : callee.type().alternatives()) {
+      if (!target.is(Kind::Function)) return require(false, call, "has a callee of type ", target);
+      Types arguments = target.children();
+      for (const Node argument : call.inputs().drop(1)) arguments.push_back(argument.type());
+      const Function function = target.function();
+      const size_t wanted = count_inputs(function.parameters());
+      if (arguments.size() != wanted || call.tokens().size() < function.parameters().size() - wanted) {
+        return require(false, call, "has the wrong number of arguments for @", function.name());
+      }
+      for (size_t i = 0; i < wanted; ++i) require_fit(call, function.parameter(i).type(), arguments[i], "an argument");
+      require_fit(call, call.type(), function.result_type(), "the callee's result");
+    }
+  }
+
+  void check_effects_reach_result(Function function) {
+    for (Node node = function.terminator(); node; node = node.previous()) {
+      const bool needed = !node.next() || needed_[node] != 0;
+      require(needed || node.effects().ordered().empty() || !node.effects().observable(), node,
+              "has an effect that the function's result does not wait for");
+      if (!needed) continue;
+      for (const Node operand : node.operands()) needed_[operand] = 1;
+    }
+  }
+
+  void check_labels(Function function) {
+    std::unordered_set<Attr> set;
+    const Nodes body = function.body();
+    for (const Node node : body) {
+      if (!node.is(label_set_)) continue;
+      require(node.attr("label").kind() == GRAFT_ATTR_INTEGER, node, "has no label");
+      require(set.insert(node.attr("label")).second, node, "sets a label twice");
+    }
+    for (const Node node : body) {
+      if (node.is(label_goto_)) require(set.contains(node.attr("label")), node, "jumps to a label that is not set");
+      if (!node.is(label_switch_)) continue;
+      for (const Attr label : node.attr("labels").items())
+        require(set.contains(label), node, "jumps to a label that is not set");
+    }
+  }
+
+  Module module_;
+  bool typed_;
+  bool monadic_;
+  bool first_order_;
+  bool ordered_;
+  bool labels_;
+  Op call_ = module_.op("call");
+  Op switch_ = module_.op("switch");
+  Op return_ = module_.op("return");
+  Op update_state_ = module_.op("update_state");
+  Op slot_ = module_.op("slot");
+  Op assign_ = module_.op("assign");
+  Op label_set_ = module_.op("label_set");
+  Op label_goto_ = module_.op("label_goto");
+  Op label_switch_ = module_.op("label_switch");
+  SideTable<Node, uint32_t> owner_;
+  SideTable<Node, uint8_t> needed_;
+  std::vector<Violation> violations_;
+};
+
+}  // namespace
+
+std::vector<Violation> verify(Module module) { return Verifier(module).run(); }
+
+}  // namespace graft::host

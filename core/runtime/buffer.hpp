@@ -1,0 +1,16 @@
+// The host's side of a buffer.
+#pragma once
+
+#include <graft/c/runtime.h>
+
+namespace graft::host {
+
+struct Buffer : GraftBuffer {
+  /// For a snapshot that still shares its memory, the buffer of the mutable tensor; counted.
+  Buffer* origin;
+  bool owns_data;
+
+  static Buffer& of(const GraftTensor& tensor) { return *static_cast<Buffer*>(tensor.buffer); }
+};
+
+}  // namespace graft::host

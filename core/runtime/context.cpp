@@ -1,0 +1,176 @@
+#include "core/runtime/context.hpp"
+
+#include "core/ir/sized.hpp"
+#include "core/runtime/linker.hpp"
+
+namespace graft::host {
+namespace {
+
+/// Runs a body for a C caller: an exception is recorded, and the result is then null.
+template <class Body>
+auto* or_null(GraftContext* context, const Body& body) noexcept {
+  try {
+    return body(Context::of(context).heap());
+  } catch (...) {
+    fail_with_current_error(context);
+    return decltype(body(std::declval<Heap&>())){};
+  }
+}
+
+template <class Body>
+GraftStatus status_of(GraftContext* context, const Body& body) noexcept {
+  try {
+    body(Context::of(context));
+    return GRAFT_OK;
+  } catch (...) {
+    return fail_with_current_error(context);
+  }
+}
+
+constexpr GraftRuntime k_runtime{
+    .size = sizeof(GraftRuntime),
+    .fail = [](GraftContext* context,
+               const GraftError* error) { return Context::of(context).fail(Error(read_sized(error))); },
+    .poll = [](GraftContext* context) { return Context::of(context).poll(); },
+    .print =
+        [](GraftContext* context, const char* text, size_t length) {
+          return status_of(context, [&](const Context& self) {
+            if (self.options().print) self.options().print({text, length});
+          });
+        },
+    .tensor_create =
+        [](GraftContext* context, uint32_t dtype, uint32_t rank, const int64_t* dims) {
+          return or_null(context, [&](Heap& heap) { return heap.tensor(static_cast<DType>(dtype), {dims, rank}); });
+        },
+    .tensor_view =
+        [](GraftContext* context, const GraftTensor* base, uint32_t rank, const int64_t* dims, const int64_t* strides,
+           int64_t offset) {
+          return or_null(context, [&](Heap& heap) { return heap.view(*base, {dims, rank}, {strides, rank}, offset); });
+        },
+    .tensor_copy =
+        [](GraftContext* context, const GraftTensor* source) {
+          return or_null(context, [&](Heap& heap) { return heap.copy(*source); });
+        },
+    .begin_write =
+        [](GraftContext* context, const GraftTensor* target) {
+          return status_of(context, [&](Context& self) { self.heap().begin_write(*target); });
+        },
+    .items_create = [](GraftContext* context, uint32_t kind,
+                       int64_t count) { return or_null(context, [&](Heap& heap) { return heap.items(kind, count); }); },
+    .string_create =
+        [](GraftContext* context, const char* text, size_t length) {
+          return or_null(context, [&](Heap& heap) { return heap.string({text, length}); });
+        },
+    .opaque_create =
+        [](GraftContext* context, const char* type_name, void* data, void (*destroy)(void*)) {
+          return or_null(context, [&](Heap& heap) { return heap.opaque(type_name, data, destroy); });
+        },
+    .destroy = [](GraftContext* context, GraftObject* object) { Context::of(context).heap().destroy(object); },
+    .workspace =
+        [](GraftContext* context, size_t size) {
+          return or_null(context, [&](Heap&) { return Context::of(context).workspace(size); });
+        },
+    .launch = [](GraftContext* context, const GraftSite* site, const GraftValue* inputs,
+                 GraftValue* result) { return Context::of(context).launch(*site, inputs, *result); },
+    .constant = [](const GraftSite* site) { return &site->value; },
+    .mark = [](GraftContext* context, const GraftSite* site) { Context::of(context).mark(site); },
+};
+
+}  // namespace
+
+Context::Context(InstanceOptions options)
+    : GraftContext{&k_runtime, 0, std::max(options.threads, 1U), options.seed, options.stack_limit},
+      options_(std::move(options)),
+      heap_(options_.heap) {}
+
+Context::~Context() {
+  heap_.collect({});
+  if (workspace_.data != nullptr) heap_.pool().free(workspace_.data, workspace_.size);
+  for (const auto& [backend, queue] : queues_) {
+    if (backend->definition->queue_destroy != nullptr) backend->definition->queue_destroy(queue);
+  }
+}
+
+GraftStatus Context::launch(const GraftSite& site, const GraftValue* inputs, GraftValue& result) {
+  if (profiling) mark(&site);
+  GraftLaunch arguments{this, inputs, site.input_count, site.value, site.state, nullptr};
+  if (site.backend != nullptr && site.backend->definition->queue_create != nullptr) {
+    arguments.queue = queue(*site.backend);
+    if (arguments.queue == nullptr) return locate(site.location);
+  }
+  if (site.launch(&arguments) != GRAFT_OK) return locate(site.location);
+  if (is_object(arguments.result) && arguments.result.as.object == nullptr) {
+    return fail(
+        {ErrorKind::Contract,
+         {},
+         text("the kernel for '", site.kernel->operation, "' of backend '", site.kernel->backend, "' gave no result"),
+         {},
+         site.location});
+  }
+  result = arguments.result;
+  return GRAFT_OK;
+}
+
+void Context::interrupt(const char* name) {
+  interruption_ = name;
+  __atomic_store_n(&interrupted, 1, __ATOMIC_SEQ_CST);
+}
+
+void Context::clear_interrupt() { __atomic_store_n(&interrupted, 0, __ATOMIC_SEQ_CST); }
+
+GraftStatus Context::poll() {
+  if (__atomic_load_n(&interrupted, __ATOMIC_SEQ_CST) == 0) return GRAFT_OK;
+  return fail({ErrorKind::Interrupted, interruption_.load(), "the call was stopped"});
+}
+
+GraftStatus Context::fail(Error error) {
+  error_ = std::move(error);
+  return GRAFT_FAILED;
+}
+
+GraftStatus Context::locate(GraftLocation location) {
+  Error error = take_error();
+  if (error.location.id == 0) error.location = location;
+  return fail(std::move(error));
+}
+
+Error Context::take_error() {
+  return std::exchange(error_, std::nullopt)
+      .value_or(Error(ErrorKind::Contract, {}, "a kernel failed without saying why"));
+}
+
+const GraftValue& Context::global(size_t index) {
+  if (index >= globals_.size()) globals_.resize(index + 1);
+  if (!is_object(globals_[index]))
+    globals_[index] = object_value(GRAFT_KIND_REF, &heap_.items(GRAFT_KIND_REF, 1)->object);
+  return globals_[index];
+}
+
+void* Context::queue(const OpenBackend& backend) {
+  for (const auto& [owner, queue] : queues_) {
+    if (owner == &backend) return queue;
+  }
+  void* made = nullptr;
+  const auto create = backend.definition->queue_create;
+  if (create == nullptr || create(backend.state, this, &made) != GRAFT_OK) return nullptr;
+  return queues_.emplace_back(&backend, made).second;
+}
+
+void* Context::workspace(size_t size) {
+  if (workspace_.data == nullptr || size > workspace_.size) {
+    const Block old = std::exchange(workspace_, {});
+    if (old.data != nullptr) heap_.pool().free(old.data, old.size);
+    workspace_ = {heap_.pool().allocate(size), size};
+  }
+  return workspace_.data;
+}
+
+void Context::mark(const GraftSite* site) {
+  if (!profiling) return;
+  if (running_ != nullptr) running_->time += std::chrono::steady_clock::now() - since_;
+  running_ = site != nullptr ? &profile_[site] : nullptr;
+  if (running_ != nullptr) ++running_->count;
+  since_ = std::chrono::steady_clock::now();
+}
+
+}  // namespace graft::host

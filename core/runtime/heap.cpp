@@ -1,0 +1,335 @@
+#include "core/runtime/heap.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <memory>
+
+#include "core/runtime/buffer.hpp"
+
+namespace graft::host {
+namespace {
+
+constexpr uint32_t k_buffer_kind = GRAFT_KIND_OPAQUE + 1;
+
+// The host's three words in each object: two links of the ring, and the kind with the allocated size.
+struct Tag {
+  uint64_t kind : 8;
+  uint64_t size : 56;
+};
+
+GraftObject* previous_of(const GraftObject* object) { return static_cast<GraftObject*>(object->host[0]); }
+GraftObject* next_of(const GraftObject* object) { return static_cast<GraftObject*>(object->host[1]); }
+Tag tag_of(const GraftObject* object) { return std::bit_cast<Tag>(object->host[2]); }
+
+template <class Object>
+Object& as(GraftObject* object) {
+  return *reinterpret_cast<Object*>(object);
+}
+
+void retain(GraftObject& object) { object.references += object.references != GRAFT_IMMORTAL ? 1 : 0; }
+
+GraftValue* inline_items(GraftItems& items) { return reinterpret_cast<GraftValue*>(&items + 1); }
+
+/// Calls `visit` for each object that this one counts.
+template <class Visit>
+void for_each_child(GraftObject* object, const Visit& visit) {
+  switch (tag_of(object).kind) {
+    case GRAFT_KIND_TENSOR: return visit(&as<GraftTensor>(object).buffer->object);
+    case k_buffer_kind:
+      if (Buffer* origin = as<Buffer>(object).origin) visit(&origin->object);
+      return;
+    case GRAFT_KIND_STRING:
+    case GRAFT_KIND_OPAQUE: return;
+    default:
+      for (const GraftValue& item :
+           std::span(as<GraftItems>(object).items, static_cast<size_t>(as<GraftItems>(object).count))) {
+        if (is_object(item)) visit(item.as.object);
+      }
+  }
+}
+
+void forget_snapshot(GraftObject* object) {
+  if (tag_of(object).kind == k_buffer_kind && as<Buffer>(object).origin != nullptr) {
+    as<Buffer>(object).origin->snapshot = nullptr;
+  }
+}
+
+size_t byte_size(DType dtype, Sizes dims) {
+  if (dims.size() > GRAFT_MAX_RANK)
+    raise_error("ValueError", text("a tensor has at most ", GRAFT_MAX_RANK, " dimensions"));
+  auto size = static_cast<int64_t>(size_of(dtype));
+  bool empty = false;
+  for (const int64_t dim : dims) {
+    if (dim < 0) raise_error("ValueError", "negative dimensions are not allowed");
+    empty = empty || dim == 0;
+    if (__builtin_mul_overflow(size, std::max<int64_t>(dim, 1), &size)) raise_error("ValueError", "array is too big");
+  }
+  return empty ? 0 : static_cast<size_t>(size);
+}
+
+template <size_t Size>
+void copy_row(const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride, int64_t count) {
+  constexpr auto k_size = static_cast<int64_t>(Size);
+  for (int64_t i = 0; i < count; ++i) std::memcpy(to + i * to_stride * k_size, from + i * from_stride * k_size, Size);
+}
+
+}  // namespace
+
+void copy_elements(const TensorView& from, const TensorView& to) {
+  const size_t size = size_of(from.dtype);
+  if (from.count() == 0) return;
+  if (from.is_contiguous() && to.is_contiguous()) {
+    std::memmove(to.data, from.data, static_cast<size_t>(from.count()) * size);
+    return;
+  }
+  const auto row = size == 1 ? copy_row<1> : size == 2 ? copy_row<2> : size == 4 ? copy_row<4> : copy_row<8>;
+  const size_t last = from.rank() - 1;
+  std::array<int64_t, GRAFT_MAX_RANK> index{};
+  int64_t source = 0;
+  int64_t target = 0;
+  for (int64_t rows = from.count() / from.dims[last]; rows > 0; --rows) {
+    row(static_cast<std::byte*>(from.at(source)), from.strides[last], static_cast<std::byte*>(to.at(target)),
+        to.strides[last], from.dims[last]);
+    for (size_t axis = last; axis-- > 0;) {
+      const bool wraps = ++index[axis] == from.dims[axis];
+      const int64_t step = wraps ? 1 - std::exchange(index[axis], 0) : 1;
+      source += step * from.strides[axis];
+      target += step * to.strides[axis];
+      if (!wraps) break;
+    }
+  }
+}
+
+Heap::Heap(HeapOptions options) : pool_(std::move(options)) { all_.host[0] = all_.host[1] = &all_; }
+
+Heap::~Heap() {
+  while (next_of(&all_) != &all_) free(next_of(&all_));
+}
+
+template <class Object>
+Object* Heap::create(uint32_t kind, size_t extra) {
+  const size_t size = sizeof(Object) + extra;
+  auto* made = new (pool_.allocate(size)) Object{};
+  GraftObject* first = next_of(&all_);
+  made->object = {1, {&all_, first, std::bit_cast<void*>(Tag{kind, size})}};
+  all_.host[1] = first->host[0] = &made->object;
+  ++count_;
+  return made;
+}
+
+void Heap::free(GraftObject* object) {
+  const Tag tag = tag_of(object);
+  if (tag.kind == k_buffer_kind && as<Buffer>(object).owns_data) {
+    pool_.free(as<Buffer>(object).data, as<Buffer>(object).size);
+  } else if (tag.kind == GRAFT_KIND_LIST) {
+    if (auto& list = as<GraftItems>(object); list.items != inline_items(list)) {
+      pool_.free(list.items, static_cast<size_t>(list.capacity) * sizeof(GraftValue));
+    }
+  } else if (tag.kind == GRAFT_KIND_OPAQUE && as<GraftOpaque>(object).destroy != nullptr) {
+    as<GraftOpaque>(object).destroy(as<GraftOpaque>(object).data);
+  }
+  previous_of(object)->host[1] = next_of(object);
+  next_of(object)->host[0] = previous_of(object);
+  --count_;
+  pool_.free(object, tag.size);
+}
+
+void Heap::destroy(GraftObject* object) {
+  while (object != nullptr) {
+    GraftObject* next = nullptr;
+    forget_snapshot(object);
+    for_each_child(object, [&](GraftObject* child) {
+      if (child->references == GRAFT_IMMORTAL || --child->references != 0) return;
+      if (next != nullptr) work_.push_back(next);
+      next = child;
+    });
+    free(object);
+    if (next == nullptr && !work_.empty()) {
+      next = work_.back();
+      work_.pop_back();
+    }
+    object = next;
+  }
+}
+
+// Tensors
+
+GraftTensor* Heap::create_tensor(DType dtype, Sizes dims, Sizes strides, GraftBuffer* buffer) {
+  auto* tensor = create<GraftTensor>(GRAFT_KIND_TENSOR, 2 * dims.size_bytes());
+  tensor->buffer = buffer;
+  tensor->dtype = static_cast<uint16_t>(dtype);
+  tensor->rank = static_cast<uint32_t>(dims.size());
+  tensor->dims = reinterpret_cast<int64_t*>(tensor + 1);
+  tensor->strides = tensor->dims + dims.size();
+  int64_t packed = 1;
+  for (size_t axis = dims.size(); axis-- > 0;) {
+    tensor->dims[axis] = dims[axis];
+    tensor->strides[axis] = strides.empty() ? packed : strides[axis];
+    packed *= dims[axis];
+  }
+  return tensor;
+}
+
+GraftTensor* Heap::tensor(DType dtype, Sizes dims) {
+  const size_t size = byte_size(dtype, dims);
+  auto* buffer = create<Buffer>(k_buffer_kind);
+  buffer->data = pool_.allocate(size);
+  buffer->size = size;
+  buffer->owns_data = true;
+  return create_tensor(dtype, dims, {}, buffer);
+}
+
+GraftTensor* Heap::view(const GraftTensor& base, Sizes dims, Sizes strides, int64_t offset) {
+  byte_size(static_cast<DType>(base.dtype), dims);
+  GraftTensor* tensor = create_tensor(static_cast<DType>(base.dtype), dims, strides, base.buffer);
+  retain(base.buffer->object);
+  tensor->offset = offset;
+  tensor->flags = base.flags;
+  return tensor;
+}
+
+GraftTensor* Heap::copy(const GraftTensor& source) {
+  const TensorView from(source);
+  GraftTensor* result = tensor(from.dtype, from.dims);
+  copy_elements(from, TensorView(*result));
+  return result;
+}
+
+GraftTensor* Heap::borrow(DType dtype, Sizes dims, Sizes strides, void* data, uint16_t flags) {
+  const bool empty = byte_size(dtype, dims) == 0;
+  auto* buffer = create<Buffer>(k_buffer_kind);
+  GraftTensor* tensor = create_tensor(dtype, dims, strides, buffer);
+  int64_t highest = 0;
+  for (size_t axis = 0; axis < dims.size() && !empty; ++axis) {
+    const int64_t reach = (dims[axis] - 1) * tensor->strides[axis];
+    (reach < 0 ? tensor->offset : highest) += std::abs(reach);
+  }
+  tensor->flags = flags;
+  buffer->data = static_cast<std::byte*>(data) - static_cast<size_t>(tensor->offset) * size_of(dtype);
+  buffer->size = empty ? 0 : static_cast<size_t>(tensor->offset + highest + 1) * size_of(dtype);
+  borrowed_.push_back(buffer);
+  retain(buffer->object);
+  return tensor;
+}
+
+void Heap::own_memory(GraftBuffer& buffer) {
+  void* memory = pool_.allocate(buffer.size);
+  if (buffer.size != 0) std::memcpy(memory, buffer.data, buffer.size);
+  buffer.data = memory;
+  static_cast<Buffer&>(buffer).owns_data = true;
+  if (buffer.snapshot != nullptr) buffer.snapshot->data = memory;
+}
+
+void Heap::end_borrows() {
+  for (; !borrowed_.empty(); borrowed_.pop_back()) {
+    if (borrowed_.back()->object.references > 1) own_memory(*borrowed_.back());
+    release(&borrowed_.back()->object);
+  }
+}
+
+GraftTensor* Heap::snapshot(const GraftTensor& source) {
+  Buffer& origin = Buffer::of(source);
+  if (origin.snapshot != nullptr) {
+    retain(origin.snapshot->object);
+  } else {
+    auto* buffer = create<Buffer>(k_buffer_kind);
+    buffer->data = origin.data;
+    buffer->size = origin.size;
+    buffer->origin = &origin;
+    retain(origin.object);
+    origin.snapshot = buffer;
+  }
+  GraftTensor* tensor = create_tensor(static_cast<DType>(source.dtype), {source.dims, source.rank},
+                                      {source.strides, source.rank}, origin.snapshot);
+  tensor->offset = source.offset;
+  return tensor;
+}
+
+void Heap::begin_write(const GraftTensor& target) {
+  if (target.flags != GRAFT_TENSOR_MUTABLE) raise_error("ValueError", "assignment destination is read-only");
+  Buffer& origin = Buffer::of(target);
+  if (origin.snapshot == nullptr) return;
+  own_memory(*origin.snapshot);
+  static_cast<Buffer*>(std::exchange(origin.snapshot, nullptr))->origin = nullptr;
+  release(&origin.object);
+}
+
+bool Heap::is_unique(const GraftTensor& tensor) {
+  return tensor.object.references == 1 && tensor.buffer->object.references == 1 && Buffer::of(tensor).owns_data &&
+         TensorView(tensor).is_contiguous();
+}
+
+// Other objects
+
+GraftItems* Heap::items(uint32_t kind, int64_t count) {
+  if (count < 0 || count > INT64_MAX / 64) raise_error("MemoryError", text("cannot make ", count, " items"));
+  auto* made = create<GraftItems>(kind, static_cast<size_t>(count) * sizeof(GraftValue));
+  made->items = inline_items(*made);
+  made->count = made->capacity = count;
+  std::fill_n(made->items, count, GraftValue{});
+  return made;
+}
+
+void Heap::reserve(GraftItems& list, int64_t capacity) {
+  if (capacity <= list.capacity) return;
+  capacity = std::max({capacity, 2 * list.capacity, int64_t{4}});
+  auto* larger = static_cast<GraftValue*>(pool_.allocate(static_cast<size_t>(capacity) * sizeof(GraftValue)));
+  std::copy_n(list.items, list.count, larger);
+  if (list.items != inline_items(list)) pool_.free(list.items, static_cast<size_t>(list.capacity) * sizeof(GraftValue));
+  list.items = larger;
+  list.capacity = capacity;
+}
+
+GraftString* Heap::string(std::string_view text) {
+  auto* made = create<GraftString>(GRAFT_KIND_STRING, text.size() + 1);
+  auto* characters = reinterpret_cast<char*>(made + 1);
+  *std::copy(text.begin(), text.end(), characters) = '\0';
+  made->text = characters;
+  made->length = text.size();
+  return made;
+}
+
+GraftOpaque* Heap::opaque(const char* type_name, void* data, void (*destroy_data)(void*)) {
+  std::unique_ptr<void, void (*)(void*)> guard(destroy_data != nullptr ? data : nullptr, destroy_data);
+  auto* made = create<GraftOpaque>(GRAFT_KIND_OPAQUE);
+  made->type_name = type_name;
+  made->data = data;
+  made->destroy = destroy_data;
+  static_cast<void>(guard.release());  // NOLINT(bugprone-unused-return-value)
+  return made;
+}
+
+// Whole-heap operations
+
+void Heap::collect(std::span<const GraftValue> roots) {
+  for (GraftObject* object = next_of(&all_); object != &all_; object = next_of(object)) object->references = 0;
+  const auto reach = [&](GraftObject* object) {
+    if (object->references != GRAFT_IMMORTAL && object->references++ == 0) work_.push_back(object);
+  };
+  for (const GraftValue& root : roots) {
+    if (is_object(root)) reach(root.as.object);
+  }
+  for (GraftBuffer* buffer : borrowed_) reach(&buffer->object);
+  while (!work_.empty()) {
+    GraftObject* object = work_.back();
+    work_.pop_back();
+    for_each_child(object, reach);
+  }
+  // A snapshot is newer than its origin, so it comes first here, while the origin still exists.
+  for (GraftObject* object = next_of(&all_); object != &all_;) {
+    GraftObject* visited = std::exchange(object, next_of(object));
+    if (visited->references != 0) continue;
+    forget_snapshot(visited);
+    free(visited);
+  }
+}
+
+void Heap::immortalize() {
+  for (GraftObject* object = next_of(&all_); object != &all_ && object->references != GRAFT_IMMORTAL;
+       object = next_of(object)) {
+    object->references = GRAFT_IMMORTAL;
+  }
+  borrowed_.clear();
+}
+
+}  // namespace graft::host

@@ -1,0 +1,175 @@
+#include "core/runtime/instance.hpp"
+
+#include "core/ir/text.hpp"
+#include "core/runtime/executor.hpp"
+#include "core/runtime/structural_kernels.hpp"
+
+namespace graft::host {
+namespace {
+
+/// In the notation of types.
+std::string describe(const GraftValue& value, int depth = 0) {
+  const auto dtype = static_cast<DType>(value.dtype);
+  std::string parts;
+  switch (value.kind) {
+    case GRAFT_KIND_NONE: return "none";
+    case GRAFT_KIND_STRING: return "str";
+    case GRAFT_KIND_NUMBER: return dtype == DType::Bool ? "bool" : dtype == DType::I64 ? "int" : "float";
+    case GRAFT_KIND_SCALAR: return text(dtype);
+    case GRAFT_KIND_TENSOR:
+      for (const int64_t dim : TensorView(value).dims) parts += text(parts.empty() ? "" : ",", dim);
+      return text(dtype, '[', parts, ']');
+    case GRAFT_KIND_TUPLE:
+      for (const GraftValue& item : elements_of(value)) {
+        parts += text(parts.empty() ? "" : ", ", depth < 8 ? describe(item, depth + 1) : "...");
+      }
+      return text('(', parts, ')');
+    case GRAFT_KIND_LIST: return "a list with other elements";
+    default: return "another kind of value";
+  }
+}
+
+/// Checks arguments against their types, and gives them the form that the types promise.
+class ArgumentFitter {
+ public:
+  ArgumentFitter(Heap& heap, const Linker& linker, std::vector<std::pair<int64_t, int64_t>>& symbols)
+      : heap_(heap), linker_(linker), symbols_(symbols) {
+    symbols_.clear();
+  }
+
+  bool fit(GraftValue& value, Type type) {
+    if (type.is(Kind::Union)) {
+      const Range<Type> members = type.children();
+      return std::any_of(members.begin(), members.end(), [&](Type member) { return fit(value, member); });
+    }
+    if (value.kind == GRAFT_KIND_LIST && type.name() == "list") freeze(value, type);
+    if (!looks_like(value, type, type.is(Kind::Tuple) ? linker_.find_record(type) : nullptr)) return false;
+    if (type.is_tensor()) return fit_tensor(value, type);
+    if (type.is(Kind::String) && type.value()) return string_of(value) == type.value().string();
+    if (type.is_scalar() && type.value()) return read_real(type.dtype(), &value.as) == type.value().real();
+    if (type.children().empty()) return true;
+    size_t position = 0;
+    for (GraftValue& item : elements_of(value)) {
+      if (!fit(item, type.child(type.is(Kind::Tuple) ? position++ : 0))) return false;
+    }
+    return true;
+  }
+
+  /// About a symbolic dimension that got two sizes.
+  std::string remark;
+
+ private:
+  void freeze(GraftValue& list, Type record) {
+    GraftItems* tuple = heap_.items(GRAFT_KIND_TUPLE, items_of(list).count);
+    std::transform(elements_of(list).begin(), elements_of(list).end(), tuple->items, retain);
+    tuple->record = linker_.find_record(record);
+    heap_.release(list);
+    list = object_value(GRAFT_KIND_TUPLE, &tuple->object);
+  }
+
+  bool fit_dim(int64_t size, int64_t dim, Module module) {
+    if (!is_symbol(dim)) return dim == k_unknown_dim || dim == size;
+    for (const auto& [symbol, bound] : symbols_) {
+      if (symbol != dim) continue;
+      if (bound != size) remark = text(", where ", module.symbol_name(dim), " is already ", bound);
+      return bound == size;
+    }
+    symbols_.emplace_back(dim, size);
+    return true;
+  }
+
+  bool fit_tensor(GraftValue& value, Type type) {
+    const GraftTensor& tensor = tensor_of(value);
+    for (size_t axis = 0; axis < tensor.rank; ++axis) {
+      if (!fit_dim(tensor.dims[axis], type.dims()[axis], type.module())) return false;
+    }
+    const uint16_t wanted = type.is_mutable() ? GRAFT_TENSOR_MUTABLE : 0;
+    if (tensor.flags == wanted) return true;
+    GraftTensor* made = type.is_mutable() ? heap_.copy(tensor)
+                                          : heap_.view(tensor, {tensor.dims, tensor.rank},
+                                                       {tensor.strides, tensor.rank}, tensor.offset);
+    made->flags = wanted;
+    heap_.release(value);
+    value = tensor_value(made);
+    return true;
+  }
+
+  Heap& heap_;
+  const Linker& linker_;
+  std::vector<std::pair<int64_t, int64_t>>& symbols_;
+};
+
+}  // namespace
+
+Instance::Instance(std::shared_ptr<const Program> program, InstanceOptions options)
+    : program_(std::move(program)), context_(std::move(options)) {
+  context_.profiling = program_->profiles();
+}
+
+Instance::~Instance() = default;
+
+void Instance::initialize() {
+  if (program_->initializer()) finish([&] { run(program_->initializer(), nullptr); });
+}
+
+const GraftValue& Instance::call(const Entry& entry, std::span<GraftValue> arguments) {
+  finish([&] {
+    check_arguments(entry, arguments);
+    run(entry.function, arguments.data());
+  });
+  return result_;
+}
+
+template <class Work>
+void Instance::finish(const Work& work) {
+  try {
+    work();
+    heap().end_borrows();
+  } catch (...) {
+    context_.mark(nullptr);
+    context_.clear_interrupt();
+    context_.stack = std::vector<GraftValue>();
+    result_ = {};
+    collect();
+    heap().end_borrows();
+    throw;
+  }
+  // Counting alone never frees a cycle, such as a nested function that calls itself.
+  if (heap().object_count() > collect_at_) collect();
+}
+
+void Instance::run(Function function, GraftValue* arguments) {
+  GraftValue result{};
+  if (context_.poll() != GRAFT_OK || program_->executor().call(context_, function, arguments, result) != GRAFT_OK) {
+    throw context_.take_error();
+  }
+  context_.mark(nullptr);
+  heap().release(result_);
+  result_ = result;
+}
+
+void Instance::check_arguments(const Entry& entry, std::span<GraftValue> arguments) {
+  Range<Node> parameters = entry.function.parameters();
+  while (!parameters.empty() && parameters.back().is_token()) parameters = parameters.take(parameters.size() - 1);
+  if (arguments.size() != parameters.size()) {
+    refuse(text("'", entry.name, "' takes ", parameters.size(), " arguments, but got ", arguments.size()));
+  }
+  ArgumentFitter fitter(heap(), program_->linker(), symbols_);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (fitter.fit(arguments[i], parameters[i].type())) continue;
+    const Range<Attr> names = entry.function.attr("parameters").items();
+    refuse(text("the argument ", i < names.size() ? text("'", names[i].string(), "'") : text(i), " of '", entry.name,
+                "' must be ", print_type(parameters[i].type()), fitter.remark, ", but is ", describe(arguments[i])),
+           {}, parameters[i].location());
+  }
+}
+
+void Instance::collect() {
+  constexpr size_t k_slack = 1024;
+  std::vector<GraftValue> roots(context_.globals().begin(), context_.globals().end());
+  roots.push_back(result_);
+  heap().collect(roots);
+  collect_at_ = 2 * heap().object_count() + k_slack;
+}
+
+}  // namespace graft::host

@@ -1,0 +1,161 @@
+#include "core/runtime/linker.hpp"
+
+#include <graft/lattice.hpp>
+
+#include "core/runtime/structural_kernels.hpp"
+
+namespace graft::host {
+namespace {
+
+/// The first element type among the tensors of an application that is not in the set.
+DType missing_dtype(const Application& application, uint32_t dtypes) {
+  DType missing = DType::Invalid;
+  const auto lacks = [&](Type type) {
+    if (type.is_tensor() && (dtypes & dtype_set(type.dtype())) == 0) missing = type.dtype();
+    return missing != DType::Invalid;
+  };
+  for (const Type operand : application.operands) contains(operand, lacks);
+  if (application.result) contains(application.result, lacks);
+  return missing;
+}
+
+GraftValue scalar_constant(Type known) {
+  GraftValue value{known.info().kind, known.info().dtype, {0}};
+  if (is_float(known.dtype())) {
+    write_real(known.dtype(), &value.as, known.value().real());
+  } else {
+    write_integer(known.dtype(), &value.as, known.value().integer());
+  }
+  return value;
+}
+
+}  // namespace
+
+KernelChoice choose_kernel(ModuleStore& store, const OpenBackend& backend, const Application& application) {
+  std::string objection;
+  for (const auto& kernel : store.registry().kernels(application.op.name())) {
+    if (std::string_view(kernel.backend) != backend.definition->name) continue;
+    const auto ask = [&](auto& raw) { return kernel.objection(kernel.data, backend.state, &store, &raw); };
+    if (const DType missing = kernel.dtypes != 0 ? missing_dtype(application, kernel.dtypes) : DType::Invalid;
+        missing != DType::Invalid) {
+      objection = text("its kernel does not take ", missing);
+    } else if (const char* reason = kernel.objection != nullptr ? application.with_raw(ask) : nullptr) {
+      objection = *reason != '\0' ? reason : "its kernel declines";
+    } else {
+      return {&kernel, {}};
+    }
+  }
+  return {nullptr, objection.empty() ? "it has no kernel for the operation" : objection};
+}
+
+Linker::~Linker() {
+  for (const auto& entry : prepared_) unbind(entry.second);
+}
+
+GraftSite Linker::prepare(const Application& application, const GraftKernelDefinition& kernel,
+                          const OpenBackend* backend) {
+  const GraftTypeInfo& result = application.result.info();
+  GraftSite site{kernel.launch,
+                 kernel.data,
+                 {result.kind, result.dtype, {0}},
+                 static_cast<uint32_t>(application.operands.size()),
+                 {},
+                 application.op.raw(),
+                 &kernel,
+                 backend};
+  void* owner = backend != nullptr ? backend->state : this;
+  const auto call = [&](auto& raw) { return kernel.prepare(kernel.data, owner, &store_, &raw, &site.state); };
+  if (kernel.prepare != nullptr && application.with_raw(call) != GRAFT_OK) throw store_.take_error(kernel.backend);
+  return site;
+}
+
+void Linker::unbind(const GraftSite& site) {
+  if (site.kernel->prepare != nullptr && site.kernel->destroy != nullptr) site.kernel->destroy(site.state);
+}
+
+GraftSite Linker::select_and_prepare(const Application& application, Attr wanted) {
+  if (application.op.has(GRAFT_OP_STRUCTURAL)) return prepare(application, structural_kernel(), nullptr);
+  std::string objections;
+  for (const OpenBackend& backend : store_.backends()) {
+    if (wanted && wanted.string() != backend.definition->name) continue;
+    const KernelChoice choice = choose_kernel(store_, backend, application);
+    if (choice.kernel != nullptr) return prepare(application, *choice.kernel, &backend);
+    objections += text("; ", backend.definition->name, ": ", choice.objection);
+  }
+  // A saved program may name a backend that this machine's pipeline lacks, or that declines here.
+  if (wanted) return select_and_prepare(application, {});
+  refuse(text("no backend can run '", application.op.name(), "'", objections),
+         application.op.has(GRAFT_OP_EXPANDS) ? "add the pass 'decompose' to the pipeline" : "");
+}
+
+const GraftSite& Linker::bind(Node node) {
+  if (const GraftSite* site = bound_[node]) return *site;
+  GraftSite site;
+  if (node.is_application()) {
+    const Application application = node.application();
+    const Attr wanted = node.notes()["backend"];
+    std::vector<uint32_t> key{application.op.id(), application.attrs.id(), application.result.id(), wanted.id()};
+    for (const Type operand : application.operands) key.push_back(operand.id());
+    auto found = prepared_.lower_bound(key);
+    try {
+      if (found == prepared_.end() || found->first != key) {
+        found = prepared_.emplace_hint(found, std::move(key), select_and_prepare(application, wanted));
+      }
+    } catch (Error& error) {
+      if (error.location.id == 0) error.location = node.location();
+      throw;
+    }
+    site = found->second;
+    site.location = node.location();
+  } else {
+    site.value = constant(node.type());
+  }
+  return *(bound_[node] = &sites_.emplace_back(site));
+}
+
+GraftValue Linker::constant(Type known) {
+  const GraftValue value = make_constant(known);
+  heap_.immortalize();
+  return value;
+}
+
+GraftValue Linker::make_constant(Type known) {
+  if (known.is_scalar()) return scalar_constant(known);
+  if (!is_counted(known)) return {known.info().kind, known.info().dtype, {0}};
+  if (const auto found = constants_.find(known); found != constants_.end()) return found->second;
+  GraftValue value{};
+  if (known.is(Kind::String)) {
+    value = object_value(GRAFT_KIND_STRING, &heap_.string(known.value().string())->object);
+  } else if (known.is_tensor()) {
+    value = tensor_value(
+        heap_.borrow(known.dtype(), known.dims(), {}, const_cast<std::byte*>(known.value().bytes().data())));
+  } else {
+    std::vector<GraftValue> items;
+    if (known.is(Kind::Function)) items.push_back(int_value(known.function().id()));
+    for (const Type child : known.children()) items.push_back(make_constant(child));
+    GraftItems* made = heap_.items(known.info().kind, static_cast<int64_t>(items.size()));
+    std::copy(items.begin(), items.end(), made->items);
+    made->record = record(known);
+    value = object_value(known.info().kind, &made->object);
+  }
+  return constants_[known] = value;
+}
+
+const GraftRecord* Linker::find_record(Type tuple) const {
+  const auto found = records_.find({tuple.info().name.id, tuple.info().fields.id});
+  return found != records_.end() ? &found->second : nullptr;
+}
+
+const GraftRecord* Linker::record(Type tuple) {
+  if (!tuple.is(Kind::Tuple) || tuple.info().name.id == 0) return nullptr;
+  if (const GraftRecord* existing = find_record(tuple)) return existing;
+  Record& made = records_[{tuple.info().name.id, tuple.info().fields.id}];
+  // The module's strings end in a zero byte.
+  for (const Attr field : tuple.fields()) made.names.push_back(field.string().data());
+  static_cast<GraftRecord&>(made) = {tuple.name().data(), made.names.size(), made.names.data()};
+  return &made;
+}
+
+size_t Linker::global_index(Attr name) { return globals_.emplace(name, globals_.size()).first->second; }
+
+}  // namespace graft::host

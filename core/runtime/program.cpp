@@ -1,0 +1,101 @@
+#include "core/runtime/program.hpp"
+
+#include <graft/lattice.hpp>
+
+#include "core/runtime/executor.hpp"
+
+namespace graft::host {
+namespace {
+
+class PluginExecutor : public Executor {
+ public:
+  PluginExecutor(const GraftExecutorDefinition& definition, void* state) : definition_(definition), state_(state) {}
+  PluginExecutor(const PluginExecutor&) = delete;
+  PluginExecutor& operator=(const PluginExecutor&) = delete;
+
+  ~PluginExecutor() override {
+    if (definition_.destroy != nullptr) definition_.destroy(state_);
+  }
+
+  GraftStatus call(Context& context, Function function, GraftValue* arguments, GraftValue& result) const override {
+    return definition_.call(state_, &context, function.raw(), arguments, &result);
+  }
+
+  std::span<const std::byte> cache() const override {
+    size_t size = 0;
+    const void* data = definition_.save != nullptr ? definition_.save(state_, &size) : nullptr;
+    return {static_cast<const std::byte*>(data), size};
+  }
+
+ private:
+  const GraftExecutorDefinition& definition_;
+  void* state_;
+};
+
+/// The executor of the most preferred backend that takes the program, or null.
+std::unique_ptr<Executor> ask_backends(ModuleStore& store, const ProgramOptions& options) {
+  const Module module = store.module();
+  const Attr cache = options.cache.empty() ? Attr() : module.bytes(options.cache.data(), options.cache.size());
+  for (const OpenBackend& backend : store.backends()) {
+    for (const auto& definition : store.registry().executors()) {
+      if (std::string_view(definition.backend) != backend.definition->name) continue;
+      const Attr request = module.dict({{"options", backend.options}, {"profile", options.profile}, {"cache", cache}});
+      void* state = nullptr;
+      if (definition.create(definition.data, &store, request.raw(), &state) != GRAFT_OK)
+        throw store.take_error(definition.plugin);
+      if (state != nullptr) return std::make_unique<PluginExecutor>(definition, state);
+    }
+  }
+  return nullptr;
+}
+
+/// Also makes the records that arguments may need, since a finished program cannot.
+std::vector<const GraftValue*> link_parameters(Function entry, Linker& linker) {
+  std::vector<const GraftValue*> defaults;
+  for (const Attr name : entry.attr("parameters").items()) {
+    const Attr known = entry.attr("defaults")[name.string()];
+    defaults.push_back(known ? &linker.bind(entry.module().constant(known.type())).value : nullptr);
+  }
+  for (const Node parameter : entry.parameters()) {
+    contains(parameter.type(), [&](Type part) { return linker.record(part), false; });
+  }
+  return defaults;
+}
+
+}  // namespace
+
+Program::Program(std::shared_ptr<ModuleStore> store, const ProgramOptions& options)
+    : store_(std::move(store)), linker_(std::make_unique<Linker>(*store_)), profiles_(options.profile) {
+  if (!module().has_property("typed"))
+    refuse("the program cannot run before it is typed", "add the pass 'specialize' to the pipeline");
+  if (options.random_order && !module().has_property("monadic")) {
+    refuse("only a graph with state tokens can run in a random order", "end the pipeline after 'convert-monads'");
+  }
+  for (const Function function : module().functions()) {
+    if (function.attr("initializer")) initializer_ = function;
+    if (!function.attr("entry")) continue;
+    entries_.push_back({std::string(function.attr("entry").string()), function});
+    defaults_.push_back(link_parameters(function, *linker_));
+  }
+  store_->hooks.bind = [this](Node node) { return &linker_->bind(node); };
+  if (module().has_property("labels")) executor_ = ask_backends(*store_, options);
+  if (!executor_) executor_ = make_machine(module(), *linker_, options.random_order);
+  store_->hooks = {};
+}
+
+Program::~Program() = default;
+
+const Entry* Program::find_entry(std::string_view name) const {
+  const auto found =
+      std::find_if(entries_.begin(), entries_.end(), [&](const Entry& entry) { return entry.name == name; });
+  return found != entries_.end() ? &*found : nullptr;
+}
+
+const GraftValue* Program::default_argument(const Entry& entry, size_t parameter) const {
+  const auto& defaults = defaults_.at(static_cast<size_t>(&entry - entries_.data()));
+  return parameter < defaults.size() ? defaults[parameter] : nullptr;
+}
+
+std::span<const std::byte> Program::cache() const { return executor_->cache(); }
+
+}  // namespace graft::host

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "core/io/file.hpp"
@@ -90,6 +91,15 @@ void swap_bytes(std::string& data, size_t element_size) {
   for (size_t at = 0; at < data.size(); at += element_size) std::reverse(&data[at], &data[at] + element_size);
 }
 
+std::string make_header(const std::string& description, std::span<const int64_t> shape) {
+  std::string dimensions;
+  for (const int64_t dimension : shape) dimensions += fmt::format("{}{}", dimensions.empty() ? "" : ", ", dimension);
+  std::string dict = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", description, dimensions, shape.size() == 1 ? "," : "");
+  const size_t preamble_size = k_magic.size() + 4;
+  dict.append(k_data_alignment - 1 - (preamble_size + dict.size()) % k_data_alignment, ' ') += '\n';
+  return std::string(k_magic) + '\x01' + '\x00' + static_cast<char>(dict.size() % 256) + static_cast<char>(dict.size() / 256) + dict;
+}
+
 }  // namespace
 
 Array parse_npy(std::string_view bytes) {
@@ -111,15 +121,21 @@ Array parse_npy(std::string_view bytes) {
 }
 
 std::string npy_header(DType dtype, std::span<const int64_t> shape) {
-  std::string dimensions;
-  for (const int64_t dimension : shape) dimensions += fmt::format("{}{}", dimensions.empty() ? "" : ", ", dimension);
-  std::string dict =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(dtype) == 1 ? '|' : '<',
-                  type_code(dtype), dimensions, shape.size() == 1 ? "," : "");
-  const size_t preamble_size = k_magic.size() + 4;
-  dict.append(k_data_alignment - 1 - (preamble_size + dict.size()) % k_data_alignment, ' ') += '\n';
-  return std::string(k_magic) + '\x01' + '\x00' + static_cast<char>(dict.size() % 256) +
-         static_cast<char>(dict.size() / 256) + dict;
+  return make_header((size_of(dtype) == 1 ? '|' : '<') + type_code(dtype), shape);
+}
+
+std::string npy_of_text(std::string_view text) {
+  std::u32string characters;
+  for (const unsigned char byte : text) {
+    if ((byte & 0xC0) == 0x80 && !characters.empty()) {
+      characters.back() = characters.back() << 6 | (byte & 0x3F);
+    } else {
+      characters += static_cast<char32_t>(byte & (0x7F >> std::countl_one(byte)));
+    }
+  }
+  characters.resize(std::max<size_t>(characters.size(), 1));
+  return make_header(fmt::format("<U{}", characters.size()), {})
+      .append(reinterpret_cast<const char*>(characters.data()), characters.size() * sizeof(char32_t));
 }
 
 }  // namespace graft::host

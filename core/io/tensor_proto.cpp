@@ -108,6 +108,17 @@ Array parse_tensor_proto(std::string_view bytes) {
   return array;
 }
 
+bool is_sequence_proto(std::string_view bytes) {
+  // Field 1 is a sequence's name, which is text, but a tensor's dimensions, which ONNX never packs.
+  bool has_tensor_field = false, has_element_type = false;
+  for_each_field(bytes, [&](pbf_reader& message) {
+    has_tensor_field |= message.tag() > k_sequence_tensors || (message.tag() == k_dims && message.wire_type() == Wire::varint);
+    has_element_type |= message.tag() == k_data_type;
+    message.skip();
+  });
+  return has_element_type && !has_tensor_field;
+}
+
 std::vector<Array> parse_sequence_proto(std::string_view bytes) {
   std::vector<Array> tensors;
   for_each_field(bytes, [&](pbf_reader& message) {

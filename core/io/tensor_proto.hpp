@@ -10,7 +10,9 @@ namespace graft::host {
 
 Array parse_tensor_proto(std::string_view bytes);
 
-/// The tensors of a SequenceProto. The bytes do not say which message they are; the parameter's type does.
+/// The bytes do not say which message they are, but a sequence has neither dimensions nor data of its own.
+bool is_sequence_proto(std::string_view bytes);
+
 std::vector<Array> parse_sequence_proto(std::string_view bytes);
 
 }  // namespace graft::host

@@ -69,8 +69,7 @@ std::vector<Position<Steps>> matches(Steps& steps, const Selector& selector) {
                                   selector.text, suggestion(selector.text, known)));
 }
 
-template <typename Pipeline>
-auto only_match(Pipeline& pipeline, const Selector& selector) {
+auto only_match(PipelineDescription& pipeline, const Selector& selector) {
   const auto found = matches(pipeline.steps, selector);
   if (found.empty()) refuse_unknown(pipeline, selector, false);
   if (found.size() == 1) return found.front();
@@ -88,8 +87,20 @@ auto only_match(Pipeline& pipeline, const Selector& selector) {
 
 }  // namespace
 
-const PipelineStep& find_step(const PipelineDescription& pipeline, const Selector& selector) {
-  return only_match(pipeline, selector).step();
+const PipelineStep& find_first_step(const PipelineDescription& pipeline, const Selector& selector) {
+  const auto found = matches(pipeline.steps, selector);
+  if (found.empty()) refuse_unknown(pipeline, selector, false);
+  return found.front().step();
+}
+
+std::vector<PipelineStep*> label_steps(PipelineDescription& pipeline) {
+  std::vector<PipelineStep*> steps;
+  for (const auto& position : positions(pipeline.steps)) {
+    PipelineStep& step = *steps.emplace_back(&position.step());
+    step.label = step.id;
+    if (step.id.empty() && !step.is_group()) step.label = position.use == 1 ? step.name : position.numbered_name();
+  }
+  return steps;
 }
 
 void splice_steps(PipelineDescription& pipeline, const Selector& selector, Splice where,

@@ -16,9 +16,13 @@ struct Selector {
 
 enum class Splice : uint8_t { before, after, instead };
 
-/// The one step that `selector` means. A bare name means the use of that pass that has no id, or else its only use.
-const PipelineStep& find_step(const PipelineDescription& pipeline, const Selector& selector);
+/// The first step that `selector` matches.
+const PipelineStep& find_first_step(const PipelineDescription& pipeline, const Selector& selector);
 
+/// Labels each step with a selector for it, and returns all steps in order.
+std::vector<PipelineStep*> label_steps(PipelineDescription& pipeline);
+
+/// A bare name means the use of that pass that has no id, or else its only use.
 void splice_steps(PipelineDescription& pipeline, const Selector& selector, Splice where,
                   const std::vector<PipelineStep>& steps);
 

@@ -31,6 +31,7 @@ struct PipelineStep {
   std::vector<PipelineStep> group;
   int limit = k_default_repeat_limit;  ///< The most rounds of a group.
   Place place;
+  std::string label;  ///< Names it in reports; see label_steps.
 
   bool is_group() const { return name.empty(); }
 };

@@ -1,0 +1,35 @@
+# The default: native code, vector kernels and threads.
+version: 1
+plugins:
+  - python_frontend
+  - onnx_frontend
+  - tensor_ops
+  - numpy_ops
+  - nn_ops
+  - specializer
+  - side_effect_finder
+  - monad_converter
+  - simplifier
+  - closure_removal
+  - kernel_selection
+  - buffer_assignment
+  - label_lowering
+  - reference
+  - cpu
+passes:
+  - specialize
+  - find-side-effects
+  - convert-monads
+  - simplify
+  - cpu-fuse
+  - decompose
+  - find-side-effects
+  - convert-monads
+  - simplify
+  - remove-closures
+  - order-steps
+  - select-kernels
+  - assign-buffers
+  - name: lower-labels
+    options: {keep_calls: true}
+backends: [cpu, reference]

@@ -1,0 +1,16 @@
+# The oracle: the fewest passes, and then the host interprets the graph with plain kernels.
+version: 1
+plugins:
+  - python_frontend
+  - onnx_frontend
+  - tensor_ops
+  - numpy_ops
+  - nn_ops
+  - specializer
+  - kernel_selection
+  - reference
+passes:
+  - specialize
+  - decompose
+  - select-kernels
+backends: [reference]

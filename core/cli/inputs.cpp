@@ -1,0 +1,127 @@
+// Reads literals and data files, and matches them with an entry's parameters.
+#include "core/cli/inputs.hpp"
+
+#include "core/io/file.hpp"
+#include "core/io/npy.hpp"
+#include "core/io/tensor_proto.hpp"
+#include "core/pipeline/problem.hpp"
+
+namespace graft::host {
+namespace {
+
+bool is_sequence(const GraftData& data) { return data.kind == GRAFT_DATA_LIST || data.kind == GRAFT_DATA_TUPLE; }
+
+/// Recursion ends at the array's rank.
+void append_elements(const GraftData& data, size_t axis, Array& array) {
+  const bool at_element = axis == array.shape.size();
+  if (at_element == is_sequence(data) || (!at_element && static_cast<int64_t>(data.count) != array.shape[axis])) {
+    throw IoError("its rows differ in length");
+  }
+  if (!at_element) {
+    for (const GraftData& item : items_of(data)) append_elements(item, axis + 1, array);
+    return;
+  }
+  int64_t element = 0;
+  if (!convert_number(data, array.dtype, &element)) throw IoError(text("an element is not a valid ", array.dtype));
+  array.data.append(reinterpret_cast<const char*>(&element), size_of(array.dtype));
+}
+
+template <class Read>
+GraftData reading_input(const std::string& name, const Read& read) {
+  try {
+    return read();
+  } catch (const IoError& error) {
+    refuse(text("--input ", name, ": ", error.what()));
+  }
+}
+
+}  // namespace
+
+std::pair<std::string, std::string> split_pair(const std::string& pair) {
+  const size_t equals = pair.find('=');
+  return {pair.substr(0, equals), equals == std::string::npos ? "" : pair.substr(equals + 1)};
+}
+
+Inputs::Inputs(const std::vector<std::string>& pairs) {
+  for (const std::string& pair : pairs) {
+    const auto given = split_pair(pair);
+    const auto has_name = [&](const auto& input) { return input.first == given.first; };
+    if (std::any_of(named_.begin(), named_.end(), has_name)) refuse(text("--input ", given.first, " is given twice"));
+    const auto read = [&] {
+      return names_data_file(given.second) ? read_file(given.second) : keep(literals_.emplace_back(parse_literal(given.second)));
+    };
+    named_.emplace_back(given.first, reading_input(given.first, read));
+  }
+}
+
+std::vector<GraftData> Inputs::arguments_for(const Entry& entry) {
+  const Nodes parameters = visible_parameters(entry);
+  std::vector<std::string> names;
+  for (size_t i = 0; i < parameters.size(); ++i) names.push_back(parameter_name(entry, i));
+  std::vector<GraftData> arguments(parameters.size(), {GRAFT_DATA_DEFAULT});
+  for (const auto& input : named_) {
+    const auto& [name, data] = input;
+    const auto index = static_cast<size_t>(std::find(names.begin(), names.end(), name) - names.begin());
+    if (index == names.size()) refuse(text("'", entry.name, "' has no parameter '", name, "'", suggestion(name, names)));
+    const Type type = parameters[index].type();
+    const bool as_tensor = type.is_tensor() && is_sequence(data);
+    arguments[index] = as_tensor ? reading_input(name, [&] { return to_tensor(input.second, type.dtype()); }) : data;
+  }
+  return arguments;
+}
+
+/// Recursion ends at k_max_literal_depth.
+GraftData Inputs::keep(const PythonLiteral& literal) {
+  using Form = PythonLiteral::Kind;
+  switch (literal.kind) {
+    case Form::none: return {GRAFT_DATA_NONE};
+    case Form::boolean: return {.kind = GRAFT_DATA_BOOL, .as = {literal.integer}};
+    case Form::integer: return {.kind = GRAFT_DATA_INT, .as = {literal.integer}};
+    case Form::real: return {.kind = GRAFT_DATA_FLOAT, .as = {.real = literal.real}};
+    case Form::string: return {.kind = GRAFT_DATA_STRING, .count = literal.text.size(), .as = {.text = literal.text.data()}};
+    case Form::file: return read_file(literal.text);
+    default: break;
+  }
+  std::vector<GraftData> items;
+  for (const PythonLiteral& item : literal.items) items.push_back(keep(item));
+  if (literal.kind != Form::dict) return keep(literal.kind == Form::list ? GRAFT_DATA_LIST : GRAFT_DATA_TUPLE, std::move(items));
+  std::vector<const char*>& keys = keys_.emplace_back();
+  for (const std::string& key : literal.keys) keys.push_back(key.c_str());
+  GraftData dict = keep(GRAFT_DATA_DICT, std::move(items));
+  dict.keys = keys.data();
+  return dict;
+}
+
+GraftData Inputs::keep(Array array) {
+  Array& kept = arrays_.emplace_back(std::move(array));
+  return {GRAFT_DATA_TENSOR, static_cast<uint16_t>(kept.dtype), 0, kept.shape.size(), {.elements = kept.data.data()}, kept.shape.data()};
+}
+
+GraftData Inputs::keep(uint16_t kind, std::vector<GraftData> items) {
+  const std::vector<GraftData>& kept = items_.emplace_back(std::move(items));
+  return {.kind = kind, .count = kept.size(), .as = {.items = kept.data()}};
+}
+
+GraftData Inputs::read_file(const std::string& path) {
+  const FileContents file(path);
+  try {
+    if (path.ends_with(".npy")) return keep(parse_npy(file.bytes()));
+    if (!is_sequence_proto(file.bytes())) return keep(parse_tensor_proto(file.bytes()));
+    std::vector<GraftData> items;
+    for (Array& array : parse_sequence_proto(file.bytes())) items.push_back(keep(std::move(array)));
+    return keep(GRAFT_DATA_LIST, std::move(items));
+  } catch (const IoError& error) {
+    throw IoError(text("cannot read ", path, ": ", error.what()));
+  }
+}
+
+GraftData Inputs::to_tensor(const GraftData& lists, DType dtype) {
+  Array array{dtype};
+  for (const GraftData* row = &lists; row != nullptr && is_sequence(*row); row = row->count > 0 ? row->as.items : nullptr) {
+    array.shape.push_back(static_cast<int64_t>(row->count));
+  }
+  append_elements(lists, 0, array);
+  return keep(std::move(array));
+}
+
+}  // namespace graft::host

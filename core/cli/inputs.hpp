@@ -1,0 +1,42 @@
+// The values of --input.
+#pragma once
+
+#include <deque>
+
+#include "core/driver/runner.hpp"
+#include "core/io/array.hpp"
+#include "core/io/literal.hpp"
+
+namespace graft::host {
+
+/// The two sides of the first '='.
+std::pair<std::string, std::string> split_pair(const std::string& pair);
+
+class Inputs {
+ public:
+  /// Each is NAME=VALUE. Reads the files.
+  explicit Inputs(const std::vector<std::string>& pairs);
+  Inputs(const Inputs&) = delete;
+  Inputs& operator=(const Inputs&) = delete;
+
+  const std::vector<std::pair<std::string, GraftData>>& named() const { return named_; }
+
+  /// In the order of the entry's parameters. Nested lists of numbers become tensors where it takes those.
+  std::vector<GraftData> arguments_for(const Entry& entry);
+
+ private:
+  GraftData keep(const PythonLiteral& literal);
+  GraftData keep(Array array);
+  GraftData keep(uint16_t kind, std::vector<GraftData> items);
+  GraftData read_file(const std::string& path);
+  GraftData to_tensor(const GraftData& lists, DType dtype);
+
+  std::vector<std::pair<std::string, GraftData>> named_;
+  // What the data points to.
+  std::deque<PythonLiteral> literals_;
+  std::deque<Array> arrays_;
+  std::deque<std::vector<GraftData>> items_;
+  std::deque<std::vector<const char*>> keys_;
+};
+
+}  // namespace graft::host

@@ -1,0 +1,112 @@
+// Flattens, writes and summarizes results.
+#include "core/cli/results.hpp"
+
+#include <charconv>
+#include <deque>
+
+#include "core/io/file.hpp"
+#include "core/io/npy.hpp"
+
+namespace graft::host {
+namespace {
+
+constexpr size_t k_shown_elements = 6;
+constexpr size_t k_shown_leaves = 40;
+
+/// Recursion ends at k_max_data_depth.
+void flatten(const GraftData& data, const std::string& name, std::vector<ResultLeaf>& leaves) {
+  if (data.kind != GRAFT_DATA_NONE && data.kind < GRAFT_DATA_TUPLE) leaves.push_back({name, data});
+  for (size_t i = 0; i < items_of(data).size(); ++i) {
+    const std::string step = data.keys == nullptr           ? text('[', i, ']')
+                             : data.kind == GRAFT_DATA_DICT ? text("['", data.keys[i], "']")
+                                                            : text('.', data.keys[i]);
+    flatten(data.as.items[i], name + step, leaves);
+  }
+}
+
+Array widen_bfloat(const Array& narrow) {
+  Array wide{DType::F32, narrow.shape, std::string(narrow.data.size() * 2, '\0')};
+  for (size_t at = 0; at < narrow.data.size(); at += 2) write_real(DType::F32, &wide.data[at * 2], read_real(DType::BF16, &narrow.data[at]));
+  return wide;
+}
+
+template <class Real>
+std::string shortest(Real value) {
+  if (std::isnan(value)) return "nan";
+  std::array<char, 32> digits{};
+  const std::string number(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+  return number.find_first_of(".en") == std::string::npos ? number + ".0" : number;
+}
+
+std::string summarize(const GraftData& leaf) {
+  if (leaf.kind == GRAFT_DATA_STRING) return text("str = '", std::string_view(leaf.as.text, leaf.count), "'");
+  const Array array = to_array(leaf);
+  const size_t size = size_of(array.dtype);
+  std::string dims, elements;
+  for (const int64_t dim : array.shape) dims += text(dims.empty() ? "" : ",", dim);
+  for (size_t at = 0; at < std::min(array.data.size(), k_shown_elements * size); at += size) {
+    elements += text(at == 0 ? "" : ", ", element_text(array.dtype, &array.data[at]));
+  }
+  if (leaf.kind != GRAFT_DATA_TENSOR) {
+    return text(leaf.kind == GRAFT_DATA_BOOL ? "bool" : leaf.kind == GRAFT_DATA_INT ? "int" : "float", " = ", elements);
+  }
+  const auto dtype = static_cast<DType>(leaf.dtype);
+  if (array.shape.empty()) return text(dtype, (leaf.flags & GRAFT_DATA_SCALAR) != 0 ? "" : "[]", " = ", elements);
+  return text(dtype, '[', dims, "] = [", elements, array.data.size() > k_shown_elements * size ? ", ...]" : "]");
+}
+
+}  // namespace
+
+std::vector<ResultLeaf> flatten_result(const Entry& entry, const GraftData& result) {
+  const Range<Attr> names = entry.function.attr("results").items();
+  std::vector<ResultLeaf> leaves;
+  if (!names.empty() && result.kind == GRAFT_DATA_TUPLE && names.size() == result.count) {
+    for (size_t i = 0; i < names.size(); ++i) flatten(result.as.items[i], std::string(names[i].string()), leaves);
+  } else {
+    flatten(result, std::string(names.size() == 1 ? names[0].string() : "result"), leaves);
+  }
+  return leaves;
+}
+
+Array to_array(const GraftData& leaf) {
+  const DType dtype = dtype_of(leaf);
+  if (leaf.kind != GRAFT_DATA_TENSOR) return {dtype, {}, std::string(reinterpret_cast<const char*>(&leaf.as), size_of(dtype))};
+  Array array{dtype, {leaf.dims, leaf.dims + leaf.count}};
+  array.data.resize(byte_size(dtype, array.shape));
+  copy_data(leaf, {GRAFT_DATA_TENSOR, leaf.dtype, 0, leaf.count, {.elements = array.data.data()}, leaf.dims});
+  if (dtype == DType::BF16) return widen_bfloat(array);
+  return array;
+}
+
+void write_results(const std::vector<ResultLeaf>& leaves, const std::string& folder) {
+  std::deque<AtomicFile> files;
+  for (const auto& [name, data] : leaves) {
+    AtomicFile& file = files.emplace_back(text(folder, '/', files.size(), ".npy"));
+    if (data.kind == GRAFT_DATA_STRING) {
+      file.write(npy_of_text({data.as.text, data.count}));
+    } else {
+      const Array array = to_array(data);
+      file.write(npy_header(array.dtype, array.shape));
+      file.write(array.data);
+    }
+    file.close();
+  }
+  for (AtomicFile& file : files) file.commit();
+}
+
+std::string summarize_results(const std::vector<ResultLeaf>& leaves) {
+  std::string summary;
+  for (size_t i = 0; i < std::min(leaves.size(), k_shown_leaves); ++i) summary += text(leaves[i].name, ": ", summarize(leaves[i].data), '\n');
+  if (leaves.size() > k_shown_leaves) summary += text("and ", leaves.size() - k_shown_leaves, " more; --output-dir writes them all\n");
+  return summary;
+}
+
+std::string element_text(DType dtype, const void* element) {
+  if (dtype == DType::Bool) return read_integer(dtype, element) != 0 ? "True" : "False";
+  if (dtype == DType::U64) return text(static_cast<uint64_t>(read_integer(dtype, element)));
+  if (!is_float(dtype)) return text(read_integer(dtype, element));
+  const double value = read_real(dtype, element);
+  return dtype == DType::F64 ? shortest(value) : shortest(static_cast<float>(value));
+}
+
+}  // namespace graft::host

@@ -1,0 +1,28 @@
+// What the command line does with an entry's result.
+#pragma once
+
+#include "core/driver/runner.hpp"
+#include "core/io/array.hpp"
+
+namespace graft::host {
+
+struct ResultLeaf {
+  std::string name;  ///< Such as result[0]['loss'].
+  GraftData data;
+};
+
+/// The numbers, strings and tensors in the result, depth first.
+std::vector<ResultLeaf> flatten_result(const Entry& entry, const GraftData& result);
+
+/// A row-major copy of a number or tensor. NumPy has no bf16, so that becomes f32.
+Array to_array(const GraftData& leaf);
+
+/// Writes 0.npy, 1.npy and so on. None appears before all have been written.
+void write_results(const std::vector<ResultLeaf>& leaves, const std::string& folder);
+
+/// A line for each leaf, with its type and its first elements.
+std::string summarize_results(const std::vector<ResultLeaf>& leaves);
+
+std::string element_text(DType dtype, const void* element);
+
+}  // namespace graft::host

@@ -1,0 +1,160 @@
+// Reads a file with its front end and takes it through a pipeline.
+#include "core/driver/compiler.hpp"
+
+#include "core/driver/options.hpp"
+#include "core/driver/values.hpp"
+#include "core/io/file.hpp"
+#include "core/ir/text.hpp"
+#include "core/pipeline/edit.hpp"
+
+namespace graft::host {
+namespace {
+
+Attr declared_types(Module module, const std::vector<Declaration>& declarations) {
+  Attr types(module.raw(), {});
+  for (const auto& [name, type] : declarations) {
+    if (types[name]) refuse(text("the type of '", name, "' is given twice"));
+    try {
+      types = types.with(name, parse_type(module, type));
+    } catch (const Error& error) {
+      refuse(text("the type of '", name, "', ", type, ", is not valid: ", error.message),
+             "write int, float, bool, an array such as f32[?,8] or i64[batch], or a tuple of these in parentheses");
+    }
+  }
+  return types;
+}
+
+Attr entry_request(Module module, const EntryRequest& entry) {
+  Entries hints;
+  for (const auto& [name, example] : entry.examples) hints.emplace_back(name, type_of(module, example));
+  return module.dict({{"name", entry.name}, {"types", declared_types(module, entry.types)}, {"hints", module.dict(hints)}});
+}
+
+Attr frontend_request(Module module, const CompileRequest& request) {
+  std::vector<Attr> entries, state;
+  for (const EntryRequest& entry : request.entries) entries.push_back(entry_request(module, entry));
+  for (const auto& [name, type] : request.state) {
+    state.push_back(module.literal(name));
+    entries.push_back(entry_request(module, {"get:" + name}));
+    entries.push_back(entry_request(module, {"set:" + name, {{"value", type}}}));
+  }
+  return module.dict({{"path", request.path},
+                      {"entries", module.list(entries)},
+                      {"state", module.list(state)},
+                      {"imports", declared_types(module, request.imports)}});
+}
+
+const Defined<GraftFrontendDefinition>* find_frontend(const Registry& registry, const std::string& path) {
+  for (const auto& frontend : registry.frontends()) {
+    if (path.ends_with(frontend.extension)) return &frontend;
+  }
+  return nullptr;
+}
+
+[[noreturn]] void refuse_file(const Pipeline& pipeline, const std::string& path) {
+  std::string hint = pipeline.point_to_plugin([&](const Registry& other) { return find_frontend(other, path) != nullptr; });
+  if (hint.empty()) {
+    hint = "the file's name must end in .gir";
+    for (const auto& frontend : pipeline.registry().frontends()) hint += text(" or ", frontend.extension);
+  }
+  refuse(text("the pipeline has no front end for ", path), hint);
+}
+
+void read_source(const Pipeline& pipeline, const CompileRequest& request, ModuleStore& store) {
+  const Module module = store.module();
+  if (request.path.ends_with(".gir")) {
+    parse_module(module, FileContents(request.path).bytes(), request.path);
+    return verify_or_throw(module, ErrorKind::Refused, "invalid IR");
+  }
+  const auto* frontend = find_frontend(pipeline.registry(), request.path);
+  if (frontend == nullptr) refuse_file(pipeline, request.path);
+  if (frontend->read(frontend->data, &store, frontend_request(module, request).raw()) != GRAFT_OK) {
+    throw store.take_error(frontend->plugin);
+  }
+  if (request.passes.verify_each) {
+    verify_or_throw(module, ErrorKind::Contract, text("the front end of the plugin '", frontend->plugin, "' made invalid IR"));
+  }
+}
+
+/// The steps after the one that first provides the last of the properties.
+std::span<const PipelineStep> remaining_steps(const Pipeline& pipeline, Properties reached) {
+  const std::span<const PipelineStep> steps = pipeline.description().steps;
+  size_t done = 0;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    for (const std::string& property : split_words(steps[i].is_group() ? nullptr : pipeline.pass(steps[i]).provides)) {
+      if (reached.erase(property) != 0) done = i + 1;
+    }
+  }
+  return steps.subspan(done);
+}
+
+/// The step at which to stop. A pass that runs several times stops it at its first run.
+const PipelineStep* last_step(const Pipeline& pipeline, const std::string& selector) {
+  return selector.empty() ? nullptr : &find_first_step(pipeline.description(), {selector, {"--stop-after"}});
+}
+
+void build(const Pipeline& pipeline, const CompileRequest& request, ModuleStore& store) {
+  const Module module = store.module();
+  const PipelineStep* last = last_step(pipeline, request.passes.stop_after);
+  const Stopwatch stopwatch;
+  read_source(pipeline, request, store);
+  if (request.passes.after) request.passes.after({"read", PassResult::Changed, stopwatch.milliseconds()}, module);
+
+  const Properties initial = properties_of(module);
+  const auto steps = remaining_steps(pipeline, request.resume ? initial : Properties());
+  const Properties final = check_order(pipeline, steps, initial);
+  if (request.runnable) check_complete(pipeline, final);
+  const auto& all = pipeline.description().steps;
+  const bool already_past = std::any_of(all.data(), steps.data(), [&](const PipelineStep& step) { return &step == last; });
+  if (!already_past) run_passes(pipeline, steps, last, store, request.passes);
+  verify_or_throw(module, ErrorKind::Contract, "the pipeline left invalid IR");
+}
+
+/// An operation that is missing is most often a line that is missing from `plugins`.
+void name_missing_plugin(const Pipeline& pipeline, Error& error) {
+  constexpr std::string_view k_lead = "defines the operation '";
+  const size_t lead = error.message.find(k_lead);
+  if (lead == std::string::npos) return;
+  const size_t start = lead + k_lead.size();
+  const std::string op = error.message.substr(start, error.message.find('\'', start) - start);
+  const std::string advice = pipeline.point_to_plugin([&](const Registry& other) { return other.find_op(op).id != 0; });
+  if (!advice.empty()) error.hint = advice;
+}
+
+std::shared_ptr<ModuleStore> compile_once(const Pipeline& pipeline, const CompileRequest& request) {
+  const auto store = explaining({}, Source::Quote, [&] { return pipeline.create_module(request.hooks); });
+  try {
+    build(pipeline, request, *store);
+  } catch (Error& error) {
+    name_missing_plugin(pipeline, error);
+    throw current_failure(store->module());
+  } catch (...) {
+    throw current_failure(store->module());
+  }
+  return store;
+}
+
+}  // namespace
+
+std::shared_ptr<ModuleStore> compile(const Pipeline& pipeline, const CompileRequest& request) {
+  try {
+    return compile_once(pipeline, request);
+  } catch (const Failure& failure) {
+    if (!is_bug(failure.kind) || request.passes.verify_each) throw;
+    // The cause may be invalid IR from an earlier pass. Looking for it only now keeps good compilations quick.
+    CompileRequest careful = request;
+    careful.passes.verify_each = true;
+    careful.passes.after = nullptr;
+    compile_once(pipeline, careful);
+    throw;
+  }
+}
+
+std::shared_ptr<const Program> link(const std::shared_ptr<ModuleStore>& store, const ProgramOptions& options,
+                                    Source source) {
+  auto program = explaining(store->module(), source, [&] { return std::make_shared<const Program>(store, options); });
+  store->hooks = {};
+  return program;
+}
+
+}  // namespace graft::host

@@ -1,0 +1,43 @@
+// From a source file to a module, and from a module to a program. Both report faults as Failures.
+#pragma once
+
+#include <graft/embed.h>
+
+#include "core/driver/failure.hpp"
+#include "core/driver/pass_manager.hpp"
+#include "core/runtime/program.hpp"
+
+namespace graft::host {
+
+struct Declaration {
+  std::string name;
+  std::string type;
+};
+
+struct EntryRequest {
+  std::string name = "main";
+  std::vector<Declaration> types;
+  /// Arguments whose types serve where none is declared.
+  std::vector<std::pair<std::string, GraftData>> examples;
+};
+
+struct CompileRequest {
+  std::string path;
+  std::vector<EntryRequest> entries;
+  std::vector<Declaration> state;
+  std::vector<Declaration> imports;
+  /// Whether IR that is partly compiled skips the passes that brought it there.
+  bool resume = true;
+  /// Whether the result is to run, and not only to be looked at.
+  bool runnable = true;
+  ModuleHooks hooks;
+  PassOptions passes;
+};
+
+std::shared_ptr<ModuleStore> compile(const Pipeline& pipeline, const CompileRequest& request);
+
+/// Prepares the kernels. The module's hooks are not used afterwards.
+std::shared_ptr<const Program> link(const std::shared_ptr<ModuleStore>& store, const ProgramOptions& options,
+                                    Source source = Source::Quote);
+
+}  // namespace graft::host

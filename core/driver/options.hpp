@@ -1,0 +1,27 @@
+// Checks the options in a pipeline against those that a pass or backend declares.
+#pragma once
+
+#include <graft/c/plugin.h>
+
+#include <graft/ir.hpp>
+
+#include "core/pipeline/tree.hpp"
+
+namespace graft::host {
+
+/// A list that ends in null, or null.
+using OptionList = const GraftOptionDefinition* const*;
+
+std::vector<const GraftOptionDefinition*> declared_options(OptionList list);
+std::vector<std::string> split_words(const char* words);
+/// "bool", "integer" and so on.
+std::string_view option_type_name(const GraftOptionDefinition& option);
+Tree default_value(const GraftOptionDefinition& option);
+
+/// Refuses unknown options, and adds the defaults of those not given. `owner` is as in "the pass 'x'".
+void complete_options(Tree& options, OptionList declared, const std::string& owner);
+
+/// The dict that the pass or backend gets, from complete options. Throws PipelineError for a value of the wrong type.
+Attr typed_options(Module module, const Tree& options, OptionList declared);
+
+}  // namespace graft::host

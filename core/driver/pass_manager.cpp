@@ -1,0 +1,125 @@
+// The pass manager.
+#include "core/driver/pass_manager.hpp"
+
+#include <map>
+
+#include "core/driver/failure.hpp"
+#include "core/driver/options.hpp"
+#include "core/ir/verifier.hpp"
+
+namespace graft::host {
+namespace {
+
+std::string describe(const Pass& pass) { return text("the pass '", pass.name, "' of the plugin '", pass.plugin, "'"); }
+
+class PassManager {
+ public:
+  PassManager(const Pipeline& pipeline, const PipelineStep* last, ModuleStore& store, const PassOptions& options)
+      : pipeline_(pipeline), last_(last), store_(store), module_(store.module()), options_(options) {}
+
+  /// Whether anything changed. Recursion ends at k_max_group_depth.
+  bool run(std::span<const PipelineStep> steps) {
+    bool changed = false;
+    for (const PipelineStep& step : steps) {
+      if (stopped_) break;
+      changed |= step.is_group() ? repeat(step) : run(step, pipeline_.pass(step));
+      stopped_ |= &step == last_;
+    }
+    return changed;
+  }
+
+ private:
+  bool repeat(const PipelineStep& group) {
+    for (int round = 0; round < group.limit; ++round) {
+      if (!run(group.group)) return round > 0;
+    }
+    if (!stopped_) {
+      module_.log(GRAFT_LOG_WARNING, text(group.place.to_string(), ": this group still changed the program in round ",
+                                          group.limit, ", which is its limit"));
+    }
+    return true;
+  }
+
+  bool run(const PipelineStep& step, const Pass& pass) {
+    module_.poll();
+    if (options_.before && !options_.before(step, module_)) return false;
+    const Stopwatch stopwatch;
+    const uint64_t revision = store_.revision();
+    const PassResult result = invoke(pass, typed_options(module_, step.options, pass.options));
+    // What a pass reports ends a repetition, but only the module knows for certain whether it was touched.
+    const bool touched = result == PassResult::Changed || store_.revision() != revision;
+    update_properties(pass, touched);
+    if (touched) store_.drop_unused_constants();
+    if (options_.after) options_.after({step.label, result, stopwatch.milliseconds()}, module_);
+    if (result != PassResult::Skipped && (options_.verify_each || !pipeline_.is_bundled(pass))) {
+      verify_or_throw(module_, ErrorKind::Contract, describe(pass) + " left invalid IR");
+    }
+    return result == PassResult::Changed;
+  }
+
+  PassResult invoke(const Pass& pass, Attr options) {
+    const auto previous = finished_.find({&pass, options.id()});
+    const bool idempotent = (pass.flags & GRAFT_PASS_IDEMPOTENT) != 0;
+    if (idempotent && previous != finished_.end() && previous->second == store_.revision()) return PassResult::Skipped;
+    int32_t status = GRAFT_PASS_FAILED;
+    try {
+      status = pass.run(pass.data, &store_, options.raw());
+    } catch (...) {  // A plugin that bypasses the C++ wrapper may let one through.
+      store_.record(current_error());
+    }
+    if (status != GRAFT_PASS_CHANGED && status != GRAFT_PASS_UNCHANGED) throw_failure(pass);
+    finished_[{&pass, options.id()}] = store_.revision();
+    return status == GRAFT_PASS_CHANGED ? PassResult::Changed : PassResult::Unchanged;
+  }
+
+  [[noreturn]] void throw_failure(const Pass& pass) {
+    Error error = store_.take_error(pass.plugin);
+    if (is_bug(error.kind) || (error.kind != ErrorKind::Interrupted && error.location.id == 0)) {
+      error.message += text(" (in ", describe(pass), ")");
+    }
+    throw Error(std::move(error));
+  }
+
+  void update_properties(const Pass& pass, bool touched) {
+    Properties properties = properties_of(module_);
+    for (const std::string& property : split_words(touched ? pass.destroys : nullptr)) properties.erase(property);
+    for (const std::string& property : split_words(pass.provides)) properties.insert(property);
+    std::vector<Attr> names;
+    for (const std::string& property : properties) names.push_back(module_.literal(property));
+    module_.set_attr("properties", names.empty() ? Attr() : module_.list(names));
+  }
+
+  const Pipeline& pipeline_;
+  const PipelineStep* last_;
+  ModuleStore& store_;
+  Module module_;
+  const PassOptions& options_;
+  /// The module's revision when a pass, with these options, last finished.
+  std::map<std::pair<const Pass*, uint32_t>, uint64_t> finished_;
+  bool stopped_ = false;
+};
+
+}  // namespace
+
+Properties properties_of(Module module) {
+  Properties properties;
+  for (const Attr property : module.attr("properties").items()) properties.emplace(property.string());
+  return properties;
+}
+
+void verify_or_throw(Module module, ErrorKind kind, const std::string& blame) {
+  const std::vector<Violation> violations = verify(module);
+  if (violations.empty()) return;
+  std::string message = text(blame, ": ", violations.front().message);
+  for (const Violation& other : std::span(violations).subspan(1)) {
+    message += text("\nnote: also, ", other.message, other.location ? text(" (", other.location, ")") : "");
+  }
+  throw Error(kind, {}, message, {}, violations.front().location);
+}
+
+void run_passes(const Pipeline& pipeline, std::span<const PipelineStep> steps, const PipelineStep* last,
+                ModuleStore& store, const PassOptions& options) {
+  PassManager(pipeline, last, store, options).run(steps);
+}
+
+}  // namespace graft::host

@@ -1,0 +1,163 @@
+// Calls entries.
+#include "core/driver/runner.hpp"
+
+#include <sched.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "core/pipeline/problem.hpp"
+
+namespace graft::host {
+
+/// Interrupts work that passes its time limit. A thread does this so that running code need never read a clock.
+class Watchdog {
+ public:
+  Watchdog(Context& context, double seconds)
+      : context_(context),
+        limit_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(std::min(seconds, 1e9)))),
+        thread_([this] { watch(); }) {}
+
+  ~Watchdog() {
+    {
+      const std::lock_guard lock(mutex_);
+      quitting_ = true;
+    }
+    wake_.notify_one();
+    thread_.join();
+  }
+
+  /// Watches the work of its scope. `watchdog` may be null.
+  class Scope {
+   public:
+    explicit Scope(Watchdog* watchdog) : watchdog_(watchdog) {
+      if (watchdog_ != nullptr) watchdog_->arm();
+    }
+    ~Scope() {
+      if (watchdog_ != nullptr) watchdog_->disarm();
+    }
+
+   private:
+    Watchdog* watchdog_;
+  };
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void arm() {
+    const std::lock_guard lock(mutex_);
+    deadline_ = Clock::now() + limit_;
+    // A thread that sleeps until an earlier deadline will see the new one in time.
+    if (idle_) wake_.notify_one();
+  }
+
+  void disarm() {
+    const std::lock_guard lock(mutex_);
+    if (!deadline_) context_.clear_interrupt();  // The work may have ended before it noticed.
+    deadline_.reset();
+  }
+
+  void watch() {
+    std::unique_lock lock(mutex_);
+    while (!quitting_) {
+      if (deadline_ && Clock::now() >= *deadline_) {
+        context_.interrupt("TimeoutError");
+        deadline_.reset();
+      }
+      idle_ = !deadline_;
+      if (idle_) {
+        wake_.wait(lock);
+      } else {
+        wake_.wait_until(lock, Clock::time_point(*deadline_));
+      }
+    }
+  }
+
+  Context& context_;
+  Clock::duration limit_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::optional<Clock::time_point> deadline_;
+  bool idle_ = false;
+  bool quitting_ = false;
+  std::thread thread_;
+};
+
+namespace {
+
+size_t visible_parameter_count(const Entry& entry) {
+  const Range<Node> parameters = entry.function.parameters();
+  size_t count = parameters.size();
+  while (count > 0 && parameters[count - 1].is_token()) --count;
+  return count;
+}
+
+}  // namespace
+
+uint32_t thread_count(uint32_t bound) {
+  cpu_set_t set;
+  const bool known = sched_getaffinity(0, sizeof set, &set) == 0;
+  const uint32_t cpus = known ? CPU_COUNT(&set) : std::max(1U, std::thread::hardware_concurrency());
+  return bound == 0 ? cpus : std::min(bound, cpus);
+}
+
+Runner::Runner(std::shared_ptr<const Program> program, InstanceOptions options, double time_limit, Source source)
+    : instance_(std::move(program), std::move(options)),
+      source_(source),
+      maker_(instance_.program(), instance_.heap(), ValueMaker::Tensors::Borrow),
+      watchdog_(time_limit > 0 ? std::make_unique<Watchdog>(instance_.context(), time_limit) : nullptr) {
+  const Watchdog::Scope watched(watchdog_.get());
+  explaining(instance_.program().module(), source_, [&] { instance_.initialize(); });
+}
+
+Runner::~Runner() = default;
+
+const GraftData& Runner::call(const Entry& entry, std::span<const GraftData> arguments) {
+  return explaining(instance_.program().module(), source_, [&]() -> const GraftData& {
+    make_arguments(entry, arguments);
+    const Watchdog::Scope watched(watchdog_.get());
+    return viewer_.view({&instance_.call(entry, arguments_), 1}).front();
+  });
+}
+
+void Runner::make_arguments(const Entry& entry, std::span<const GraftData> arguments) {
+  const size_t count = visible_parameter_count(entry);
+  if (arguments.size() > count) {
+    refuse(text("'", entry.name, "' takes ", count, " arguments, but ", arguments.size(), " were given"));
+  }
+  arguments_.assign(count, {});
+  maker_.forget_borrows();
+  try {
+    for (size_t i = 0; i < count; ++i) {
+      if (i < arguments.size() && arguments[i].kind != GRAFT_DATA_DEFAULT) {
+        maker_.make(arguments[i], entry.function.parameter(i).type(), arguments_[i]);
+      } else if (const GraftValue* fallback = instance_.program().default_argument(entry, i)) {
+        arguments_[i] = *fallback;
+      } else {
+        refuse(text("'", entry.name, "' needs a value for '", parameter_name(entry, i), "'"));
+      }
+    }
+    maker_.check_overlap();
+  } catch (...) {
+    for (GraftValue& value : arguments_) instance_.heap().release(value);
+    instance_.heap().end_borrows();
+    throw;
+  }
+}
+
+const Entry& entry_named(const Program& program, const std::string& name) {
+  if (const Entry* entry = program.find_entry(name)) return *entry;
+  std::vector<std::string> names;
+  for (const Entry& entry : program.entries()) names.push_back(entry.name);
+  refuse(text("the program has no entry '", name, "'", suggestion(name, names)));
+}
+
+std::string parameter_name(const Entry& entry, size_t index) {
+  const Range<Attr> names = entry.function.attr("parameters").items();
+  return index < names.size() ? std::string(names[index].string()) : std::to_string(index);
+}
+
+Nodes visible_parameters(const Entry& entry) { return entry.function.parameters().take(visible_parameter_count(entry)); }
+
+}  // namespace graft::host

@@ -1,0 +1,49 @@
+// An instance as applications and the command line use it: called with GraftData, within a time limit, and
+// reporting faults as Failures.
+#pragma once
+
+#include "core/driver/failure.hpp"
+#include "core/driver/values.hpp"
+#include "core/runtime/instance.hpp"
+
+namespace graft::host {
+
+class Watchdog;
+
+/// The number of CPUs that the process may run on, but at most `bound` unless that is 0.
+uint32_t thread_count(uint32_t bound);
+
+class Runner {
+ public:
+  /// Runs the top level. `time_limit` is in seconds, for that and for each call; 0 for none.
+  Runner(std::shared_ptr<const Program> program, InstanceOptions options, double time_limit, Source source);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+  ~Runner();
+
+  /// See graft_instance_call.
+  const GraftData& call(const Entry& entry, std::span<const GraftData> arguments);
+
+  Instance& instance() { return instance_; }
+
+ private:
+  void make_arguments(const Entry& entry, std::span<const GraftData> arguments);
+
+  Instance instance_;
+  Source source_;
+  ValueMaker maker_;
+  DataViewer viewer_;
+  std::vector<GraftValue> arguments_;
+  std::unique_ptr<Watchdog> watchdog_;
+};
+
+/// Refuses a name that is not one of the program's entries.
+const Entry& entry_named(const Program& program, const std::string& name);
+
+/// A parameter's name, or its position where it has none.
+std::string parameter_name(const Entry& entry, size_t index);
+
+/// The parameters that the application gives: all but the tokens.
+Nodes visible_parameters(const Entry& entry);
+
+}  // namespace graft::host

@@ -1,0 +1,278 @@
+// Arguments and results at the application's boundary.
+#include "core/driver/values.hpp"
+
+#include <graft/lattice.hpp>
+
+#include "core/runtime/linker.hpp"
+
+namespace graft::host {
+namespace {
+
+constexpr size_t k_max_result_items = size_t{1} << 24;
+
+void check_depth(int depth) {
+  if (depth > k_max_data_depth) refuse(text("an argument or result is nested more than ", k_max_data_depth, " deep"));
+}
+
+bool is(Type type, Kind kind) { return type && type.is(kind); }
+
+bool suits(const GraftData& data, Type type) {
+  switch (data.kind) {
+    case GRAFT_DATA_NONE: return type.is(Kind::None);
+    case GRAFT_DATA_STRING: return type.is(Kind::String);
+    case GRAFT_DATA_TENSOR: return type.is_numeric() && type.dtype() == dtype_of(data) && type.rank() == data.count;
+    case GRAFT_DATA_TUPLE:
+    case GRAFT_DATA_LIST:
+    case GRAFT_DATA_DICT: return type.is(Kind::List) || (type.is(Kind::Tuple) && type.children().size() == data.count);
+    default: return type.is_scalar() && type.dtype() == dtype_of(data);
+  }
+}
+
+Type alternative_for(const GraftData& data, Type type) {
+  if (!is(type, Kind::Union)) return type;
+  for (const Type member : type.children()) {
+    if (suits(data, member)) return member;
+  }
+  return {};
+}
+
+const GraftData& member_named(const GraftData& dict, std::string_view key) {
+  for (size_t i = 0; i < dict.count; ++i) {
+    if (dict.keys != nullptr && dict.keys[i] != nullptr && dict.keys[i] == key) return dict.as.items[i];
+  }
+  refuse(text("a dict argument lacks the key '", key, "'"));
+}
+
+Type container_type(Module module, const GraftData& data) {
+  Types children;
+  for (const GraftData& item : items_of(data)) children.push_back(type_of(module, item));
+  if (data.kind == GRAFT_DATA_TUPLE) return module.tuple_type(children);
+  if (data.kind == GRAFT_DATA_LIST) {
+    Type element = module.never_type();
+    for (const Type child : children) element = join(element, child);
+    return module.list_type(element);
+  }
+  std::vector<Attr> keys;
+  for (size_t i = 0; i < data.count; ++i) {
+    keys.push_back(module.literal(data.keys[i]));
+    children[i] = module.ref_type(children[i]);
+  }
+  return module.record_type("dict", module.list(keys), children);
+}
+
+/// Calls `visit` on each pair of tensors, having checked that they agree. Recursion ends at k_max_data_depth.
+void match_tensors(const GraftData& from, const GraftData& to, int depth, void (*visit)(const TensorView&, const TensorView&)) {
+  check_depth(depth);
+  if (to.kind == GRAFT_DATA_NONE) return;
+  if (from.kind == GRAFT_DATA_TENSOR && to.kind == GRAFT_DATA_TENSOR) {
+    std::array<int64_t, GRAFT_MAX_RANK> from_strides{}, to_strides{};
+    const TensorView source = view_of(from, from_strides), target = view_of(to, to_strides);
+    if (source.dtype != target.dtype || !std::equal(source.dims.begin(), source.dims.end(), target.dims.begin(), target.dims.end())) {
+      refuse("a destination tensor differs from its source in element type or dimensions");
+    }
+    return visit(source, target);
+  }
+  if (from.kind < GRAFT_DATA_TUPLE || to.kind < GRAFT_DATA_TUPLE || items_of(from).size() != items_of(to).size()) {
+    refuse("the destination differs from the source in structure; only tensors can be copied");
+  }
+  for (size_t i = 0; i < items_of(to).size(); ++i) {
+    const bool by_key = to.kind == GRAFT_DATA_DICT && to.keys != nullptr;
+    match_tensors(by_key ? member_named(from, to.keys[i]) : from.as.items[i], to.as.items[i], depth + 1, visit);
+  }
+}
+
+}  // namespace
+
+DType dtype_of(const GraftData& data) {
+  if (data.kind == GRAFT_DATA_TENSOR) return static_cast<DType>(data.dtype);
+  return data.kind == GRAFT_DATA_BOOL ? DType::Bool : data.kind == GRAFT_DATA_INT ? DType::I64 : DType::F64;
+}
+
+bool convert_number(const GraftData& data, DType dtype, void* element) {
+  if (data.kind < GRAFT_DATA_BOOL || data.kind > GRAFT_DATA_FLOAT) return false;
+  if ((data.kind == GRAFT_DATA_BOOL) != (dtype == DType::Bool)) return false;
+  if (data.kind == GRAFT_DATA_FLOAT) {
+    if (is_float(dtype)) write_real(dtype, element, data.as.real);
+    return is_float(dtype);
+  }
+  write_integer(dtype, element, data.as.integer);
+  if (!is_integer(dtype)) return true;
+  return read_integer(dtype, element) == data.as.integer && (is_signed(dtype) || data.as.integer >= 0);
+}
+
+TensorView view_of(const GraftData& tensor, std::array<int64_t, GRAFT_MAX_RANK>& strides) {
+  TensorView view;
+  view.dtype = static_cast<DType>(tensor.dtype);
+  if (size_of(view.dtype) == 0) refuse(text("a tensor has the unknown element type ", tensor.dtype));
+  if (tensor.count > GRAFT_MAX_RANK) refuse(text("a tensor has more than ", GRAFT_MAX_RANK, " dimensions"));
+  if (tensor.count > 0 && tensor.dims == nullptr) refuse("a tensor has a rank but no dimensions");
+  int64_t count = 1;
+  for (size_t axis = tensor.count; axis-- > 0;) {
+    strides[axis] = count;
+    if (tensor.dims[axis] < 0 || __builtin_mul_overflow(count, tensor.dims[axis], &count)) {
+      refuse("a tensor has a negative dimension, or too many elements");
+    }
+  }
+  if (count > 0 && tensor.as.elements == nullptr) refuse("a tensor has no elements pointer");
+  if (reinterpret_cast<uintptr_t>(tensor.as.elements) % size_of(view.dtype) != 0) {
+    refuse("the elements of a tensor are not aligned to their size");
+  }
+  view.data = tensor.as.elements;
+  view.dims = {tensor.dims, tensor.count};
+  view.strides = {tensor.strides != nullptr ? tensor.strides : strides.data(), tensor.count};
+  return view;
+}
+
+/// Only the command line gives examples, and it nests them at most k_max_literal_depth deep.
+Type type_of(Module module, const GraftData& data) {
+  switch (data.kind) {
+    case GRAFT_DATA_NONE: return module.none_type();
+    case GRAFT_DATA_BOOL:
+    case GRAFT_DATA_INT:
+    case GRAFT_DATA_FLOAT: return module.type(Kind::Number, dtype_of(data));
+    case GRAFT_DATA_STRING: return module.string_type();
+    case GRAFT_DATA_TENSOR: return module.tensor_type(dtype_of(data), Dims(data.dims, data.dims + data.count));
+    default: return container_type(module, data);
+  }
+}
+
+void ValueMaker::make(const GraftData& data, Type type, GraftValue& value, int depth) {
+  check_depth(depth);
+  if (is(type, Kind::Ref)) {
+    value = object_value(GRAFT_KIND_REF, &heap_.items(GRAFT_KIND_REF, 1)->object);
+    return make(data, type.child(), elements_of(value)[0], depth + 1);
+  }
+  type = alternative_for(data, type);
+  switch (data.kind) {
+    case GRAFT_DATA_NONE: value = none_value(); break;
+    case GRAFT_DATA_BOOL:
+    case GRAFT_DATA_INT:
+    case GRAFT_DATA_FLOAT: value = number(data, type); break;
+    case GRAFT_DATA_STRING: value = object_value(GRAFT_KIND_STRING, &heap_.string({data.as.text, data.count})->object); break;
+    case GRAFT_DATA_TENSOR: value = tensor(data, type); break;
+    case GRAFT_DATA_TUPLE:
+    case GRAFT_DATA_LIST:
+    case GRAFT_DATA_DICT: container(data, type, value, depth); break;
+    default: refuse(text("a value has the kind ", data.kind, ", which is not valid there"));
+  }
+}
+
+GraftValue ValueMaker::number(const GraftData& data, Type type) {
+  GraftValue value{};
+  if (type && type.is_numeric() && type.rank() == 0 && convert_number(data, type.dtype(), &value.as)) {
+    if (!type.is_tensor()) return {static_cast<uint32_t>(type.kind()), static_cast<uint32_t>(type.dtype()), value.as};
+    GraftTensor* tensor = heap_.tensor(type.dtype(), {});
+    std::memcpy(TensorView(*tensor).data, &value.as, size_of(type.dtype()));
+    return tensor_value(tensor);
+  }
+  if (data.kind == GRAFT_DATA_BOOL) return bool_value(data.as.integer != 0);
+  return data.kind == GRAFT_DATA_INT ? int_value(data.as.integer) : float_value(data.as.real);
+}
+
+GraftValue ValueMaker::tensor(const GraftData& data, Type type) {
+  std::array<int64_t, GRAFT_MAX_RANK> strides;
+  const TensorView view = view_of(data, strides);
+  if (view.rank() == 0 && type && type.is_scalar() && type.dtype() == view.dtype) {
+    GraftValue value{static_cast<uint32_t>(type.kind()), data.dtype, {0}};
+    std::memcpy(&value.as, view.data, size_of(view.dtype));
+    return value;
+  }
+  if (tensors_ == Tensors::Copy || view.count() == 0) {
+    GraftTensor* copy = heap_.tensor(view.dtype, view.dims);
+    if (view.count() != 0) copy_elements(view, TensorView(*copy));
+    return tensor_value(copy);
+  }
+  const bool written = (data.flags & GRAFT_DATA_WRITABLE) != 0 && type && type.is_mutable();
+  int64_t lowest = 0, highest = 0;
+  for (size_t axis = 0; axis < view.rank(); ++axis) {
+    const int64_t reach = (view.dims[axis] - 1) * view.strides[axis];
+    (reach < 0 ? lowest : highest) += reach;
+  }
+  borrowed_.push_back({static_cast<std::byte*>(view.at(lowest)), static_cast<std::byte*>(view.at(highest + 1)), written});
+  return tensor_value(heap_.borrow(view.dtype, view.dims, view.strides, view.data, written ? GRAFT_TENSOR_MUTABLE : 0));
+}
+
+void ValueMaker::container(const GraftData& data, Type type, GraftValue& value, int depth) {
+  if (data.count > 0 && data.as.items == nullptr) refuse("a tuple, list or dict has a count but no items");
+  const bool as_tuple = is(type, Kind::Tuple) && type.children().size() == data.count &&
+                        (type.name() == "dict") == (data.kind == GRAFT_DATA_DICT) &&
+                        (type.name() == "list") == (data.kind == GRAFT_DATA_LIST);
+  const uint32_t kind = data.kind == GRAFT_DATA_LIST && !as_tuple ? GRAFT_KIND_LIST : GRAFT_KIND_TUPLE;
+  if (data.kind == GRAFT_DATA_DICT && !as_tuple) refuse("a dict was given where the type has no dict with these keys");
+  value = object_value(kind, &heap_.items(kind, static_cast<int64_t>(data.count))->object);
+  if (as_tuple) graft::items_of(value).record = program_.linker().find_record(type);
+  for (size_t i = 0; i < data.count; ++i) {
+    const Type child = as_tuple ? type.child(i) : is(type, Kind::List) ? type.child() : Type();
+    const GraftData& item = data.kind == GRAFT_DATA_DICT ? member_named(data, type.fields()[i].string()) : data.as.items[i];
+    make(item, child, elements_of(value)[i], depth + 1);
+  }
+}
+
+void ValueMaker::check_overlap() const {
+  for (const Borrowed& target : borrowed_) {
+    if (!target.written) continue;
+    for (const Borrowed& other : borrowed_) {
+      if (&other != &target && std::less()(other.begin, target.end) && std::less()(target.begin, other.end)) {
+        refuse("a writable argument that the program may write overlaps another argument", "pass a copy of one of them");
+      }
+    }
+  }
+}
+
+std::span<const GraftData> DataViewer::view(std::span<const GraftValue> values) {
+  arrays_used_ = item_count_ = 0;
+  return {view_all(values, 0), values.size()};
+}
+
+const GraftData* DataViewer::view_all(std::span<const GraftValue> values, int depth) {
+  item_count_ += values.size();
+  if (item_count_ > k_max_result_items) refuse(text("the result has more than ", k_max_result_items, " items"));
+  if (arrays_used_ == arrays_.size()) arrays_.emplace_back();
+  arrays_[arrays_used_].resize(values.size());
+  GraftData* items = arrays_[arrays_used_++].data();
+  for (size_t i = 0; i < values.size(); ++i) items[i] = view_one(values[i], depth);
+  return items;
+}
+
+GraftData DataViewer::view_one(const GraftValue& value, int depth) {
+  check_depth(depth);
+  const auto dtype = static_cast<uint16_t>(value.dtype);
+  switch (value.kind) {
+    case GRAFT_KIND_NEVER:
+    case GRAFT_KIND_NONE: return {GRAFT_DATA_NONE};
+    case GRAFT_KIND_NUMBER:
+      if (dtype == GRAFT_F64) return {.kind = GRAFT_DATA_FLOAT, .as = {.real = value.as.real}};
+      return {.kind = static_cast<uint16_t>(dtype == GRAFT_BOOL ? GRAFT_DATA_BOOL : GRAFT_DATA_INT), .as = {value.as.integer}};
+    case GRAFT_KIND_SCALAR: return {GRAFT_DATA_TENSOR, dtype, GRAFT_DATA_SCALAR, 0, {.elements = TensorView(value).data}};
+    case GRAFT_KIND_STRING: return {GRAFT_DATA_STRING, 0, 0, string_of(value).size(), {.text = string_of(value).data()}};
+    case GRAFT_KIND_TENSOR: {
+      const TensorView view(value);
+      return {GRAFT_DATA_TENSOR, dtype, 0, view.rank(), {.elements = view.data}, view.dims.data(), view.strides.data()};
+    }
+    case GRAFT_KIND_REF: return view_one(elements_of(value)[0], depth + 1);
+    case GRAFT_KIND_TUPLE:
+    case GRAFT_KIND_LIST: break;
+    default: refuse("a function, an element type or a plugin's own value cannot be passed to the application",
+                    "return numbers, strings, arrays, or tuples, lists and dicts of these");
+  }
+  const GraftRecord* record = graft::items_of(value).record;
+  const std::string_view name = record != nullptr ? record->name : "";
+  if (name.find(' ') != std::string_view::npos) {
+    refuse(text("a value of the kind '", name, "' cannot be passed to the application"),
+           "return numbers, strings, arrays, or tuples, lists and dicts of these");
+  }
+  GraftData data{GRAFT_DATA_TUPLE, 0, 0, elements_of(value).size(), {.items = view_all(elements_of(value), depth + 1)}};
+  if (value.kind == GRAFT_KIND_LIST || name == "list") data.kind = GRAFT_DATA_LIST;
+  if (name == "dict") data.kind = GRAFT_DATA_DICT;
+  if (record != nullptr && record->field_count == data.count) data.keys = record->fields;
+  return data;
+}
+
+void copy_data(const GraftData& source, const GraftData& destination) {
+  match_tensors(source, destination, 0, [](const TensorView&, const TensorView&) {});
+  match_tensors(source, destination, 0, [](const TensorView& from, const TensorView& to) {
+    if (from.count() != 0) copy_elements(from, to);
+  });
+}
+
+}  // namespace graft::host

@@ -1,0 +1,78 @@
+// Converts between an application's data (GraftData) and a program's values.
+#pragma once
+
+#include <graft/embed.h>
+
+#include "core/runtime/heap.hpp"
+#include "core/runtime/program.hpp"
+
+namespace graft::host {
+
+/// Also stops a list that contains itself.
+inline constexpr int k_max_data_depth = 64;
+
+inline std::span<const GraftData> items_of(const GraftData& data) {
+  return {data.as.items, data.kind >= GRAFT_DATA_TUPLE && data.kind <= GRAFT_DATA_DICT ? data.count : 0};
+}
+
+/// Of a number or a tensor.
+DType dtype_of(const GraftData& data);
+
+/// Writes a Python number as an element of `dtype`, unless that would change its kind or overflow.
+bool convert_number(const GraftData& data, DType dtype, void* element);
+
+/// Sees a tensor as kernels do. `strides` provides room where the tensor has none of its own.
+TensorView view_of(const GraftData& tensor, std::array<int64_t, GRAFT_MAX_RANK>& strides);
+
+/// The type that the data has as an argument: its dimensions are fixed, and none of its values is known.
+Type type_of(Module module, const GraftData& data);
+
+/// Makes values on a heap. Where data does not suit its type it is converted as it is, for the instance to refuse.
+class ValueMaker {
+ public:
+  enum class Tensors : uint8_t { Borrow, Copy };
+
+  ValueMaker(const Program& program, Heap& heap, Tensors tensors) : program_(program), heap_(heap), tensors_(tensors) {}
+
+  /// Sets `value`, which the caller must release even after an exception. `type` may be none.
+  void make(const GraftData& data, Type type, GraftValue& value, int depth = 0);
+
+  /// Refuses memory that the program may write and can also reach in another way.
+  void check_overlap() const;
+  void forget_borrows() { borrowed_.clear(); }
+
+ private:
+  struct Borrowed {
+    const std::byte* begin;
+    const std::byte* end;
+    bool written;
+  };
+
+  GraftValue number(const GraftData& data, Type type);
+  GraftValue tensor(const GraftData& data, Type type);
+  void container(const GraftData& data, Type type, GraftValue& value, int depth);
+
+  const Program& program_;
+  Heap& heap_;
+  Tensors tensors_;
+  std::vector<Borrowed> borrowed_;
+};
+
+/// Shows values as data, which lasts while they do and until the viewer is used again.
+class DataViewer {
+ public:
+  std::span<const GraftData> view(std::span<const GraftValue> values);
+
+ private:
+  const GraftData* view_all(std::span<const GraftValue> values, int depth);
+  GraftData view_one(const GraftValue& value, int depth);
+
+  std::vector<std::vector<GraftData>> arrays_;  // Kept, so that a steady call allocates nothing.
+  size_t arrays_used_ = 0;
+  size_t item_count_ = 0;
+};
+
+/// See graft_data_copy.
+void copy_data(const GraftData& source, const GraftData& destination);
+
+}  // namespace graft::host

@@ -2,6 +2,7 @@
 #include "../activation.hpp"
 #include "compute/pooling.hpp"
 #include "compute/winograd.hpp"
+#include "compute/winograd_line.hpp"
 #include "kernels.hpp"
 #include "weight_cache.hpp"
 
@@ -72,7 +73,8 @@ class ConvolutionKernel {
         transposed_(application.op.name() == "conv_transpose" || application.attr("transposed").boolean(false)),
         input_activation_(read_activation(application.attr("input_activation"))),
         activation_(read_activation(application.attr("activation"))),
-        winograd_(transform_weights(application.operand(0), application.operand(1))) {}
+        winograd_(transform_weights(application.operand(0), application.operand(1))),
+        line_(transform_line_weights(application.operand(0), application.operand(1))) {}
 
   void operator()(Launch& launch) const {
     Convolution c = describe(launch.tensor(0).dims, launch.tensor(1).dims);
@@ -134,8 +136,22 @@ class ConvolutionKernel {
     return cache.find_or_make(c.weights, {c.input_channels, c.output_channels}, c, 1);
   }
 
+  std::shared_ptr<const WinogradLineWeights> transform_line_weights(Type x, Type weights) const {
+    static WeightCache<WinogradLineWeights> cache;
+    if (transposed_ || !weights.value() || weights.rank() != 3 || groups_ != 1 || weights.element_count() == 0)
+      return nullptr;
+    constexpr Index k_assumed_length = 1 << 12;
+    const Index length = is_fixed(x.dim(2)) ? x.dim(2) : k_assumed_length;
+    if (length < weights.dim(2) * slides_[0].dilation) return nullptr;
+    Convolution c = describe(std::array{Index{1}, weights.dim(1), length}, weights.dims());
+    if (!suits_winograd_line(c)) return nullptr;
+    c.weights = reinterpret_cast<const float*>(weights.value().bytes().data());
+    return cache.find_or_make(c.weights, {c.input_channels, c.output_channels}, c);
+  }
+
   void run(const Convolution& c, int threads) const {
     if (transposed_) return convolve_transposed(c, threads);
+    if (line_ && suits_winograd_line(c) && line_->convolve(c, threads)) return;
     if (!winograd_ || !suits_winograd(c) || !winograd_->convolve(c, threads)) convolve(c, threads);
   }
 
@@ -153,6 +169,7 @@ class ConvolutionKernel {
   UnaryFunction input_activation_;
   UnaryFunction activation_;
   std::shared_ptr<const WinogradWeights> winograd_;
+  std::shared_ptr<const WinogradLineWeights> line_;
 };
 
 Kernel prepare_pool(const Application& application) {

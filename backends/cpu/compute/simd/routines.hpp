@@ -96,6 +96,8 @@ struct WinogradRoutines {
 };
 
 const WinogradRoutines& winograd_routines();
+/// Along one axis, for 3, 5 or 7 taps: a tile is one column of taps + 3 elements, which give 4 outputs.
+const WinogradRoutines& line_routines(Index taps);
 
 template <typename T>
 const ProductRoutines<T>& product_routines();

@@ -33,9 +33,13 @@ DType dtype_argument(Node dtype, DType fallback) {
   const Type type = dtype.type();
   if (type.is(Kind::DType)) return type.dtype();
   if (type.is(Kind::None) && fallback != DType::Invalid) return fallback;
-  if (!type.is(Kind::String)) type_error(text("cannot interpret '", python_name(type), "' as a data type"));
-  if (!type.value()) refuse("the name of a dtype must be a constant", "pass the dtype itself, such as np.float32");
-  const std::string_view name = type.value().string();
+  // The built-in types bool, int and float are functions of the Python front end's library.
+  const bool is_built_in = type.is(Kind::Function) && type.function().attr("inline");
+  if (!is_built_in && !type.is(Kind::String))
+    type_error(text("cannot interpret '", python_name(type), "' as a data type"));
+  const Attr spelled = is_built_in ? type.function().attr("signature")["name"] : type.value();
+  if (!spelled) refuse("the name of a dtype must be a constant", "pass the dtype itself, such as np.float32");
+  const std::string_view name = spelled.string();
   for (const DTypeInfo& entry : k_dtypes) {
     if (entry.size == 0 || entry.dtype == DType::BF16) continue;
     if (name == entry.numpy_name || name == text(entry.family, entry.size)) return entry.dtype;

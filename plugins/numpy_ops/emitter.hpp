@@ -120,7 +120,7 @@ void add_constructors(const Plugin& plugin);
 void add_collect(const Backend& reference);
 void add_reductions(const Plugin& plugin);
 void add_einsum(const Plugin& plugin);
-void add_shape_operations(const Plugin& plugin);
+void add_shape_operations(const Backend& reference);
 void add_scalar_functions(const Backend& reference);
 
 }  // namespace graft::numpy

@@ -9,7 +9,7 @@ GRAFT_PLUGIN("numpy_ops", "1.0.0", plugin) {
   add_indexing(plugin);
   add_constructors(plugin);
   add_reductions(plugin);
-  add_shape_operations(plugin);
+  add_shape_operations(reference);
   add_einsum(plugin);
   add_collect(reference);
   add_scalar_functions(reference);

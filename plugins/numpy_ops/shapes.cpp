@@ -119,11 +119,39 @@ Node expand_dtype_property(const Emitter& emit, const Nodes& operands) {
   refuse(text("an element type has no property '", name, "'"));
 }
 
+/// Only a write can tell a copy from a view, so for any other tensor the operation expands to nothing.
+void add_contiguous(const Backend& reference) {
+  const auto infer = [](Application& application) {
+    const Type x = application.operand(0);
+    if (!x.is_tensor()) type_error(text("expected an array, got ", x));
+    if (x.is_mutable()) application.effects |= effect::read | effect::allocate;
+    return x;
+  };
+  const auto objection = [](const Application& application) {
+    return application.operand(0).is_mutable() ? nullptr : "the tensor is never written";
+  };
+  const auto run = [](Launch& launch) {
+    const GraftValue& x = launch.input(0);
+    if (launch.tensor(0).is_contiguous()) return launch.set_result(retain(x));
+    GraftTensor* copy = Launch::checked(launch.runtime().tensor_copy(launch.context(), &tensor_of(x)));
+    copy->flags |= GRAFT_TENSOR_MUTABLE;
+    launch.set_result(tensor_value(copy));
+  };
+  reference.plugin().add_op(
+      {.name = "np.contiguous",
+       .help = "np.contiguous(x): x if it is row-major without gaps, and otherwise a copy.",
+       .flags = GRAFT_OP_VIEW,
+       .infer = infer,
+       .expand = [](const Builder&, const Nodes& operands, const Application&) { return operands[0]; }});
+  reference.add_kernel({.operation = "np.contiguous", .objection = objection, .run = run});
+}
+
 }  // namespace
 
-void add_shape_operations(const Plugin& plugin) {
+void add_shape_operations(const Backend& reference) {
+  add_contiguous(reference);
   add_generic_operations(
-      plugin,
+      reference.plugin(),
       {
           {"np.shape", "np.shape(x): a tuple of Python ints.", 1, 1, expand_shape},
           {"np.rank", "np.rank(x): the number of axes.", 1, 1, expand_rank},

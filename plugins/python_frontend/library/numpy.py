@@ -53,7 +53,9 @@ def promote_types(type1, type2):
 
 
 def isscalar(element):
-    return __op.py.is_kind(element, kind="number") or __op.py.is_kind(element, kind="scalar") or isinstance(element, str)
+    return (
+        __op.py.is_kind(element, kind="number") or __op.py.is_kind(element, kind="scalar") or isinstance(element, str)
+    )
 
 
 class finfo:
@@ -113,11 +115,6 @@ def _unwrap(x):
 
 def _part(x, axis, start, stop, step=1):
     return __op.slice(x, axis, start, stop, step)
-
-
-def _in_row_order(order):
-    if order != "C":
-        __op.py.refuse("only the order 'C' is supported", "transpose the array instead")
 
 
 # Attributes
@@ -180,14 +177,14 @@ def _method_fill(x, value):
 
 
 def _method_flatten(x, order="C"):
-    return __op.copy(ravel(x, order))
+    return __op.copy(_flat(_in_order(x, order)))
 
 
 def _method_item(x, *index):
     if len(index) == 0:
         return __op.np.item(x)
     if len(index) == 1 and not _is_sequence(index[0]):
-        return __op.np.item(ravel(x)[index[0]])
+        return __op.np.item(_flat(x)[index[0]])
     return __op.np.item(x[index[0] if len(index) == 1 else index])
 
 

@@ -11,7 +11,7 @@ def dot(a, b, out=None):
 
 
 def vdot(a, b):
-    return ravel(a) @ ravel(b)
+    return _flat(a) @ _flat(b)
 
 
 def inner(a, b):

@@ -26,9 +26,7 @@ def astype(x, dtype):
 
 
 def ascontiguousarray(a, dtype=None):
-    # A flat view exists, with few exceptions, only of an array without gaps.
-    a = atleast_1d(asarray(a, dtype))
-    return __op.reshape(__op.reshape(a, -1), a.shape)
+    return __op.np.contiguous(atleast_1d(asarray(a, dtype)))
 
 
 def fromiter(iter, dtype):
@@ -103,7 +101,7 @@ def logspace(start, stop, num=50, endpoint=True, base=10.0, dtype=None):
 
 
 def meshgrid(*xi, indexing="xy"):
-    vectors = tuple(ravel(x) for x in xi)
+    vectors = tuple(_flat(x) for x in xi)
     sizes = tuple(len(vector) for vector in vectors)
     grids = tuple(broadcast_to(grid, sizes) for grid in _open_grids(vectors))
     if indexing == "xy" and len(xi) > 1:
@@ -209,5 +207,5 @@ def fill_diagonal(a, val):
     if a.ndim != 2:
         __op.py.refuse("fill_diagonal is supported for matrices only", "assign through index arrays")
     positions = arange(_smaller(a.shape[0], a.shape[1]))
-    values = ravel(asarray(val, a.dtype))
+    values = _flat(asarray(val, a.dtype))
     a[positions, positions] = values[positions % len(values)]

@@ -61,7 +61,7 @@ def nonzero(a):
 
 
 def flatnonzero(a):
-    return __op.nonzero(ravel(a))[0]
+    return __op.nonzero(_flat(a))[0]
 
 
 def argwhere(a):
@@ -162,7 +162,7 @@ def _even_edges(values, count, limits):
 
 
 def histogram(a, bins=10, range=None):
-    values = ravel(a)
+    values = _flat(a)
     edges = asarray(bins) if _names_positions(bins) else _even_edges(values, bins, range)
     if any(edges[:-1] > edges[1:]):
         raise ValueError("`bins` must increase monotonically, when an array")
@@ -174,7 +174,7 @@ def histogram(a, bins=10, range=None):
 
 
 def unique(ar, return_index=False, return_inverse=False, return_counts=False):
-    values = ravel(ar)
+    values = _flat(ar)
     order = argsort(values)
     ordered = values[order]
     is_first = ones(len(values), bool_)

@@ -20,11 +20,19 @@ def reshape(a, shape):
     return __op.np.view(a, shape, name="reshape")
 
 
-def ravel(a, order="C"):
-    if order == "F":
-        return __op.reshape(__op.np.reverse_axes(asarray(a)), -1)
-    _in_row_order(order)
+def _flat(a):
+    """As ravel, for callers that do not care whether it is a view."""
     return __op.reshape(__op.np.array(a), -1)
+
+
+def _in_order(a, order):
+    if order != "C" and order != "F":
+        __op.py.refuse("the order must be the constant 'C' or 'F'", "transpose the array instead")
+    return asarray(a) if order == "C" else asarray(a).T
+
+
+def ravel(a, order="C"):
+    return __op.reshape(__op.np.contiguous(_in_order(a, order)), -1)
 
 
 def transpose(a, axes=None):
@@ -122,7 +130,7 @@ def _each(function, arrays):
 
 def concatenate(arrays, axis=0, *, dtype=None):
     if axis is None:
-        return concatenate(_each(ravel, arrays), dtype=dtype)
+        return concatenate(_each(_flat, arrays), dtype=dtype)
     if __op.np.can_join(arrays):
         return __op.np.array(__op.np.join(arrays, axis), dtype)
     if len(arrays) == 0:
@@ -173,7 +181,7 @@ def append(arr, values, axis=None):
 def _along(a, axis):
     """The array and the axis for a function that flattens where the axis is None."""
     if axis is None:
-        return ravel(a), 0
+        return _flat(a), 0
     a = asarray(a)
     return a, __op.np.axis(a, axis)
 
@@ -225,7 +233,9 @@ def array_split(ary, indices_or_sections, axis=0):
     each, longer = total // count, total % count
 
     def section(number):
-        return _part(ary, axis, number * each + _smaller(number, longer), (number + 1) * each + _smaller(number + 1, longer))
+        return _part(
+            ary, axis, number * each + _smaller(number, longer), (number + 1) * each + _smaller(number + 1, longer)
+        )
 
     if __op.py.is_kind(count, kind="known") and count <= 16:
         return [*tuple(section(number) for number in range(count))]
@@ -271,7 +281,7 @@ def _roll_axis(a, shift, axis):
 def roll(a, shift, axis=None):
     a = asarray(a)
     if axis is None:
-        return __op.reshape(roll(ravel(a), shift, 0), a.shape)
+        return __op.reshape(roll(_flat(a), shift, 0), a.shape)
     shifts, axes = _paired(__op.np.indices(shift), __op.np.indices(axis))
     for one_shift, one_axis in zip(shifts, axes):
         a = _roll_axis(a, one_shift, one_axis)

@@ -4,7 +4,7 @@
 
 #include "plugins/python_frontend/syntax/scopes.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 namespace {
 
 /// "line:column: message", or nothing for a valid file.
@@ -118,4 +118,4 @@ TEST_CASE("names resolve as in Python") {
   CHECK(find(h, "len") == nullptr);
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -3,7 +3,7 @@
 
 #include "parser.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 namespace {
 
 using T = TokenKind;
@@ -410,4 +410,4 @@ Node Parser::parameters(TokenKind closing) {
   return close(list, Kind::group);
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -8,7 +8,7 @@
 #include <array>
 #include <string>
 
-namespace graft::python {
+namespace graft::python::syntax {
 namespace {
 
 using T = TokenKind;
@@ -345,4 +345,4 @@ std::vector<Token> tokenize_expression(const Source& source, Offset begin, Offse
   return Lexer(source, begin, end).expression();
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

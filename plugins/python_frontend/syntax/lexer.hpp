@@ -7,7 +7,7 @@
 
 #include "tree.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 enum class TokenKind : std::uint8_t {
   end,
@@ -93,4 +93,4 @@ std::vector<Token> tokenize_file(const Source& source);
 /// The tokens of an expression inside an f-string, as if it stood in parentheses, with TokenKind::end last.
 std::vector<Token> tokenize_expression(const Source& source, Offset begin, Offset end);
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -12,7 +12,7 @@
 
 #include "parser.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 namespace {
 
 constexpr auto k_nowhere = std::string_view::npos;
@@ -253,4 +253,4 @@ void Parser::replacement(StringBody& body, std::string& value, int format_depth)
   add(make(Kind::replacement, start, {shown, spec}, Op::none, tree_.intern(conversion)));
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -8,7 +8,7 @@
 #include <memory>
 #include <new>
 
-namespace graft::python {
+namespace graft::python::syntax {
 namespace {
 
 /// Python compares identifiers in the normal form NFKC.
@@ -100,4 +100,4 @@ void Parser::check_target(const Node& node, bool is_deletion) const {
   }
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -7,7 +7,7 @@
 #include "lexer.hpp"
 #include "tree.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 class Parser {
  public:
@@ -149,4 +149,4 @@ class Parser {
   Symbol enclosing_class_{};
 };
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -1,7 +1,7 @@
 // The grammar of the match statement. A pattern's node keeps the values that it reads and the names that it binds.
 #include "parser.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 using T = TokenKind;
 
@@ -90,4 +90,4 @@ Node Parser::capture() {
   return make(Kind::binding, bound.offset, {Node{}, tree_.text(bound) == "_" ? Node{} : bound});
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -1,10 +1,12 @@
 // Scope analysis in two steps: a walk notes how each scope mentions each name, then Python's rules resolve the names.
 #include "scopes.hpp"
 
+#include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 class Scopes::Analysis {
  public:
@@ -26,8 +28,9 @@ class Scopes::Analysis {
     const Node* node = nullptr;
     Declaration declaration = Declaration::none;
     std::uint32_t binding_count = 0;
+    std::uint32_t last_binding = 0;
     bool is_local = false;
-    bool is_read = false;
+    const Node* first_read = nullptr;
   };
 
   /// The state of the walk inside one scope.
@@ -35,6 +38,7 @@ class Scopes::Analysis {
     Scope* scope = nullptr;
     Context* outer = nullptr;
     int loop_depth = 0;
+    std::uint32_t loop_start = 0;  // Of the outermost loop; 0 outside loops.
     std::unordered_map<Symbol, Mention*> mentions;
   };
 
@@ -48,7 +52,9 @@ class Scopes::Analysis {
   void enter(ScopeKind kind, const Node& node, const Body& body) {
     Scope* parent = context_ == nullptr ? nullptr : context_->scope;
     Scope& scope = result_.scopes_.emplace_back(Scope{.kind = kind, .node = &node, .parent = parent});
-    scope.frame = kind == ScopeKind::comprehension ? parent->frame : &scope;
+    scope.frame = kind == ScopeKind::comprehension || kind == ScopeKind::class_body ? parent->frame : &scope;
+    scope.is_in_loop = parent != nullptr && context_->loop_start != 0;
+    scope.start = scope.is_in_loop ? context_->loop_start : ++clock_;
     result_.by_node_.emplace(&node, &scope);
     Context context{.scope = &scope, .outer = context_};
     context_ = &context;
@@ -66,6 +72,12 @@ class Scopes::Analysis {
     Mention& found = mention(context, name);
     found.is_local = found.declaration == Declaration::none;
     ++found.binding_count;
+    found.last_binding = ++clock_;
+  }
+
+  void read(const Node& name) {
+    Mention& found = mention(*context_, name);
+    if (found.first_read == nullptr) found.first_read = &name;
   }
 
   void bind_target(const Node& target) {
@@ -95,7 +107,7 @@ class Scopes::Analysis {
       fail(name, "nonlocal declaration not allowed at module level");
     }
     Mention& found = mention(*context_, name);
-    if (found.binding_count > 0 || found.is_local || found.is_read) {
+    if (found.binding_count > 0 || found.is_local || found.first_read != nullptr) {
       fail(name, "name " + quoted(name) + " is used before its global or nonlocal declaration");
     }
     if (found.declaration != Declaration::none && found.declaration != declaration) {
@@ -122,6 +134,7 @@ class Scopes::Analysis {
   void visit_comprehension(const Node& node) {
     visit(node[1][1]);
     enter(ScopeKind::comprehension, node, [&] {
+      context_->loop_start = ++clock_;
       for (const Node& clause : node.from(1)) {
         bind_target(clause[0]);
         visit_all(clause.from(&clause == &node[1] ? 2 : 1));
@@ -132,11 +145,18 @@ class Scopes::Analysis {
 
   void visit_loop(const Node& node) {
     const bool has_target = node.is(Kind::for_statement);
-    visit(node[has_target ? 1 : 0]);
-    if (has_target) bind_target(node[0]);
+    if (has_target) visit(node[1]);
+    const std::uint32_t outer_start = context_->loop_start;
+    if (outer_start == 0) context_->loop_start = ++clock_;
+    if (has_target) {
+      bind_target(node[0]);
+    } else {
+      visit(node[0]);
+    }
     ++context_->loop_depth;
     visit(node[node.size() - 2]);
     --context_->loop_depth;
+    context_->loop_start = outer_start;
     visit(node.back());
   }
 
@@ -171,7 +191,7 @@ class Scopes::Analysis {
   void visit(const Node& node) {
     check_placement(node);
     switch (node.kind) {
-      case Kind::name: mention(*context_, node).is_read = true; break;
+      case Kind::name: read(node); break;
       case Kind::named:
         visit(node[1]);
         bind_named(node[0]);
@@ -181,7 +201,10 @@ class Scopes::Analysis {
         visit(node[0]);
         for (const Node& target : node.from(1)) bind_target(target);
         break;
-      case Kind::augmented_assignment: visit(node[1]); [[fallthrough]];
+      case Kind::augmented_assignment:
+        if (node[0].is(Kind::name)) read(node[0]);
+        visit(node[1]);
+        [[fallthrough]];
       case Kind::delete_statement:
       case Kind::alias: bind_target(node[0]); break;
       case Kind::annotated_assignment: visit_annotated(node); break;
@@ -251,17 +274,34 @@ class Scopes::Analysis {
     }
     if (variable == nullptr) return;
     variable->binding_count += mention.binding_count;
-    if (variable->owner->frame == scope.frame) return;
-    variable->is_captured = true;
-    if (mention.binding_count > 0) variable->is_assigned_by_closure = true;
+    variable->last_binding = std::max(variable->last_binding, mention.last_binding);
+    const bool is_captured = variable->owner->frame != scope.frame;
+    variable->is_captured = variable->is_captured || is_captured;
+    if (is_captured && mention.binding_count > 0) variable->is_assigned_by_closure = true;
+    if (variable->owner->kind != ScopeKind::module) {
+      if (is_captured) capture(*variable, scope);
+    } else if (mention.first_read != nullptr) {
+      variable->reads.push_back({mention.first_read->offset, is_captured});
+    }
+  }
+
+  void capture(Variable& variable, Scope& user) {
+    for (Scope* scope = &user; scope != variable.owner; scope = scope->parent) {
+      if (scope->parent == variable.owner) variable.first_capture = std::min(variable.first_capture, scope->start);
+      if (scope->kind == ScopeKind::function && captures_.emplace(scope, &variable).second) {
+        scope->free.push_back(&variable);
+      }
+    }
   }
 
   const Tree& tree_;
   Scopes& result_;
   Context* context_ = nullptr;
   std::deque<Mention> mentions_;
+  std::set<std::pair<const Scope*, const Variable*>> captures_;
+  std::uint32_t clock_ = 0;
 };
 
 Scopes::Scopes(const Tree& tree) { Analysis(tree, *this).run(); }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <memory>
 
-namespace graft::python {
+namespace graft::python::syntax {
 namespace {
 
 constexpr std::string_view k_byte_order_mark = "\xEF\xBB\xBF";
@@ -116,4 +116,4 @@ Position Source::position(Offset offset) const {
 
 void Source::fail(Offset offset, const std::string& message) const { throw SyntaxError(position(offset), message); }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

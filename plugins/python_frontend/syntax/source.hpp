@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 /// A place in Source::text().
 using Offset = std::uint32_t;
@@ -49,4 +49,4 @@ class Source {
   std::vector<Offset> continuation_bytes_;  // Keeps position() logarithmic on very long lines.
 };
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -4,7 +4,7 @@
 
 #include "parser.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 using T = TokenKind;
 
@@ -270,4 +270,4 @@ Node Parser::class_definition(const Node& decorators) {
   return make(Kind::class_definition, start, {bound, decorators, bases, body});
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

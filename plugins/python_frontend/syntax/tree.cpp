@@ -7,13 +7,18 @@
 
 #include "parser.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 Tree::Tree(std::string_view bytes) : source_(bytes), texts_{""}, symbols_{{"", Symbol{}}} {
   root_ = Parser(*this).file();
 }
 
 double Tree::real(const Node& node) const { return std::bit_cast<double>(numbers_[node.payload]); }
+
+Symbol Tree::find(std::string_view text) const {
+  const auto found = symbols_.find(text);
+  return found == symbols_.end() ? Symbol{} : found->second;
+}
 
 Symbol Tree::intern(std::string_view text) {
   if (const auto found = symbols_.find(text); found != symbols_.end()) return found->second;
@@ -52,4 +57,4 @@ void Tree::fail_nesting(Offset offset) const {
                            " levels deep; move a part of it into a variable or a function");
 }
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -13,7 +13,7 @@
 
 #include "source.hpp"
 
-namespace graft::python {
+namespace graft::python::syntax {
 
 constexpr int k_max_nesting = 400;
 
@@ -172,6 +172,10 @@ class Tree {
   std::uint64_t integer(const Node& node) const { return numbers_[node.payload]; }
   double real(const Node& node) const;
 
+  /// Symbol{} if the file has no such text.
+  Symbol find(std::string_view text) const;
+  std::span<const std::string_view> texts() const { return texts_; }
+
   Symbol intern(std::string_view text);
   Node make(Kind kind, Offset offset, std::span<const Node> children, Op op = Op::none, Symbol symbol = {});
   Node make_integer(Offset offset, std::uint64_t value);
@@ -187,4 +191,4 @@ class Tree {
   Node root_;
 };
 
-}  // namespace graft::python
+}  // namespace graft::python::syntax

@@ -1,0 +1,12 @@
+# Writes the files of library/ into the C++ file OUTPUT. name.py and every name_*.py form the module `name`.
+file(GLOB files ${CMAKE_CURRENT_LIST_DIR}/library/*.py)
+set(text "#include \"lowering/library_text.hpp\"\n\n")
+string(APPEND text "std::span<const graft::python::LibraryFile> graft::python::library_files() {\n")
+string(APPEND text "  static constexpr LibraryFile k_files[] = {\n")
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM stem)
+  string(REGEX REPLACE "_.*" "" module ${stem})
+  file(READ ${file} content)
+  string(APPEND text "{\"${module}\", R\"python(${content})python\"},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${text}  };\n  return k_files;\n}\n")

@@ -1,0 +1,310 @@
+"""Python's built-in functions.
+
+`__op.NAME(operands, attribute=value)` is the IR operation NAME. Tests of types fold when a function is specialized.
+`...` as a default means that no value was given.
+"""
+
+Ellipsis = ...
+
+# Types. isinstance knows these functions by their names.
+
+
+def bool(value=False, /):
+    return __op.py.truth(value)
+
+
+def int(value=0, /):
+    if isinstance(value, str):
+        return __op.py.parse_number(value, dtype="i64")
+    return __op.np.int(value)
+
+
+def float(value=0.0, /):
+    if isinstance(value, str):
+        return __op.py.parse_number(value, dtype="f64")
+    return __op.np.float(value)
+
+
+def str(object=""):
+    return __op.py.format(object, "", conversion="str")
+
+
+def tuple(iterable=(), /):
+    return __op.py.tuple(iterable)
+
+
+def list(iterable=(), /):
+    return __op.py.list(iterable)
+
+
+def dict(items=(), /, **named):
+    return __op.py.dict(__op.py.pairs(items), __op.py.pairs(named))
+
+
+def object():
+    return __op.py.refuse("object() is not supported", "use None, or an instance of a class of the program")
+
+
+def range(first, stop=..., step=1, /):
+    if stop is ...:
+        return __op.py.range(0, __op.np.index(first), 1)
+    return __op.py.range(__op.np.index(first), __op.np.index(stop), __op.np.index(step))
+
+
+def slice(first, stop=..., step=None, /):
+    if stop is ...:
+        return __op.tuple(None, first, None, name="slice ")
+    return __op.tuple(first, stop, step, name="slice ")
+
+
+def type(value, /):
+    return __op.py.type(value)
+
+
+def isinstance(value, kinds, /):
+    return __op.py.isinstance(value, kinds)
+
+
+def callable(value, /):
+    return __op.py.callable(value)
+
+
+def getattr(value, name, default=..., /):
+    if default is ... or hasattr(value, name):
+        return __op.py.getattr(value, name=name)
+    return default
+
+
+def hasattr(value, name, /):
+    return __op.py.hasattr(value, name=name)
+
+
+def _global_or(cell, built_in):
+    return __op.load(cell) if __op.is_set(cell) else built_in
+
+
+# Text
+
+
+def print(*values, sep=" ", end="\n", flush=False):
+    __op.py.print(values, sep, end)
+
+
+def repr(value, /):
+    return __op.py.format(value, "", conversion="repr")
+
+
+def format(value, spec="", /):
+    return __op.py.format(value, spec)
+
+
+# Numbers
+
+
+def abs(value, /):
+    return __op.py.unary(value, operator="abs")
+
+
+def divmod(a, b, /):
+    return a // b, a % b
+
+
+def pow(base, exp, mod=None):
+    if mod is None:
+        return base**exp
+    base, exp, mod = __op.np.index(base), __op.np.index(exp), __op.np.index(mod)
+    if mod == 0:
+        raise ValueError("pow() 3rd argument cannot be 0")
+    if exp < 0:
+        raise NotImplementedError("graft does not compute modular inverses")
+    result, base = 1 % mod, base % mod
+    while exp > 0:
+        if exp & 1:
+            result = result * base % mod
+        base, exp = base * base % mod, exp >> 1
+    return result
+
+
+def round(number, ndigits=None):
+    if __op.py.is_kind(number, kind="scalar") and ndigits is not None:
+        return number.round(ndigits)
+    if not _is_scalar(number):
+        __op.py.refuse("round() takes a number", "use np.round for an array")
+    if ndigits is None:
+        return __op.np.int(__op.round(number))
+    digits = __op.np.index(ndigits)
+    if isinstance(number, float):
+        return __op.np.round_decimal(number, digits)
+    if digits >= 0:
+        return int(number)
+    unit = 1
+    for _ in range(-digits):
+        unit *= 10
+    units, rest = divmod(number, unit)
+    return (units + (rest > unit - rest or (rest == unit - rest and units % 2 == 1))) * unit
+
+
+def _is_scalar(value):
+    return __op.py.is_kind(value, kind="number") or __op.py.is_kind(value, kind="scalar")
+
+
+# Iterators. Where a loop takes one at once, the front end calls the function with the underscore. Otherwise the
+# program may hold on to it, so its state goes into a cell.
+
+
+def _share(iterator):
+    if __op.py.is_kind(iterator, kind="iterator shared"):
+        return iterator
+    return __op.tuple(__op.ref(iterator), name="iterator shared")
+
+
+def _enumerate(iterable, start=0):
+    return __op.tuple(__op.py.iter(iterable), __op.np.index(start), name="iterator enumerate")
+
+
+def _zip(*iterables, strict=False):
+    if strict and any(len(iterable) != len(iterables[0]) for iterable in iterables):
+        raise ValueError("zip() arguments have different lengths")
+    return __op.py.zip(*(__op.py.iter(iterable) for iterable in iterables))
+
+
+def _map(function, iterable, /, *iterables):
+    return __op.tuple(_zip(iterable, *iterables), function, name="iterator map")
+
+
+def _reversed(sequence, /):
+    return __op.py.reversed(sequence)
+
+
+def enumerate(iterable, start=0):
+    return _share(_enumerate(iterable, start))
+
+
+def zip(*iterables, strict=False):
+    return _share(_zip(*iterables, strict=strict))
+
+
+def map(function, iterable, /, *iterables):
+    return _share(_map(function, iterable, *iterables))
+
+
+def reversed(sequence, /):
+    return _share(_reversed(sequence))
+
+
+def iter(iterable, /):
+    return _share(__op.py.iter(iterable))
+
+
+def next(iterator, default=..., /):
+    if __op.py.has_next(iterator):
+        return __op.py.next(iterator)[0]
+    if default is ...:
+        raise StopIteration
+    return default
+
+
+def _gather(iterator):
+    return [element for element in iterator]
+
+
+# Reductions. For a generator the front end calls _NAME_start, then _NAME_step for each element, then _NAME_finish.
+
+
+def len(value, /):
+    return __op.py.len(value)
+
+
+def any(iterable, /):
+    return any(iterable)
+
+
+def all(iterable, /):
+    return all(iterable)
+
+
+def sum(iterable, /, start=0):
+    for element in iterable:
+        start = start + element
+    return start
+
+
+def _sum_start(_, /, start=0):
+    return start
+
+
+def _sum_step(total, element):
+    return total + element
+
+
+def _sum_finish(total):
+    return total
+
+
+def _choose(condition, chosen, otherwise):
+    """Without a branch where both are scalars of one type."""
+    if _is_scalar(chosen) and _is_scalar(otherwise) and type(chosen) is type(otherwise):
+        return __op.select(condition, chosen, otherwise)
+    return chosen if condition else otherwise
+
+
+def _better(best, candidate, is_max):
+    return _choose(bool(candidate > best if is_max else candidate < best), candidate, best)
+
+
+def _extreme_step(state, element):
+    is_max, key, default, best = state
+    rank = element if key is None else key(element)
+    if best is None or (rank > best[0] if is_max else rank < best[0]):
+        return is_max, key, default, (rank, element)
+    return state
+
+
+def _extreme_finish(state):
+    _, _, default, best = state
+    if best is not None:
+        return best[1]
+    if default is ...:
+        raise ValueError("min() or max() of an empty sequence")
+    return default
+
+
+def _extreme(values, key, default, is_max):
+    if len(values) > 1 and default is not ...:
+        raise TypeError("cannot specify a default for min() or max() with multiple positional arguments")
+    if len(values) == 2 and key is None:
+        return _better(values[0], values[1], is_max)
+    iterator = __op.py.iter(values[0] if len(values) == 1 else values)
+    if not __op.py.has_next(iterator):
+        return _extreme_finish((is_max, key, default, None))
+    best, rest = __op.py.next(iterator)
+    if key is None:
+        for element in rest:
+            best = _better(best, element, is_max)
+        return best
+    best_rank = key(best)
+    for element in rest:
+        rank = key(element)
+        if rank > best_rank if is_max else rank < best_rank:
+            best, best_rank = element, rank
+    return best
+
+
+def min(*values, key=None, default=...):
+    return _extreme(values, key, default, False)
+
+
+def max(*values, key=None, default=...):
+    return _extreme(values, key, default, True)
+
+
+def _min_start(_, /, *, key=None, default=...):
+    return False, key, default, None
+
+
+def _max_start(_, /, *, key=None, default=...):
+    return True, key, default, None
+
+
+_min_step = _max_step = _extreme_step
+_min_finish = _max_finish = _extreme_finish

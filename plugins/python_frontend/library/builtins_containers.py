@@ -1,0 +1,297 @@
+"""Methods and operators of lists, tuples, dicts, ranges and strings. `x.NAME` of a list is `_list_NAME`, and so on."""
+
+# Comparisons
+
+
+def _matches(a, b):
+    # Python would first ask whether the two are one object.
+    if __op.py.is_kind(a, kind="tensor") and __op.py.is_kind(b, kind="tensor"):
+        __op.py.refuse("arrays inside tuples, lists or dicts cannot be compared", "use np.array_equal on each")
+    return bool(a == b)
+
+
+def _equal_sequences(a, b):
+    return len(a) == len(b) and all(_matches(x, y) for x, y in zip(a, b))
+
+
+def _equal_dicts(a, b):
+    return len(a) == len(b) and all(key in b and _matches(value, b[key]) for key, value in a.items())
+
+
+def _order_sequences(a, b, operator):
+    for x, y in zip(a, b):
+        if not _matches(x, y):
+            return __op.py.binary(x, y, operator=operator)
+    return __op.py.binary(len(a), len(b), operator=operator)
+
+
+def _contains(container, item):
+    if __op.py.is_kind(container, kind="tensor"):
+        return bool((container == item).any())
+    if __op.py.is_kind(container, kind="object") and hasattr(container, "__contains__"):
+        return bool(container.__contains__(item))
+    if isinstance(container, str):
+        return __op.py.has_substring(container, item)
+    if isinstance(container, range) and isinstance(item, int):
+        steps, rest = divmod(item - container.start, container.step)
+        return rest == 0 and 0 <= steps < len(container)
+    return any(_matches(element, item) for element in container)
+
+
+def _list_count(sequence, item, /):
+    return sum(_matches(element, item) for element in sequence)
+
+
+def _list_index(sequence, item, /):
+    for position, element in enumerate(sequence):
+        if _matches(element, item):
+            return position
+    raise ValueError("the value is not in the sequence")
+
+
+_tuple_count = _list_count
+_tuple_index = _list_index
+
+# Slices
+
+
+def _slice_bound(bound, fallback, length, low):
+    if bound is None:
+        return fallback
+    position = __op.np.index(bound)
+    position = __op.select(position < 0, __op.add(position, length), position)
+    return __op.minimum(__op.maximum(position, low), __op.add(length, low))
+
+
+def _slice_positions(part, length):
+    step = 1 if part.step is None else __op.np.index(part.step)
+    if step == 0:
+        raise ValueError("slice step cannot be zero")
+    if step > 0:
+        return range(_slice_bound(part.start, 0, length, 0), _slice_bound(part.stop, length, length, 0), step)
+    return range(_slice_bound(part.start, length - 1, length, -1), _slice_bound(part.stop, -1, length, -1), step)
+
+
+def _slice_list(items, part):
+    return [items[position] for position in _slice_positions(part, len(items))]
+
+
+def _slice_range(whole, part):
+    picked = _slice_positions(part, len(whole))
+    start, step = whole.start, whole.step
+    return range(start + picked.start * step, start + picked.stop * step, picked.step * step)
+
+
+def _index_range(whole, position):
+    if not -len(whole) <= position < len(whole):
+        raise IndexError("range object index out of range")
+    return whole.start + (position + len(whole) if position < 0 else position) * whole.step
+
+
+def _assign_slice(items, part, iterable):
+    positions = _slice_positions(part, len(items))
+    values = list(iterable)
+    if len(values) == len(positions):
+        for position, value in zip(positions, values):
+            items[position] = value
+        return
+    if positions.step != 1:
+        raise ValueError("attempt to assign a sequence to an extended slice of another size")
+    tail = items[positions.start + len(positions) :]
+    while len(items) > positions.start:
+        items.pop()
+    items.extend(values)
+    items.extend(tail)
+
+
+# Lists
+
+
+def _list_append(items, item, /):
+    __op.list_append(items, item)
+
+
+def _list_insert(items, position, item, /):
+    __op.list_insert(items, __op.np.index(position), item)
+
+
+def _list_pop(items, position=-1, /):
+    return __op.list_pop(items, __op.np.index(position))
+
+
+def _list_remove(items, item, /):
+    items.pop(items.index(item))
+
+
+def _list_clear(items):
+    __op.list_clear(items)
+
+
+def _list_copy(items):
+    return list(items)
+
+
+def _list_extend(items, iterable, /):
+    if isinstance(iterable, list):
+        # By position, since it may be the list that grows.
+        for position in range(len(iterable)):
+            __op.list_append(items, iterable[position])
+    else:
+        for item in iterable:
+            __op.list_append(items, item)
+
+
+def _list_reverse(items):
+    last = len(items) - 1
+    for position in range(len(items) // 2):
+        items[position], items[last - position] = items[last - position], items[position]
+
+
+def _concatenate_lists(a, b):
+    items = []
+    items.extend(a)
+    items.extend(b)
+    return items
+
+
+def _repeat_list(items, count):
+    repeated = []
+    for _ in range(count):
+        for item in items:
+            __op.list_append(repeated, item)
+    return repeated
+
+
+def _repeat_in_place(items, count):
+    items[:] = items * count
+
+
+def _sorted_positions(keys, reverse):
+    """A stable merge sort that, like Python's, only asks `<`."""
+    count = len(keys)
+    order = [position for position in range(count)]
+    spare = [position for position in range(count)]
+    width = 1
+    while width < count:
+        for start in range(0, count, 2 * width):
+            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            left, right = start, middle
+            for target in range(start, stop):
+                if left == middle or (right < stop and _comes_before(keys[order[right]], keys[order[left]], reverse)):
+                    spare[target] = order[right]
+                    right += 1
+                else:
+                    spare[target] = order[left]
+                    left += 1
+        order, spare = spare, order
+        width *= 2
+    return order
+
+
+def _comes_before(a, b, reverse):
+    # With NaN there is no order, and the result would depend on the details of CPython's sort.
+    if _is_scalar(a) and _is_scalar(b) and (a != a or b != b):
+        raise NotImplementedError("graft does not sort lists that hold NaN; use np.sort")
+    return bool(b < a if reverse else a < b)
+
+
+def sorted(iterable, /, *, key=None, reverse=False):
+    items = list(iterable)
+    if key is None and (in_order := __op.py.sort_strings(items)) is not None:
+        return list(in_order[::-1] if reverse else in_order)
+    keys = items if key is None else [key(item) for item in items]
+    return [items[position] for position in _sorted_positions(keys, reverse)]
+
+
+def _list_sort(items, *, key=None, reverse=False):
+    for position, item in enumerate(sorted(items, key=key, reverse=reverse)):
+        items[position] = item
+
+
+# Named tuples
+
+
+def _tuple__asdict(record):
+    return dict(zip(record._fields, record))
+
+
+def _tuple__replace(record, /, **changes):
+    for name in changes:
+        if name not in record._fields:
+            raise ValueError(f"got an unexpected field name: {name!r}")
+    return type(record)(*(changes.get(name, value) for name, value in zip(record._fields, record)))
+
+
+def _class__make(kind, iterable):
+    return kind(*iterable)
+
+
+# Dicts. Loops over them are unrolled, so that each turn has a constant key.
+
+
+def _dict_keys(entries):
+    return __op.tuple(entries, name="view keys")
+
+
+def _dict_values(entries):
+    return __op.tuple(entries, name="view values")
+
+
+def _dict_items(entries):
+    return __op.tuple(entries, name="view items")
+
+
+def _dict_copy(entries):
+    return dict(entries)
+
+
+def _dict_get(entries, key, default=None, /):
+    for name in entries:
+        if name == key:
+            return entries[name]
+    return default
+
+
+def _dict_update(entries, others=(), /, **named):
+    for key, value in __op.py.pairs(others) + __op.py.pairs(named):
+        entries[key] = value
+
+
+def _look_up(entries, key):
+    for name in entries:
+        if name == key:
+            return entries[name]
+    raise KeyError(key)
+
+
+def _assign_key(entries, key, value):
+    for name in entries:
+        if name == key:
+            entries[name] = value
+            return
+    raise NotImplementedError(f"graft cannot add the key {key!r} to a dict; give it all its keys where it is made")
+
+
+# Strings
+
+
+def _str_join(separator, iterable, /):
+    joined, before = "", ""
+    for part in iterable:
+        joined, before = __op.py.join(joined, before, part), separator
+    return joined
+
+
+def _str_startswith(string, prefix, /):
+    return string[: len(prefix)] == prefix
+
+
+def _str_endswith(string, suffix, /):
+    return len(suffix) <= len(string) and string[len(string) - len(suffix) :] == suffix
+
+
+def _repeat_string(string, count):
+    repeated = ""
+    for _ in range(count):
+        repeated += string
+    return repeated

@@ -1,0 +1,229 @@
+// Finds recursive groups of nested functions and the attributes of each class, and parses the library on demand.
+#include "analysis.hpp"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "library_text.hpp"
+
+namespace graft::python {
+namespace {
+
+bool is_name(const Syntax& node, Symbol name) { return node.is(Form::name) && node.symbol() == name; }
+
+/// Whether the code only looks at `self` through attributes that are assigned, and cannot leave the function.
+bool keeps_self_private(const Syntax& node, Symbol self, const std::set<Symbol>& assigned) {
+  if (node.is(Form::attribute) && is_name(node[0], self)) return assigned.contains(node.symbol());
+  if (is_name(node, self) || node.is(Form::return_statement)) return false;
+  return std::all_of(node.begin(), node.end(),
+                     [&](const Syntax& child) { return keeps_self_private(child, self, assigned); });
+}
+
+bool assign_privately(const Syntax& target, Symbol self, std::set<Symbol>& assigned) {
+  if (target.is(Form::attribute) && is_name(target[0], self)) {
+    assigned.insert(target.symbol());
+    return true;
+  }
+  if (!target.is(Form::tuple)) return keeps_self_private(target, self, assigned);
+  return std::all_of(target.begin(), target.end(),
+                     [&](const Syntax& element) { return assign_privately(element, self, assigned); });
+}
+
+}  // namespace
+
+bool is_literal(const syntax::Tree& tree, const Syntax& node) {
+  switch (node.kind) {
+    case Form::absent:
+    case Form::none:
+    case Form::true_literal:
+    case Form::false_literal:
+    case Form::ellipsis:
+    case Form::real:
+    case Form::string: return true;
+    case Form::integer: return tree.integer(node) <= INT64_MAX;
+    case Form::unary:
+      return node.op == Operator::negate &&
+             (node[0].is(Form::real) || (node[0].is(Form::integer) && tree.integer(node[0]) <= uint64_t{1} << 63U));
+    case Form::tuple:
+      return std::all_of(node.begin(), node.end(), [&](const Syntax& element) { return is_literal(tree, element); });
+    default: return false;
+  }
+}
+
+bool is_plain_definition(const syntax::Tree& tree, const Syntax& node) {
+  return node.is(Form::function_definition) && node[1].size() == 0 &&
+         std::all_of(node[2].begin(), node[2].end(),
+                     [&](const Syntax& parameter) { return is_literal(tree, parameter[1]); });
+}
+
+SourceModule::SourceModule(std::string_view bytes, std::string library_name)
+    : tree_(bytes), scopes_(tree_), library_name_(std::move(library_name)) {
+  analyze_globals();
+  walk(tree_.root(), scopes_.module(), {});
+}
+
+void SourceModule::walk(const Syntax& node, const Scope& scope, Method method) {
+  if (node.is(Form::class_definition)) {
+    walk_class(node);
+    return;
+  }
+  if (node.is(Form::group) && scope.kind == ScopeKind::function) find_groups(node, scope);
+  if (node.is(Form::assignment)) {
+    for (const Syntax& target : node.from(1)) note_stores(target, method);
+  } else if (node.is(Form::augmented_assignment) || node.is(Form::annotated_assignment) ||
+             node.is(Form::for_statement) || node.is(Form::clause)) {
+    note_stores(node[0], method);
+  }
+  const Scope& inner = node.is(Form::function_definition) ? scopes_.opened_by(node) : scope;
+  for (const Syntax& child : node) walk(child, inner, method);
+}
+
+void SourceModule::walk_class(const Syntax& node) {
+  for (const Syntax& member : node.back()) {
+    Method method;
+    if (member.is(Form::function_definition) && member[1].size() == 0 && member[2].size() > 0) {
+      method = {&node, member[2][0].symbol()};
+    }
+    walk(member, scopes_.opened_by(node), method);
+  }
+  for (const Variable* member : scopes_.opened_by(node).locals) {
+    const std::string_view name = tree_.text(member->name);
+    if (name.starts_with("__") && name != "__init__" && name != "__call__") overloads_operators_ = true;
+  }
+}
+
+void SourceModule::note_stores(const Syntax& target, Method method) {
+  if (target.is(Form::attribute)) {
+    const bool is_on_self = method.owner != nullptr && is_name(target[0], method.self);
+    (is_on_self ? self_stores_[method.owner] : outside_stores_).insert(target.symbol());
+  } else if (!target.is(Form::subscript)) {
+    for (const Syntax& element : target) note_stores(element, method);
+  }
+}
+
+void SourceModule::find_groups(const Syntax& block, const Scope& scope) {
+  const auto is_candidate = [&](const Syntax& node) {
+    if (!is_plain_definition(tree_, node)) return false;
+    const Variable* variable = scope.find(node[0].symbol());
+    return variable->owner == &scope && variable->binding_count == 1;
+  };
+  for (const Syntax* first = std::find_if(block.begin(), block.end(), is_candidate); first != block.end();) {
+    const Syntax* last = std::find_if_not(first, block.end(), is_candidate);
+    make_group({first, last}, scope);
+    first = std::find_if(last, block.end(), is_candidate);
+  }
+}
+
+void SourceModule::make_group(std::span<const Syntax> run, const Scope& scope) {
+  std::unordered_map<const Variable*, const Syntax*> definitions;
+  for (const Syntax& definition : run) definitions.emplace(scope.find(definition[0].symbol()), &definition);
+  std::set<const Syntax*> members;
+  bool is_recursive = false;
+  for (const Syntax& definition : run) {
+    for (const Variable* used : scopes_.opened_by(definition).free) {
+      const auto found = definitions.find(used);
+      if (found == definitions.end()) continue;
+      members.insert({&definition, found->second});
+      is_recursive = is_recursive || found->second >= &definition;
+    }
+  }
+  if (!is_recursive) return;
+  RecursiveGroup& group = groups_.emplace_back(RecursiveGroup{.start = scopes_.opened_by(**members.begin()).start});
+  std::set<const Variable*> captured;
+  for (const Syntax* member : members) {
+    const Scope& function = scopes_.opened_by(*member);
+    group_by_scope_.emplace(&function, &group);
+    group_members_.emplace(scope.find((*member)[0].symbol()), member);
+    for (const Variable* used : function.free) {
+      if (!definitions.contains(used) && captured.insert(used).second) group.captures.push_back(used);
+    }
+  }
+}
+
+const RecursiveGroup* SourceModule::group_of(const Scope& function) const {
+  const auto found = group_by_scope_.find(&function);
+  return found == group_by_scope_.end() ? nullptr : found->second;
+}
+
+const Syntax* SourceModule::group_member(const Variable& variable) const {
+  const auto found = group_members_.find(&variable);
+  return found == group_members_.end() ? nullptr : found->second;
+}
+
+const std::vector<const Variable*>& SourceModule::captures(const Scope& function) const {
+  const RecursiveGroup* group = group_of(function);
+  return group == nullptr ? function.free : group->captures;
+}
+
+bool SourceModule::needs_cell(const Variable& variable) const {
+  if (!variable.is_captured || !variable.changes_after_capture()) return false;
+  const Syntax* member = group_member(variable);
+  if (member == nullptr) return true;
+  // Only a capture from before the group can see the name unbound. In a loop, the order is not known.
+  const RecursiveGroup& group = *group_of(scopes_.opened_by(*member));
+  return variable.first_capture < group.start || scopes_.opened_by(*member).is_in_loop;
+}
+
+std::set<Symbol> SourceModule::definite_attributes(const Syntax& class_definition) const {
+  const Syntax& body = class_definition.back();
+  const Variable* name = scopes_.opened_by(class_definition).find(tree_.find("__init__"));
+  if (name == nullptr || name->binding_count != 1 || is_assigned_from_outside(name->name)) return {};
+  const Syntax* initializer = std::find_if(body.begin(), body.end(), [&](const Syntax& member) {
+    return member.is(Form::function_definition) && member[0].symbol() == name->name && member[1].size() == 0;
+  });
+  if (initializer == body.end() || (*initializer)[2].size() == 0) return {};
+  const Symbol self = (*initializer)[2][0].symbol();
+  std::set<Symbol> assigned;
+  const auto assign = [&](const Syntax& target) { return assign_privately(target, self, assigned); };
+  for (const Syntax& statement : initializer->back()) {
+    bool is_private = false;
+    if (statement.is(Form::assignment)) {
+      is_private = keeps_self_private(statement[0], self, assigned) &&
+                   std::all_of(statement.begin() + 1, statement.end(), assign);
+    } else if (statement.is(Form::annotated_assignment) && statement[2].present()) {
+      is_private = keeps_self_private(statement[2], self, assigned) && assign(statement[0]);
+    } else {
+      is_private = keeps_self_private(statement, self, assigned);
+    }
+    if (!is_private) break;
+  }
+  return assigned;
+}
+
+std::vector<InstanceAttribute> SourceModule::instance_attributes(const Syntax& class_definition) const {
+  std::set<Symbol> names = outside_stores_;
+  if (const auto own = self_stores_.find(&class_definition); own != self_stores_.end()) {
+    names.insert(own->second.begin(), own->second.end());
+  }
+  const std::set<Symbol> definite = definite_attributes(class_definition);
+  std::vector<InstanceAttribute> attributes;
+  for (const Symbol name : names) attributes.push_back({name, definite.contains(name)});
+  return attributes;
+}
+
+bool has_library(std::string_view name) {
+  const std::span<const LibraryFile> files = library_files();
+  return std::any_of(files.begin(), files.end(), [&](const LibraryFile& file) { return file.module == name; });
+}
+
+const SourceModule* find_library(std::string_view name) {
+  static std::mutex mutex;
+  static std::map<std::string, std::unique_ptr<const SourceModule>, std::less<>> parsed;
+  const std::lock_guard lock(mutex);
+  if (const auto found = parsed.find(name); found != parsed.end()) return found->second.get();
+  std::string text;
+  for (const LibraryFile& file : library_files()) {
+    if (file.module == name) text += file.text;
+  }
+  if (text.empty()) return nullptr;
+  try {
+    return parsed.emplace(name, std::make_unique<const SourceModule>(text, std::string(name))).first->second.get();
+  } catch (const syntax::SyntaxError& error) {
+    throw std::logic_error("line " + std::to_string(error.position().line) + " of the library module '" +
+                           std::string(name) + "': " + error.what());
+  }
+}
+
+}  // namespace graft::python

@@ -1,0 +1,135 @@
+// What lowering needs to know about a whole file beforehand: its module variables, its closures and its classes.
+#pragma once
+
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "syntax/scopes.hpp"
+
+namespace graft::python {
+
+using Syntax = syntax::Node;
+using Form = syntax::Kind;
+using Operator = syntax::Op;
+using syntax::Scope;
+using syntax::ScopeKind;
+using syntax::Symbol;
+using syntax::Variable;
+
+/// Time at the top level is the index of the running statement. Entries run at k_after_top_level.
+using Moment = std::size_t;
+constexpr Moment k_after_top_level = SIZE_MAX - 1;
+
+/// A module variable.
+struct Global {
+  /// The first top-level statement that is certain to bind it.
+  Moment bound_at = SIZE_MAX;
+  /// Its only binding, where that gives a constant: a definition, an import or an assignment.
+  const Syntax* definition = nullptr;
+  const Syntax* alias = nullptr;
+  bool may_be_read_unbound = false;
+};
+
+/// Consecutive nested functions that refer to themselves or to later ones. They capture the same variables, so each
+/// can make the others' closures again. That needs no cell, and so no cycle of references.
+struct RecursiveGroup {
+  std::vector<const Variable*> captures;
+  /// Scope::start of its first member.
+  std::uint32_t start = 0;
+};
+
+struct InstanceAttribute {
+  Symbol name{};
+  /// `__init__` assigns it before anything can read it.
+  bool is_definite = false;
+};
+
+/// A parsed file. It does not change once made, so compilations may share it.
+class SourceModule {
+ public:
+  /// A library module has a name. Throws syntax::SyntaxError.
+  explicit SourceModule(std::string_view bytes, std::string library_name = {});
+
+  const syntax::Tree& tree() const { return tree_; }
+  const syntax::Scopes& scopes() const { return scopes_; }
+  const std::string& library_name() const { return library_name_; }
+  bool is_library() const { return !library_name_.empty(); }
+
+  const Variable* find_global(std::string_view name) const { return scopes_.module().find(tree_.find(name)); }
+  const Global& global(const Variable& variable) const { return globals_[variable.index]; }
+  /// The earliest time at which the code at `read` can run.
+  Moment moment_of(syntax::Read read) const;
+
+  /// The variables that a closure of the function binds, in order.
+  const std::vector<const Variable*>& captures(const Scope& function) const;
+  const RecursiveGroup* group_of(const Scope& function) const;
+  /// The function that the variable names, if that belongs to a recursive group.
+  const Syntax* group_member(const Variable& variable) const;
+  /// Whether a variable of a function lives in a cell that closures share.
+  bool needs_cell(const Variable& variable) const;
+
+  std::vector<InstanceAttribute> instance_attributes(const Syntax& class_definition) const;
+  /// Whether the file assigns such an attribute other than through a method's `self`.
+  bool is_assigned_from_outside(Symbol attribute) const { return outside_stores_.contains(attribute); }
+  /// Whether a class has a special method other than `__init__` and `__call__`.
+  bool overloads_operators() const { return overloads_operators_; }
+
+ private:
+  /// Where the walk is: in which method, if any.
+  struct Method {
+    const Syntax* owner = nullptr;
+    Symbol self{};
+  };
+
+  // globals.cpp
+  void note_bindings(const Syntax& statement, Moment moment);
+  void note_binding(const Syntax& target, Moment moment, const Syntax* definition, const Syntax* alias = nullptr);
+  bool runs_only_when_named(const Syntax& statement) const;
+  std::size_t statement_at(syntax::Offset offset) const;
+  void find_first_runs();
+  void analyze_globals();
+
+  // analysis.cpp
+  void walk(const Syntax& node, const Scope& scope, Method method);
+  void walk_class(const Syntax& node);
+  void note_stores(const Syntax& target, Method method);
+  void find_groups(const Syntax& block, const Scope& scope);
+  void make_group(std::span<const Syntax> run, const Scope& scope);
+  std::set<Symbol> definite_attributes(const Syntax& class_definition) const;
+
+  syntax::Tree tree_;
+  syntax::Scopes scopes_;
+  std::string library_name_;
+  std::vector<Global> globals_;
+  std::vector<Moment> first_runs_;
+  std::deque<RecursiveGroup> groups_;
+  std::unordered_map<const Scope*, const RecursiveGroup*> group_by_scope_;
+  std::unordered_map<const Variable*, const Syntax*> group_members_;
+  std::unordered_map<const Syntax*, std::set<Symbol>> self_stores_;
+  std::set<Symbol> outside_stores_;
+  bool overloads_operators_ = false;
+};
+
+/// A number, a string, None or a tuple of these.
+bool is_literal(const syntax::Tree& tree, const Syntax& node);
+
+/// A `def` without decorators whose defaults are literals: running it has no effect and needs no values.
+bool is_plain_definition(const syntax::Tree& tree, const Syntax& node);
+
+/// Whether `test` holds for the node or for one inside it.
+template <class Test>
+bool any_node(const Syntax& node, const Test& test) {
+  if (test(node)) return true;
+  for (const Syntax& child : node) {
+    if (any_node(child, test)) return true;
+  }
+  return false;
+}
+
+/// The module of library/ with this name, or null.
+const SourceModule* find_library(std::string_view name);
+bool has_library(std::string_view name);
+
+}  // namespace graft::python

@@ -1,0 +1,182 @@
+// Calls. Those of built-ins that take a generator or make an iterator are lowered in place.
+#include "function.hpp"
+
+namespace graft::python {
+namespace {
+
+bool is_plain_argument(const Syntax& argument) {
+  return !argument.is(Form::starred) && !argument.is(Form::keyword) && !argument.is(Form::double_starred);
+}
+
+/// "a.b" for the library's `__op.a.b`; otherwise empty.
+std::string intrinsic_name(const syntax::Tree& tree, const Syntax& callee) {
+  std::string name;
+  const Syntax* node = &callee;
+  for (; node->is(Form::attribute); node = node->begin()) name = text(tree.text(*node), name.empty() ? "" : ".", name);
+  // Inside a class, Python's name mangling puts the class's name before it.
+  return node->is(Form::name) && tree.text(*node).ends_with("__op") ? name : "";
+}
+
+}  // namespace
+
+/// `is_consumed` says that the result is iterated once, at once, and not kept.
+Node FunctionLowering::call(const Syntax& node, bool is_consumed) {
+  if (source_.is_library()) {
+    if (const std::string op = intrinsic_name(source_.tree(), node[0]); !op.empty()) return intrinsic(node, op);
+  }
+  if (const std::string_view name = built_in_name(node[0]); !name.empty() && node.size() > 1) {
+    if (const Node result = special_call(node, name, is_consumed)) return result;
+  }
+  const Node callee = expression(node[0]);
+  const bool consumes = node[0].is(Form::attribute) && node.size() == 2 && node[1].is(Form::generator) &&
+                        is_listed("extend update join prod fsum", text_of(node[0]));
+  return call_with(node, callee, consumes ? Nodes{iterable(node[1])} : Nodes{});
+}
+
+/// `leading` are the values of the first arguments, which the caller has lowered.
+Node FunctionLowering::call_with(const Syntax& node, Node callee, const Nodes& leading) {
+  // Python evaluates positional arguments first, even a starred one that stands after a keyword.
+  std::vector<Syntax const*> named;
+  Arguments arguments{leading};
+  Node spread;
+  const auto flush = [&] {
+    const Node part = tuple(node, std::exchange(arguments.positional, {}));
+    spread = spread ? emit(node, "py.binary", {spread, part}, {{"operator", "+"}}) : part;
+  };
+  for (const Syntax& argument : node.from(1 + leading.size())) {
+    if (is_plain_argument(argument)) {
+      arguments.positional.push_back(expression(argument));
+    } else if (argument.is(Form::starred)) {
+      flush();
+      const Node items = emit(argument, "py.tuple", {iterable(argument[0], k_unroll_for_tuple)});
+      spread = emit(node, "py.binary", {spread, items}, {{"operator", "+"}});
+    } else {
+      named.push_back(&argument);
+    }
+  }
+  Nodes dicts;
+  for (const Syntax* argument : named) {
+    const Node value = expression((*argument)[0]);
+    if (argument->is(Form::keyword)) arguments.keywords.push_back(text_of(*argument));
+    (argument->is(Form::keyword) ? arguments.keyword_values : dicts).push_back(value);
+  }
+  if (!spread && dicts.empty()) return invoke(node, callee, arguments);
+  if (!spread || !arguments.positional.empty()) flush();
+  const Node keywords = make_record(at(node), "keywords ", here(arguments.keyword_values), arguments.keywords);
+  dicts.insert(dicts.begin(), {callee, spread, keywords});
+  return emit(node, "py.call", dicts);
+}
+
+Node FunctionLowering::invoke(const Syntax& place, Node callee, Arguments arguments) {
+  arguments.positional = here(arguments.positional);
+  arguments.keyword_values = here(arguments.keyword_values);
+  if (callee.is_constant() && callee.type().is(Kind::Function)) {
+    try {
+      return call_function(at(place), callee, arguments);
+    } catch (const Error& error) {
+      // The generic call finds the same fault again, but only if it is reached.
+      if (error.kind != ErrorKind::Type && error.kind != ErrorKind::Refused) throw;
+    }
+  }
+  return call_generic(at(place), flow_.here(callee), arguments);
+}
+
+Node FunctionLowering::call_library(const Syntax& place, std::string_view name, const Nodes& arguments) {
+  return invoke(place, program_.library_value(at(place), "builtins", name), {arguments});
+}
+
+/// None where the call of the built-in is an ordinary one.
+Node FunctionLowering::special_call(const Syntax& node, std::string_view name, bool is_consumed) {
+  const auto count =
+      static_cast<size_t>(std::find_if_not(node.begin() + 1, node.end(), is_plain_argument) - node.begin() - 1);
+  const bool has_only = count + 1 == node.size();
+  if (is_listed("zip enumerate reversed map", name)) {
+    Nodes iterables;
+    for (size_t index = 0; index < count; ++index) {
+      const bool is_iterated =
+          is_consumed && (name == "zip" || (name == "enumerate" && index == 0) || (name == "map" && index > 0));
+      const Syntax& argument = node[index + 1];
+      iterables.push_back(is_iterated && argument.is(Form::call) ? call(argument, true) : expression(argument));
+    }
+    return call_with(node, program_.library_value(at(node), "builtins", text(is_consumed ? "_" : "", name)), iterables);
+  }
+  if (count == 0) return {};
+  if (has_only && count == 2 && name == "isinstance") {
+    return emit(node, "py.isinstance", {expression(node[1]), expression(node[2])});
+  }
+  if (has_only && count == 1) {
+    if (name == "len") return emit(node, "py.len", {expression(node[1])});
+    if (name == "tuple") return emit(node, "py.tuple", {iterable(node[1], k_unroll_for_tuple)});
+    if (name == "list") return emit(node, "py.list", {iterable(node[1], k_unroll_for_list)});
+    if (name == "any" || name == "all") return any_or_all(node, name == "any");
+  }
+  if (name == "sum" || (count == 1 && is_listed("min max sorted dict", name))) {
+    if (node[1].is(Form::generator) && is_listed("sum min max", name)) return fold_generator(node, name);
+    const Node items = iterable(node[1], name == "dict" ? k_unroll_for_tuple : 0);
+    return call_with(node, program_.library_value(at(node), "builtins", name), {items});
+  }
+  return {};
+}
+
+/// `__op.NAME(operands..., attribute=value...)`.
+Node FunctionLowering::intrinsic(const Syntax& node, const std::string& op) {
+  const Syntax* keywords =
+      std::find_if(node.begin() + 1, node.end(), [](const Syntax& n) { return n.is(Form::keyword); });
+  const std::span<const Syntax> positional(node.begin() + 1, keywords);
+  const bool is_direct =
+      program_.module().find_op(op) && std::all_of(node.begin() + 1, node.end(), [&](const Syntax& argument) {
+        if (!argument.is(Form::keyword)) return is_plain_argument(argument);
+        return is_literal(source_.tree(), argument[0]) && !argument[0].is(Form::tuple);
+      });
+  Nodes operands;
+  if (is_direct) {
+    for (const Syntax& argument : positional) operands.push_back(expression(argument));
+    Entries attrs;
+    for (const Syntax& keyword : std::span(keywords, node.end())) {
+      attrs.emplace_back(text_of(keyword), expression(keyword[0]).type().value());
+    }
+    return emit(node, op, operands, attrs);
+  }
+  // The operands are not counted yet, or an attribute is only known once the code is specialized.
+  const Node items = sequence(node, positional, false);
+  Names names;
+  for (const Syntax& keyword : std::span(keywords, node.end())) {
+    names.push_back(text_of(keyword));
+    operands.push_back(expression(keyword[0]));
+  }
+  const Node attributes = make_record(at(node), "keywords ", here(operands), names);
+  return emit(node, "py.call", {make_marker(program_.module(), text("operation ", op)), items, attributes});
+}
+
+Node FunctionLowering::any_or_all(const Syntax& node, bool is_any) {
+  const Slot result = flow_.new_slot();
+  Exits decided;
+  Iteration iteration;
+  for_each(node[1], iteration, [&](Node element) {
+    Exits onward;
+    flow_.write(result, at(node).boolean(is_any));
+    branch(node, element, is_any ? decided : onward, is_any ? onward : decided);
+    flow_.merge(onward, location(node));
+  });
+  flow_.write(result, at(node).boolean(!is_any));
+  return meet(node, result, decided);
+}
+
+/// Runs the library's `_NAME_start(other arguments)`, `_NAME_step(state, element)` and `_NAME_finish(state)`.
+Node FunctionLowering::fold_generator(const Syntax& node, std::string_view name) {
+  const Slot state = flow_.new_slot();
+  const Scope* outer = scope_;
+  Iteration iteration;
+  iteration.on_start = [&] {
+    const Scope* inner = std::exchange(scope_, outer);
+    const Node start = program_.library_value(at(node), "builtins", text('_', name, "_start"));
+    flow_.write(state, call_with(node, start, {at(node).none()}));
+    scope_ = inner;
+  };
+  for_each(node[1], iteration, [&](Node element) {
+    flow_.write(state, call_library(node, text('_', name, "_step"), {flow_.read(state), element}));
+  });
+  return call_library(node, text('_', name, "_finish"), {flow_.read(state)});
+}
+
+}  // namespace graft::python

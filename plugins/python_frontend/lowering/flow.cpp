@@ -1,0 +1,187 @@
+// Blocks, and the variables that pass between them.
+#include "flow.hpp"
+
+#include <utility>
+
+#include "records.hpp"
+
+namespace graft::python {
+namespace {
+
+/// Live variables times blocks. Far more than real code has, and little enough to refuse in seconds.
+constexpr size_t k_max_block_parameters = 4'000'000;
+
+}  // namespace
+
+Flow::Flow(Function entry, Slot first_free_slot)
+    : module_(entry.module()), unbound_(make_marker(module_, k_unbound)), next_slot_(first_free_slot) {
+  current_ = &blocks_.emplace_back(Block{.function = entry, .is_numbered = true});
+  block_of_.emplace(entry, current_);
+}
+
+Builder Flow::builder(Location location) const { return Builder(current_->function, location); }
+
+Node Flow::here(Node value) {
+  if (value.is_constant() || value.function() == current_->function) return value;
+  const auto [found, is_new] = temporaries_.try_emplace(value, next_slot_);
+  if (is_new) values_.emplace(key(*block_of_.at(value.function()), next_slot_++), value);
+  return read(found->second);
+}
+
+void Flow::write(Slot slot, Node value) {
+  const Node local = here(value);
+  values_[key(*current_, slot)] = local;
+}
+
+void Flow::write_perhaps_unbound(Slot slot, Node value) {
+  write(slot, value);
+  perhaps_unbound_.insert(value);
+}
+
+Node Flow::read(Slot slot) { return read_in(*current_, slot); }
+
+Node Flow::read_in(Block& block, Slot slot) {
+  if (const auto found = values_.find(key(block, slot)); found != values_.end()) return found->second;
+  if (block.index == 0) return unbound_;
+  if (wanted_.size() > k_max_block_parameters) {
+    refuse("the function has too many variables that live across too many branches", "split it into smaller functions",
+           block.predecessors[0]->location);
+  }
+  for (Block* taker : {&block, block.sibling}) {
+    if (taker == nullptr) continue;
+    taker->parameters.push_back(slot);
+    values_.try_emplace(key(*taker, slot), taker->function.add_parameter(module_.any_type()));
+  }
+  wanted_.emplace_back(&block, slot);
+  return values_.at(key(block, slot));
+}
+
+Node Flow::read_checked(Slot slot, Location location, std::string_view error, std::string_view name) {
+  const Node value = read(slot);
+  if (value == unbound_) return builder(location).untyped("py.bound", {value}, {{"error", error}, {"name", name}});
+  if (value.is_parameter() && checked_.insert(value).second) {
+    checked_reads_.push_back({value, current_, current_->function.terminator().previous(), location, error, name});
+  }
+  return value;
+}
+
+Flow::Block* Flow::new_block(std::string_view purpose) {
+  module_.poll();
+  const auto index = static_cast<uint32_t>(blocks_.size());
+  const Function function = module_.create_function(text(blocks_.front().function.name(), '.', purpose, index));
+  return block_of_[function] = &blocks_.emplace_back(Block{.function = function, .index = index});
+}
+
+/// Blocks are numbered as they are first written to, which is in source order.
+void Flow::enter(Block* block) {
+  current_ = block;
+  if (!std::exchange(block->is_numbered, true)) block->function.set_attrs(module_.dict({{"block", ++next_number_}}));
+}
+
+void Flow::branch(Node condition, Location location, Exits& if_true, Exits& if_false) {
+  current_->condition = here(condition);
+  Block* taken = new_block("then");
+  Block* other = new_block("else");
+  taken->sibling = other;
+  other->sibling = taken;
+  other->predecessors.push_back(current_);
+  jump(taken, location);
+  if_true.push_back(taken);
+  if_false.push_back(other);
+}
+
+void Flow::leave(Exits& exits) {
+  if (current_ != nullptr) exits.push_back(std::exchange(current_, nullptr));
+}
+
+void Flow::merge(Exits exits, Location location) {
+  leave(exits);
+  if (exits.size() == 1) {
+    enter(exits[0]);
+  } else {
+    join(std::move(exits), location);
+  }
+}
+
+Flow::Block* Flow::join(Exits exits, Location location) {
+  leave(exits);
+  if (exits.empty()) return nullptr;
+  Block* target = new_block("join");
+  for (Block* exit : exits) {
+    enter(exit);
+    jump(target, location);
+  }
+  enter(target);
+  return target;
+}
+
+void Flow::jump(Block* target, Location location) {
+  if (current_ == nullptr) return;
+  current_->target = target;
+  current_->location = location;
+  target->predecessors.push_back(std::exchange(current_, nullptr));
+}
+
+void Flow::return_value(Node value) {
+  current_->function.set_result(here(value));
+  current_ = nullptr;
+}
+
+void Flow::emit_jump(const Block& block) {
+  const Builder at(block.function, block.location);
+  Nodes operands{block.target->function.value()};
+  if (block.condition) {
+    operands[0] = at.untyped("switch", {block.condition, block.target->sibling->function.value(), operands[0]});
+  }
+  for (const Slot slot : block.target->parameters) {
+    const auto found = values_.find(key(block, slot));
+    operands.push_back(found == values_.end() ? unbound_ : found->second);
+  }
+  at.finish(at.untyped("call", operands));
+}
+
+/// Follows unbound values forward through the jumps, and checks them where they are first read.
+void Flow::propagate_unbound() {
+  std::vector<const Block*> work{&blocks_.front()};
+  while (!work.empty()) {
+    const Block& block = *work.back();
+    work.pop_back();
+    if (block.target == nullptr) continue;
+    const Range<Node> arguments = block.function.result().operands().drop(1);
+    for (const Block* target : {block.target, block.target->sibling}) {
+      bool has_changed = false;
+      for (size_t index = 0; target != nullptr && index < arguments.size(); ++index) {
+        const Node argument = arguments[index];
+        if (argument != unbound_ && (!may_be_unbound(argument) || checked_.contains(argument))) continue;
+        has_changed = perhaps_unbound_.insert(target->function.parameter(index)).second || has_changed;
+      }
+      if (has_changed) work.push_back(target);
+    }
+  }
+  // Later reads first, so that checks which share a place end up in the order of their reads.
+  for (auto read = checked_reads_.rbegin(); read != checked_reads_.rend(); ++read) {
+    if (!may_be_unbound(read->value)) continue;
+    const Builder at = (read->after ? Builder::after(read->after) : Builder::after(read->value)).at(read->location);
+    const Node check = at.untyped("py.bound", {read->value}, {{"error", read->error}, {"name", read->name}});
+    for (const Node user : read->value.users()) {
+      // A closure may capture the value before the read, and checks it itself.
+      if (user == check || user.is("partial")) continue;
+      Nodes operands = user.operands();
+      std::replace(operands.begin(), operands.end(), read->value, check);
+      user.set_operands(operands);
+    }
+  }
+}
+
+void Flow::finish() {
+  for (size_t next = 0; next < wanted_.size(); ++next) {
+    const auto [block, slot] = wanted_[next];
+    for (Block* predecessor : block->predecessors) read_in(*predecessor, slot);
+  }
+  for (const Block& block : blocks_) {
+    if (block.target != nullptr) emit_jump(block);
+  }
+  propagate_unbound();
+}
+
+}  // namespace graft::python

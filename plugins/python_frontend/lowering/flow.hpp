@@ -1,0 +1,102 @@
+// Builds the blocks of one Python function, and passes variables between them.
+//
+// Code is written as if variables were slots that all blocks share. A read of a slot that its block has not written
+// becomes a parameter, and finish() gives each jump the arguments that its target turned out to need. So a block's
+// parameters are exactly the live variables, and the work is linear in their number.
+#pragma once
+
+#include <deque>
+#include <graft/builder.hpp>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace graft::python {
+
+using Slot = uint32_t;
+
+class Flow {
+ public:
+  struct Block;
+  /// Blocks that have been left, and wait to be continued at one place.
+  using Exits = std::vector<Block*>;
+
+  /// Slots below `first_free_slot` are the caller's to number.
+  Flow(Function entry, Slot first_free_slot);
+
+  /// False after a jump or a return, until merge() continues elsewhere.
+  bool is_reachable() const { return current_ != nullptr; }
+  /// Appends to the current block. Operands must have gone through here().
+  Builder builder(Location location) const;
+  /// The value of a node from an earlier block, in the current one.
+  Node here(Node value);
+
+  Slot new_slot() { return next_slot_++; }
+  void write(Slot slot, Node value);
+  /// Gives the "unbound " record where the path taken has not written the slot.
+  Node read(Slot slot);
+  /// Raises `error` there instead.
+  Node read_checked(Slot slot, Location location, std::string_view error, std::string_view name);
+  /// Writes a value that may itself be the "unbound " record. Only for the entry block.
+  void write_perhaps_unbound(Slot slot, Node value);
+
+  /// Ends the current block with a branch on a Python bool.
+  void branch(Node condition, Location location, Exits& if_true, Exits& if_false);
+  /// Adds the current block, if any, to `exits`.
+  void leave(Exits& exits);
+  /// Continues where the current block, if any, and all of `exits` meet.
+  void merge(Exits exits, Location location);
+  /// The same, but always in a new block, which later code may jump to.
+  Block* join(Exits exits, Location location);
+  void jump(Block* target, Location location);
+  void return_value(Node value);
+
+  void finish();
+  /// After finish(): whether a value that read() gave may be the "unbound " record.
+  bool may_be_unbound(Node value) const { return perhaps_unbound_.contains(value); }
+
+  struct Block {
+    Function function;
+    uint32_t index = 0;
+    bool is_numbered = false;
+    /// The other target of the branch that leads here. Both have the same parameters.
+    Block* sibling = nullptr;
+    std::vector<Block*> predecessors;
+    std::vector<Slot> parameters;
+    Block* target = nullptr;
+    Node condition;
+    Location location;
+  };
+
+ private:
+  struct CheckedRead {
+    Node value;
+    Block* block;
+    Node after;
+    Location location;
+    std::string_view error;
+    std::string_view name;
+  };
+
+  static uint64_t key(const Block& block, Slot slot) { return uint64_t{block.index} << 32U | slot; }
+  Block* new_block(std::string_view purpose);
+  void enter(Block* block);
+  Node read_in(Block& block, Slot slot);
+  void emit_jump(const Block& block);
+  void propagate_unbound();
+
+  Module module_;
+  Node unbound_;
+  std::deque<Block> blocks_;
+  std::unordered_map<Function, Block*> block_of_;
+  Block* current_ = nullptr;
+  Slot next_slot_;
+  int64_t next_number_ = 0;
+  std::unordered_map<uint64_t, Node> values_;
+  std::unordered_map<Node, Slot> temporaries_;
+  std::vector<std::pair<Block*, Slot>> wanted_;
+  std::vector<CheckedRead> checked_reads_;
+  std::unordered_set<Node> checked_;
+  std::unordered_set<Node> perhaps_unbound_;
+};
+
+}  // namespace graft::python

@@ -1,0 +1,143 @@
+// Lowers the body of one function, or the top level, to untyped IR. Whatever depends on types is left to the generic
+// operations in operations/. A construct outside the subset becomes `py.refuse`, which only counts if it is reached.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "flow.hpp"
+#include "program.hpp"
+
+namespace graft::python {
+
+class FunctionLowering {
+ public:
+  FunctionLowering(Program& program, const SourceModule& source, Function function);
+
+  void lower_function(const Syntax& definition);
+  void lower_top_level();
+  void lower_library_value(const Syntax& statement);
+  /// Returns the call of a module variable, its value, or None after storing a value in it.
+  void lower_entry(const Variable& variable, const Syntax& place, const Arguments& arguments);
+  void lower_state_access(const Variable& variable, Node stored);
+
+ private:
+  using Exits = Flow::Exits;
+  using Body = std::function<void(Node)>;
+
+  struct Loop {
+    Exits breaks;
+    Exits continues;
+  };
+
+  /// How for_each walks.
+  struct Iteration {
+    /// Ranges and arrays of at most this known length are unrolled, as tuples always are.
+    int64_t unroll = 0;
+    /// What a comprehension has gathered: a tuple while all its loops are unrolled, and else a list.
+    std::optional<Slot> collected;
+    /// Runs once, after the outermost iterable has been evaluated.
+    std::function<void()> on_start;
+  };
+
+  // Nodes and variables: variables.cpp.
+  std::string_view text_of(const Syntax& node) const { return source_.tree().text(node); }
+  Location location(const Syntax& node) const { return program_.location(source_, node); }
+  Builder at(const Syntax& node) const { return flow_.builder(location(node)); }
+  Nodes here(Nodes values);
+  Node emit(const Syntax& place, std::string_view op, Nodes operands, const Entries& attrs = {});
+  Node tuple(const Syntax& place, Nodes items);
+  Node refusal(const Syntax& place, std::string_view cause, std::string_view way_out);
+  Node supported(const Syntax& place, Node value);
+  Node read_name(const Syntax& name);
+  Node built_in(const Syntax& place, std::string_view name);
+  std::string_view built_in_name(const Syntax& node) const;
+  bool is_constant_global(const Variable& variable) const;
+  bool lives_in_global_cell(const Variable& variable) const;
+  bool lives_in_slot(const Variable& variable) const;
+  Node global_cell(const Syntax& place, const Variable& variable);
+  Node read_global(const Syntax& place, const Variable& variable, Moment moment);
+  void write_name(const Syntax& name, Node value);
+  void create_cells(const Scope& scope);
+  void finish(Node result);
+
+  // Expressions: expressions.cpp.
+  Node expression(const Syntax& node);
+  Node unsupported_expression(const Syntax& node);
+  Node sequence(const Syntax& place, std::span<const Syntax> elements, bool is_list);
+  Node dict(const Syntax& node);
+  Node formatted_string(const Syntax& node);
+  Node attribute(const Syntax& node);
+  Node unary(const Syntax& node);
+  Node binary(const Syntax& place, Operator op, Node left, Node right);
+  Node arithmetic(const Syntax& node);
+  Node comparison(const Syntax& node);
+  Node boolean(const Syntax& node);
+  Node conditional(const Syntax& node);
+  Node meet(const Syntax& place, Slot result, Exits exits);
+  Node truth(const Syntax& place, Node value);
+  void branch(const Syntax& place, Node value, Exits& if_true, Exits& if_false);
+  void test(const Syntax& node, Exits& if_true, Exits& if_false);
+  void narrow(const Syntax& name, Node pattern, bool matches, Exits& exits);
+  bool test_type(const Syntax& node, Exits& if_true, Exits& if_false);
+  void choose(const Syntax& node, const std::function<void(const Syntax&)>& lower_arm, Exits& done);
+
+  // Calls: calls.cpp.
+  Node call(const Syntax& node, bool is_consumed = false);
+  Node call_with(const Syntax& node, Node callee, const Nodes& leading);
+  Node invoke(const Syntax& place, Node callee, Arguments arguments);
+  Node call_library(const Syntax& place, std::string_view name, const Nodes& arguments);
+  Node special_call(const Syntax& node, std::string_view name, bool is_consumed);
+  Node intrinsic(const Syntax& node, const std::string& op);
+  Node any_or_all(const Syntax& node, bool is_any);
+  Node fold_generator(const Syntax& node, std::string_view name);
+
+  // Loops and comprehensions: loops.cpp.
+  Node iterable(const Syntax& node, int64_t unroll = 0);
+  void for_each(const Syntax& node, Iteration& iteration, const Body& body);
+  bool count_through(const Syntax& node, Iteration& iteration, const Body& body);
+  void begin_iteration(const Syntax& place, Iteration& iteration, Node iterator);
+  void generate(const Syntax& node, size_t clause, Iteration& iteration, const Body& body);
+  Node collect(const Syntax& node, int64_t unroll);
+  void loop_body(const Syntax& body, Loop& loop);
+  void for_statement(const Syntax& node);
+  void while_statement(const Syntax& node);
+
+  // Statements: statements.cpp.
+  void block(const Syntax& statements);
+  void statement(const Syntax& node);
+  void unsupported_statement(const Syntax& node);
+  void assignment(const Syntax& node);
+  void assign(const Syntax& target, Node value);
+  void augmented_assignment(const Syntax& node);
+  void assert_statement(const Syntax& node);
+  void import_statement(const Syntax& node);
+  bool only_silences_warnings(const Syntax& with_statement) const;
+
+  // Functions and classes: definitions.cpp.
+  Node closure(const Syntax& definition);
+  Node decorated(const Syntax& definition);
+  Node class_value(const Syntax& definition);
+  Node class_layout(const Syntax& definition, bool is_named_tuple);
+  Node check_class(const Syntax& definition, bool is_named_tuple);
+
+  Program& program_;
+  const SourceModule& source_;
+  Function function_;
+  Flow flow_;
+  const Scope* scope_;
+  Loop* loop_ = nullptr;
+  /// The variables captured so far, with the value that each closure got.
+  std::unordered_multimap<const Variable*, Node> captured_;
+  std::unordered_set<const Variable*> bound_members_;
+};
+
+/// The longest range or array that `tuple`, `*` and unpacking take apart at compile time.
+constexpr int64_t k_unroll_for_tuple = 256;
+/// The same for `list`, which has a choice.
+constexpr int64_t k_unroll_for_list = 16;
+
+/// As np.binary and py.binary spell it.
+std::string_view operator_text(Operator op);
+
+}  // namespace graft::python

@@ -1,0 +1,150 @@
+// Loops and comprehensions. A generator expression is never a value: its loops are lowered around the code that takes
+// its elements.
+#include "function.hpp"
+
+namespace graft::python {
+
+/// The value of an expression that is iterated to its end at once, so that a generator may become a list.
+Node FunctionLowering::iterable(const Syntax& node, int64_t unroll) {
+  if (node.is(Form::generator) || node.is(Form::list_comprehension)) return collect(node, unroll);
+  return node.is(Form::call) ? call(node, true) : expression(node);
+}
+
+void FunctionLowering::begin_iteration(const Syntax& place, Iteration& iteration, Node iterator) {
+  if (iteration.on_start) std::exchange(iteration.on_start, nullptr)();
+  if (const auto slot = iteration.collected) {
+    flow_.write(*slot, emit(place, "py.collect_from", {flow_.read(*slot), iterator}));
+  }
+}
+
+/// Lowers `body` for each element, and continues where the elements have run out.
+void FunctionLowering::for_each(const Syntax& node, Iteration& iteration, const Body& body) {
+  if (node.is(Form::generator)) {
+    generate(node, 1, iteration, body);
+    return;
+  }
+  if (count_through(node, iteration, body)) return;
+  const Node first = emit(node, "py.iter", {iterable(node, iteration.unroll)}, {{"unroll", iteration.unroll}});
+  const Slot iterator = flow_.new_slot();
+  flow_.write(iterator, first);
+  begin_iteration(node, iteration, first);
+  Flow::Block* header = flow_.join({}, location(node));
+  Exits more;
+  Exits exhausted;
+  flow_.branch(emit(node, "py.has_next", {flow_.read(iterator)}), location(node), more, exhausted);
+  flow_.merge(more, location(node));
+  const Node step = emit(node, "py.next", {flow_.read(iterator)});
+  flow_.write(iterator, emit(node, "item", {step, at(node).integer(1)}));
+  body(emit(node, "item", {step, at(node).integer(0)}));
+  flow_.jump(header, location(node));
+  // In a block of its own, since `exhausted` takes the iterator and is copied for each unrolled turn.
+  flow_.join(exhausted, location(node));
+}
+
+/// A loop over `range` with a step of 1 or -1 is a bare counter, which cannot overflow.
+bool FunctionLowering::count_through(const Syntax& node, Iteration& iteration, const Body& body) {
+  if (iteration.unroll > 0 || !node.is(Form::call) || built_in_name(node[0]) != "range") return false;
+  const auto is_special = [](const Syntax& argument) {
+    return argument.is(Form::starred) || argument.is(Form::keyword) || argument.is(Form::double_starred);
+  };
+  if (node.size() < 2 || node.size() > 4 || std::any_of(node.begin() + 1, node.end(), is_special)) return false;
+  int64_t step = 1;
+  if (node.size() == 4)
+    step = is_literal(source_.tree(), node[3]) ? expression(node[3]).type().integer().value_or(0) : 0;
+  if (step != 1 && step != -1) return false;
+
+  const auto bound = [&](const Syntax& argument) { return emit(argument, "np.index", {expression(argument)}); };
+  const Slot counter = flow_.new_slot();
+  flow_.write(counter, node.size() == 2 ? at(node).integer(0) : bound(node[1]));
+  const Node stop = bound(node[node.size() == 2 ? 1 : 2]);
+  begin_iteration(node, iteration, at(node).none());
+  Flow::Block* header = flow_.join({}, location(node));
+  Exits more;
+  Exits exhausted;
+  flow_.branch(emit(node, step > 0 ? "less" : "greater", {flow_.read(counter), stop}), location(node), more, exhausted);
+  flow_.merge(more, location(node));
+  const Node current = flow_.read(counter);
+  flow_.write(counter, emit(node, "add", {current, at(node).integer(step)}));
+  body(current);
+  flow_.jump(header, location(node));
+  flow_.merge(exhausted, location(node));
+  return true;
+}
+
+/// Lowers the clauses of a comprehension from the one at `index` on. `body` runs in the scope around it.
+void FunctionLowering::generate(const Syntax& node, size_t index, Iteration& iteration, const Body& body) {
+  const Scope* before = scope_;
+  const Scope& inner = source_.scopes().opened_by(node);
+  const Syntax& clause = node[index];
+  if (clause.op == Operator::asynchronous) unsupported_expression(clause);
+  if (index == 1) create_cells(inner);
+  // With a condition the length is rarely known, so only what must become a tuple starts as one.
+  if (clause.size() > 2 && iteration.collected && iteration.unroll < k_unroll_for_tuple) {
+    begin_iteration(clause, iteration, at(clause).none());
+  }
+  for_each(clause[1], iteration, [&](Node element) {
+    const Scope* around = std::exchange(scope_, &inner);
+    assign(clause[0], element);
+    Exits skipped;
+    for (const Syntax& condition : clause.from(2)) {
+      Exits passed;
+      if (flow_.is_reachable()) test(condition, passed, skipped);
+      flow_.merge(passed, location(condition));
+    }
+    if (flow_.is_reachable() && index + 1 < node.size()) {
+      generate(node, index + 1, iteration, body);
+    } else if (flow_.is_reachable()) {
+      const Node value = expression(node[0]);
+      scope_ = inner.parent;
+      body(value);
+    }
+    flow_.merge(skipped, location(clause));
+    scope_ = around;
+  });
+  scope_ = before;
+}
+
+/// The elements of a comprehension, as a tuple if its loops are unrolled and else as a new list.
+Node FunctionLowering::collect(const Syntax& node, int64_t unroll) {
+  const Slot collected = flow_.new_slot();
+  flow_.write(collected, tuple(node, {}));
+  Iteration iteration{.unroll = unroll, .collected = collected};
+  generate(node, 1, iteration, [&](Node element) {
+    flow_.write(collected, emit(node, "py.collect", {flow_.read(collected), tuple(node, {element})}));
+  });
+  return flow_.read(collected);
+}
+
+void FunctionLowering::loop_body(const Syntax& body, Loop& loop) {
+  Loop* outer = std::exchange(loop_, &loop);
+  block(body);
+  loop_ = outer;
+  flow_.merge(std::exchange(loop.continues, {}), location(body));
+}
+
+void FunctionLowering::for_statement(const Syntax& node) {
+  Loop loop;
+  Iteration iteration;
+  for_each(node[1], iteration, [&](Node element) {
+    assign(node[0], element);
+    loop_body(node[2], loop);
+  });
+  block(node[3]);
+  flow_.merge(loop.breaks, location(node));
+}
+
+void FunctionLowering::while_statement(const Syntax& node) {
+  Loop loop;
+  Flow::Block* header = flow_.join({}, location(node));
+  Exits more;
+  Exits finished;
+  test(node[0], more, finished);
+  flow_.merge(more, location(node));
+  loop_body(node[1], loop);
+  flow_.jump(header, location(node));
+  flow_.merge(finished, location(node));
+  block(node[2]);
+  flow_.merge(loop.breaks, location(node));
+}
+
+}  // namespace graft::python

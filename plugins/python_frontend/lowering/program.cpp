@@ -1,0 +1,250 @@
+// Functions, constants and imports of a program.
+#include "program.hpp"
+
+#include "function.hpp"
+
+namespace graft::python {
+namespace {
+
+/// Programs often import these for code that graft never reaches, such as a `__main__` block.
+constexpr std::string_view k_standard_modules =
+    "__future__ abc argparse array bisect cmath contextlib copy csv dataclasses datetime decimal enum fractions heapq "
+    "io itertools json logging numbers os pathlib pickle pprint random re statistics string struct sys textwrap time "
+    "timeit types unittest warnings";
+
+std::string qualified_name(const SourceModule& source, const Syntax& definition) {
+  std::string name;
+  for (const Scope* scope = &source.scopes().opened_by(definition); scope->parent != nullptr; scope = scope->parent) {
+    if (scope->kind == ScopeKind::comprehension) continue;
+    const Syntax& node = *scope->node;
+    name = text(node.is(Form::lambda) ? "lambda" : source.tree().text(node[0]), name.empty() ? "" : ".", name);
+  }
+  return source.is_library() ? text(source.library_name(), '.', name) : name;
+}
+
+/// The statement of a library class, which serves as a submodule, that binds the name.
+const Syntax* find_member(const SourceModule& source, const Syntax& definition, std::string_view name) {
+  const Syntax& body = definition.back();
+  const Syntax* found = std::find_if(body.begin(), body.end(), [&](const Syntax& member) {
+    if (member.is(Form::assignment)) return source.tree().text(member[1]) == name;
+    return member.is(Form::function_definition) && source.tree().text(member[0]) == name;
+  });
+  return found == body.end() ? nullptr : found;
+}
+
+}  // namespace
+
+bool is_built_in_exception(std::string_view name) {
+  return is_listed(
+      "ArithmeticError AssertionError AttributeError BufferError EOFError Exception FileExistsError FileNotFoundError "
+      "FloatingPointError ImportError IndexError KeyError LookupError MemoryError NameError NotImplementedError "
+      "OSError OverflowError PermissionError RecursionError ReferenceError RuntimeError StopIteration SystemError "
+      "TimeoutError TypeError UnboundLocalError UnicodeError ValueError ZeroDivisionError",
+      name);
+}
+
+Location Program::location(const SourceModule& source, const Syntax& node) const {
+  if (source.is_library()) return {};
+  const syntax::Position position = source.tree().source().position(node.offset);
+  return module_.location(path_, position.line, position.column);
+}
+
+std::string Program::class_name(const SourceModule& source, std::string_view name) {
+  if (source.is_library()) return text("class ", source.library_name(), '.', name);
+  const int count = ++class_counts_[name];
+  return count == 1 ? text("class ", name) : text("class ", name, '#', count);
+}
+
+Attr Program::signature(const SourceModule& source, const Syntax& definition) const {
+  std::vector<Attr> names;
+  Entries defaults;
+  size_t positional = 0;
+  size_t positional_only = 0;
+  size_t next_bound = source.captures(source.scopes().opened_by(definition)).size();
+  for (const Syntax& parameter : parameters_of(definition)) {
+    const std::string_view name = source.tree().text(parameter);
+    const size_t stars = parameter.op == Operator::variadic_keywords ? 2 : parameter.op == Operator::variadic ? 1 : 0;
+    names.push_back(module_.literal(text(std::string(stars, '*'), name)));
+    if (parameter.op == Operator::positional_only) ++positional_only;
+    if (parameter.op == Operator::positional_or_keyword) ++positional;
+    if (!parameter[1].present()) continue;
+    const bool is_simple = is_literal(source.tree(), parameter[1]);
+    defaults.emplace_back(name, is_simple ? Literal(literal(source, parameter[1]).type()) : Literal(next_bound++));
+  }
+  // functools.wraps changes the name of the function that it decorates.
+  Attr name;
+  if (definition.is(Form::lambda)) {
+    name = module_.literal("<lambda>");
+  } else if (definition[1].size() == 0 || source.tree().find("wraps") == Symbol{}) {
+    name = module_.literal(source.tree().text(definition[0]));
+  }
+  return module_.dict({{"name", name},
+                       {"parameters", module_.list(names)},
+                       {"positional", positional + positional_only},
+                       {"positional_only", positional_only},
+                       {"defaults", module_.dict(defaults)}});
+}
+
+Function Program::function_for(const SourceModule& source, const Syntax& definition, std::string name) {
+  Function& function = functions_[&definition];
+  if (function) return function;
+  const bool is_named = !name.empty() || !definition.is(Form::lambda);
+  if (name.empty()) name = qualified_name(source, definition);
+  // An earlier expansion may have lowered it. Only nested functions share their names.
+  if (source.is_library() && source.scopes().opened_by(definition).parent->frame->kind == ScopeKind::module &&
+      is_named) {
+    const Function earlier = module_.find_function(name);
+    if (earlier && earlier.attr("inline")) return function = earlier;
+  }
+  function = module_.create_function(name);
+  function.set_attrs(module_.dict({{"signature", signature(source, definition)},
+                                   {"inline", source.is_library() ? module_.literal(true) : Attr()}}));
+  tasks_.push_back({&source, &definition, function});
+  return function;
+}
+
+void Program::finish() {
+  for (; !tasks_.empty(); tasks_.pop_front()) {
+    module_.poll();
+    const Task task = tasks_.front();
+    FunctionLowering lowering(*this, *task.source, task.function);
+    if (task.is_value) {
+      lowering.lower_library_value(*task.node);
+    } else {
+      lowering.lower_function(*task.node);
+    }
+  }
+}
+
+Node Program::literal(const SourceModule& source, const Syntax& node) const {
+  const auto known = [&](Type type, const Literal& value) {
+    return module_.constant(type.with_value(module_.literal(value)));
+  };
+  const syntax::Tree& tree = source.tree();
+  switch (node.kind) {
+    case Form::true_literal:
+    case Form::false_literal: return known(module_.bool_type(), node.is(Form::true_literal));
+    case Form::ellipsis: return make_marker(module_, "ellipsis ");
+    case Form::integer: return known(module_.int_type(), tree.integer(node));
+    case Form::real: return known(module_.float_type(), tree.real(node));
+    case Form::string: return known(module_.string_type(), tree.text(node));
+    case Form::unary:
+      return node[0].is(Form::real) ? known(module_.float_type(), -tree.real(node[0]))
+                                    : known(module_.int_type(), uint64_t{0} - tree.integer(node[0]));
+    case Form::tuple: {
+      Types items;
+      for (const Syntax& element : node) items.push_back(literal(source, element).type());
+      return module_.constant(module_.tuple_type(items));
+    }
+    default: return module_.constant(module_.none_type());
+  }
+}
+
+Node Program::global_value(const Builder& builder, const SourceModule& source, const Variable& variable) {
+  const Global& global = source.global(variable);
+  const Syntax& statement = *global.definition;
+  if (global.alias != nullptr) return imported(builder, source, statement, *global.alias);
+  if (source.is_library()) {
+    return library_member(builder, source, statement,
+                          text(source.library_name(), '.', source.tree().text(variable.name)));
+  }
+  if (statement.is(Form::function_definition)) return function_for(source, statement).value();
+  return literal(source, statement[statement.is(Form::assignment) ? 0 : 2]);
+}
+
+/// The library has no top level that runs. A name that needs computing is computed at each use.
+Node Program::library_member(const Builder& builder, const SourceModule& source, const Syntax& statement,
+                             const std::string& name) {
+  if (statement.is(Form::class_definition) && find_member(source, statement, "__init__") == nullptr) {
+    return make_marker(module_, text("module ", name));
+  }
+  if (is_plain_definition(source.tree(), statement)) return function_for(source, statement).value();
+  if (statement.is(Form::assignment)) {
+    const Syntax& value = statement[0];
+    if (is_literal(source.tree(), value)) return literal(source, value);
+    if (value.is(Form::lambda) && std::none_of(value[0].begin(), value[0].end(),
+                                               [](const Syntax& parameter) { return parameter[1].present(); })) {
+      return function_for(source, value, name).value();
+    }
+    const Variable* other = value.is(Form::name) ? source.scopes().module().find(value.symbol()) : nullptr;
+    if (other != nullptr && source.global(*other).definition != &statement)
+      return global_value(builder, source, *other);
+  }
+  const std::string function_name = text("value of ", name);
+  Function function = module_.find_function(function_name);
+  if (!function) {
+    function = module_.create_function(function_name);
+    function.set_attr("inline", true);
+    tasks_.push_back({&source, &statement, function, true});
+  }
+  return builder.untyped("call", {function.value()});
+}
+
+Node Program::library_value(const Builder& builder, std::string_view module, std::string_view name) {
+  const size_t dot = module.find('.');
+  const SourceModule* source = find_library(module.substr(0, dot));
+  const std::string_view outer = dot == std::string_view::npos ? name : module.substr(dot + 1);
+  const Variable* variable = source == nullptr ? nullptr : source->find_global(outer);
+  const Syntax* definition = variable == nullptr ? nullptr : source->global(*variable).definition;
+  if (definition == nullptr) return {};
+  if (dot == std::string_view::npos) return global_value(builder, *source, *variable);
+  const Syntax* member = definition->is(Form::class_definition) ? find_member(*source, *definition, name) : nullptr;
+  return member == nullptr ? Node() : library_member(builder, *source, *member, text(module, '.', name));
+}
+
+bool Program::has_operation(const std::string& name) const {
+  return module_.attr("imports")[name] ||
+         (!name.starts_with("py.") && !name.starts_with("np.") && module_.find_op(name));
+}
+
+Node Program::module_attribute(const Builder& builder, std::string_view module, std::string_view name) {
+  const std::string path = text(module, '.', name);
+  if (has_operation(path)) return make_marker(module_, text("operation ", path));
+  if (const Node value = library_value(builder, module, name)) return value;
+  if (path == "typing.NamedTuple") return make_marker(module_, text("module ", path));
+  // Annotations are ignored, but aliases of types such as `Pair = Tuple[int, int]` are ordinary statements.
+  if (is_listed("typing numpy.typing collections.abc", module) || path == "numpy.typing") {
+    return make_marker(module_, "module typing");
+  }
+  return make_marker(module_, text("unsupported ", path));
+}
+
+Node Program::imported(const Builder& builder, const SourceModule& source, const Syntax& statement,
+                       const Syntax& alias) {
+  const std::string_view name = source.tree().text(alias);
+  if (statement.is(Form::import_from)) return module_attribute(builder, source.tree().text(statement), name);
+  return make_marker(module_, text("module ", alias.op == Operator::renamed ? name : name.substr(0, name.find('.'))));
+}
+
+bool Program::can_import(const SourceModule& source, std::string_view module) const {
+  const std::string_view package = module.substr(0, module.find('.'));
+  if (is_listed(k_standard_modules, package) || has_library(package)) return true;
+  const auto names = source.tree().texts();
+  return std::any_of(names.begin(), names.end(),
+                     [&](std::string_view name) { return has_operation(text(module, '.', name)); });
+}
+
+Node library_value(const Builder& builder, std::string_view module, std::string_view name) {
+  Program program(builder.module());
+  const Node value = program.library_value(builder, module, name);
+  program.finish();
+  return value;
+}
+
+Node call_builtin(const Builder& builder, std::string_view name, const Nodes& arguments) {
+  return call_function(builder, library_value(builder, "builtins", name), {arguments});
+}
+
+Node module_attribute(const Builder& builder, std::string_view module, std::string_view name) {
+  Program program(builder.module());
+  const Node value = program.module_attribute(builder, module, name);
+  program.finish();
+  return value;
+}
+
+std::pair<std::string, std::string> explain_unsupported(Type record) {
+  return {text("'", record_subject(record), "' is not supported"),
+          "write it with the functions that the language reference lists"};
+}
+
+}  // namespace graft::python

@@ -1,0 +1,78 @@
+// The lowering of one program, or of a part of the library, into an IR module. It holds what functions share, and a
+// work list of those that have been named, so code that nothing names is never lowered.
+#pragma once
+
+#include <unordered_set>
+
+#include "analysis.hpp"
+#include "library.hpp"
+
+namespace graft::python {
+
+class Program {
+ public:
+  explicit Program(Module module, Attr path = {}) : module_(module), path_(path) {}
+
+  Module module() const { return module_; }
+  /// Library code has none, and so gets that of its caller.
+  Location location(const SourceModule& source, const Syntax& node) const;
+
+  /// The IR function of a `def` or a lambda. Its body is lowered by finish().
+  Function function_for(const SourceModule& source, const Syntax& definition, std::string name = {});
+  void finish();
+
+  /// The value of a node for which is_literal holds.
+  Node literal(const SourceModule& source, const Syntax& node) const;
+  /// The value of a module variable that has a Global::definition.
+  Node global_value(const Builder& builder, const SourceModule& source, const Variable& variable);
+  Node imported(const Builder& builder, const SourceModule& source, const Syntax& statement, const Syntax& alias);
+  Node library_value(const Builder& builder, std::string_view module, std::string_view name);
+  Node module_attribute(const Builder& builder, std::string_view module, std::string_view name);
+  /// Whether an import of the module is known to succeed and to do nothing else.
+  bool can_import(const SourceModule& source, std::string_view module) const;
+
+  /// The name of the record of a new class. Classes of one name are numbered, so that each has a type of its own.
+  std::string class_name(const SourceModule& source, std::string_view name);
+
+  /// What the function that owns a variable has found out for the closures that capture it.
+  std::unordered_set<const Variable*> perhaps_unbound;
+  std::unordered_set<const Variable*> filled_cells;
+  /// Module variables that the application calls, and those that it reads or writes.
+  std::unordered_set<const Variable*> entries;
+  std::unordered_set<const Variable*> state;
+
+ private:
+  struct Task {
+    const SourceModule* source;
+    const Syntax* node;
+    Function function;
+    /// The function computes the value that a statement of the library binds.
+    bool is_value = false;
+  };
+
+  Attr signature(const SourceModule& source, const Syntax& definition) const;
+  Node library_member(const Builder& builder, const SourceModule& source, const Syntax& statement,
+                      const std::string& name);
+  bool has_operation(const std::string& name) const;
+
+  Module module_;
+  Attr path_;
+  std::unordered_map<const Syntax*, Function> functions_;
+  std::deque<Task> tasks_;
+  std::unordered_map<std::string_view, int> class_counts_;
+};
+
+/// The parameters of a `def` or a lambda.
+inline const Syntax& parameters_of(const Syntax& definition) { return definition[definition.is(Form::lambda) ? 0 : 2]; }
+
+bool is_built_in_exception(std::string_view name);
+
+/// Whether `word` is among the words of `list`, which spaces separate.
+inline bool is_listed(std::string_view list, std::string_view word) {
+  return text(' ', list, ' ').find(text(' ', word, ' ')) != std::string::npos;
+}
+
+/// Reads the Python file that the request names.
+void read_program(Module module, Attr request);
+
+}  // namespace graft::python

@@ -1,0 +1,175 @@
+// Statements other than loops and definitions.
+#include "function.hpp"
+
+namespace graft::python {
+namespace {
+
+bool is_starred(const Syntax& node) { return node.is(Form::starred); }
+bool is_display(const Syntax& node) { return node.is(Form::tuple) || node.is(Form::list); }
+
+}  // namespace
+
+void FunctionLowering::block(const Syntax& statements) {
+  for (const Syntax& node : statements) {
+    if (!flow_.is_reachable()) return;
+    statement(node);
+  }
+}
+
+void FunctionLowering::statement(const Syntax& node) {
+  if (node.op == Operator::asynchronous && !node.is(Form::function_definition)) {
+    unsupported_statement(node);
+    return;
+  }
+  switch (node.kind) {
+    case Form::expression_statement: expression(node[0]); break;
+    case Form::assignment: assignment(node); break;
+    case Form::augmented_assignment: augmented_assignment(node); break;
+    case Form::annotated_assignment:
+      if (node[2].present()) assign(node[0], expression(node[2]));
+      break;
+    case Form::pass_statement:
+    case Form::global_statement:
+    case Form::nonlocal_statement: break;
+    case Form::break_statement: flow_.leave(loop_->breaks); break;
+    case Form::continue_statement: flow_.leave(loop_->continues); break;
+    case Form::return_statement: flow_.return_value(expression(node[0])); break;
+    case Form::raise_statement: {
+      const Node exception = expression(node[0]);
+      expression(node[1]);
+      flow_.return_value(emit(node, "py.raise", {exception}));
+      break;
+    }
+    case Form::assert_statement: assert_statement(node); break;
+    case Form::import_statement:
+    case Form::import_from: import_statement(node); break;
+    case Form::if_statement: {
+      Exits done;
+      choose(node, [&](const Syntax& arm) { block(arm); }, done);
+      flow_.merge(done, location(node));
+      break;
+    }
+    case Form::while_statement: while_statement(node); break;
+    case Form::for_statement: for_statement(node); break;
+    case Form::function_definition:
+    case Form::class_definition: {
+      const Variable& variable = *scope_->find(node[0].symbol());
+      if (!is_constant_global(variable) || lives_in_global_cell(variable)) write_name(node[0], decorated(node));
+      break;
+    }
+    default:
+      if (only_silences_warnings(node)) {
+        block(node.back());
+      } else {
+        unsupported_statement(node);
+      }
+  }
+}
+
+/// `with np.errstate(divide="ignore"):` changes nothing, since graft gives no warnings.
+bool FunctionLowering::only_silences_warnings(const Syntax& node) const {
+  if (!node.is(Form::with_statement) || node.size() != 2 || node[0][1].present()) return false;
+  const Syntax& manager = node[0][0];
+  if (!manager.is(Form::call) || !manager[0].is(Form::attribute) || text_of(manager[0]) != "errstate") return false;
+  const Variable* module = manager[0][0].is(Form::name) ? scope_->find(manager[0][0].symbol()) : nullptr;
+  const Syntax* alias = module != nullptr && is_constant_global(*module) ? source_.global(*module).alias : nullptr;
+  return alias != nullptr && text_of(*alias) == "numpy" &&
+         std::all_of(manager.begin() + 1, manager.end(), [&](const Syntax& argument) {
+           return argument.is(Form::keyword) && argument[0].is(Form::string) && text_of(argument[0]) == "ignore";
+         });
+}
+
+void FunctionLowering::unsupported_statement(const Syntax& node) {
+  const auto [keyword, way_out] = [&]() -> std::pair<std::string_view, std::string_view> {
+    if (node.op == Operator::asynchronous) return {"async", "use an ordinary function"};
+    if (node.is(Form::try_statement)) return {"try", "test for the failure with 'if' beforehand"};
+    if (node.is(Form::with_statement)) return {"with", "call the set-up and the clean-up directly"};
+    if (node.is(Form::match_statement)) return {"match", "use 'if' and 'elif'"};
+    return {"del", "assign None to a variable, or use pop on a list"};
+  }();
+  flow_.return_value(refusal(node, text("'", keyword, "' is not supported"), way_out));
+}
+
+void FunctionLowering::assignment(const Syntax& node) {
+  const Syntax& value = node[0];
+  const Syntax& first = node[1];
+  if (node.size() > 2 || !is_display(first)) {
+    const Node result = expression(value);
+    for (const Syntax& target : node.from(1)) assign(target, result);
+  } else if (value.is(Form::tuple) && value.size() == first.size() &&
+             std::none_of(value.begin(), value.end(), is_starred) &&
+             std::none_of(first.begin(), first.end(), is_starred)) {
+    Nodes items;
+    for (const Syntax& element : value) items.push_back(expression(element));
+    for (size_t index = 0; index < items.size(); ++index) assign(first[index], items[index]);
+  } else {
+    assign(first, iterable(value, k_unroll_for_tuple));
+  }
+}
+
+void FunctionLowering::assign(const Syntax& target, Node value) {
+  if (target.is(Form::name)) {
+    write_name(target, value);
+  } else if (target.is(Form::attribute)) {
+    emit(target, "py.setattr", {expression(target[0]), tuple(target, {value})}, {{"name", text_of(target)}});
+  } else if (target.is(Form::subscript)) {
+    emit(target, "py.setitem", {expression(target[0]), expression(target[1]), tuple(target, {value})});
+  } else {
+    const Syntax* star = std::find_if(target.begin(), target.end(), is_starred);
+    const Node items = emit(target, "py.unpack", {value},
+                            {{"count", target.size()}, {"star", star == target.end() ? -1 : star - target.begin()}});
+    for (size_t index = 0; index < target.size(); ++index) {
+      const Syntax& element = target[index];
+      assign(&element == star ? element[0] : element,
+             emit(element, "item", {items, at(element).integer(static_cast<int64_t>(index))}));
+    }
+  }
+}
+
+void FunctionLowering::augmented_assignment(const Syntax& node) {
+  const Syntax& target = node[0];
+  const auto updated = [&](Node old) {
+    return emit(node, "py.inplace", {old, expression(node[1])}, {{"operator", operator_text(node.op)}});
+  };
+  if (target.is(Form::name)) {
+    write_name(target, updated(read_name(target)));
+    return;
+  }
+  const Node object = expression(target[0]);
+  if (target.is(Form::attribute)) {
+    const Entries name{{"name", text_of(target)}};
+    emit(target, "py.setattr", {object, tuple(node, {updated(emit(target, "py.getattr", {object}, name))})}, name);
+    return;
+  }
+  const Node index = expression(target[1]);
+  const Node old = emit(target, "py.getitem", {object, index});
+  emit(target, "py.setitem", {object, index, tuple(node, {updated(old), old})});
+}
+
+void FunctionLowering::assert_statement(const Syntax& node) {
+  Exits holds;
+  Exits fails;
+  test(node[0], holds, fails);
+  flow_.merge(fails, location(node));
+  if (flow_.is_reachable()) {
+    const Node arguments = tuple(node, node[1].present() ? Nodes{expression(node[1])} : Nodes{});
+    flow_.return_value(emit(node, "py.raise", {make_record(at(node), "exception AssertionError", {arguments})}));
+  }
+  flow_.merge(holds, location(node));
+}
+
+void FunctionLowering::import_statement(const Syntax& node) {
+  if (node.size() == 0) refusal(node, "'import *' is not supported", "import the names that the program uses");
+  for (const Syntax& alias : node) {
+    const std::string_view module = text_of(node.is(Form::import_from) ? node : alias);
+    if (!program_.can_import(source_, module)) {
+      refusal(alias, text("the module '", module, "' cannot be imported"),
+              "copy what the program needs into this file, or load a plugin that defines the module's operations");
+    }
+    const Variable& variable = *scope_->find(alias[0].symbol());
+    if (is_constant_global(variable) && !lives_in_global_cell(variable)) continue;
+    write_name(alias[0], program_.imported(at(alias), source_, node, alias));
+  }
+}
+
+}  // namespace graft::python

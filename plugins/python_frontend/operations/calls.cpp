@@ -1,0 +1,190 @@
+// Calls of all that can be called: functions, classes, objects, partial applications and the operations of plugins.
+#include "operations.hpp"
+
+namespace graft::python {
+namespace {
+
+Arguments unpack_arguments(const Builder& builder, Node positional, Node keywords) {
+  return {items_of(builder, positional), field_names(keywords.type()), items_of(builder, keywords)};
+}
+
+/// A later keyword replaces one that the partial application holds.
+Arguments merge_partial(const Builder& builder, Node partial, const Arguments& later) {
+  Arguments all = unpack_arguments(builder, builder.item(partial, 1), builder.item(partial, 2));
+  all.positional.insert(all.positional.end(), later.positional.begin(), later.positional.end());
+  for (size_t index = 0; index < later.keywords.size(); ++index) {
+    const auto same = std::find(all.keywords.begin(), all.keywords.end(), later.keywords[index]);
+    if (same != all.keywords.end()) {
+      all.keyword_values[static_cast<size_t>(same - all.keywords.begin())] = later.keyword_values[index];
+    } else {
+      all.keywords.push_back(later.keywords[index]);
+      all.keyword_values.push_back(later.keyword_values[index]);
+    }
+  }
+  return all;
+}
+
+Node construct_object(const Builder& builder, Node class_value, Arguments arguments) {
+  const Type type = class_value.type();
+  const Type layout = type.child(0);
+  Names fields = field_names(layout);
+  Nodes items{class_value};
+  for (const std::string_view attribute : fields) {
+    // Until the instance has its own, a read finds the class's member.
+    const bool falls_back = find_field(type, attribute) && !layout.child(items.size() - 1).is(Kind::None);
+    items.push_back(builder.untyped("ref", falls_back ? Nodes{make_marker(builder.module(), k_unbound)} : Nodes{}));
+  }
+  fields.insert(fields.begin(), "");
+  const Node object = make_record(builder, text("object ", record_subject(type)), items, fields);
+  if (const auto initializer = find_field(type, "__init__")) {
+    arguments.positional.insert(arguments.positional.begin(), object);
+    const Node member = builder.item(class_value, *initializer);
+    call_value(builder, member.type().is(Kind::Ref) ? builder.untyped("load", {member}) : member, arguments);
+  } else if (!arguments.positional.empty() || !arguments.keywords.empty()) {
+    type_error(text(record_subject(type), "() takes no arguments"));
+  }
+  return object;
+}
+
+Node construct_named_tuple(const Builder& builder, Node class_value, const Arguments& arguments) {
+  const std::string_view name = record_subject(class_value.type());
+  const Node layout = builder.item(class_value, 0);
+  const Names fields = field_names(layout.type());
+  Nodes items = arguments.positional;
+  if (items.size() > fields.size())
+    type_error(text(name, "() takes ", fields.size(), " arguments but got ", items.size()));
+  items.resize(fields.size());
+  for (size_t index = 0; index < arguments.keywords.size(); ++index) {
+    const auto field = find_field(layout.type(), arguments.keywords[index]);
+    if (!field || items[static_cast<size_t>(*field)]) {
+      type_error(text(name, "() got an unexpected or repeated argument '", arguments.keywords[index], "'"));
+    }
+    items[static_cast<size_t>(*field)] = arguments.keyword_values[index];
+  }
+  for (size_t index = 0; index < items.size(); ++index) {
+    if (items[index]) continue;
+    items[index] = builder.item(layout, static_cast<int64_t>(index));
+    if (is_record(items[index].type(), k_unbound))
+      type_error(text(name, "() is missing the argument '", fields[index], "'"));
+  }
+  return make_record(builder, name, items, fields);
+}
+
+Attr attribute_from(Type type, std::string_view keyword) {
+  if (type.is(Kind::None)) return {};
+  if (type.is(Kind::DType)) return type.module().literal(type.dtype());
+  if (is_tuple(type) || is_fixed_list(type)) {
+    std::vector<Attr> items;
+    for (const Type item : type.children()) items.push_back(attribute_from(item, keyword));
+    return type.module().list(items);
+  }
+  if (!type.value()) {
+    refuse(text("the argument '", keyword, "' must be known when the program is compiled"), "pass a constant");
+  }
+  return type.value();
+}
+
+/// Positional arguments are the operands, and keywords the attributes.
+Node call_operation(const Builder& builder, std::string_view name, const Arguments& arguments) {
+  if (const Attr result = builder.module().attr("imports")[name]) {
+    if (!arguments.keywords.empty()) {
+      refuse(text("the application's function '", name, "' takes no keywords"), "pass the arguments by position");
+    }
+    return builder.untyped("call_host", arguments.positional, {{"name", name}, {"result", result}});
+  }
+  Entries attrs;
+  for (size_t index = 0; index < arguments.keywords.size(); ++index) {
+    const std::string_view keyword = arguments.keywords[index];
+    attrs.emplace_back(keyword, attribute_from(arguments.keyword_values[index].type(), keyword));
+  }
+  return builder.untyped(name, arguments.positional, attrs);
+}
+
+Node expand_call(const Expansion& at) {
+  Arguments arguments = unpack_arguments(at, at.operand(1), at.operand(2));
+  for (const Node dict : std::span(at.operands()).subspan(3)) {
+    if (!is_dict(dict.type()))
+      reject(dict.type(), text("the argument after ** is a '", describe(dict.type()), "', not a dict"));
+    for (const std::string_view key : field_names(dict.type())) {
+      if (std::find(arguments.keywords.begin(), arguments.keywords.end(), key) != arguments.keywords.end()) {
+        type_error(text("got multiple values for keyword argument '", key, "'"));
+      }
+      arguments.keywords.push_back(key);
+    }
+    for (const Node cell : items_of(at, dict)) arguments.keyword_values.push_back(at.untyped("load", {cell}));
+  }
+  return call_value(at, at.operand(0), arguments);
+}
+
+/// functools.partial: the callee, a tuple of arguments and a dict of keywords.
+Node expand_partial(const Expansion& at) {
+  Arguments arguments{items_of(at, at.operand(1)), field_names(at.type(2))};
+  for (const Node cell : items_of(at, at.operand(2))) arguments.keyword_values.push_back(at.untyped("load", {cell}));
+  if (!is_record(at.type(0), "partial ")) return make_partial(at, at.operand(0), arguments);
+  return make_partial(at, at.item(at.operand(0), 0), merge_partial(at, at.operand(0), arguments));
+}
+
+Node is_callable(const Expansion& at) {
+  const Type type = at.type(0);
+  if (is_record(type, "unsupported ")) reject(type, {});
+  return at.boolean(describe(type) == "function" || describe(type) == "type" || type.is(Kind::DType) ||
+                    find_class_member(at, at.operand(0), "__call__"));
+}
+
+Node expand_raise(const Expansion& at) {
+  const Type type = at.type(0);
+  if (type.is(Kind::None)) refuse("'raise' without an exception is not supported", "name the exception");
+  if (!is_record(type, "exception ")) reject(type, "exceptions must derive from BaseException");
+  const std::string_view error = record_subject(type);
+  Node message = at.string("");
+  if (!type.children().empty() && !type.child().children().empty()) {
+    const Node arguments = at.item(at.operand(0), 0);
+    const Node shown = type.child().children().size() == 1 ? at.item(arguments, 0) : arguments;
+    message = at.untyped("py.format", {shown, message}, {{"conversion", error == "KeyError" ? "repr" : "str"}});
+  }
+  return at.untyped("raise", {message}, {{"error", error}});
+}
+
+}  // namespace
+
+Node make_partial(const Builder& builder, Node callee, const Arguments& arguments) {
+  // With the callee in the name, a join of two partial applications keeps each with its own arguments.
+  const Type type = callee.type();
+  return make_record(builder, text("partial ", type.is(Kind::Function) ? function_name(type) : type.name()),
+                     {callee, builder.tuple(arguments.positional),
+                      make_record(builder, "keywords ", arguments.keyword_values, arguments.keywords)});
+}
+
+Node call_value(const Builder& builder, Node callee, Arguments arguments) {
+  const Type type = callee.type();
+  if (type.is(Kind::Any) || type.is(Kind::Union)) return call_generic(builder, callee, arguments);
+  if (type.is(Kind::Function)) return call_function(builder, callee, arguments);
+  if (is_record(type, "partial ")) {
+    return call_value(builder, builder.item(callee, 0), merge_partial(builder, callee, arguments));
+  }
+  if (is_record(type, "class ")) return construct_object(builder, callee, arguments);
+  if (is_record(type, "namedtuple ")) return construct_named_tuple(builder, callee, arguments);
+  if (is_record(type, "operation ")) return call_operation(builder, record_subject(type), arguments);
+  if (is_record(type, "exception ") && type.children().empty() && arguments.keywords.empty()) {
+    return make_record(builder, type.name(), {builder.tuple(arguments.positional)});
+  }
+  if (is_record(type, "type scalar")) return call_value(builder, builder.item(callee, 0), arguments);
+  if (type.is(Kind::DType)) {
+    arguments.positional.insert(arguments.positional.begin(), callee);
+    return call_value(builder, module_attribute(builder, "numpy", "_construct"), arguments);
+  }
+  if (const Node result = call_special(builder, callee, "__call__", arguments)) return result;
+  reject(type, text("'", describe(type), "' object is not callable"));
+}
+
+Operations call_operations() {
+  return {
+      {"py.call", "Calls a value with a tuple of arguments, a record of keywords and any number of ** dicts.",
+       expand_call},
+      {"py.partial", "functools.partial(callee, *tuple, **dict).", expand_partial},
+      {"py.callable", "Python's callable.", is_callable},
+      {"py.raise", "Raises a built-in exception, given as its class or as an instance.", expand_raise},
+  };
+}
+
+}  // namespace graft::python

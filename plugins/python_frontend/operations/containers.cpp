@@ -1,0 +1,226 @@
+// Making, indexing and unpacking tuples, lists and dicts. Arrays are handed to the NumPy operations.
+#include <unordered_map>
+
+#include "lowering/function.hpp"
+#include "operations.hpp"
+
+namespace graft::python {
+namespace {
+
+/// The items that a slice picks, or nothing if its bounds are not known.
+std::optional<Nodes> pick_slice(const Nodes& items, Type slice) {
+  const auto is_given = [&](size_t part) { return !slice.child(part).is(Kind::None); };
+  for (size_t part = 0; part < 3; ++part) {
+    if (is_given(part) && !slice.child(part).integer()) return std::nullopt;
+  }
+  const auto length = static_cast<int64_t>(items.size());
+  const int64_t step = std::clamp(slice.child(2).integer().value_or(1), -length - 1, length + 1);
+  if (step == 0) raise_error("ValueError", "slice step cannot be zero");
+  const int64_t low = step > 0 ? 0 : -1;
+  const auto bound = [&](size_t part, int64_t fallback) {
+    if (!is_given(part)) return fallback;
+    const int64_t value = *slice.child(part).integer();
+    return std::clamp(value < 0 ? value + length : value, low, length + low);
+  };
+  Nodes picked;
+  const int64_t stop = bound(1, step > 0 ? length : -1);
+  for (int64_t index = bound(0, step > 0 ? 0 : length - 1); step > 0 ? index < stop : index > stop; index += step) {
+    picked.push_back(items[static_cast<size_t>(index)]);
+  }
+  return picked;
+}
+
+Node get_slice(const Builder& builder, Node sequence, Node slice) {
+  const Type type = sequence.type();
+  if (is_record(type, "range ")) return call_builtin(builder, "_slice_range", {sequence, slice});
+  const auto items = known_elements(builder, sequence, 0);
+  if (const auto picked = items ? pick_slice(*items, slice.type()) : std::nullopt) {
+    if (type.is(Kind::String)) return builder.untyped("py.join", *picked);
+    return is_list(type) ? builder.untyped("list", *picked) : builder.tuple(*picked);
+  }
+  if (is_list(type)) return call_builtin(builder, "_slice_list", {sequence, slice});
+  refuse(text("a slice of a ", describe(type), " needs constant bounds"), "convert it to a list or an array first");
+}
+
+Node as_index(const Builder& builder, Node index) {
+  const Type type = index.type();
+  return type.is(Kind::Number) && type.dtype() == DType::I64 ? index : builder.untyped("np.index", {index});
+}
+
+/// The array, `others`, and the components of the index.
+Nodes with_components(const Builder& builder, Nodes operands, Node index) {
+  const Nodes components = is_tuple(index.type()) ? items_of(builder, index) : Nodes{index};
+  operands.insert(operands.end(), components.begin(), components.end());
+  return operands;
+}
+
+/// The cell of a constant key; none if the dict lacks it.
+Node find_cell(const Builder& builder, Node dict, Type key) {
+  const auto position = is_known_string(key) ? find_field(dict.type(), key.value().string()) : std::nullopt;
+  return position ? builder.item(dict, *position) : Node();
+}
+
+Node get_item(const Expansion& at) {
+  const Node container = at.operand(0);
+  const Node index = at.operand(1);
+  const Type type = container.type();
+  if (type.is_tensor() || type.is(Kind::Scalar))
+    return at.untyped("np.getitem", with_components(at, {container}, index));
+  if (const Node result = call_special(at, container, "__getitem__", {{index}})) return result;
+  if (is_dict(type)) {
+    const Node cell = find_cell(at, container, index.type());
+    return cell ? at.untyped("load", {cell}) : call_builtin(at, "_look_up", {container, index});
+  }
+  // An alias of a type, such as `tuple[int, int]`.
+  if (is_record(type, "module typing") ||
+      is_listed("builtins.tuple builtins.list builtins.dict", function_name(type))) {
+    return make_marker(at.module(), "module typing");
+  }
+  if (type.is(Kind::String)) length_of(at, container);
+  if (!is_sequence(type) || is_record(type, "view "))
+    reject(type, text("'", describe(type), "' object is not subscriptable"));
+  if (is_record(index.type(), "slice ")) return get_slice(at, container, index);
+  if (is_list(type)) return at.untyped("list_get", {container, as_index(at, index)});
+  if (is_record(type, "range ")) return call_builtin(at, "_index_range", {container, as_index(at, index)});
+  return element_at(at, container, as_index(at, index));
+}
+
+bool gives_view(Type index) {
+  if (is_tuple(index)) {
+    const Range<Type> components = index.children();
+    return std::all_of(components.begin(), components.end(),
+                       [](Type part) { return !is_tuple(part) && gives_view(part); });
+  }
+  if (index.is(Kind::Union)) type_error("the index may be of several types");
+  return index.is(Kind::None) || is_record(index, "slice ") || is_record(index, "ellipsis ") ||
+         (index.is_scalar() && is_integer(index.dtype()));
+}
+
+/// Operand 2 holds the value and, in an augmented assignment, what was read before.
+Node set_item(const Expansion& at) {
+  const Node container = at.operand(0);
+  const Node index = at.operand(1);
+  const Node value = at.item(at.operand(2), 0);
+  const Type type = container.type();
+  if (type.is_tensor()) {
+    // `x[a:b] += v` has already written through the view.
+    if (at.type(2).children().size() > 1 && at.type(2).child(1).is_tensor() && gives_view(index.type()))
+      return at.none();
+    return at.untyped("np.setitem", with_components(at, {container, value}, index));
+  }
+  if (const Node result = call_special(at, container, "__setitem__", {{index, value}})) return result;
+  if (is_dict(type)) {
+    if (const Node cell = find_cell(at, container, index.type())) return at.untyped("store", {cell, value});
+    if (index.type().is(Kind::String) && !index.type().value())
+      return call_builtin(at, "_assign_key", {container, index, value});
+    refuse("a dict cannot get a new key", "give it all its keys, which must be strings, where it is made");
+  }
+  if (!is_list(type)) reject(type, text("'", describe(type), "' object does not support item assignment"));
+  if (is_record(index.type(), "slice ")) return call_builtin(at, "_assign_slice", {container, index, value});
+  return at.untyped("list_set", {container, as_index(at, index), value});
+}
+
+/// The elements of any iterable as a new list, which is a fixed one if their number is known and at most `limit`.
+Node gather(const Builder& builder, Node iterable, int64_t limit) {
+  return call_builtin(builder, "_gather", {builder.untyped("py.iter", {iterable}, {{"unroll", limit}})});
+}
+
+Node to_tuple(const Expansion& at) {
+  const Node value = at.operand(0);
+  if (is_tuple(value.type()) && value.type().name().empty()) return value;
+  if (const auto elements = known_elements(at, value, k_unroll_for_tuple)) return at.tuple(*elements);
+  if (!is_sequence(value.type())) return at.untyped("py.tuple", {gather(at, value, k_unroll_for_tuple)});
+  refuse(text("a tuple, or * in a call, needs a length that is known when the program is compiled and at most ",
+              k_unroll_for_tuple, ", but this ", describe(value.type()), " has none"),
+         "use a list");
+}
+
+Node to_list(const Expansion& at) {
+  const auto elements = known_elements(at, at.operand(0), k_unroll_for_list);
+  return elements ? at.untyped("list", *elements) : gather(at, at.operand(0), k_unroll_for_list);
+}
+
+/// A tuple of `count` values. The one at `star`, unless that is -1, is a list of those that the others leave.
+Node unpack(const Expansion& at) {
+  Node value = at.operand(0);
+  const int64_t count = at.attr("count").integer();
+  const int64_t star = at.attr("star").integer();
+  if (!is_sequence(value.type())) {
+    return at.untyped("py.unpack", {gather(at, value, k_unroll_for_tuple)}, {{"count", count}, {"star", star}});
+  }
+  const Node length = length_of(at, value);
+  const int64_t needed = star < 0 ? count : count - 1;
+  const auto require = [&](Node guarded, std::string_view comparison, std::string_view problem) {
+    return at.apply("check", {guarded, at.apply(comparison, {length, at.integer(needed)})},
+                    {{"error", "ValueError"}, {"message", text(problem, " values to unpack (expected ", needed, ")")}});
+  };
+  const auto known = length.type().integer();
+  if (known && (*known < needed || (star < 0 && *known > needed))) {
+    raise_error("ValueError", text("cannot unpack ", *known, " values into ", needed, star < 0 ? "" : " or more"));
+  }
+  if (star < 0 && is_tuple(value.type())) return value;
+  if (!known) require(length, "greater_equal", "not enough");
+  if (!known && star < 0) require(length, "less_equal", "too many");
+  Nodes items;
+  for (int64_t index = 0; index < count; ++index) {
+    if (index == star) {
+      const Node stop = index + 1 == count ? at.none() : at.integer(index + 1 - count);
+      items.push_back(at.untyped("py.getitem", {at.untyped("py.list", {value}),
+                                                make_record(at, "slice ", {at.integer(star), stop, at.none()})}));
+    } else {
+      const bool is_from_end = star >= 0 && index > star;
+      items.push_back(element_at(
+          at, value, is_from_end ? at.apply("add", {length, at.integer(index - count)}) : at.integer(index)));
+    }
+  }
+  return at.tuple(items);
+}
+
+/// Each operand is a tuple of (key, value) pairs.
+Node build_dict(const Expansion& at) {
+  Names keys;
+  Nodes values;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const Node pairs : at.operands()) {
+    if (pairs.type().is(Kind::List))
+      refuse("the keys of a dict must be known when the program is compiled", "use a list");
+    for (const Node pair : items_of(at, pairs)) {
+      const Nodes parts = items_of(at, pair);
+      if (parts.size() != 2) raise_error("ValueError", "a dict is made of pairs");
+      if (!is_known_string(parts[0].type())) {
+        refuse("the keys of a dict must be constant strings", "use a list or an array for other keys");
+      }
+      const auto [found, is_new] = positions.try_emplace(parts[0].type().value().string(), keys.size());
+      if (is_new) keys.push_back(found->first);
+      values.resize(keys.size());
+      values[found->second] = parts[1];
+    }
+  }
+  return make_dict(at, keys, values);
+}
+
+Node to_pairs(const Expansion& at) {
+  return at.untyped("py.tuple", {is_dict(at.type(0)) ? make_record(at, "view items", {at.operand(0)}) : at.operand(0)});
+}
+
+Node python_len(const Expansion& at) {
+  const Node own = call_special(at, at.operand(0), "__len__");
+  return own ? at.untyped("np.index", {own}) : length_of(at, at.operand(0));
+}
+
+}  // namespace
+
+Operations container_operations() {
+  return {
+      {"py.getitem", "container[index].", get_item},
+      {"py.setitem", "container[index] = the first item of a tuple.", set_item},
+      {"py.len", "Python's len.", python_len},
+      {"py.tuple", "The elements of an iterable whose length is known, as a tuple.", to_tuple},
+      {"py.list", "The elements of an iterable, as a new list.", to_list},
+      {"py.unpack", "A tuple of the values for `count` targets, of which the one at `star` is starred.", unpack},
+      {"py.dict", "A new dict, from tuples of pairs.", build_dict},
+      {"py.pairs", "The items of a dict, or the elements of another iterable, as a tuple.", to_pairs},
+  };
+}
+
+}  // namespace graft::python

@@ -1,0 +1,316 @@
+// Sequences and iterators. An iterator is a value, and py.next gives the one that follows it:
+//
+//   "iterator forward", "iterator backward"   (sequence, position); a pinned position unrolls the loop
+//   "iterator enumerate"                      (iterator, count)
+//   "iterator zip"                            (iterators...)
+//   "iterator map"                            (iterator of tuples, function)
+//   "iterator shared"                         (cell of an iterator); for one that the program may hold on to
+#include <graft/lattice.hpp>
+
+#include "operations.hpp"
+
+namespace graft::python {
+namespace {
+
+/// Longer tuples and lists whose elements are alike are not unrolled. Strings often are keys, which should stay known.
+constexpr size_t k_unroll_alike = 8;
+constexpr size_t k_unroll_strings = 64;
+
+Nodes characters(const Builder& builder, std::string_view string) {
+  Nodes items;
+  for (size_t start = 0, end = 1; start < string.size(); start = end++) {
+    while (end < string.size() && (static_cast<unsigned char>(string[end]) & 0xC0U) == 0x80U) ++end;
+    items.push_back(builder.string(string.substr(start, end - start)));
+  }
+  return items;
+}
+
+Node key_tuple(const Builder& builder, Type dict) {
+  Nodes keys;
+  for (const std::string_view key : field_names(dict)) keys.push_back(builder.string(key));
+  return builder.tuple(keys);
+}
+
+Type outline(Type type) {
+  if (type.is_tensor() || type.is(Kind::List) || type.is(Kind::Ref)) return type;
+  return type.children().empty() ? type.without_value() : map_children(type, outline);
+}
+
+bool unrolls_by_itself(Type sequence) {
+  if (is_dict(sequence) || is_record(sequence, "view ")) return true;
+  if (!is_tuple(sequence) && !is_fixed_list(sequence)) return false;
+  const Range<Type> items = sequence.children();
+  if (items.size() <= k_unroll_alike) return true;
+  if (items.size() <= k_unroll_strings && contains(items[0], [](Type t) { return t.is(Kind::String); })) return true;
+  const auto is_numeric_or_alike = [first = outline(items[0])](Type item) {
+    return outline(item) == first || (item.is_scalar() && first.is_scalar());
+  };
+  return !std::all_of(items.begin(), items.end(), is_numeric_or_alike);
+}
+
+bool is_positional(Type iterator) {
+  return is_record(iterator, "iterator forward") || is_record(iterator, "iterator backward");
+}
+
+/// The iterators inside one.
+Types inner_iterators(Type iterator) {
+  if (is_record(iterator, "iterator zip")) return iterator.children();
+  return is_record(iterator, "iterator enumerate") || is_record(iterator, "iterator map") ? Types{iterator.child()}
+                                                                                          : Types{};
+}
+
+bool is_unrolled(Type iterator) {
+  if (is_positional(iterator)) return iterator.child(1).is_pinned();
+  const Types inner = inner_iterators(iterator);
+  return std::any_of(inner.begin(), inner.end(), is_unrolled);
+}
+
+/// Whether stepping it changes something or runs code of the program.
+bool steps_with_effects(Type iterator) {
+  const Types inner = inner_iterators(iterator);
+  return is_record(iterator, "iterator shared") || is_record(iterator, "iterator map") ||
+         std::any_of(inner.begin(), inner.end(), steps_with_effects);
+}
+
+Node pinned(const Builder& builder, int64_t position) {
+  return builder.constant(builder.integer(position).type().with_flag(GRAFT_TYPE_PINNED));
+}
+
+/// The iterator with its positions pinned where the loop should be unrolled.
+Node unrolled(const Builder& builder, Node iterator, int64_t limit) {
+  Nodes parts = items_of(builder, iterator);
+  if (is_positional(iterator.type())) {
+    const auto position = parts[1].type().integer();
+    const bool is_wanted = unrolls_by_itself(parts[0].type());
+    if (!position || (!is_wanted && limit == 0)) return iterator;
+    const auto length = length_of(builder, parts[0]).type().integer();
+    if (!length || (!is_wanted && *length > limit)) return iterator;
+    parts[1] = pinned(builder, *position);
+  }
+  for (size_t index = 0; index < inner_iterators(iterator.type()).size(); ++index) {
+    parts[index] = unrolled(builder, parts[index], limit);
+  }
+  return make_record(builder, iterator.type().name(), parts);
+}
+
+Node make_iterator(const Expansion& at) {
+  const Node value = at.operand(0);
+  const int64_t limit = at.attr("unroll").integer(0);
+  if (is_record(value.type(), "iterator ")) return unrolled(at, value, limit);
+  if (const Node own = call_special(at, value, "__iter__")) return at.untyped("py.iter", {own}, {{"unroll", limit}});
+  if (value.type().is(Kind::String) && !is_sequence(value.type())) length_of(at, value);
+  if (is_record(value.type(), "object ") && find_class_member(at, value, "__getitem__")) {
+    refuse("a loop over an object with __getitem__ is not supported", "loop over range(len(...)) instead");
+  }
+  if (!is_sequence(value.type())) reject(value.type(), text("'", describe(value.type()), "' object is not iterable"));
+  return unrolled(at, make_record(at, "iterator forward", {value, at.integer(0)}), limit);
+}
+
+Node make_reversed(const Expansion& at) {
+  if (!is_sequence(at.type(0))) reject(at.type(0), text("'", describe(at.type(0)), "' object is not reversible"));
+  const Node last = at.apply("subtract", {length_of(at, at.operand(0)), at.integer(1)});
+  return make_record(at, "iterator backward", {at.operand(0), last});
+}
+
+Node make_zip(const Expansion& at) {
+  // zip takes from one iterator before it knows whether the next has run out.
+  if (at.operands().size() > 1 && std::any_of(at.operands().begin(), at.operands().end(),
+                                              [](Node iterator) { return steps_with_effects(iterator.type()); })) {
+    refuse("zip cannot take a map, or an iterator that is held in a variable", "make a list of it first");
+  }
+  return make_record(at, "iterator zip", at.operands());
+}
+
+Node has_next(const Builder& builder, Node iterator) {
+  const Type type = iterator.type();
+  if (!is_record(type, "iterator ")) reject(type, text("'", describe(type), "' object is not an iterator"));
+  const Nodes parts = items_of(builder, iterator);
+  if (is_record(type, "iterator shared")) return builder.untyped("py.has_next", {builder.untyped("load", {parts[0]})});
+  Nodes conditions;
+  if (is_positional(type)) {
+    const bool is_backward = is_record(type, "iterator backward");
+    if (is_backward) conditions.push_back(builder.apply("greater_equal", {parts[1], builder.integer(0)}));
+    // A list may shrink while a loop runs over it.
+    if (!is_backward || parts[0].type().is(Kind::List)) {
+      conditions.push_back(builder.apply("less", {parts[1], length_of(builder, parts[0])}));
+    }
+  }
+  for (size_t index = 0; index < inner_iterators(type).size(); ++index)
+    conditions.push_back(has_next(builder, parts[index]));
+  Node all;
+  for (const Node condition : conditions) {
+    const auto known = condition.type().integer();
+    if (known == 0) return condition;
+    if (!known) all = all ? builder.apply("bit_and", {all, condition}) : condition;
+  }
+  return all ? all : builder.boolean(!conditions.empty());
+}
+
+/// The element, and the iterator after it.
+std::pair<Node, Node> advance(const Builder& builder, Node iterator) {
+  const Type type = iterator.type();
+  if (!is_record(type, "iterator ")) reject(type, text("'", describe(type), "' object is not an iterator"));
+  Nodes parts = items_of(builder, iterator);
+  if (is_record(type, "iterator shared")) {
+    const Node step = builder.untyped("py.next", {builder.untyped("load", {parts[0]})});
+    builder.untyped("store", {parts[0], builder.item(step, 1)});
+    return {builder.item(step, 0), iterator};
+  }
+  Nodes elements;
+  for (size_t index = 0; index < inner_iterators(type).size(); ++index) {
+    std::tie(elements.emplace_back(), parts[index]) = advance(builder, parts[index]);
+  }
+  Node element;
+  if (is_positional(type)) {
+    const int64_t step = is_record(type, "iterator backward") ? -1 : 1;
+    const Type position = parts[1].type();
+    element = element_at(builder, parts[0], parts[1]);
+    parts[1] = position.is_pinned() && !parts[0].type().is(Kind::List)
+                   ? pinned(builder, *position.integer() + step)
+                   : builder.apply("add", {parts[1], builder.integer(step)});
+  } else if (is_record(type, "iterator enumerate")) {
+    element = builder.tuple({parts[1], elements[0]});
+    parts[1] = builder.apply("add", {parts[1], builder.integer(1)});
+  } else if (is_record(type, "iterator map")) {
+    element = builder.untyped("py.call", {parts[1], elements[0], make_marker(builder.module(), "keywords ")});
+  } else {
+    element = builder.tuple(elements);
+  }
+  return {element, make_record(builder, type.name(), parts)};
+}
+
+Node next_of(const Expansion& at) {
+  const auto [element, iterator] = advance(at, at.operand(0));
+  return at.tuple({element, iterator});
+}
+
+/// From Python ints: start, stop and step.
+Node make_range(const Expansion& at) {
+  const Node start = at.operand(0);
+  const Node stop = at.operand(1);
+  const Node zero = at.integer(0);
+  const Node step = at.apply("check", {at.operand(2), at.apply("not_equal", {at.operand(2), zero})},
+                             {{"error", "ValueError"}, {"message", "range() arg 3 must not be zero"}});
+  const auto known_step = at.type(2).integer();
+  const Node is_rising = at.apply("greater", {step, zero});
+  const Node low = known_step ? (*known_step > 0 ? start : stop) : at.apply("select", {is_rising, start, stop});
+  const Node high = known_step ? (*known_step > 0 ? stop : start) : at.apply("select", {is_rising, stop, start});
+  Node length = high;
+  if (low.type().integer() != 0) {
+    length = at.apply("subtract", {at.apply("check_overflow", {high, low}, {{"operation", "subtract"}}), low});
+  }
+  if (!is_symbol(length.type().as_dim())) length = at.apply("maximum", {length, zero});
+  if (known_step != 1 && known_step != -1) {
+    const Node last = at.apply("subtract", {length, at.integer(1)});
+    length = at.apply("add", {at.apply("floor_divide", {last, at.apply("abs", {step})}), at.integer(1)});
+  }
+  return make_record(at, "range ", {start, stop, step, length});
+}
+
+Node collect_from(const Expansion& at) {
+  if (!is_tuple(at.type(0)) || is_unrolled(at.type(1))) return at.operand(0);
+  return at.untyped("list", items_of(at, at.operand(0)));
+}
+
+Node collect_one(const Expansion& at) {
+  const Node element = at.item(at.operand(1), 0);
+  if (!is_tuple(at.type(0))) {
+    at.untyped("list_append", {at.operand(0), element});
+    return at.operand(0);
+  }
+  Nodes items = items_of(at, at.operand(0));
+  items.push_back(element);
+  return at.tuple(items);
+}
+
+Node collected_list(const Expansion& at) {
+  return is_tuple(at.type(0)) ? at.untyped("list", items_of(at, at.operand(0))) : at.operand(0);
+}
+
+}  // namespace
+
+Nodes items_of(const Builder& builder, Node record) {
+  if (!record.type().is(Kind::Tuple))
+    reject(record.type(), text("expected a tuple, got a '", describe(record.type()), "'"));
+  Nodes items;
+  for (size_t index = 0; index < record.type().children().size(); ++index) {
+    items.push_back(builder.item(record, static_cast<int64_t>(index)));
+  }
+  return items;
+}
+
+bool is_sequence(Type type) {
+  return is_tuple(type) || is_list(type) || is_dict(type) || is_record(type, "view ") || is_record(type, "range ") ||
+         is_known_string(type) || (type.is_tensor() && type.rank() > 0);
+}
+
+Node length_of(const Builder& builder, Node sequence) {
+  const Type type = sequence.type();
+  if (type.is(Kind::String) && !is_sequence(type)) {
+    refuse("the characters of a string that is chosen at run time are not available", "use a constant string");
+  }
+  if (!is_sequence(type)) reject(type, text("an object of type '", describe(type), "' has no len()"));
+  if (type.is_tensor()) return builder.apply("dim", {sequence, builder.integer(0)});
+  if (type.is(Kind::List)) return builder.untyped("list_length", {sequence});
+  if (is_record(type, "range ")) return builder.item(sequence, 3);
+  if (is_record(type, "view ")) return length_of(builder, builder.item(sequence, 0));
+  const size_t count =
+      type.is(Kind::String) ? characters(builder, type.value().string()).size() : type.children().size();
+  return builder.integer(static_cast<int64_t>(count));
+}
+
+Node element_at(const Builder& builder, Node sequence, Node position) {
+  const Type type = sequence.type();
+  if (type.is_tensor()) {
+    return type.rank() == 1 ? builder.untyped("read_element", {sequence, position})
+                            : builder.untyped("index", {sequence, builder.integer(0), position});
+  }
+  if (type.is(Kind::List)) return builder.untyped("list_get", {sequence, position});
+  if (is_record(type, "range ")) {
+    const Nodes parts = items_of(builder, sequence);
+    const Node offset = parts[2].type().integer() == 1 ? position : builder.apply("multiply", {position, parts[2]});
+    return builder.apply("add", {parts[0], offset});
+  }
+  if (is_record(type, "view ")) {
+    const Node dict = builder.item(sequence, 0);
+    if (record_subject(type) == "keys") return element_at(builder, dict, position);
+    const Node value = builder.untyped("load", {builder.apply("item", {dict, position})});
+    return record_subject(type) == "values" ? value : builder.tuple({element_at(builder, dict, position), value});
+  }
+  if (is_dict(type)) sequence = key_tuple(builder, type);
+  if (type.is(Kind::String)) sequence = builder.tuple(characters(builder, type.value().string()));
+  if (!sequence.type().is(Kind::Tuple)) reject(type, text("'", describe(type), "' object is not a sequence"));
+  return position.type().integer() ? builder.apply("item", {sequence, position})
+                                   : builder.untyped("item", {sequence, position});
+}
+
+std::optional<Nodes> known_elements(const Builder& builder, Node value, int64_t limit) {
+  const Type type = value.type();
+  if (is_tuple(type) || is_fixed_list(type)) return items_of(builder, value);
+  if (is_known_string(type)) return characters(builder, type.value().string());
+  if (!is_sequence(type) || type.is(Kind::List)) return std::nullopt;
+  const auto length = length_of(builder, value).type().integer();
+  if (!length || (*length > limit && !unrolls_by_itself(type))) return std::nullopt;
+  Nodes elements;
+  for (int64_t index = 0; index < *length; ++index)
+    elements.push_back(element_at(builder, value, builder.integer(index)));
+  return elements;
+}
+
+Operations iteration_operations() {
+  return {
+      {"py.iter", "An iterator over a value. Ranges and arrays of at most `unroll` elements unroll its loop.",
+       make_iterator},
+      {"py.reversed", "An iterator from the end of a sequence.", make_reversed},
+      {"py.zip", "An iterator over tuples, from iterators.", make_zip},
+      {"py.has_next", "Whether an iterator has another element.",
+       [](const Expansion& at) { return has_next(at, at.operand(0)); }},
+      {"py.next", "An iterator's element, and the iterator after it.", next_of},
+      {"py.range", "A range, from its start, stop and step.", make_range},
+      {"py.collect_from", "What a comprehension has gathered, as a list unless the iterator unrolls.", collect_from},
+      {"py.collect", "Adds the only item of a tuple to what a comprehension has gathered.", collect_one},
+      {"py.collected", "What a comprehension has gathered, as a list.", collected_list},
+  };
+}
+
+}  // namespace graft::python

@@ -1,0 +1,178 @@
+// Questions about the kind of a value, all answered at compile time: `is`, `isinstance`, `type`, and what follows
+// from their answers.
+#include <array>
+#include <graft/lattice.hpp>
+
+#include "operations.hpp"
+
+namespace graft::python {
+namespace {
+
+bool is_number_of(Type type, DType dtype) { return type.is(Kind::Number) && type.dtype() == dtype; }
+
+struct BuiltInType {
+  std::string_view module;
+  std::string_view name;
+  bool (*has_instance)(Type);
+};
+
+// The first entry that has a value as an instance is its type.
+constexpr auto k_built_in_types = std::to_array<BuiltInType>({
+    {"builtins", "bool", [](Type t) { return is_number_of(t, DType::Bool); }},
+    {"builtins", "int", [](Type t) { return t.is(Kind::Number) && !is_float(t.dtype()); }},
+    {"builtins", "float", [](Type t) { return t.is_scalar() && t.dtype() == DType::F64; }},
+    {"builtins", "str", [](Type t) { return t.is(Kind::String); }},
+    {"builtins", "tuple", is_tuple},
+    {"builtins", "list", is_list},
+    {"builtins", "dict", is_dict},
+    {"builtins", "range", [](Type t) { return is_record(t, "range "); }},
+    {"builtins", "slice", [](Type t) { return is_record(t, "slice "); }},
+    {"numpy", "ndarray", [](Type t) { return t.is_tensor(); }},
+    {"numpy", "generic", [](Type t) { return t.is(Kind::Scalar); }},
+    {"numpy", "number", [](Type t) { return t.is(Kind::Scalar) && t.dtype() != DType::Bool; }},
+    {"numpy", "floating", [](Type t) { return t.is(Kind::Scalar) && is_float(t.dtype()); }},
+    {"numpy", "inexact", [](Type t) { return t.is(Kind::Scalar) && is_float(t.dtype()); }},
+    {"numpy", "integer", [](Type t) { return t.is(Kind::Scalar) && is_integer(t.dtype()); }},
+    {"numpy", "signedinteger", [](Type t) { return t.is(Kind::Scalar) && is_signed(t.dtype()); }},
+    {"numpy", "unsignedinteger", [](Type t) { return t.is(Kind::Scalar) && is_unsigned(t.dtype()); }},
+    {"builtins", "object", [](Type) { return true; }},
+});
+
+bool is_instance(Type value, Type pattern) {
+  if (is_record(value, "unsupported ") || is_record(value, k_unbound)) reject(value, {});
+  if (is_tuple(pattern) || is_record(pattern, "type union")) {
+    const Range<Type> choices = pattern.children();
+    return std::any_of(choices.begin(), choices.end(), [&](Type choice) { return is_instance(value, choice); });
+  }
+  if (pattern.is(Kind::None) || is_record(pattern, "type NoneType")) return value.is(Kind::None);
+  if (is_record(pattern, "type scalar")) pattern = pattern.child();
+  if (pattern.is(Kind::DType)) return value.is(Kind::Scalar) && value.dtype() == pattern.dtype();
+  if (is_record(pattern, "class "))
+    return is_record(value, "object ") && record_subject(value) == record_subject(pattern);
+  if (is_record(pattern, "namedtuple ")) return is_tuple(value) && value.name() == record_subject(pattern);
+  for (const BuiltInType& type : k_built_in_types) {
+    if (function_name(pattern) == text(type.module, '.', type.name)) return type.has_instance(value);
+  }
+  refuse(text("isinstance cannot test for this '", describe(pattern), "'"),
+         "test for a built-in type, np.ndarray, a NumPy scalar type or a class of the program");
+}
+
+Node type_of(const Expansion& at) {
+  const Type type = at.type(0);
+  if (type.is(Kind::None)) return make_marker(at.module(), "type NoneType");
+  if (type.is(Kind::Scalar)) return make_record(at, "type scalar", {at.dtype(type.dtype())});
+  if (is_record(type, "object ")) return at.item(at.operand(0), 0);
+  if (is_tuple(type) && !type.name().empty()) {
+    const Nodes defaults(type.children().size(), make_marker(at.module(), k_unbound));
+    return make_record(at, text("namedtuple ", type.name()), {make_record(at, "layout ", defaults, field_names(type))},
+                       {""});
+  }
+  const auto* found = std::find_if(k_built_in_types.begin(), k_built_in_types.end(),
+                                   [&](const BuiltInType& entry) { return entry.has_instance(type); });
+  if (found->name == "object") refuse(text("type() of a '", describe(type), "' is not supported"), "use isinstance");
+  return module_attribute(at, found->module, found->name);
+}
+
+Node is_kind(const Expansion& at) {
+  const Type type = at.type(0);
+  const std::string_view kind = at.attr("kind").string();
+  const std::initializer_list<std::pair<std::string_view, bool>> answers = {
+      {"tensor", type.is_tensor()},      {"scalar", type.is(Kind::Scalar)},
+      {"number", type.is(Kind::Number)}, {"tuple", is_tuple(type)},
+      {"list", is_list(type)},           {"dtype", type.is(Kind::DType)},
+      {"known", type.is_known()},        {"function", type.is(Kind::Function)}};
+  for (const auto& [name, answer] : answers) {
+    if (name == kind) return at.boolean(answer);
+  }
+  return at.boolean(type.name() == kind || is_record(type, text(kind, ' ')));
+}
+
+Node python_is(const Expansion& at) {
+  if (at.type(0).is(Kind::DType) && at.type(1).is(Kind::DType)) {
+    refuse("'is' between element types is not supported", "compare them with ==");
+  }
+  return identical(at, at.operand(0), at.operand(1));
+}
+
+Node narrow_to_match(const Expansion& at) {
+  if (is_instance(at.type(0), at.type(1)) == at.attr("matches").boolean()) return at.operand(0);
+  return at.raise("SystemError", "a value took the wrong side of a test of its type");
+}
+
+Node require_bound(const Expansion& at) {
+  if (!is_record(at.type(0), k_unbound)) return at.operand(0);
+  return at.raise(at.attr("error").string(), unbound_message(at.attr("name").string()));
+}
+
+Node refuse_here(const Expansion& at) {
+  const auto part = [&](size_t index) {
+    return std::string(index < at.operands().size() ? at.type(index).value().string("not supported") : "");
+  };
+  refuse(part(0), part(1));
+}
+
+}  // namespace
+
+std::string_view function_name(Type type) { return type.is(Kind::Function) ? type.function().name() : ""; }
+
+std::string describe(Type type) {
+  if (type.is(Kind::None)) return "NoneType";
+  if (type.is(Kind::Scalar)) return text("numpy.", info(type.dtype()).numpy_name);
+  if (type.is_tensor()) return "numpy.ndarray";
+  if (type.is(Kind::DType)) return "numpy.dtype";
+  if (type.is(Kind::Function) || is_record(type, "partial ") || is_record(type, "operation ")) return "function";
+  if (is_record(type, "class ") || is_record(type, "namedtuple ")) return "type";
+  if (is_record(type, "object ")) return std::string(record_subject(type).substr(0, record_subject(type).find('#')));
+  if (type.is(Kind::Tuple) && !type.name().empty()) return std::string(type.name().substr(0, type.name().find(' ')));
+  for (const BuiltInType& entry : std::span(k_built_in_types).first(k_built_in_types.size() - 1)) {
+    if (entry.has_instance(type)) return std::string(entry.name);
+  }
+  return std::string(type.text());
+}
+
+void reject(Type type, const std::string& message, std::string error) {
+  if (is_record(type, k_unbound)) type_error("a variable is read before it has a value", "UnboundLocalError");
+  if (!is_record(type, "unsupported ")) type_error(message, std::move(error));
+  auto [cause, way_out] = explain_unsupported(type);
+  refuse(std::move(cause), std::move(way_out));
+}
+
+bool has_only_identity(Type type) {
+  return type.is(Kind::Function) ||
+         (type.is(Kind::Tuple) && !is_sequence(type) && !is_record(type, "slice ") && !is_record(type, "unsupported "));
+}
+
+Node identical(const Builder& builder, Node a, Node b) {
+  Type left = a.type();
+  Type right = b.type();
+  for (Type* type : {&left, &right}) {
+    if (is_record(*type, "unsupported ")) reject(*type, {});
+    if (is_record(*type, "type scalar")) *type = type->child();
+  }
+  if (is_list(left) != is_list(right) || (!is_list(left) && !same_alternative(left, right)))
+    return builder.boolean(false);
+  if (is_number_of(left, DType::Bool)) return builder.apply("equal", {a, b});
+  const bool is_unique = left.is(Kind::None) || left.is(Kind::DType) || is_record(left, "class ") ||
+                         is_record(left, "namedtuple ") || (has_only_identity(left) && left.children().empty());
+  if (is_unique) return builder.boolean(true);
+  refuse(text("the identity of two values of type '", describe(left), "' cannot be compared"),
+         is_record(left, "object ") ? "give each object a number and compare those" : "compare their contents with ==");
+}
+
+Operations kind_operations() {
+  return {
+      {"py.is", "Python's `is`.", python_is},
+      {"py.same", "`is` in the library, where equal element types are identical.",
+       [](const Expansion& at) { return identical(at, at.operand(0), at.operand(1)); }},
+      {"py.isinstance", "Python's isinstance.",
+       [](const Expansion& at) { return at.boolean(is_instance(at.type(0), at.type(1))); }},
+      {"py.type", "Python's type(value).", type_of},
+      {"py.is_kind", "Whether a value is of the `kind`: tensor, scalar, number, tuple, list, known, ...", is_kind},
+      {"py.narrow", "The value, where its being an instance of operand 1 is known to equal `matches`.",
+       narrow_to_match},
+      {"py.bound", "The value of the variable `name`; raises `error` if it has none.", require_bound},
+      {"py.refuse", "Refuses the program with a cause and a way out, if it is reached.", refuse_here},
+  };
+}
+
+}  // namespace graft::python

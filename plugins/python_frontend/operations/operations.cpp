@@ -1,0 +1,19 @@
+// Declares the generic operations to the host.
+#include "operations.hpp"
+
+namespace graft::python {
+
+void add_operations(const Plugin& plugin) {
+  for (const auto& family : {attribute_operations, call_operations, container_operations, iteration_operations,
+                             kind_operations, operator_operations, text_operations}) {
+    for (const GenericOperation& operation : family()) {
+      const auto expand = [rule = operation.expand](const Builder& builder, const Nodes& operands,
+                                                    const Application& application) {
+        return rule(Expansion(builder, operands, application.attrs));
+      };
+      plugin.add_op({.name = operation.name, .help = operation.help, .flags = operation.flags, .expand = expand});
+    }
+  }
+}
+
+}  // namespace graft::python

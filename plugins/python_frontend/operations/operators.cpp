@@ -1,0 +1,254 @@
+// Operators and truth. Numbers and arrays are handed to the NumPy operations.
+#include <array>
+
+#include "lowering/program.hpp"
+#include "operations.hpp"
+
+namespace graft::python {
+namespace {
+
+/// A repeated list stays a fixed one up to this length.
+constexpr int64_t k_max_fixed_repetition = 16;
+constexpr int64_t k_max_repeated_length = int64_t{1} << 16U;
+
+struct SpecialMethod {
+  std::string_view symbol;
+  std::string_view name;
+  /// Of a comparison, the method that answers for the right operand.
+  std::string_view mirror;
+};
+
+constexpr auto k_special_methods = std::to_array<SpecialMethod>({
+    {"+", "add"},       {"-", "sub"},      {"*", "mul"},       {"@", "matmul"},    {"/", "truediv"},
+    {"//", "floordiv"}, {"%", "mod"},      {"**", "pow"},      {"<<", "lshift"},   {">>", "rshift"},
+    {"&", "and"},       {"|", "or"},       {"^", "xor"},       {"==", "eq", "eq"}, {"!=", "ne", "ne"},
+    {"<", "lt", "gt"},  {">", "gt", "lt"}, {"<=", "le", "ge"}, {">=", "ge", "le"},
+});
+
+const SpecialMethod& special_method(std::string_view symbol) {
+  const auto* found = std::find_if(k_special_methods.begin(), k_special_methods.end(),
+                                   [&](const SpecialMethod& method) { return method.symbol == symbol; });
+  if (found == k_special_methods.end()) refuse(text("'", symbol, "' is not an operator"));
+  return *found;
+}
+
+bool is_numpy_value(Type type) { return type.is_tensor() || type.is(Kind::Scalar); }
+bool is_tuple_or_list(Type type) { return is_tuple(type) || is_list(type); }
+bool is_count(Type type) {
+  return type.is_scalar() && (is_integer(type.dtype()) || (type.is(Kind::Number) && type.dtype() == DType::Bool));
+}
+
+class BinaryOperation {
+ public:
+  explicit BinaryOperation(const Expansion& at)
+      : at_(at),
+        symbol_(at.attr("operator").string()),
+        a_(at.operand(0)),
+        b_(at.operand(1)),
+        left_(a_.type()),
+        right_(b_.type()) {}
+
+  Node expand() const {
+    if (left_.is_numeric() && right_.is_numeric()) return numeric();
+    if (const Node result = overloaded()) return result;
+    if (symbol_ == "*" && is_count(right_) && (is_tuple_or_list(left_) || left_.is(Kind::String)))
+      return repeat(a_, b_);
+    if (symbol_ == "*" && is_count(left_) && (is_tuple_or_list(right_) || right_.is(Kind::String)))
+      return repeat(b_, a_);
+    if (symbol_ == "%" && left_.is(Kind::String)) return at_.untyped("py.percent", {a_, b_});
+    if (is_numpy_value(left_) || is_numpy_value(right_)) {
+      if (is_tuple_or_list(left_) || is_tuple_or_list(right_)) return numeric();
+      if (left_.is_tensor() || right_.is_tensor()) {
+        if (symbol_ != "==" && symbol_ != "!=") fail();
+        refuse(text("an array cannot be compared with a '", describe(left_.is_tensor() ? right_ : left_), "'"),
+               "use 'is'");
+      }
+    }
+    if (symbol_ == "==") return equal();
+    if (symbol_ == "!=") return at_.apply("bit_not", {equal()});
+    if (!special_method(symbol_).mirror.empty()) return order();
+    if (symbol_ == "+") return concatenate();
+    if (symbol_ == "|") return either();
+    fail();
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    reject(is_record(right_, "unsupported ") ? right_ : left_,
+           text("unsupported operand types for ", symbol_, ": '", describe(left_), "' and '", describe(right_), "'"));
+  }
+
+  Node numeric() const { return at_.untyped("np.binary", {a_, b_}, {{"operator", symbol_}}); }
+  bool are_alike_sequences() const {
+    return (is_tuple(left_) && is_tuple(right_)) || (is_list(left_) && is_list(right_));
+  }
+
+  Node overloaded() const {
+    const SpecialMethod& method = special_method(symbol_);
+    if (const Node result = call_special(at_, a_, text("__", method.name, "__"), {{b_}})) return result;
+    // NumPy would apply the operator to each of its elements.
+    if (is_numpy_value(left_) && is_record(right_, "object ")) {
+      refuse("an object cannot follow an array or a NumPy scalar in an operator", "call its method directly");
+    }
+    const std::string reflected =
+        method.mirror.empty() ? text("__r", method.name, "__") : text("__", method.mirror, "__");
+    if (const Node result = call_special(at_, b_, reflected, {{a_}})) return result;
+    if (symbol_ != "!=" || !(find_class_member(at_, a_, "__eq__") || find_class_member(at_, b_, "__eq__"))) return {};
+    return at_.apply("bit_not", {at_.untyped("py.truth", {at_.untyped("py.binary", {a_, b_}, {{"operator", "=="}})})});
+  }
+
+  Node repeat(Node sequence, Node count) const {
+    const Type type = sequence.type();
+    const auto times = count.type().integer();
+    const auto items = known_elements(at_, sequence, 0);
+    const int64_t limit = is_list(type) ? k_max_fixed_repetition : k_max_repeated_length;
+    if (!times || !items || *times > limit / std::max<int64_t>(static_cast<int64_t>(items->size()), 1)) {
+      if (is_list(type)) return call_builtin(at_, "_repeat_list", {sequence, at_.untyped("np.index", {count})});
+      if (type.is(Kind::String)) return call_builtin(at_, "_repeat_string", {sequence, count});
+      refuse(text("a tuple can only be repeated a constant number of times, to at most ", limit, " items"),
+             "use a list");
+    }
+    Nodes repeated;
+    for (int64_t turn = 0; turn < *times; ++turn) repeated.insert(repeated.end(), items->begin(), items->end());
+    if (type.is(Kind::String)) return at_.untyped("py.join", repeated);
+    return is_list(type) ? at_.untyped("list", repeated) : at_.tuple(repeated);
+  }
+
+  Node concatenate() const {
+    if (left_.is(Kind::String) && right_.is(Kind::String)) return at_.untyped("py.join", {a_, b_});
+    if (!are_alike_sequences()) fail();
+    if (left_.is(Kind::List) || right_.is(Kind::List)) return call_builtin(at_, "_concatenate_lists", {a_, b_});
+    Nodes items = items_of(at_, a_);
+    for (const Node item : items_of(at_, b_)) items.push_back(item);
+    return is_list(left_) ? at_.untyped("list", items) : at_.tuple(items);
+  }
+
+  /// Two dicts merged, or `int | None` for isinstance.
+  Node either() const {
+    if (is_dict(left_) && is_dict(right_)) {
+      return at_.untyped("py.dict", {at_.untyped("py.pairs", {a_}), at_.untyped("py.pairs", {b_})});
+    }
+    if (is_record(left_, "module typing")) return a_;
+    const auto is_type = [](Type type) {
+      return type.is(Kind::Function) || type.is(Kind::DType) || describe(type) == "type" || is_record(type, "type ");
+    };
+    if (!is_type(left_) && !is_type(right_)) fail();
+    return make_record(at_, "type union", {a_, b_});
+  }
+
+  /// Shapes are compared often, and need no loop.
+  Node equal_ints() const {
+    Node all = at_.boolean(true);
+    const Nodes others = items_of(at_, b_);
+    for (size_t index = 0; index < others.size(); ++index) {
+      const Node same = at_.apply("equal", {at_.item(a_, static_cast<int64_t>(index)), others[index]});
+      if (same.type().integer() == 0) return same;
+      all = all.is_constant() ? same : at_.apply("bit_and", {all, same});
+    }
+    return all;
+  }
+
+  Node equal() const {
+    if (left_.is(Kind::String) && right_.is(Kind::String)) {
+      return left_.value() && right_.value() ? at_.boolean(left_ == right_) : at_.untyped("string_equal", {a_, b_});
+    }
+    if (left_.is(Kind::DType) != right_.is(Kind::DType)) {
+      const Type other = left_.is(Kind::DType) ? right_ : left_;
+      if (other.is(Kind::String) || is_listed("builtins.bool builtins.int builtins.float", function_name(other))) {
+        return at_.untyped("py.same", {at_.untyped("np.dtype", {a_}), at_.untyped("np.dtype", {b_})});
+      }
+    }
+    if (are_alike_sequences()) {
+      if (left_.is(Kind::Tuple) && right_.is(Kind::Tuple)) {
+        if (left_.children().size() != right_.children().size()) return at_.boolean(false);
+        const auto has_only_ints = [](Type type) {
+          return std::all_of(type.children().begin(), type.children().end(),
+                             [](Type item) { return item.is(Kind::Number) && item.dtype() == DType::I64; });
+        };
+        if (has_only_ints(left_) && has_only_ints(right_)) return equal_ints();
+      }
+      return call_builtin(at_, "_equal_sequences", {a_, b_});
+    }
+    if (is_dict(left_) && is_dict(right_)) return call_builtin(at_, "_equal_dicts", {a_, b_});
+    for (const std::string_view prefix : {"view ", "range ", "slice "}) {
+      if (is_record(left_, prefix) && is_record(right_, prefix)) {
+        refuse(text("two values of type '", describe(left_), "' cannot be compared"), "convert them to lists first");
+      }
+    }
+    return identical(at_, a_, b_);
+  }
+
+  Node order() const {
+    if (left_.is(Kind::String) && right_.is(Kind::String)) {
+      if (!left_.value() || !right_.value()) refuse("only constant strings can be ordered", "compare them with ==");
+      // UTF-8 sorts as its code points do.
+      const Node sign = at_.integer(left_.value().string().compare(right_.value().string()));
+      return at_.untyped("np.binary", {sign, at_.integer(0)}, {{"operator", symbol_}});
+    }
+    if (!are_alike_sequences()) fail();
+    return call_builtin(at_, "_order_sequences", {a_, b_, at_.string(symbol_)});
+  }
+
+  const Expansion& at_;
+  std::string_view symbol_;
+  Node a_;
+  Node b_;
+  Type left_;
+  Type right_;
+};
+
+Node in_place(const Expansion& at) {
+  const std::string_view symbol = at.attr("operator").string();
+  const Node target = at.operand(0);
+  const Type right = at.type(1);
+  if (target.type().is_tensor()) return at.untyped("np.inplace", at.operands(), {{"operator", symbol}});
+  if (const Node result = call_special(at, target, text("__i", special_method(symbol).name, "__"), {{at.operand(1)}}))
+    return result;
+  if (is_list(target.type()) && !right.is_tensor() &&
+      (symbol == "+" ? !right.is(Kind::Scalar) : symbol == "*" && is_count(right))) {
+    call_builtin(at, symbol == "+" ? "_list_extend" : "_repeat_in_place", at.operands());
+    return target;
+  }
+  if (is_dict(target.type()) && symbol == "|") {
+    call_builtin(at, "_dict_update", at.operands());
+    return target;
+  }
+  return BinaryOperation(at).expand();
+}
+
+Node unary_operation(const Expansion& at) {
+  const std::string_view symbol = at.attr("operator").string();
+  const std::string_view name = symbol == "-" ? "neg" : symbol == "+" ? "pos" : symbol == "~" ? "invert" : symbol;
+  if (const Node result = call_special(at, at.operand(0), text("__", name, "__"))) return result;
+  if (!at.type(0).is_numeric())
+    reject(at.type(0), text("bad operand type for ", symbol, ": '", describe(at.type(0)), "'"));
+  return at.untyped("np.unary", at.operands(), {{"operator", symbol}});
+}
+
+Node truth_of(const Expansion& at) {
+  const Node value = at.operand(0);
+  const Type type = value.type();
+  if (type.is(Kind::Number) && type.dtype() == DType::Bool) return value;
+  if (type.is_numeric()) return at.untyped("np.truth", {value});
+  for (const std::string_view method : {"__bool__", "__len__"}) {
+    if (const Node result = call_special(at, value, method)) return at.untyped("py.truth", {result});
+  }
+  if (is_sequence(type)) return at.apply("not_equal", {length_of(at, value), at.integer(0)});
+  if (type.is(Kind::String)) return at.apply("bit_not", {at.untyped("string_equal", {value, at.string("")})});
+  if (is_record(type, "unsupported ") || is_record(type, k_unbound)) reject(type, {});
+  return at.boolean(!type.is(Kind::None));
+}
+
+}  // namespace
+
+Operations operator_operations() {
+  return {
+      {"py.binary", "A binary `operator` or a comparison.",
+       [](const Expansion& at) { return BinaryOperation(at).expand(); }},
+      {"py.inplace", "The value that an augmented assignment with `operator` assigns.", in_place},
+      {"py.unary", "The `operator` -, +, ~ or abs.", unary_operation},
+      {"py.truth", "Python's bool(value).", truth_of},
+  };
+}
+
+}  // namespace graft::python

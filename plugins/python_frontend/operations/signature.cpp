@@ -1,0 +1,103 @@
+// Python's rules for matching arguments with parameters.
+#include "signature.hpp"
+
+#include <unordered_map>
+
+namespace graft::python {
+namespace {
+
+class Binding {
+ public:
+  Binding(const Builder& builder, Node callee)
+      : builder_(builder),
+        callee_(callee),
+        signature_(callee.type().function().attr("signature")),
+        parameters_(signature_["parameters"].items()),
+        values_(parameters_.size()) {}
+
+  Nodes bind(const Arguments& arguments) {
+    bind_positional(arguments.positional);
+    if (!arguments.keywords.empty()) bind_keywords(arguments);
+    for (size_t index = 0; index < values_.size(); ++index) {
+      if (!values_[index]) values_[index] = fallback(parameters_[index].string());
+    }
+    return values_;
+  }
+
+ private:
+  [[noreturn]] void fail(const std::string& problem) const {
+    const Function function = callee_.type().function();
+    const std::string message = text(function.name(), "() ", problem);
+    // The real function may well take what the library's does not.
+    if (function.attr("inline")) refuse(message, "graft supports the common arguments of this function only");
+    type_error(message);
+  }
+
+  void bind_positional(const Nodes& given) {
+    const auto count = static_cast<size_t>(signature_["positional"].integer());
+    std::copy_n(given.begin(), std::min(count, given.size()), values_.begin());
+    if (given.size() <= count) return;
+    const std::string_view next = count < parameters_.size() ? parameters_[count].string() : "";
+    if (!next.starts_with('*') || next.starts_with("**")) {
+      fail(text("takes ", count, " positional argument", count == 1 ? "" : "s", " but got ", given.size()));
+    }
+    values_[count] = builder_.tuple({given.begin() + static_cast<std::ptrdiff_t>(count), given.end()});
+  }
+
+  void bind_keywords(const Arguments& arguments) {
+    std::unordered_map<std::string_view, size_t> positions;
+    for (auto index = static_cast<size_t>(signature_["positional_only"].integer()); index < values_.size(); ++index) {
+      positions.emplace(parameters_[index].string(), index);
+    }
+    const bool takes_others = !parameters_.empty() && parameters_.back().string().starts_with("**");
+    for (size_t index = 0; index < arguments.keywords.size(); ++index) {
+      const std::string_view keyword = arguments.keywords[index];
+      const auto found = keyword.starts_with('*') ? positions.end() : positions.find(keyword);
+      if (found == positions.end()) {
+        if (!takes_others) fail(text("got an unexpected keyword argument '", keyword, "'"));
+        others_.keywords.push_back(keyword);
+        others_.keyword_values.push_back(arguments.keyword_values[index]);
+      } else if (values_[found->second]) {
+        fail(text("got multiple values for argument '", keyword, "'"));
+      } else {
+        values_[found->second] = arguments.keyword_values[index];
+      }
+    }
+  }
+
+  Node fallback(std::string_view parameter) const {
+    if (parameter.starts_with("**")) return make_dict(builder_, others_.keywords, others_.keyword_values);
+    if (parameter.starts_with('*')) return builder_.tuple({});
+    const Attr found = signature_["defaults"][parameter];
+    if (!found) fail(text("is missing the argument '", parameter, "'"));
+    return found.kind() == GRAFT_ATTR_TYPE ? builder_.constant(found.type()) : builder_.item(callee_, found.integer());
+  }
+
+  const Builder& builder_;
+  Node callee_;
+  Attr signature_;
+  Range<Attr> parameters_;
+  Nodes values_;
+  Arguments others_;
+};
+
+}  // namespace
+
+Node call_function(const Builder& builder, Node callee, const Arguments& arguments) {
+  Nodes operands = Binding(builder, callee).bind(arguments);
+  operands.insert(operands.begin(), callee);
+  return builder.untyped("call", operands);
+}
+
+Node call_generic(const Builder& builder, Node callee, const Arguments& arguments) {
+  return builder.untyped("py.call", {callee, builder.tuple(arguments.positional),
+                                     make_record(builder, "keywords ", arguments.keyword_values, arguments.keywords)});
+}
+
+Node make_dict(const Builder& builder, const Names& keys, const Nodes& values) {
+  Nodes cells;
+  for (const Node value : values) cells.push_back(builder.untyped("ref", {value}));
+  return make_record(builder, "dict", cells, keys);
+}
+
+}  // namespace graft::python

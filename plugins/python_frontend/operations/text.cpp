@@ -1,0 +1,148 @@
+// Printing and formatting. The text of numbers and arrays comes from the operation `format`.
+#include <charconv>
+
+#include "operations.hpp"
+
+namespace graft::python {
+namespace {
+
+Node join_texts(const Builder& builder, const Nodes& parts) {
+  std::string known;
+  for (const Node part : parts) {
+    const Type type = part.type();
+    if (!type.is(Kind::String) && !type.is(Kind::Any))
+      reject(type, text("expected a str, got a '", describe(type), "'"));
+    if (!is_known_string(type)) return parts.size() == 1 ? part : builder.untyped("join_strings", parts);
+    known += type.value().string();
+  }
+  return builder.string(known);
+}
+
+/// `conversion` is "str", "repr" or empty.
+Node format_value(const Builder& builder, Node value, Node spec, std::string_view conversion) {
+  const Type type = value.type();
+  const bool has_spec = !is_known_string(spec.type()) || !spec.type().value().string().empty();
+  Node own = conversion.empty() ? call_special(builder, value, "__format__", {{spec}}) : Node();
+  if (own) return own;
+  if (conversion != "repr") own = call_special(builder, value, "__str__");
+  if (!own) own = call_special(builder, value, "__repr__");
+  if (own && has_spec && conversion.empty()) type_error("unsupported format string passed to object.__format__");
+  if (own) return format_value(builder, own, spec, "");
+  if (type.is(Kind::String) && !has_spec && conversion != "repr") return value;
+  const Module module = builder.module();
+  Entries attrs{{"conversion", conversion.empty() ? Attr() : module.literal(conversion)}};
+  if (!is_known_string(spec.type())) return builder.untyped("format", {value, spec}, attrs);
+  attrs.emplace_back("spec", spec.type().value());
+  return builder.untyped("format", {value}, attrs);
+}
+
+/// A tuple of values, `sep` and `end`.
+Node print_values(const Expansion& at) {
+  const auto option = [&](size_t index, std::string_view fallback) {
+    if (at.type(index).is(Kind::None)) return at.string(fallback);
+    if (!at.type(index).is(Kind::String)) reject(at.type(index), "sep and end must be None or a string");
+    return at.operand(index);
+  };
+  Nodes parts;
+  for (const Node value : items_of(at, at.operand(0))) {
+    if (!parts.empty()) parts.push_back(option(1, " "));
+    parts.push_back(format_value(at, value, at.string(""), "str"));
+  }
+  parts.push_back(option(2, "\n"));
+  return at.untyped("print", parts);
+}
+
+/// One `%...` of a format, in the terms of a format spec.
+Node percent_field(const Builder& builder, Node value, std::string_view flags, std::string_view size, char letter) {
+  const auto has = [&](char flag) { return flags.find(flag) != std::string_view::npos; };
+  if (letter == 's' || letter == 'r') {
+    return format_value(builder, value, builder.string(text(has('-') ? '<' : '>', size)),
+                        letter == 's' ? "str" : "repr");
+  }
+  const bool is_whole = letter == 'd' || letter == 'i';
+  const bool is_real = std::string_view("efgEFG").find(letter) != std::string_view::npos;
+  if (!is_real && (!is_whole || size.find('.') != std::string_view::npos)) {
+    refuse(text("the format '%", flags, size, letter, "' is not supported"), "use an f-string");
+  }
+  const std::string spec = text(has('-') ? "<" : "",
+                                has('+')   ? "+"
+                                : has(' ') ? " "
+                                           : "",
+                                has('0') && !has('-') ? "0" : "", size, is_whole ? 'd' : letter);
+  return format_value(builder, builder.untyped(is_whole ? "np.int" : "np.float", {value}), builder.string(spec), "");
+}
+
+Node percent_format(const Expansion& at) {
+  if (!is_known_string(at.type(0))) refuse("the left side of % must be a constant string", "use an f-string");
+  std::string_view rest = at.type(0).value().string();
+  const auto take = [&](size_t end) {
+    const std::string_view taken = rest.substr(0, end);
+    rest.remove_prefix(taken.size());
+    return taken;
+  };
+  const Nodes values = is_tuple(at.type(1)) ? items_of(at, at.operand(1)) : Nodes{at.operand(1)};
+  Nodes parts{at.string(take(rest.find('%')))};
+  size_t used = 0;
+  for (; !take(1).empty(); parts.push_back(at.string(take(rest.find('%'))))) {
+    if (rest.starts_with('%')) {
+      parts.push_back(at.string(take(1)));
+      continue;
+    }
+    const std::string_view flags = take(rest.find_first_not_of("-+ 0"));
+    const std::string_view size = take(rest.find_first_not_of("0123456789."));
+    if (rest.empty()) raise_error("ValueError", "incomplete format");
+    if (used == values.size()) type_error("not enough arguments for format string");
+    parts.push_back(percent_field(at, values[used++], flags, size, take(1)[0]));
+  }
+  if (used != values.size()) type_error("not all arguments converted during string formatting");
+  return join_texts(at, parts);
+}
+
+Node has_substring(const Expansion& at) {
+  if (!is_known_string(at.type(0)) || !is_known_string(at.type(1))) {
+    refuse("'in' on strings needs constant strings", "test membership in a tuple of strings");
+  }
+  return at.boolean(at.type(0).value().string().find(at.type(1).value().string()) != std::string_view::npos);
+}
+
+Node sort_strings(const Expansion& at) {
+  const Range<Type> items = at.type(0).children();
+  if (!is_fixed_list(at.type(0)) || !std::all_of(items.begin(), items.end(), is_known_string)) return at.none();
+  Types sorted = items;
+  std::sort(sorted.begin(), sorted.end(), [](Type a, Type b) { return a.value().string() < b.value().string(); });
+  return at.constant(at.module().tuple_type(sorted));
+}
+
+/// int("12") and float("inf"), by the `dtype`.
+Node parse_number(const Expansion& at) {
+  const std::string_view whole = at.type(0).value().string("");
+  const std::string_view digits = whole.starts_with('+') && !whole.starts_with("+-") ? whole.substr(1) : whole;
+  const auto reads = [&](auto& value) {
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    return error == std::errc{} && end == digits.data() + digits.size() && !digits.ends_with(')');
+  };
+  const bool is_real = is_float(at.attr("dtype").dtype());
+  if (double real = 0; is_real && reads(real)) return at.real(real);
+  if (int64_t integer = 0; !is_real && reads(integer)) return at.integer(integer);
+  refuse("only a constant string that is a plain number can be converted", "write the number itself");
+}
+
+}  // namespace
+
+Operations text_operations() {
+  return {
+      {"py.print", "Prints a tuple of values, with a separator and an end.", print_values},
+      {"py.format", "A value as text, by a format spec and a `conversion`.",
+       [](const Expansion& at) {
+         return format_value(at, at.operand(0), at.operand(1), at.attr("conversion").string(""));
+       },
+       GRAFT_OP_ACCEPTS_UNIONS},
+      {"py.join", "Joins strings.", [](const Expansion& at) { return join_texts(at, at.operands()); }},
+      {"py.has_substring", "Whether a constant string holds another.", has_substring},
+      {"py.sort_strings", "A fixed list of constant strings as a sorted tuple; None for any other list.", sort_strings},
+      {"py.percent", "A constant string % values.", percent_format},
+      {"py.parse_number", "The number of the `dtype` that a constant string spells.", parse_number},
+  };
+}
+
+}  // namespace graft::python

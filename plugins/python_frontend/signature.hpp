@@ -1,0 +1,29 @@
+// Binds the arguments of a call to the parameters of a Python function.
+//
+// The IR function takes the captured values, the defaults that are not simple constants, and then one value for each
+// Python parameter. Its attribute `signature` is a dict:
+//   name              what `__name__` gives, where that is certain
+//   parameters        the names in order, with "*" or "**" before a variadic one
+//   positional        how many take positional arguments, and `positional_only`, how many take no keywords
+//   defaults          by name: a known type, or the position of a bound argument
+#pragma once
+
+#include "records.hpp"
+
+namespace graft::python {
+
+struct Arguments {
+  Nodes positional;
+  Names keywords;
+  Nodes keyword_values;
+};
+
+/// Calls a value whose type is one function. Throws a type error, and builds no call, if the arguments do not fit.
+Node call_function(const Builder& builder, Node callee, const Arguments& arguments);
+
+/// Calls any value, through the generic operation.
+Node call_generic(const Builder& builder, Node callee, const Arguments& arguments);
+
+Node make_dict(const Builder& builder, const Names& keys, const Nodes& values);
+
+}  // namespace graft::python

@@ -136,8 +136,11 @@ void run_reshape(Launch& launch) {
   if (const auto strides = reshaped_strides(sizes_of(x), strides_of(x), dims); strides && is_object(x)) {
     return launch.set_result(launch.new_view(x, dims, *strides));
   }
-  const Extents strides = row_major_strides(sizes_of(x));
-  assign(launch.tensor(0), rearranged(launch.make_result(dims), sizes_of(x), strides));
+  // A view's operand may be in a device's memory, from where only the runtime can copy it.
+  const GraftValue copy =
+      is_object(x) ? tensor_value(Launch::checked(launch.runtime().tensor_copy(launch.context(), &tensor_of(x))))
+                   : copy_of(launch, x);
+  launch.set_result(launch.new_view(launch.hold(copy), dims, row_major_strides(dims)));
   if (is_object(x)) tensor_of(launch.raw().result).flags |= tensor_of(x).flags & GRAFT_TENSOR_MUTABLE;
 }
 
@@ -167,73 +170,28 @@ void run_pack(Launch& launch) {
   }
 }
 
-std::span<const GraftValue> parts_input(const Launch& launch) {
+template <bool Stacks>
+void run_join(Launch& launch) {
   const std::span<const GraftValue> parts = elements_of(launch.input(0));
-  if (parts.empty()) raise_error("ValueError", "need at least one array to join");
-  return parts;
-}
-
-void run_concat(Launch& launch) {
-  const std::span<const GraftValue> parts = parts_input(launch);
-  const size_t axis = axis_input(launch, 1, sizes_of(parts[0]).size());
-  Extents dims(sizes_of(parts[0]));
-  for (const GraftValue& part : parts.subspan(1)) {
-    const Sizes sizes = sizes_of(part);
-    if (sizes.size() != dims.size() || !same_sizes(without_axis(sizes, axis), without_axis(dims, axis))) {
-      raise_error("ValueError", text("arrays of the shapes ", shape_text(sizes_of(parts[0])), " and ",
-                                     shape_text(sizes), " cannot be concatenated along axis ", axis));
-    }
-    if (__builtin_add_overflow(dims[axis], sizes[axis], &dims[axis])) raise_error("ValueError", "array is too big");
-  }
+  const auto [axis, dims] = joined_sizes(parts, int_of(launch.input(1)), Stacks);
   const TensorView result = launch.make_result(dims);
   if (result.count() == 0) return;
+  const Extents strides = Stacks ? without_axis(result.strides, axis) : Extents(result.strides);
   int64_t position = 0;
   for (const GraftValue& part : parts) {
-    assign(TensorView(part), rearranged(result, sizes_of(part), result.strides, position * result.strides[axis]));
-    position += sizes_of(part)[axis];
-  }
-}
-
-void run_stack(Launch& launch) {
-  const std::span<const GraftValue> parts = parts_input(launch);
-  const Sizes sizes = sizes_of(parts[0]);
-  const size_t axis = axis_input(launch, 1, sizes.size() + 1);
-  Extents dims(sizes);
-  dims.insert(axis, std::ssize(parts));
-  const TensorView result = launch.make_result(dims);
-  const Extents strides = without_axis(result.strides, axis);
-  int64_t position = 0;
-  for (const GraftValue& part : parts) {
-    if (!same_sizes(sizes_of(part), sizes)) raise_error("ValueError", "all input arrays must have the same shape");
-    assign(TensorView(part), rearranged(result, sizes, strides, position++ * result.strides[axis]));
+    assign(TensorView(part), rearranged(result, sizes_of(part), strides, position * result.strides[axis]));
+    position += Stacks ? 1 : sizes_of(part)[axis];
   }
 }
 
 void run_pad(Launch& launch) {
   const TensorView x = launch.tensor(0);
-  const Extents before = extents_of(launch.input(1));
-  const Extents after = extents_of(launch.input(2));
   const TensorView value = single(launch, 3);
-  Extents dims(x.dims);
-  Extents kept(x.dims);
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    int64_t added = 0;
-    if (__builtin_add_overflow(before[axis], after[axis], &added) ||
-        __builtin_add_overflow(dims[axis], added, &dims[axis]) || dims[axis] < 0) {
-      raise_error("ValueError", "the widths to pad give a negative or too large dimension");
-    }
-    for (const int64_t width : {before[axis], after[axis]}) kept[axis] += std::clamp<int64_t>(width, -kept[axis], 0);
-  }
-  const TensorView result = launch.make_result(dims);
+  const Padding padding(x.dims, x.strides, extents_of(launch.input(1)), extents_of(launch.input(2)));
+  const TensorView result = launch.make_result(padding.dims);
   fill(value, result);
-  if (count_of(kept) == 0) return;
-  int64_t from = 0;
-  int64_t to = 0;
-  for (size_t axis = 0; axis < x.rank(); ++axis) {
-    from -= std::min<int64_t>(before[axis], 0) * x.strides[axis];
-    to += std::max<int64_t>(before[axis], 0) * result.strides[axis];
-  }
-  assign(rearranged(x, kept, x.strides, from), rearranged(result, kept, result.strides, to));
+  assign(rearranged(x, padding.kept, x.strides, padding.from),
+         rearranged(result, padding.kept, result.strides, padding.to));
 }
 
 /// A multiple of 2^-digits in [0, 1), by SplitMix64.
@@ -286,8 +244,8 @@ constexpr PlainKernel k_kernels[] = {
     {"full", run_full},
     {"iota", run_iota},
     {"pack", run_pack},
-    {"concat", run_concat},
-    {"stack", run_stack},
+    {"concat", run_join<false>},
+    {"stack", run_join<true>},
     {"pad", run_pad},
 };
 

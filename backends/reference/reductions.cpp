@@ -248,19 +248,14 @@ Kernel prepare_search_sorted(const Application& application) {
 
 // Matrix products
 
-struct ProductSizes {
-  int64_t rows;
-  int64_t depth;
-  int64_t columns;
-};
-
 /// Multiplies wide matrices without gaps. Floats are summed in double precision.
 template <class T>
-void multiply_matrices(const Launch& launch, const T* a, const T* b, Row result, ProductSizes sizes) {
+void multiply_matrices(const Launch& launch, const T* a, const T* b, Row result, const ProductSizes& sizes) {
   using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
-  const auto [rows, depth, columns] = sizes;
+  const int64_t depth = sizes.depth;
+  const int64_t columns = sizes.columns;
   Sum* sums = launch.workspace<Sum>(static_cast<size_t>(columns));
-  for (int64_t row = 0; row < rows; ++row, a += depth) {
+  for (int64_t row = 0; row < sizes.rows; ++row, a += depth) {
     launch.poll();
     std::fill_n(sums, columns, Sum{});
     for (int64_t k = 0; k < depth; ++k) {
@@ -272,26 +267,16 @@ void multiply_matrices(const Launch& launch, const T* a, const T* b, Row result,
   }
 }
 
-Sizes batch_of(Sizes values) { return values.first(values.size() < 2 ? 0 : values.size() - 2); }
-
 void run_matmul(Launch& launch) {
   const DType dtype = launch.result_dtype();
   const TensorView a = dense(launch, launch.tensor(0), wide_of(dtype));
   const TensorView b = dense(launch, launch.tensor(1), wide_of(dtype));
-  const ProductSizes sizes{a.rank() > 1 ? a.dims[a.rank() - 2] : 1, a.dims.back(), b.rank() > 1 ? b.dims.back() : 1};
-  if (b.dims[batch_of(b.dims).size()] != sizes.depth) {
-    raise_error("ValueError", text("matmul: the shapes ", shape_text(a.dims), " and ", shape_text(b.dims),
-                                   " differ in their core dimension"));
-  }
-  const Extents batch = broadcast_sizes(batch_of(a.dims), batch_of(b.dims));
-  Extents dims = batch;
-  if (a.rank() > 1) dims.push_back(sizes.rows);
-  if (b.rank() > 1) dims.push_back(sizes.columns);
-  Row result{dtype, launch.make_result(dims).data};
-  if (count_of(dims) == 0) return;
-  const Extents a_strides = broadcast_strides(batch_of(a.dims), a.strides, batch);
-  const Extents b_strides = broadcast_strides(batch_of(b.dims), b.strides, batch);
-  for (Rows rows(batch, {a_strides, b_strides}); rows; ++rows) {
+  const ProductSizes sizes(a.dims, b.dims);
+  Row result{dtype, launch.make_result(sizes.result).data};
+  if (count_of(sizes.result) == 0) return;
+  const Extents a_strides = broadcast_strides(batch_of(a.dims), a.strides, sizes.batch);
+  const Extents b_strides = broadcast_strides(batch_of(b.dims), b.strides, sizes.batch);
+  for (Rows rows(sizes.batch, {a_strides, b_strides}); rows; ++rows) {
     for (int64_t i = 0; i < rows.length(); ++i, result = result.from(sizes.rows * sizes.columns)) {
       const void* left = row_of(a, rows, 0).from(i).data;
       const void* right = row_of(b, rows, 1).from(i).data;

@@ -91,6 +91,15 @@ GraftAttr backend_objection(ModuleStore& store, GraftAttr name, const GraftAppli
   return store.interner().intern("it is not a backend of the pipeline");
 }
 
+GraftAttr backend_kernel(ModuleStore& store, GraftAttr name, const GraftApplication* given) {
+  const Application application = Application::from(&store, read_sized(given));
+  for (const OpenBackend& backend : store.backends()) {
+    if (backend.definition->name != store.interner().string(name)) continue;
+    if (const Attr facts = describe_kernel(store, backend, application)) return facts.raw();
+  }
+  return store.module().literal(false).raw();
+}
+
 const GraftSite* bind_node(ModuleStore& store, GraftNode node) {
   if (!store.hooks.bind) broken_contract("nodes can be bound only while an executor is created");
   return store.hooks.bind({&store, node});
@@ -153,6 +162,7 @@ constexpr GraftApi k_api{
     .backend_names = Guarded([](Store store) { return backend_names(store); }),
     .backend_objection = Guarded([](Store store, auto... rest) { return backend_objection(store, rest...); }),
     .node_bind = Guarded([](Store store, GraftNode id) { return bind_node(store, id); }),
+    .backend_kernel = Guarded([](Store store, auto... rest) { return backend_kernel(store, rest...); }),
 };
 
 }  // namespace

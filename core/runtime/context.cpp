@@ -74,6 +74,19 @@ constexpr GraftRuntime k_runtime{
                  GraftValue* result) { return Context::of(context).launch(*site, inputs, *result); },
     .constant = [](const GraftSite* site) { return &site->value; },
     .mark = [](GraftContext* context, const GraftSite* site) { Context::of(context).mark(site); },
+    .device_memory =
+        [](GraftLaunch* launch, const GraftTensor* tensor, uint32_t access, size_t size) {
+          return or_null(launch->context, [&](Heap& heap) {
+            if (heap.residency == nullptr) broken_contract("a kernel that is not on a device asked for device memory");
+            return heap.residency->device_memory(launch->queue, *tensor->buffer, access, size);
+          });
+        },
+    .to_host =
+        [](GraftContext* context, const GraftValue* value) {
+          return status_of(context, [&](Context& self) {
+            if (self.residency() != nullptr) self.residency()->to_host(*value);
+          });
+        },
 };
 
 }  // namespace
@@ -85,6 +98,8 @@ Context::Context(InstanceOptions options)
 
 Context::~Context() {
   heap_.collect({});
+  heap_.residency = nullptr;
+  residency_.reset();
   if (workspace_.data != nullptr) heap_.pool().free(workspace_.data, workspace_.size);
   for (const auto& [backend, queue] : queues_) {
     if (backend->definition->queue_destroy != nullptr) backend->definition->queue_destroy(queue);
@@ -93,10 +108,14 @@ Context::~Context() {
 
 GraftStatus Context::launch(const GraftSite& site, const GraftValue* inputs, GraftValue& result) {
   if (profiling) mark(&site);
-  GraftLaunch arguments{this, inputs, site.input_count, site.value, site.state, nullptr};
+  GraftLaunch arguments{this, inputs, site.input_count, site.value, site.state, nullptr, site.stream};
   if (site.backend != nullptr && site.backend->definition->queue_create != nullptr) {
     arguments.queue = queue(*site.backend);
     if (arguments.queue == nullptr) return locate(site.location);
+  }
+  if ((residency_ || arguments.queue != nullptr) &&
+      status_of(this, [&](Context&) { place_inputs(site, arguments); }) != GRAFT_OK) {
+    return locate(site.location);
   }
   if (site.launch(&arguments) != GRAFT_OK) return locate(site.location);
   if (is_object(arguments.result) && arguments.result.as.object == nullptr) {
@@ -109,6 +128,20 @@ GraftStatus Context::launch(const GraftSite& site, const GraftValue* inputs, Gra
   }
   result = arguments.result;
   return GRAFT_OK;
+}
+
+void Context::place_inputs(const GraftSite& site, const GraftLaunch& launch) {
+  if (site.backend != nullptr && site.backend->definition->device != nullptr) {
+    if (!residency_) residency_ = std::make_unique<Residency>(*this);
+    heap_.residency = residency_.get();
+    residency_->begin_launch(*site.backend, launch.queue, site.stream);
+  }
+  if (!residency_) return;
+  for (size_t i = 0; i < launch.input_count; ++i) {
+    if (((site.host_inputs >> std::min<size_t>(i, 63)) & 1) != 0) residency_->to_host(launch.inputs[i]);
+  }
+  if (site.writes_on_host && launch.inputs[0].kind == GRAFT_KIND_TENSOR)
+    residency_->forget(*tensor_of(launch.inputs[0]).buffer);
 }
 
 void Context::interrupt(const char* name) {

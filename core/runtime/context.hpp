@@ -4,10 +4,12 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 
 #include "core/runtime/heap.hpp"
+#include "core/runtime/residency.hpp"
 
 namespace graft::host {
 
@@ -62,6 +64,8 @@ class Context : public GraftContext {
   /// The backend's queue, made on first use; null if it has none.
   void* queue(const OpenBackend& backend);
   void* workspace(size_t size);
+  /// Null until a kernel has run on a device.
+  Residency* residency() { return residency_.get(); }
 
   /// The values of the executors' frames, kept between calls for their capacity.
   std::vector<GraftValue> stack;
@@ -72,8 +76,11 @@ class Context : public GraftContext {
   const std::unordered_map<const GraftSite*, SiteTime>& profile() const { return profile_; }
 
  private:
+  void place_inputs(const GraftSite& site, const GraftLaunch& launch);
+
   InstanceOptions options_;
   std::vector<std::pair<const OpenBackend*, void*>> queues_;
+  std::unique_ptr<Residency> residency_;
   Heap heap_;
   std::vector<GraftValue> globals_;
   Block workspace_;

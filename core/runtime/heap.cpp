@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/runtime/buffer.hpp"
+#include "core/runtime/residency.hpp"
 
 namespace graft::host {
 namespace {
@@ -120,6 +121,7 @@ Object* Heap::create(uint32_t kind, size_t extra) {
 void Heap::free(GraftObject* object) {
   const Tag tag = tag_of(object);
   if (tag.kind == k_buffer_kind && as<Buffer>(object).owns_data) {
+    if (residency != nullptr) residency->forget(as<Buffer>(object));
     pool_.free(as<Buffer>(object).data, as<Buffer>(object).size);
   } else if (tag.kind == GRAFT_KIND_LIST) {
     if (auto& list = as<GraftItems>(object); list.items != inline_items(list)) {
@@ -191,6 +193,13 @@ GraftTensor* Heap::view(const GraftTensor& base, Sizes dims, Sizes strides, int6
 GraftTensor* Heap::copy(const GraftTensor& source) {
   const TensorView from(source);
   GraftTensor* result = tensor(from.dtype, from.dims);
+  if (residency != nullptr && !residency->is_current_on_host(*source.buffer)) {
+    if (from.is_contiguous() && result->buffer->size == source.buffer->size) {
+      residency->duplicate(*source.buffer, *result->buffer);
+      return result;
+    }
+    residency->to_host(*source.buffer);
+  }
   copy_elements(from, TensorView(*result));
   return result;
 }
@@ -214,14 +223,30 @@ GraftTensor* Heap::borrow(DType dtype, Sizes dims, Sizes strides, void* data, ui
 
 void Heap::own_memory(GraftBuffer& buffer) {
   void* memory = pool_.allocate(buffer.size);
-  if (buffer.size != 0) std::memcpy(memory, buffer.data, buffer.size);
+  try {
+    if (residency != nullptr) residency->duplicate(buffer, {{}, memory, buffer.size});
+  } catch (...) {
+    pool_.free(memory, buffer.size);
+    throw;
+  }
+  if (buffer.size != 0 && (residency == nullptr || residency->is_current_on_host(buffer))) {
+    std::memcpy(memory, buffer.data, buffer.size);
+  }
   buffer.data = memory;
   static_cast<Buffer&>(buffer).owns_data = true;
   if (buffer.snapshot != nullptr) buffer.snapshot->data = memory;
 }
 
+void Heap::settle(const GraftValue& result) {
+  if (residency == nullptr) return;
+  residency->to_host(result);
+  for (const GraftBuffer* buffer : borrowed_) residency->to_host(*buffer);
+  residency->finish();
+}
+
 void Heap::end_borrows() {
   for (; !borrowed_.empty(); borrowed_.pop_back()) {
+    if (residency != nullptr) residency->give_back(*borrowed_.back());
     if (borrowed_.back()->object.references > 1) own_memory(*borrowed_.back());
     release(&borrowed_.back()->object);
   }

@@ -7,6 +7,8 @@
 
 namespace graft::host {
 
+class Residency;
+
 /// Functions that make objects throw a graft::Error when memory runs out or a shape is invalid.
 class Heap {
  public:
@@ -33,6 +35,8 @@ class Heap {
   /// Whether nothing else can see the tensor's memory, which is row-major and the heap's own.
   static bool is_unique(const GraftTensor& tensor);
 
+  /// Waits for the devices, and brings back what the application will look at: the result and what it lent.
+  void settle(const GraftValue& result);
   /// Copies what is still alive of the memory given to `borrow`.
   void end_borrows();
 
@@ -49,6 +53,9 @@ class Heap {
 
   size_t object_count() const { return count_; }
   Pool& pool() { return pool_; }
+
+  /// Set once buffers may have copies on a device.
+  Residency* residency = nullptr;
 
  private:
   template <class Object>

@@ -124,6 +124,7 @@ template <class Work>
 void Instance::finish(const Work& work) {
   try {
     work();
+    heap().settle(result_);
     heap().end_borrows();
   } catch (...) {
     context_.mark(nullptr);

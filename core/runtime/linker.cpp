@@ -29,7 +29,42 @@ GraftValue scalar_constant(Type known) {
   return value;
 }
 
+uint64_t host_inputs_of(Op op, const GraftKernelDefinition& kernel, const OpenBackend* backend) {
+  if (backend == nullptr) return op.name() == "call_host" ? UINT64_MAX : 0;
+  if (backend->definition->device != nullptr) return kernel.host_inputs;
+  return op.has(GRAFT_OP_VIEW | GRAFT_OP_SHAPE_ONLY) ? ~uint64_t{1} : UINT64_MAX;
+}
+
+/// One for each operand, and then the result's.
+std::vector<Attr> layouts_of(const GraftKernelDefinition& kernel, const Application& application) {
+  const Module module = application.module();
+  const size_t result = application.operands.size();
+  std::vector<Attr> layouts(result + 1, module.literal("plain"));
+  std::string_view rest = kernel.layouts != nullptr ? kernel.layouts : "";
+  for (size_t position = 0, end = result; !rest.empty();) {
+    const std::string_view word = rest.substr(0, rest.find(' '));
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+    if (word == "->") {
+      position = result;
+      end = result + 1;
+    } else if (!word.empty() && position < end) {
+      layouts[position++] = module.literal(word);
+    }
+  }
+  return layouts;
+}
+
 }  // namespace
+
+Attr describe_kernel(ModuleStore& store, const OpenBackend& backend, const Application& application) {
+  const auto* kernel = choose_kernel(store, backend, application).kernel;
+  if (kernel == nullptr) return {};
+  const Module module = store.module();
+  return module.dict({{"plugin", kernel->plugin},
+                      {"device", backend.definition->device != nullptr},
+                      {"host_inputs", host_inputs_of(application.op, *kernel, &backend)},
+                      {"layouts", module.list(layouts_of(*kernel, application))}});
+}
 
 KernelChoice choose_kernel(ModuleStore& store, const OpenBackend& backend, const Application& application) {
   std::string objection;
@@ -63,6 +98,9 @@ GraftSite Linker::prepare(const Application& application, const GraftKernelDefin
                  application.op.raw(),
                  &kernel,
                  backend};
+  site.host_inputs = host_inputs_of(application.op, kernel, backend);
+  site.writes_on_host =
+      application.op.has(GRAFT_OP_WRITES) && backend != nullptr && backend->definition->device == nullptr;
   void* owner = backend != nullptr ? backend->state : this;
   const auto call = [&](auto& raw) { return kernel.prepare(kernel.data, owner, &store_, &raw, &site.state); };
   if (kernel.prepare != nullptr && application.with_raw(call) != GRAFT_OK) throw store_.take_error(kernel.backend);
@@ -107,6 +145,12 @@ const GraftSite& Linker::bind(Node node) {
     }
     site = found->second;
     site.location = node.location();
+    site.stream = static_cast<uint32_t>(node.notes()["stream"].integer(0)) % GRAFT_MAX_STREAMS;
+    if (site.kernel->layouts != nullptr && !store_.module().has_property("layouts-assigned")) {
+      refuse(text("the kernel for '", application.op.name(), "' of backend '", site.kernel->backend,
+                  "' has layouts of its own"),
+             "add the pass 'assign-layouts' to the pipeline", node.location());
+    }
   } else {
     site.value = constant(node.type());
   }

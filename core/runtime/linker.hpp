@@ -17,6 +17,10 @@ struct GraftSite {
   GraftOp op{};
   const GraftKernelDefinition* kernel = nullptr;
   const graft::host::OpenBackend* backend = nullptr;  // null for the host's own kernels
+  uint32_t stream = 0;
+  /// The inputs that must be current on the host; the last bit stands for all further ones.
+  uint64_t host_inputs = 0;
+  bool writes_on_host = false;
 };
 
 namespace graft::host {
@@ -59,11 +63,13 @@ class Linker {
 };
 
 struct KernelChoice {
-  const GraftKernelDefinition* kernel = nullptr;
+  const Defined<GraftKernelDefinition>* kernel = nullptr;
   std::string objection;  // if there is none
 };
 
 /// The backend's first kernel that accepts the application.
 KernelChoice choose_kernel(ModuleStore& store, const OpenBackend& backend, const Application& application);
+/// See GraftApi::backend_kernel; absent if there is no kernel.
+Attr describe_kernel(ModuleStore& store, const OpenBackend& backend, const Application& application);
 
 }  // namespace graft::host

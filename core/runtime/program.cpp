@@ -36,7 +36,11 @@ class PluginExecutor : public Executor {
 std::unique_ptr<Executor> ask_backends(ModuleStore& store, const ProgramOptions& options) {
   const Module module = store.module();
   const Attr cache = options.cache.empty() ? Attr() : module.bytes(options.cache.data(), options.cache.size());
+  const auto has_device = [](const OpenBackend& backend) { return backend.definition->device != nullptr; };
+  const bool devices = std::any_of(store.backends().begin(), store.backends().end(), has_device);
   for (const OpenBackend& backend : store.backends()) {
+    // Code for the host reads buffers without asking where they are up to date.
+    if (devices && !has_device(backend)) continue;
     for (const auto& definition : store.registry().executors()) {
       if (std::string_view(definition.backend) != backend.definition->name) continue;
       const Attr request = module.dict({{"options", backend.options}, {"profile", options.profile}, {"cache", cache}});

@@ -129,7 +129,7 @@ Dims reduced_dims(Application& application, const std::string& on_empty) {
   const size_t count = int_items(application.operand(1)).size();
   const auto axes = known_ints(application.operand(1));
   if (!axes) {
-    if (count > x.rank()) raise_error("AxisError", "more axes to reduce than the array has");
+    if (count > x.rank()) raise_error("ValueError", "more axes to reduce than the array has");
     application.may_fail();
     return unknown_dims(keep ? x.rank() : x.rank() - count);
   }

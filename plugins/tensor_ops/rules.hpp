@@ -77,7 +77,7 @@ inline std::string_view choice(const Application& application, std::string_view 
 /// The axis that an operand names, if it is known.
 inline std::optional<size_t> known_axis(Application& application, size_t index, size_t rank) {
   const auto axis = known_int(application.operand(index));
-  if (!axis && rank == 0) raise_error("AxisError", "an array of dimension 0 has no axes");
+  if (!axis && rank == 0) raise_error("ValueError", "an array of dimension 0 has no axes");
   application.may_fail(!axis);
   return axis ? std::optional(normalize_axis(*axis, rank)) : std::nullopt;
 }

@@ -397,6 +397,13 @@ class Module {
     return detail::created<Attr>(module_, application.with_raw(ask)).string();
   }
 
+  /// What the backend's kernel for the application declares (see GraftApi); absent if it has none.
+  Attr kernel(Attr backend, const Application& application) const {
+    const auto ask = [&](auto& raw) { return api().backend_kernel(module_, backend.raw(), &raw); };
+    const auto facts = detail::created<Attr>(module_, application.with_raw(ask));
+    return facts.kind() == GRAFT_ATTR_DICT ? facts : Attr(module_, {});
+  }
+
   void log(uint32_t level, const std::string& message) const { api().log(module_, level, message.c_str()); }
   /// Throws once the compilation is cancelled or past a limit.
   void poll() const { detail::check(module_, api().poll(module_)); }

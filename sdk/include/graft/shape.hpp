@@ -21,7 +21,7 @@ inline std::string shape_text(std::span<const int64_t> dims) {
 inline size_t normalize_axis(int64_t axis, size_t rank) {
   const auto count = static_cast<int64_t>(rank);
   if (axis < -count || axis >= count) {
-    raise_error("AxisError", text("axis ", axis, " is out of bounds for array of dimension ", rank));
+    raise_error("ValueError", text("axis ", axis, " is out of bounds for array of dimension ", rank));
   }
   return static_cast<size_t>(axis < 0 ? axis + count : axis);
 }

@@ -166,6 +166,74 @@ inline std::optional<Extents> reshaped_strides(Sizes dims, Sizes strides, Sizes 
   return result;
 }
 
+/// The axis and the shape of a concatenation, or of a stack along a new axis.
+inline std::pair<size_t, Extents> joined_sizes(std::span<const GraftValue> parts, int64_t given_axis, bool stacks) {
+  if (parts.empty()) raise_error("ValueError", text("need at least one array to ", stacks ? "stack" : "concatenate"));
+  const Sizes first = sizes_of(parts[0]);
+  const size_t axis = normalize_axis(given_axis, first.size() + (stacks ? 1 : 0));
+  Extents dims(first);
+  for (const GraftValue& part : parts.subspan(1)) {
+    const Sizes sizes = sizes_of(part);
+    Extents expected(first);
+    if (!stacks && sizes.size() == first.size()) expected[axis] = sizes[axis];
+    if (!same_sizes(sizes, expected)) {
+      raise_error("ValueError", text("arrays of the shapes ", shape_text(first), " and ", shape_text(sizes),
+                                     " cannot be joined along axis ", axis));
+    }
+    if (!stacks && __builtin_add_overflow(dims[axis], sizes[axis], &dims[axis]))
+      raise_error("ValueError", "array is too big");
+  }
+  if (stacks) dims.insert(axis, std::ssize(parts));
+  return {axis, dims};
+}
+
+/// Where a tensor's elements go when it is padded. Negative widths crop it.
+struct Padding {
+  Extents dims;      // of the result
+  Extents kept;      // of the part that is copied
+  int64_t from = 0;  // that part's offset in the tensor
+  int64_t to = 0;    // and in the row-major result
+
+  Padding(Sizes sizes, Sizes strides, Sizes before, Sizes after) : dims(sizes), kept(sizes) {
+    for (size_t axis = 0; axis < sizes.size(); ++axis) {
+      int64_t added = 0;
+      if (__builtin_add_overflow(before[axis], after[axis], &added) ||
+          __builtin_add_overflow(dims[axis], added, &dims[axis]) || dims[axis] < 0) {
+        raise_error("ValueError", "the widths to pad give a negative or too large dimension");
+      }
+      for (const int64_t width : {before[axis], after[axis]}) kept[axis] += std::clamp<int64_t>(width, -kept[axis], 0);
+    }
+    if (count_of(dims) == INT64_MAX) raise_error("ValueError", "array is too big");
+    for (size_t axis = 0; axis < sizes.size() && count_of(kept) != 0; ++axis) {
+      from -= std::min<int64_t>(before[axis], 0) * strides[axis];
+      to = to * dims[axis] + std::max<int64_t>(before[axis], 0);
+    }
+  }
+};
+
+/// The axes of a matrix product's operand that come before its matrices.
+inline Sizes batch_of(Sizes dims) { return dims.first(dims.size() < 2 ? 0 : dims.size() - 2); }
+
+/// The sizes in NumPy's product of two tensors of rank 1 or more. A vector counts as one row, or as one column.
+struct ProductSizes {
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+  Extents batch;
+  Extents result;
+
+  ProductSizes(Sizes a, Sizes b)
+      : rows(a.size() > 1 ? a[a.size() - 2] : 1), depth(a.back()), columns(b.size() > 1 ? b.back() : 1) {
+    if (b[batch_of(b).size()] != depth) {
+      raise_error("ValueError", text("matmul: the shapes ", shape_text(a), " and ", shape_text(b),
+                                     " differ in their core dimension"));
+    }
+    result = batch = broadcast_sizes(batch_of(a), batch_of(b));
+    if (a.size() > 1) result.push_back(rows);
+    if (b.size() > 1) result.push_back(columns);
+  }
+};
+
 /// Visits the elements of tensors of one shape in row-major order, a row at a time. Neighbouring axes that every
 /// tensor walks evenly count as one, so rows are as long as they can be.
 ///

@@ -297,6 +297,9 @@ struct GraftApi {
   GraftAttr (*backend_objection)(GraftModule*, GraftAttr backend, const GraftApplication*);
   /* For executors while they are created: the node's prepared kernel, which lasts as long as the program. */
   const GraftSite* (*node_bind)(GraftModule*, GraftNode);
+  /* A dict about the kernel with which the backend would run the application: "plugin", "device" (a bool),
+   * "host_inputs" and "layouts" (a list: one for each operand, then the result's). False if there is no kernel. */
+  GraftAttr (*backend_kernel)(GraftModule*, GraftAttr backend, const GraftApplication*);
 };
 
 #ifdef __cplusplus

@@ -117,6 +117,8 @@ typedef struct GraftKernelDefinition {
   GraftStatus (*prepare)(void* data, void* backend, GraftModule*, const GraftApplication*, void** state);
   void (*destroy)(void* state);
   GraftStatus (*launch)(struct GraftLaunch*);
+  /* On a device: the layouts of the leading inputs and of the result, as in "nhwc plain -> nhwc"; null if plain. */
+  const char* layouts;
 } GraftKernelDefinition;
 
 typedef struct GraftPluginInfo {

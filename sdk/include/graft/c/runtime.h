@@ -101,7 +101,35 @@ typedef struct GraftLaunch {
   GraftValue result;
   const void* state; /* from prepare; shared between threads */
   void* queue;       /* the backend's queue in this instance, or null */
+  uint32_t stream;   /* where a kernel on a device enqueues its work */
 } GraftLaunch;
+
+#define GRAFT_MAX_STREAMS 8
+
+/* A backend with memory of its own. The host pools that memory, keeps track of where each buffer is up to date, and
+ * orders the streams that share one. Work on one stream runs in order, and may run after the call has returned.
+ * `memory` is a handle that the host never looks into. Failures are recorded in the context. */
+typedef struct GraftDevice {
+  uint32_t size;
+  /* Leaves `memory` null, without failing, when the device is full. */
+  GraftStatus (*allocate)(GraftContext*, void* queue, size_t size, void** memory);
+  /* Called only after `finish`. */
+  void (*free)(void* queue, void* memory);
+  /* Both are done with the host's memory when they return. */
+  GraftStatus (*upload)(GraftContext*, void* queue, uint32_t stream, void* memory, const void* from, size_t size);
+  GraftStatus (*download)(GraftContext*, void* queue, uint32_t stream, void* to, void* memory, size_t size);
+  GraftStatus (*copy)(GraftContext*, void* queue, uint32_t stream, void* to, void* from, size_t size);
+  /* An event: what `stream` gets from now on starts after all that `other` has now. */
+  GraftStatus (*wait)(GraftContext*, void* queue, uint32_t stream, uint32_t other);
+  /* Returns once all streams are idle. */
+  GraftStatus (*finish)(GraftContext*, void* queue);
+} GraftDevice;
+
+enum {
+  GRAFT_ACCESS_READ = 1, /* uploads the buffer unless the device has it */
+  GRAFT_ACCESS_UPDATE,   /* the same, and the host's copy is then out of date; it follows begin_write */
+  GRAFT_ACCESS_CREATE    /* for a new tensor, which the kernel fills */
+};
 
 /* A function that returns a pointer returns null on failure, with the error recorded. New objects have one
  * reference. After a failed call the host frees all that the instance's state does not reach, so code that fails
@@ -136,6 +164,12 @@ struct GraftRuntime {
   const GraftValue* (*constant)(const GraftSite*);
   /* For executors: when profiling, charges the time from now on to the site. */
   void (*mark)(GraftContext*, const GraftSite*);
+
+  /* For kernels on a device: the memory that holds the tensor's whole buffer, ready for work on the launch's stream.
+   * `size` is 0, except when creating a tensor in a layout that is not plain: then it is the bytes that this takes. */
+  void* (*device_memory)(GraftLaunch*, const GraftTensor*, uint32_t access, size_t size);
+  /* For kernels on a device: makes the tensors in a value readable on the host. */
+  GraftStatus (*to_host)(GraftContext*, const GraftValue*);
 };
 
 #ifdef __cplusplus

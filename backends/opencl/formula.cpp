@@ -1,0 +1,189 @@
+// The elementwise primitives in OpenCL C, with the same edge cases as the reference kernels.
+#include "formula.hpp"
+
+namespace graft::opencl {
+namespace {
+
+/// Expressions in `a`, `b` and `c`, whose type is `Wide`: float, double, long or ulong. Null where there is none.
+struct Expressions {
+  const char* operation;
+  const char* real;
+  const char* integer = nullptr;
+  const char* if_unsigned = integer;
+};
+
+constexpr Expressions on_all(const char* operation, const char* expression) {
+  return {operation, expression, expression};
+}
+
+constexpr Expressions k_expressions[] = {
+    {"add", "a + b", "(ulong)a + (ulong)b"},
+    {"subtract", "a - b", "(ulong)a - (ulong)b"},
+    {"multiply", "a * b", "(ulong)a * (ulong)b"},
+    {"divide", "a / b", "b == 0 ? 0 : b == -1 ? -(ulong)a : a / b", "b == 0 ? 0 : a / b"},
+    {"floor_divide", nullptr, "b == 0 ? 0 : b == -1 ? -(ulong)a : a / b - (a % b != 0 && (a < 0) != (b < 0))",
+     "b == 0 ? 0 : a / b"},
+    {"remainder", "fmod(a, b) == 0 ? copysign((Wide)0, b) : fmod(a, b) + ((a < 0) != (b < 0) ? b : 0)",
+     "b == 0 || b == -1 ? 0 : a % b + (a % b != 0 && (a < 0) != (b < 0) ? b : 0)", "b == 0 ? 0 : a % b"},
+    {"fmod", "fmod(a, b)", "b == 0 || b == -1 ? 0 : a % b", "b == 0 ? 0 : a % b"},
+    {"power", "b == 2 ? a * a : pow(a, b)"},
+    on_all("minimum", "a < b || a != a ? a : b"),
+    on_all("maximum", "a > b || a != a ? a : b"),
+    {"atan2", "atan2(a, b)"},
+    {"bit_and", nullptr, "a & b"},
+    {"bit_or", nullptr, "a | b"},
+    {"bit_xor", nullptr, "a ^ b"},
+    {"bit_not", nullptr, "~a"},
+    {"shift_left", nullptr, "(ulong)b < 64 ? (ulong)a << b : 0"},
+    {"shift_right", nullptr, "a >> min((ulong)b, 63UL)", "b < 64 ? a >> b : 0"},
+    on_all("equal", "a == b"),
+    on_all("not_equal", "a != b"),
+    on_all("less", "a < b"),
+    on_all("less_equal", "a <= b"),
+    on_all("greater", "a > b"),
+    on_all("greater_equal", "a >= b"),
+    on_all("select", "a != 0 ? b : c"),
+    on_all("cast", "a"),
+    on_all("is_nan", "a != a"),
+    on_all("sign", "a != a ? a : (Wide)((a > 0) - (a < 0))"),
+    {"is_inf", "isinf(a)", "0"},
+    {"negate", "-a", "-(ulong)a"},
+    {"abs", "fabs(a)", "a < 0 ? -(ulong)a : a"},
+    {"floor", "floor(a)", "a"},
+    {"ceil", "ceil(a)", "a"},
+    {"trunc", "trunc(a)", "a"},
+    {"round", "rint(a)", "a"},
+    {"sigmoid", "(a < 0 ? exp(-fabs(a)) : 1) / (1 + exp(-fabs(a)))"},
+    {"exp", "exp(a)"},
+    {"expm1", "expm1(a)"},
+    {"log", "log(a)"},
+    {"log1p", "log1p(a)"},
+    {"log2", "log2(a)"},
+    {"log10", "log10(a)"},
+    {"sqrt", "sqrt(a)"},
+    {"erf", "erf(a)"},
+    {"sin", "sin(a)"},
+    {"cos", "cos(a)"},
+    {"tan", "tan(a)"},
+    {"asin", "asin(a)"},
+    {"acos", "acos(a)"},
+    {"atan", "atan(a)"},
+    {"sinh", "sinh(a)"},
+    {"cosh", "cosh(a)"},
+    {"tanh", "tanh(a)"},
+    {"asinh", "asinh(a)"},
+    {"acosh", "acosh(a)"},
+    {"atanh", "atanh(a)"},
+};
+
+const char* wide_type(DType dtype) {
+  if (is_float(dtype)) return variable_type(dtype);
+  return is_signed(dtype) ? "long" : "ulong";
+}
+
+/// OpenCL leaves a value out of range to the device.
+const char* truncation_to(DType result) {
+  if (result == DType::U64) return nullptr;
+  if (result == DType::I64 || result == DType::U32) return "fabs(a) < 0x1p63f ? (long)a : LONG_MIN";
+  return "fabs(a) < 0x1p31f ? (int)a : INT_MIN";
+}
+
+const char* expression_for(std::string_view operation, DType operand, DType result) {
+  if (operand == DType::BF16 || result == DType::BF16) return nullptr;
+  if (operation == "bit_not" && operand == DType::Bool) return "!a";
+  if (operation == "cast" && is_float(operand) && is_integer(result)) return truncation_to(result);
+  for (const Expressions& entry : k_expressions) {
+    if (entry.operation != operation) continue;
+    return is_float(operand) ? entry.real : (is_signed(operand) ? entry.integer : entry.if_unsigned);
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const char* storage_type(DType dtype) {
+  switch (dtype) {
+    case DType::I8: return "char";
+    case DType::I16: return "short";
+    case DType::I32: return "int";
+    case DType::I64: return "long";
+    case DType::U16: return "ushort";
+    case DType::U32: return "uint";
+    case DType::U64: return "ulong";
+    case DType::F16: return "half";
+    case DType::F32: return "float";
+    case DType::F64: return "double";
+    default: return "uchar";
+  }
+}
+
+const char* variable_type(DType dtype) { return storage_type(dtype == DType::F16 ? DType::F32 : dtype); }
+
+std::vector<const char*> Formula::operations() {
+  std::vector<const char*> names;
+  for (const Expressions& entry : k_expressions) names.push_back(entry.operation);
+  return names;
+}
+
+bool Formula::has(std::string_view operation, DType operand, DType result) {
+  return expression_for(operation, operand, result) != nullptr;
+}
+
+Formula::Value Formula::define(DType dtype, const std::string& expression) {
+  result_ = {text('v', value_count_++), dtype};
+  statements_ +=
+      text("  ", variable_type(dtype), ' ', result_.name, expression.empty() ? "" : " = ", expression, ";\n");
+  return result_;
+}
+
+Formula::Value Formula::load_at(DType dtype, const std::string& further) {
+  const std::string tensor = text('x', tensors_.size());
+  const std::string offset = text('o', tensors_.size(), further);
+  tensors_.push_back(dtype);
+  if (dtype == DType::F16) return define(dtype, text("vload_half(", offset, ", ", tensor, ')'));
+  return define(dtype, text(tensor, '[', offset, dtype == DType::Bool ? "] != 0" : "]"));
+}
+
+Formula::Value Formula::load(DType dtype) { return load_at(dtype, ""); }
+
+Formula::Value Formula::scalar(DType dtype) {
+  const std::string bits = next_scalar();
+  switch (dtype) {
+    case DType::F16: return define(dtype, text("widen_half((ushort)", bits, ')'));
+    case DType::F32: return define(dtype, text("as_float((uint)", bits, ')'));
+    case DType::F64: return define(dtype, text("as_double(", bits, ')'));
+    default: return define(dtype, bits);
+  }
+}
+
+Formula::Value Formula::position() {
+  tensors_.push_back(DType::Invalid);
+  return define(DType::I64, text('o', tensors_.size() - 1));
+}
+
+Formula::Value Formula::gather(DType dtype, const Value& index) {
+  const std::string size = next_scalar();
+  const std::string stride = next_scalar();
+  return load_at(dtype, text(" + ((long)", index.name, " + (", index.name, " < 0 ? ", size, " : 0)) * ", stride));
+}
+
+Formula::Value Formula::apply(std::string_view operation, const std::vector<Value>& operands, DType result) {
+  const Value target = define(result, "");
+  statements_ += assignment(target, operation, operands);
+  return target;
+}
+
+std::string Formula::assignment(const Value& target, std::string_view operation, const std::vector<Value>& operands) {
+  const DType dtype = operands.back().dtype;
+  const char* expression = expression_for(operation, dtype, target.dtype);
+  if (expression == nullptr) internal_error(text("there is no formula for '", operation, "' on ", dtype));
+  std::string statement = text("  { typedef ", wide_type(dtype), " Wide; const Wide ");
+  for (size_t i = 0; i < operands.size(); ++i) statement += text(i == 0 ? "" : ", ", "abc"[i], " = ", operands[i].name);
+  if (target.dtype == DType::F16) {
+    return text(statement, "; ushort bits; vstore_half_rte((", dtype == DType::F64 ? "double" : "float", ")(",
+                expression, "), 0, (half*)&bits); ", target.name, " = widen_half(bits); }\n");
+  }
+  return text(statement, "; ", target.name, " = (", expression, target.dtype == DType::Bool ? ") != 0; }\n" : "); }\n");
+}
+
+}  // namespace graft::opencl

@@ -1,0 +1,85 @@
+"""What is outside the subset is refused where it stands, and only if it is reached."""
+
+# case:
+import time
+
+import numpy as np
+
+
+def main():
+    if isinstance(1, str):
+        return {1, 2}
+    return 1
+
+
+def with_try():
+    try:  # refused: 'try' is not supported
+        return 1
+    finally:
+        pass
+
+
+def with_generator():
+    def numbers():
+        yield 1  # refused: generators
+
+    return list(numbers())
+
+
+def with_held_generator():
+    squares = (i * i for i in range(3))  # refused: make it a list comprehension
+    return sum(squares) + sum(squares)
+
+
+def with_inheritance():
+    class Failure(ValueError):  # refused: inheritance
+        pass
+
+
+def with_other_import():
+    import no_such_module  # refused: cannot be imported
+
+    return no_such_module
+
+
+def with_unknown_function():
+    return time.time()  # refused: 'time.time' is not supported
+
+
+def with_unknown_name():
+    return eval("1")  # refused: 'eval'
+
+
+def with_huge_integer():
+    return 18446744073709551616  # refused: past 64 bits
+
+
+def with_new_key():
+    table = {"a": 1}
+    table["b"] = 2  # refused: new key
+
+
+def with_number_keys():
+    return {1: 2}  # refused: constant strings
+
+
+def with_missing_argument():
+    return (lambda a, b: a)(1)  # refused: missing the argument 'b'
+
+
+def with_wrong_operands():
+    return (1, 2) + [3]  # refused: 'tuple' and 'list'
+
+
+def with_attribute_of_a_number():
+    return (1.5).shape  # refused: no attribute 'shape'
+
+
+def with_identity_of_arrays():
+    x = np.zeros(2)
+    return x is x  # refused: identity
+
+
+def with_del():
+    x = 1
+    del x  # refused: 'del' is not supported

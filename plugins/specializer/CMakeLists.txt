@@ -1,0 +1,1 @@
+graft_add_plugin(specializer analysis.cpp contexts.cpp emitter.cpp expansions.cpp heap.cpp mutation.cpp plugin.cpp)

@@ -1,0 +1,238 @@
+#include "heap.hpp"
+
+namespace graft::specializer {
+namespace {
+
+/// Tuples and tensors in one union. Functions and classes are bounded by the program's text; these are not.
+constexpr std::ptrdiff_t k_max_shapes = 48;
+/// How many levels of lists inside lists a type spells out before it says `any`.
+constexpr int k_shown_depth = 8;
+constexpr int k_lowered_depth = 3;
+
+bool is_container(Type type) { return type.is(Kind::List) || type.is(Kind::Ref); }
+
+}  // namespace
+
+Traits Heap::traits(Type type) {
+  if (traits_[type].computed) return traits_[type];
+  const auto dims = std::span(type.info().dims, type.info().rank);
+  Traits all{true, is_container(type), type.is_pinned(), std::any_of(dims.begin(), dims.end(), is_symbol),
+             type.is(Kind::Union)};
+  const Range<Type> children = is_container(type) ? Range<Type>() : type.children();
+  const auto is_shape = [](Type member) {
+    return member.is_tensor() || (member.is(Kind::Tuple) && member.name().empty());
+  };
+  if (all.has_unions && std::count_if(children.begin(), children.end(), is_shape) > k_max_shapes) {
+    refuse(text("this value can be a tuple or array of more than ", k_max_shapes, " different lengths or kinds"),
+           "use a list for what grows in a loop");
+  }
+  for (const Type child : children) {
+    const Traits inner = traits(child);
+    all.has_objects |= inner.has_objects;
+    all.has_pins |= inner.has_pins;
+    all.has_symbols |= inner.has_symbols;
+    all.has_unions |= inner.has_unions;
+  }
+  return traits_[type] = all;
+}
+
+Type Heap::handle(Kind kind, uint32_t identity) const { return module_.type(kind, {}, {module_.dim_type(identity)}); }
+
+Type Heap::add(Kind kind, Object object) {
+  object.parent = static_cast<uint32_t>(objects_.size());
+  object.content = module_.never_type();
+  return handle(kind, objects_.emplace_back(std::move(object)).parent);
+}
+
+Type Heap::new_cell(const Activation* birthplace) { return add(Kind::Ref, {.birthplace = birthplace}); }
+
+Type Heap::new_list(const Activation* birthplace, const Types& items) {
+  return add(Kind::List, {.birthplace = birthplace, .items = items});
+}
+
+Type Heap::import(Type declared, const Activation* birthplace) {
+  if (declared.is(Kind::Any)) refuse("a type that must be complete contains `any`");
+  if (declared.is(Kind::Union)) {
+    Type joined = module_.never_type();
+    for (const Type member : declared.children()) joined = join(joined, import(member, birthplace));
+    return joined;
+  }
+  const Type type = map_children(declared, [&](Type child) { return import(child, birthplace); });
+  if (type.is(Kind::Tuple) && type.is_mutable()) return new_list(birthplace, type.children());
+  if (!is_container(type)) return type;
+  const Type made = add(type.kind(), {.birthplace = birthplace});
+  store(made, type.child());
+  return made;
+}
+
+uint32_t Heap::identity(Type handle) {
+  auto at = static_cast<uint32_t>(handle.child().value().integer());
+  while (objects_[at].parent != at) at = objects_[at].parent = objects_[objects_[at].parent].parent;
+  return at;
+}
+
+const Object& Heap::read(Type handle, Site reader) {
+  Object& found = objects_[identity(handle)];
+  if (reader.context != nullptr && (found.readers.empty() || found.readers.back() != reader))
+    found.readers.push_back(reader);
+  return found;
+}
+
+void Heap::wake_readers(Object& object) {
+  for (const Site reader : std::exchange(object.readers, {})) wake_(reader);
+}
+
+// Joins. Merging objects joins their contents, which merges more; a queue keeps that off the C++ stack.
+
+Type Heap::join_lazily(Type a, Type b) {
+  const Type joined = graft::join(a, b, [&](Type x, Type y) {
+    merges_.emplace_back(identity(x), identity(y));
+    return x;
+  });
+  traits(joined);
+  return joined;
+}
+
+void Heap::settle() {
+  while (!merges_.empty()) {
+    const auto [a, b] = merges_.back();
+    merges_.pop_back();
+    const uint32_t x = identity(handle(Kind::Ref, a));
+    const uint32_t y = identity(handle(Kind::Ref, b));
+    if (x != y) merge(std::min(x, y), std::max(x, y));
+  }
+}
+
+Type Heap::join(Type a, Type b) {
+  const Type joined = join_lazily(a, b);
+  settle();
+  return joined;
+}
+
+void Heap::merge(uint32_t kept, uint32_t absorbed) {
+  Object& target = objects_[kept];
+  Object& source = objects_[absorbed];
+  source.parent = kept;
+  target.outlives_call |= source.outlives_call;
+  if (target.items && source.items && target.items->size() == source.items->size()) {
+    for (size_t i = 0; i < target.items->size(); ++i) widen(target, (*target.items)[i], (*source.items)[i]);
+  } else {
+    thaw(target);
+    thaw(source);
+    widen(target, target.content, source.content);
+  }
+  wake_readers(source);
+}
+
+void Heap::widen(Object& object, Type& part, Type value) {
+  Type wider = join_lazily(part, value);
+  if (!object.items || object.outlives_call) wider = lasting(wider);
+  if (std::exchange(part, wider) != wider) wake_readers(object);
+}
+
+/// What is stored may be read in a later call, where symbolic dimensions stand for other sizes.
+Type Heap::lasting(Type type) {
+  const Traits facts = traits(type);
+  if (type.is(Kind::Ref) || !(facts.has_symbols || facts.has_pins || facts.has_objects)) return type;
+  if (type.is(Kind::List)) {
+    Object& list = objects_[identity(type)];
+    if (list.items && !std::exchange(list.outlives_call, true)) {
+      for (Type& item : *list.items) widen(list, item, item);
+    }
+    return type;
+  }
+  if (type.is_scalar()) return type.is_pinned() ? type.with_flag(GRAFT_TYPE_PINNED, false) : type.without_value();
+  if (!type.is_tensor()) return map_children(type, [&](Type child) { return lasting(child); });
+  Dims dims = type.shape();
+  std::replace_if(dims.begin(), dims.end(), is_symbol, k_unknown_dim);
+  return type.with_dims(dims);
+}
+
+void Heap::store(Type handle, Type value) {
+  Object& target = objects_[identity(handle)];
+  thaw(target);
+  widen(target, target.content, value);
+  settle();
+}
+
+void Heap::widen_items(Type list, const Types& items) {
+  Object& target = objects_[identity(list)];
+  for (size_t i = 0; i < items.size(); ++i) widen(target, target.items ? (*target.items)[i] : target.content, items[i]);
+  settle();
+}
+
+void Heap::thaw(Object& list) {
+  if (!list.items) return;
+  const Types items = *std::exchange(list.items, std::nullopt);
+  wake_readers(list);
+  for (const Type item : items) widen(list, list.content, item);
+}
+
+void Heap::thaw(Type list) {
+  thaw(objects_[identity(list)]);
+  settle();
+}
+
+void Heap::thaw_cycles() {
+  for (uint32_t i = 0; i < objects_.size(); ++i) {
+    if (objects_[i].parent == i && objects_[i].items) shown(handle(Kind::List, i), {});
+  }
+}
+
+// Other views of a type
+
+Type Heap::canonical(Type type) {
+  if (!traits(type).has_objects) return type;
+  if (is_container(type)) return handle(type.kind(), identity(type));
+  return map_children(type, [&](Type child) { return canonical(child); });
+}
+
+Type Heap::shown(Type type, Site reader, int depth) {
+  if (!traits(type).has_objects) return type;
+  if (type.is(Kind::Ref)) return module_.ref_type(module_.any_type());
+  if (!type.is(Kind::List)) return map_children(type, [&](Type child) { return shown(child, reader, depth); });
+  open_lists_.resize(static_cast<size_t>(depth));
+  if (depth == k_shown_depth || std::count(open_lists_.begin(), open_lists_.end(), identity(type)) != 0) {
+    thaw(type);  // It holds itself, or as good as.
+    return module_.list_type(module_.any_type());
+  }
+  open_lists_.push_back(identity(type));
+  const Object& list = read(type, reader);
+  if (!list.items) return module_.list_type(shown(list.content, reader, depth + 1));
+  Types items = *list.items;
+  for (Type& item : items) item = shown(item, reader, depth + 1);
+  return module_.record_type("list", {}, items).with_flag(GRAFT_TYPE_MUTABLE);
+}
+
+Type Heap::lowered(Type type, int depth) {
+  auto& memo = lowered_.at(static_cast<size_t>(depth));
+  if (memo[type].id != 0) return {module_.raw(), memo[type]};
+  Type result = type.is_pinned() ? type.with_flag(GRAFT_TYPE_PINNED, false) : type;
+  if (is_container(type)) {
+    result = lower_container(type, depth);
+  } else {
+    Types children = type.children();
+    for (Type& child : children) child = lowered(child, depth);
+    if (type.is(Kind::Function)) {
+      result = module_.record_type(text("closure ", type.function().name()), {}, children);
+    } else if (!children.empty()) {
+      result = type.with_children(children);
+    }
+  }
+  memo[type] = result.raw();
+  return result;
+}
+
+Type Heap::lower_container(Type type, int depth) {
+  const Object& target = object(type);
+  if (target.items) {
+    Types items = *target.items;
+    for (Type& item : items) item = lowered(item, depth);
+    return module_.record_type("list", {}, items);
+  }
+  // Objects refer to each other freely, so a cell's content is spelled out only at the top.
+  const int inner = type.is(Kind::Ref) ? k_lowered_depth : depth + 1;
+  return type.with_children({depth < k_lowered_depth ? lowered(target.content, inner) : module_.any_type()});
+}
+
+}  // namespace graft::specializer

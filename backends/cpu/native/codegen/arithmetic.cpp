@@ -1,0 +1,305 @@
+// One table of formulas for each family of element types.
+#include "arithmetic.hpp"
+
+#include <bit>
+#include <limits>
+#include <span>
+
+namespace graft::native {
+namespace {
+
+struct Arguments {
+  Ssa a;
+  Ssa b;
+  DType dtype;
+  bool on_array;
+
+  bool is_signed() const { return graft::is_signed(dtype); }
+  Ssa number(int64_t value) const { return a.like(value); }
+  Ssa no() const { return splat(a.code().boolean(false), a.lanes()); }
+  Ssa less(Ssa x, Ssa y) const { return is_signed() ? x < y : below(x, y); }
+  Ssa negative(Ssa x) const { return is_signed() || is_float(dtype) ? x < 0 : no(); }
+  int64_t width() const { return static_cast<int64_t>(size_of(dtype)) * 8; }
+};
+
+struct Rule {
+  std::string_view operation;
+  Ssa (*make)(const Arguments&);
+  int64_t cost = 1;
+};
+
+constexpr int64_t k_division_cost = 4;
+constexpr int64_t k_polynomial_cost = 16;
+constexpr int64_t k_call_cost = 64;
+
+/// A function of the C library's kind, called for each lane.
+Ssa library(std::string_view name, const Ssas& operands) {
+  Code& code = operands.front().code();
+  LLVMTypeRef element = operands.front().element_type();
+  const std::string symbol = text(name, element == code.type_of(DType::F32) ? "f" : "");
+  Ssas results;
+  for (unsigned lane = 0; lane < operands.front().lanes(); ++lane) {
+    Ssas scalars;
+    for (const Ssa operand : operands) scalars.push_back(lane_of(operand, lane));
+    results.push_back(code.call(symbol, element, scalars, true));
+  }
+  return vector_of(results);
+}
+
+// Integers
+
+/// The shift that divides by `b`, if that is a known power of two.
+std::optional<int> shift_for(Ssa b) {
+  const auto divisor = static_cast<uint64_t>(std::max<int64_t>(b.known().value_or(0), 0));
+  return std::has_single_bit(divisor) ? std::optional(std::countr_zero(divisor)) : std::nullopt;
+}
+
+/// Dividing by 0, or the lowest integer by -1, would trap.
+Ssa safe_divisor(const Arguments& x) {
+  return select(x.is_signed() ? below(x.b + 1, 2) : equal(x.b, 0), x.number(1), x.b);
+}
+
+Ssa truncated_quotient(const Arguments& x) {
+  const Ssa quotient = binary(x.is_signed() ? LLVMSDiv : LLVMUDiv, x.a, safe_divisor(x));
+  return select(equal(x.b, 0), x.b, x.is_signed() ? select(equal(x.b, -1), -x.a, quotient) : quotient);
+}
+
+Ssa truncated_rest(const Arguments& x) { return binary(x.is_signed() ? LLVMSRem : LLVMURem, x.a, safe_divisor(x)); }
+
+/// Whether rounding toward zero went up.
+Ssa borrows(const Arguments& x, Ssa rest) {
+  return x.b.known() > 0 ? x.negative(rest) : differ(rest, 0) & (x.negative(rest) ^ x.negative(x.b));
+}
+
+Ssa floored_quotient(const Arguments& x) {
+  if (const auto shift = shift_for(x.b)) return binary(x.is_signed() ? LLVMAShr : LLVMLShr, x.a, *shift);
+  return truncated_quotient(x) - convert(LLVMZExt, borrows(x, truncated_rest(x)), x.a.type());
+}
+
+Ssa floored_rest(const Arguments& x) {
+  if (shift_for(x.b)) return x.a & (x.b - 1);
+  const Ssa rest = truncated_rest(x);
+  return select(borrows(x, rest), rest + x.b, rest);
+}
+
+Ssa shift_left(const Arguments& x) {
+  return select(below(x.b, x.width()), x.a << (x.b & (x.width() - 1)), x.number(0));
+}
+
+Ssa shift_right(const Arguments& x) {
+  const Ssa inside = below(x.b, x.width());
+  if (x.is_signed()) return x.a >> select(inside, x.b, x.number(x.width() - 1));
+  return select(inside, binary(LLVMLShr, x.a, x.b & (x.width() - 1)), x.number(0));
+}
+
+/// By squaring, until no lane has exponent bits left.
+Ssa integer_power(const Arguments& x) {
+  Code& code = x.a.code();
+  const std::array state = {code.variable(x.a.type()), code.variable(x.a.type()), code.variable(x.a.type())};
+  const auto& [result, base, bits] = state;
+  const auto value = [&](Ssa variable) { return code.load(x.a.type(), variable); };
+  code.store(x.number(1), result);
+  code.store(x.a, base);
+  code.store(x.b, bits);
+  Block turn = code.new_block();
+  Block done = code.new_block();
+  code.jump(turn);
+  code.move_to(turn);
+  code.store(select(differ(value(bits) & 1, 0), value(result) * value(base), value(result)), result);
+  code.store(value(base) * value(base), base);
+  code.store(binary(LLVMLShr, value(bits), 1), bits);
+  code.branch(differ(convert(LLVMBitCast, differ(value(bits), 0), code.bits(x.a.lanes())), 0), turn, done);
+  code.move_to(done);
+  return select(x.negative(x.b) & differ(x.a, 1) & differ(x.a, -1), x.number(0), value(result));
+}
+
+Ssa unchanged(const Arguments& x) { return x.a; }
+Ssa never(const Arguments& x) { return x.no(); }
+
+// Floats
+
+Ssa real_remainder(const Arguments& x) {
+  const Ssa rest = library("fmod", {x.a, x.b});
+  const Ssa moved = select(x.negative(rest) ^ x.negative(x.b), rest + x.b, rest);
+  return select(equal(rest, 0), intrinsic("llvm.copysign", {x.number(0), x.b}), moved);
+}
+
+Ssa real_power(const Arguments& x) {
+  constexpr int64_t k_most_factors = 4;
+  for (int64_t factors = 1; x.on_array && factors <= k_most_factors; ++factors) {
+    if (x.b != x.number(factors)) continue;
+    Ssa product = x.a;
+    for (int64_t i = 1; i < factors; ++i) product = product * x.a;
+    return product;
+  }
+  return library("pow", {x.a, x.b});
+}
+
+Ssa exponential(const Arguments& x, Ssa of) { return x.on_array ? vector_exp(of) : library("exp", {of}); }
+
+Ssa sigmoid(const Arguments& x) {
+  const Ssa small = exponential(x, -intrinsic("llvm.fabs", {x.a}));
+  return select(x.a < 0, small, x.number(1)) / (small + 1);
+}
+
+Ssa real_sign(const Arguments& x) {
+  return select(x.a > 0, x.number(1), select(x.a < 0, x.number(-1), select(equal(x.a, 0), x.number(0), x.a)));
+}
+
+using X = const Arguments&;
+
+constexpr Rule k_bool_rules[] = {
+    {"add", [](X x) { return x.a | x.b; }},
+    {"multiply", [](X x) { return x.a & x.b; }},
+};
+
+/// Also for bools.
+constexpr Rule k_integer_rules[] = {
+    {"divide", truncated_quotient, k_polynomial_cost},
+    {"fmod", truncated_rest, k_polynomial_cost},
+    {"floor_divide", floored_quotient, k_polynomial_cost},
+    {"remainder", floored_rest, k_polynomial_cost},
+    {"power", integer_power, k_polynomial_cost},
+    {"minimum", [](X x) { return intrinsic(x.is_signed() ? "llvm.smin" : "llvm.umin", {x.a, x.b}); }},
+    {"maximum", [](X x) { return intrinsic(x.is_signed() ? "llvm.smax" : "llvm.umax", {x.a, x.b}); }},
+    {"bit_and", [](X x) { return x.a & x.b; }},
+    {"bit_or", [](X x) { return x.a | x.b; }},
+    {"bit_xor", [](X x) { return x.a ^ x.b; }},
+    {"bit_not", [](X x) { return ~x.a; }},
+    {"shift_left", shift_left},
+    {"shift_right", shift_right},
+    {"less", [](X x) { return x.less(x.a, x.b); }},
+    {"less_equal", [](X x) { return ~x.less(x.b, x.a); }},
+    {"greater", [](X x) { return x.less(x.b, x.a); }},
+    {"greater_equal", [](X x) { return ~x.less(x.a, x.b); }},
+    {"abs", [](X x) { return select(x.negative(x.a), -x.a, x.a); }},
+    {"sign", [](X x) { return select(x.negative(x.a), x.number(-1), convert(LLVMZExt, differ(x.a, 0), x.a.type())); }},
+    {"floor", unchanged},
+    {"ceil", unchanged},
+    {"trunc", unchanged},
+    {"round", unchanged},
+    {"is_nan", never},
+    {"is_inf", never},
+};
+
+constexpr Rule k_real_rules[] = {
+    {"divide", [](X x) { return x.a / x.b; }, k_division_cost},
+    {"fmod", [](X x) { return library("fmod", {x.a, x.b}); }, k_call_cost},
+    {"floor_divide", [](X x) { return library("graft_floor_divide", {x.a, x.b}); }, k_call_cost},
+    {"atan2", [](X x) { return library("atan2", {x.a, x.b}); }, k_call_cost},
+    {"remainder", real_remainder, k_call_cost},
+    {"power", real_power, k_call_cost},
+    {"minimum", [](X x) { return select(differ(x.a, x.a), x.a, select(x.a < x.b, x.a, x.b)); }},
+    {"maximum", [](X x) { return select(differ(x.a, x.a), x.a, select(x.a > x.b, x.a, x.b)); }},
+    {"less", [](X x) { return x.a < x.b; }},
+    {"less_equal", [](X x) { return x.a <= x.b; }},
+    {"greater", [](X x) { return x.a > x.b; }},
+    {"greater_equal", [](X x) { return x.a >= x.b; }},
+    {"abs", [](X x) { return intrinsic("llvm.fabs", {x.a}); }},
+    {"sign", real_sign},
+    {"floor", [](X x) { return intrinsic("llvm.floor", {x.a}); }},
+    {"ceil", [](X x) { return intrinsic("llvm.ceil", {x.a}); }},
+    {"trunc", [](X x) { return intrinsic("llvm.trunc", {x.a}); }},
+    {"round", [](X x) { return intrinsic("llvm.roundeven", {x.a}); }},
+    {"sqrt", [](X x) { return intrinsic("llvm.sqrt", {x.a}); }, k_division_cost},
+    {"is_nan", [](X x) { return differ(x.a, x.a); }},
+    {"is_inf", [](X x) { return equal(intrinsic("llvm.fabs", {x.a}), std::numeric_limits<double>::infinity()); }},
+    {"exp", [](X x) { return exponential(x, x.a); }, k_polynomial_cost},
+    {"log", [](X x) { return x.on_array ? vector_log(x.a) : library("log", {x.a}); }, k_polynomial_cost},
+    {"tanh", [](X x) { return x.on_array ? vector_tanh(x.a) : library("tanh", {x.a}); }, k_polynomial_cost},
+    {"sigmoid", sigmoid, k_polynomial_cost},
+};
+
+constexpr Rule k_common_rules[] = {
+    {"add", [](X x) { return x.a + x.b; }},         {"subtract", [](X x) { return x.a - x.b; }},
+    {"multiply", [](X x) { return x.a * x.b; }},    {"negate", [](X x) { return -x.a; }},
+    {"equal", [](X x) { return equal(x.a, x.b); }}, {"not_equal", [](X x) { return differ(x.a, x.b); }},
+};
+
+/// The operations on one float that have the name of the C library's function.
+constexpr std::string_view k_library_functions[] = {"expm1", "log1p", "log2",  "log10", "erf",  "sin",
+                                                    "cos",   "tan",   "asin",  "acos",  "atan", "sinh",
+                                                    "cosh",  "asinh", "acosh", "atanh"};
+
+const Rule* find_rule(const Formula& formula) {
+  using Rules = std::span<const Rule>;
+  for (const Rules rules : {formula.operand == DType::Bool ? Rules(k_bool_rules) : Rules(),
+                            is_float(formula.operand) ? Rules(k_real_rules) : k_integer_rules, Rules(k_common_rules)}) {
+    for (const Rule& rule : rules) {
+      if (rule.operation == formula.operation) return &rule;
+    }
+  }
+  return nullptr;
+}
+
+bool is_library_function(const Formula& formula) {
+  return std::count(std::begin(k_library_functions), std::end(k_library_functions), formula.operation) != 0;
+}
+
+Ssa resize(Ssa value, LLVMTypeRef type, bool is_signed) {
+  return value.code().wrap(LLVMBuildIntCast2(value.code().builder(), value.raw(), type, is_signed ? 1 : 0, ""));
+}
+
+/// A value out of range gives what NumPy gives on x86-64.
+Ssa truncate(Ssa value, DType to) {
+  Code& code = value.code();
+  const bool narrow = size_of(to) < 4 || to == DType::I32;
+  const double bound = narrow ? 0x1p31 : 0x1p63;
+  const Ssa inside = intrinsic("llvm.fabs", {value}) < bound;
+  Ssa whole = convert(LLVMFPToSI, value, value.lanes_of(code.bits(narrow ? 32 : 64)));
+  whole = select(inside, whole, whole.like(narrow ? int64_t{INT32_MIN} : INT64_MIN));
+  if (to == DType::U64) {
+    const Ssa large = select(value < 2 * bound, convert(LLVMFPToUI, value, whole.type()), code.zero(whole.type()));
+    whole = select(value >= bound, large, whole);
+  }
+  return resize(whole, code.type_of(to, value.lanes()), true);
+}
+
+}  // namespace
+
+bool is_computable(DType dtype) { return dtype != DType::F16 && dtype != DType::BF16; }
+
+bool is_computable(const Formula& formula) {
+  return is_computable(formula.operand) && is_computable(formula.result) &&
+         (formula.operation == "cast" || formula.operation == "select" || find_rule(formula) != nullptr ||
+          is_library_function(formula));
+}
+
+int64_t cost_of(const Formula& formula) {
+  if (const Rule* rule = find_rule(formula)) return rule->cost;
+  return is_library_function(formula) ? k_call_cost : 1;
+}
+
+Ssa compute(const Formula& formula, const Ssas& operands) {
+  if (formula.operation == "cast") return cast(operands.at(0), formula.operand, formula.result);
+  if (formula.operation == "select") return select(operands.at(0), operands.at(1), operands.at(2));
+  if (const Rule* rule = find_rule(formula)) {
+    return rule->make({operands.front(), operands.back(), formula.operand, formula.on_array});
+  }
+  return library(formula.operation, operands);
+}
+
+Ssa cast(Ssa value, DType from, DType to) {
+  if (from == to) return value;
+  if (to == DType::Bool) return differ(value, 0);
+  LLVMTypeRef type = value.code().type_of(to, value.lanes());
+  if (is_float(from) && is_float(to)) return convert(to == DType::F64 ? LLVMFPExt : LLVMFPTrunc, value, type);
+  if (is_float(from)) return truncate(value, to);
+  if (is_float(to)) return convert(is_signed(from) ? LLVMSIToFP : LLVMUIToFP, value, type);
+  return resize(value, type, is_signed(from));
+}
+
+Ssa overflows(std::string_view operation, Ssa a, Ssa b) {
+  constexpr std::pair<std::string_view, std::string_view> k_intrinsics[] = {{"add", "llvm.sadd.with.overflow"},
+                                                                            {"subtract", "llvm.ssub.with.overflow"},
+                                                                            {"multiply", "llvm.smul.with.overflow"}};
+  for (const auto& [known, name] : k_intrinsics) {
+    if (known != operation) continue;
+    return a.code().wrap(LLVMBuildExtractValue(a.code().builder(), intrinsic(name, {a, b}).raw(), 1, ""));
+  }
+  if (operation == "floor_divide") return equal(a, INT64_MIN) & equal(b, -1);
+  if (operation != "shift_left") return {};
+  return (b > 0) & differ(shift_right({shift_left({a, b, DType::I64, false}), b, DType::I64, false}), a);
+}
+
+}  // namespace graft::native

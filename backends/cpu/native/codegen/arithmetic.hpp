@@ -1,0 +1,33 @@
+// The elementwise primitives on scalars and vectors, with the meaning that the reference kernels give them.
+#pragma once
+
+#include "code.hpp"
+
+namespace graft::native {
+
+struct Formula {
+  std::string_view operation;
+  DType operand;  // of the last operand
+  DType result;
+  /// On arrays, exp and the like are polynomials. On scalars they are the C library's, to the last bit.
+  bool on_array = false;
+};
+
+bool is_computable(DType dtype);
+bool is_computable(const Formula& formula);
+/// Roughly in additions.
+int64_t cost_of(const Formula& formula);
+
+/// The operands have one number of lanes.
+Ssa compute(const Formula& formula, const Ssas& operands);
+Ssa cast(Ssa value, DType from, DType to);
+
+/// Whether the exact result of an operation of check_overflow may not fit; none for one that is not known here.
+Ssa overflows(std::string_view operation, Ssa a, Ssa b);
+
+// Over the whole range of float and double, to within three units in the last place.
+Ssa vector_exp(Ssa x);
+Ssa vector_log(Ssa x);
+Ssa vector_tanh(Ssa x);
+
+}  // namespace graft::native

@@ -1,0 +1,339 @@
+// A generated function takes the frame, the parts of its arguments, and an address for each small tensor in its result.
+// It returns whether it succeeded, together with the other parts of the result.
+#include "functions.hpp"
+
+#include <unordered_set>
+
+#include "steps.hpp"
+
+namespace graft::native {
+namespace {
+
+/// The steps in both sides of a branch up to which both may run.
+constexpr size_t k_most_speculated_steps = 20;
+
+struct Callee {
+  LLVMValueRef function;
+  bool recursive;
+};
+
+using Callees = std::unordered_map<Function, Callee>;
+using Size = std::optional<size_t>;
+
+LLVMTypeRef result_type_of(LLVMValueRef function) { return LLVMGetReturnType(LLVMGlobalGetValueType(function)); }
+
+LLVMValueRef declare(Code& code, Function function) {
+  std::vector<LLVMTypeRef> parameters{code.pointer()};
+  std::vector<LLVMTypeRef> results{code.bits(1)};
+  for (const Node parameter : function.parameters()) {
+    Value value = blank(parameter.type());
+    for_each_part(code, value, [&](Ssa&, LLVMTypeRef type, Size) { parameters.push_back(type); });
+  }
+  Value result = blank(function.result_type());
+  for_each_part(code, result,
+                [&](Ssa&, LLVMTypeRef type, Size size) { (size ? parameters : results).push_back(type); });
+  LLVMTypeRef all = LLVMStructTypeInContext(code.context(), results.data(), static_cast<unsigned>(results.size()), 0);
+  LLVMValueRef declared = code.declare("", all, std::move(parameters));
+  LLVMSetLinkage(declared, LLVMInternalLinkage);
+  LLVMSetFunctionCallConv(declared, LLVMFastCallConv);
+  return declared;
+}
+
+/// Takes over the arguments.
+Value emit_call(Values& values, LLVMValueRef callee, Function function, const std::vector<Value>& arguments) {
+  Code& code = values.code();
+  Ssas parts{values.frame()};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    Value argument = values.convert(arguments[i], function.parameter(i).type());
+    argument.header.clear();
+    for_each_part(code, argument, [&](Ssa& part, LLVMTypeRef, Size) { parts.push_back(part); });
+  }
+  Value result = blank(function.result_type());
+  for_each_part(code, result, [&](Ssa& part, LLVMTypeRef, Size size) {
+    if (size) parts.push_back(part = code.stack_memory(*size));
+  });
+  const Ssa returned = code.call(callee, parts);
+  unsigned field = 0;
+  const auto next_field = [&] { return code.wrap(LLVMBuildExtractValue(code.builder(), returned.raw(), field++, "")); };
+  code.require(next_field(), values.failure());
+  for_each_part(code, result, [&](Ssa& part, LLVMTypeRef, Size size) { part = size ? part : next_field(); });
+  return result;
+}
+
+/// Returns the block that leaves the present function with a zero.
+Block make_failure(Code& code) {
+  Block start = code.here();
+  Block failure = code.new_block();
+  code.move_to(failure);
+  LLVMBuildRet(code.builder(), LLVMConstNull(result_type_of(LLVMGetBasicBlockParent(start))));
+  code.move_to(start);
+  return failure;
+}
+
+/// Whether its elements are read or written in a way that is slowed by reading the tensor's header each time.
+bool is_indexed(Node node) {
+  if (!node.type().is_tensor()) return false;
+  const Nodes users = node.users();
+  return std::any_of(users.begin(), users.end(), [](Node user) {
+    return user.is("read_element") || user.is("write_element") || (user.is("fused") && !user.type().is_tensor());
+  });
+}
+
+class FunctionEmitter {
+ public:
+  FunctionEmitter(Unit& unit, const Callees& callees, const Routine& routine, const Ssas& parameters)
+      : code_(unit.code), callees_(callees), routine_(routine), values_(unit, parameters[0], make_failure(code_)) {
+    context_ = code_.load(code_.pointer(), values_.frame(), offsetof(Frame, context));
+    make_variables();
+    auto next = parameters.begin() + 1;
+    for (const Node parameter : routine.function.parameters()) {
+      Value value = blank(parameter.type());
+      for_each_part(code_, value, [&](Ssa& part, LLVMTypeRef, Size) { part = *next++; });
+      define(parameter, value);
+    }
+    result_addresses_.assign(next, parameters.end());
+  }
+
+  void emit() {
+    while (labels_.size() < routine_.blocks.size()) labels_.push_back(code_.new_block());
+    // Calls that branch out can take as long as a loop.
+    if (routine_.recursive) poll();
+    code_.jump(labels_[0]);
+    for (current_ = 0; current_ < labels_.size(); ++current_) {
+      code_.move_to(labels_[current_]);
+      marked_line_ = 0;
+      for (const Node step : block().steps) emit(step);
+      if (!code_.ended()) block().successors.empty() ? code_.jump(values_.failure()) : jump(block().successors[0]);
+    }
+  }
+
+ private:
+  const BasicBlock& block() const { return routine_.blocks[current_]; }
+
+  void make_variables() {
+    const auto add = [&](Node node) {
+      if (!variables_.contains(node)) variables_.emplace(node, Variable(values_, node.type(), is_indexed(node)));
+    };
+    for (const Node step : routine_.function.body()) {
+      if (step.is("slot")) add(step);
+      if (step.is("assign")) add(step.operand(0));
+    }
+  }
+
+  void define(Node node, Value value) {
+    if (const auto variable = variables_.find(node); variable != variables_.end()) {
+      return variable->second.write(values_, value);
+    }
+    value = values_.narrow(value, node.type());
+    if (value.form == Form::Object && is_indexed(node)) value.header = values_.read_header(value);
+    results_[node] = std::move(value);
+  }
+
+  Value value_of(Node node) {
+    if (node.is_constant()) return values_.constant(node);
+    if (const auto variable = variables_.find(node); variable != variables_.end())
+      return variable->second.read(values_);
+    const auto result = results_.find(node);
+    if (result == results_.end()) internal_error("a step is used where it may not have run");
+    return result->second;
+  }
+
+  std::vector<Value> values_of(Range<Node> nodes) {
+    std::vector<Value> all;
+    for (const Node node : nodes) all.push_back(value_of(node));
+    return all;
+  }
+
+  void emit(Node step) {
+    if (step.is("slot") || step.is("label_goto")) return;
+    if (step.is("assign")) return define(step.operand(0), value_of(step.operand(1)));
+    if (step.is("label_switch")) return branch(step);
+    if (step.is("return")) return leave(value_of(step.operand(0)));
+    if (step.is("call")) return define(step, call(step));
+    if (values_.unit().profile) mark(step);
+    define(step, emit_step(values_, step, values_of(step.operands()), block().hot));
+  }
+
+  /// Scalar arithmetic is timed by the line, since reading the clock takes longer than it does.
+  void mark(Node step) {
+    if (step.op().has(GRAFT_OP_STRUCTURAL) || !step.location()) return;
+    const bool on_scalars = step.type().is_scalar() && !step.is("fused");
+    if (on_scalars && step.location().line() == marked_line_) return;
+    marked_line_ = on_scalars ? step.location().line() : 0;
+    values_.support("graft_mark", code_.nothing(), {link_to(step)});
+  }
+
+  Ssa link_to(Node step) { return code_.integer(static_cast<int64_t>(values_.unit().link(step))); }
+
+  // Calls
+
+  Value call(Node step) {
+    const Function function = step.operand(0).type().function();
+    const Callee& callee = callees_.at(function);
+    if (callee.recursive) {
+      const Ssa top = code_.call("llvm.stacksave.p0", code_.pointer(), {});
+      const Ssa floor = code_.load(code_.pointer(), values_.frame(), offsetof(Frame, stack_floor));
+      code_.when(below(top, floor), Odds::Unlikely, [&] {
+        values_.support("graft_exceed_stack", code_.nothing(), {link_to(step)});
+        code_.jump(values_.failure());
+      });
+    }
+    marked_line_ = 0;
+    return emit_call(values_, callee.function, function, values_of(step.operands().drop(1)));
+  }
+
+  void leave(const Value& value) {
+    Value result = values_.convert(value, routine_.function.result_type());
+    result.header.clear();
+    LLVMValueRef returned = LLVMGetPoison(result_type_of(callees_.at(routine_.function).function));
+    unsigned field = 0;
+    const auto add = [&](Ssa part) {
+      returned = LLVMBuildInsertValue(code_.builder(), returned, part.raw(), field++, "");
+    };
+    add(code_.boolean(true));
+    auto address = result_addresses_.begin();
+    for_each_part(code_, result,
+                  [&](Ssa& part, LLVMTypeRef, Size size) { size ? code_.copy(*address++, part, *size) : add(part); });
+    LLVMBuildRet(code_.builder(), returned);
+  }
+
+  // Jumps
+
+  void poll() {
+    const Ssa flag = code_.load(code_.bits(32), context_, offsetof(GraftContext, interrupted));
+    LLVMSetVolatile(flag.raw(), 1);
+    code_.when(differ(flag, 0), Odds::Unlikely, [&] {
+      values_.support("graft_interrupt", code_.nothing(), {});
+      code_.jump(values_.failure());
+    });
+  }
+
+  /// In reverse postorder, every loop has an edge that leads back.
+  void jump(size_t target) {
+    if (target <= current_) poll();
+    code_.jump(labels_[target]);
+  }
+
+  void branch(Node step) {
+    const std::vector<size_t>& targets = block().successors;
+    const Value index = value_of(step.operand(0));
+    if (std::any_of(targets.begin(), targets.end(), [&](size_t target) { return target <= current_; })) poll();
+    if (targets.size() == 2 && index.type.dtype() == DType::Bool) {
+      const Ssa condition = values_.scalar(index);
+      if (const auto join = join_of_short_branch()) run_both_sides(condition, *join);
+      return code_.branch(condition, labels_[targets[1]], labels_[targets[0]]);
+    }
+    const Ssa position = values_.integer(index);
+    Block outside = code_.new_block();
+    LLVMValueRef table =
+        LLVMBuildSwitch(code_.builder(), position.raw(), outside, static_cast<unsigned>(targets.size()));
+    for (size_t i = 0; i < targets.size(); ++i) {
+      LLVMAddCase(table, code_.integer(static_cast<int64_t>(i)).raw(), labels_[targets[i]]);
+    }
+    code_.move_to(outside);
+    values_.support("graft_miss_labels", code_.nothing(), {link_to(step)});
+    code_.jump(values_.failure());
+  }
+
+  // LLVM turns a short branch into selects, which cannot be mispredicted, but not once an overflow check leads out of
+  // it. So such a branch first runs both sides without their checks, and is taken only if the chosen side overflows.
+
+  /// Where the two sides of the block's branch meet, if they are short, harmless and have a check.
+  std::optional<size_t> join_of_short_branch() const {
+    std::unordered_set<size_t> joins;
+    size_t steps = 0;
+    bool checks = false;
+    for (const size_t target : block().successors) {
+      const BasicBlock& side = routine_.blocks[target];
+      joins.insert(side.predecessor_count == 1 && side.successors.size() == 1 ? side.successors[0] : target);
+      if (side.predecessor_count != 1) continue;
+      for (const Node step : side.steps) {
+        const bool assigns = step.is("assign") && step.operand(0).type().is_scalar();
+        if (++steps > k_most_speculated_steps || !(assigns || step.is("label_goto") || is_speculable(step))) return {};
+        checks = checks || step.is("check_overflow");
+      }
+    }
+    return block().hot && checks && joins.size() == 1 ? std::optional(*joins.begin()) : std::nullopt;
+  }
+
+  void run_both_sides(Ssa condition, size_t join) {
+    std::array<std::unordered_map<Node, Value>, 2> sides;
+    std::array failed = {code_.boolean(false), code_.boolean(false)};
+    const auto value_in = [&](size_t side, Node node) {
+      return sides[side].contains(node) ? sides[side][node] : value_of(node);
+    };
+    Nodes assigned;
+    for (size_t side = 0; side < 2; ++side) {
+      if (block().successors[side] == join) continue;
+      for (const Node step : routine_.blocks[block().successors[side]].steps) {
+        std::vector<Value> operands;
+        for (const Node operand : step.operands()) operands.push_back(value_in(side, operand));
+        if (step.is("label_goto")) continue;
+        const Node target = step.is("assign") ? step.operand(0) : step;
+        sides[side][target] = step.is("assign") ? operands[1] : speculate_step(step, operands, failed[side]);
+        if (variables_.contains(target) && std::count(assigned.begin(), assigned.end(), target) == 0)
+          assigned.push_back(target);
+      }
+    }
+    Block carefully = code_.new_block();
+    code_.require(~(failed[0] | failed[1]), carefully);
+    for (const Node variable : assigned) {
+      const Ssa chosen = select(condition, value_in(1, variable).word, value_in(0, variable).word);
+      if (LLVMIsASelectInst(chosen.raw()) != nullptr) code_.annotate(chosen.raw(), "unpredictable", {});
+      define(variable, {variable.type(), Form::Scalar, chosen});
+    }
+    jump(join);
+    code_.move_to(carefully);
+  }
+
+  Code& code_;
+  const Callees& callees_;
+  const Routine& routine_;
+  Values values_;
+  Ssa context_;
+  Ssas result_addresses_;
+  std::vector<Block> labels_;
+  size_t current_ = 0;
+  uint32_t marked_line_ = 0;
+  std::unordered_map<Node, Variable> variables_;
+  std::unordered_map<Node, Value> results_;
+};
+
+/// An EntryPoint.
+void emit_entry(Unit& unit, const Routine& routine, LLVMValueRef callee) {
+  Code& code = unit.code;
+  const std::vector<LLVMTypeRef> pointers(3, code.pointer());
+  code.define(code.declare(text(k_entry_prefix, routine.position), code.bits(32), pointers), [&](const Ssas& given) {
+    Values values(unit, given[0], make_failure(code));
+    const size_t size = unit.global_positions.size() * sizeof(GraftObject*);
+    const Ssa globals = code.stack_memory(size);
+    LLVMBuildMemSet(code.builder(), globals.raw(), code.zero(code.bits(8)).raw(),
+                    code.integer(static_cast<int64_t>(size)).raw(), 1);
+    code.store(globals, values.frame(), offsetof(Frame, globals));
+    std::vector<Value> arguments;
+    for (const Node parameter : routine.function.parameters()) {
+      arguments.push_back(values.read(code.offset(given[1], arguments.size() * sizeof(GraftValue)), parameter.type()));
+    }
+    values.write(emit_call(values, callee, routine.function, arguments), given[2]);
+    LLVMBuildRet(code.builder(), LLVMConstInt(code.bits(32), 1, 0));
+  });
+}
+
+}  // namespace
+
+void emit_program(Unit& unit, const Survey& survey) {
+  Callees callees;
+  for (const Routine& routine : survey.routines) {
+    callees.emplace(routine.function, Callee{declare(unit.code, routine.function), routine.recursive});
+  }
+  for (const Routine& routine : survey.routines) {
+    routine.function.module().poll();
+    unit.code.define(callees.at(routine.function).function,
+                     [&](const Ssas& parameters) { FunctionEmitter(unit, callees, routine, parameters).emit(); });
+  }
+  for (const Routine& routine : survey.routines) {
+    if (routine.function.is_root()) emit_entry(unit, routine, callees.at(routine.function).function);
+  }
+}
+
+}  // namespace graft::native

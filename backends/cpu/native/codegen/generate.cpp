@@ -1,0 +1,95 @@
+// The entry of the code generator: builds LLVM's IR, optimizes it briefly, and compiles it for this processor.
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Target.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <memory>
+#include <mutex>
+
+#include "functions.hpp"
+
+namespace graft::native {
+namespace {
+
+/// The IR arrives vectorized, unrolled and inlined. What is left is to put variables in registers and to tidy up.
+constexpr const char* k_passes =
+    "function(sroa,early-cse,simplifycfg,adce,loop-mssa(loop-rotate,licm),instsimplify,simplifycfg)";
+constexpr const char* k_triple = "x86_64-unknown-linux-gnu";
+
+template <auto Dispose>
+struct Disposer {
+  void operator()(auto* object) const { Dispose(object); }
+};
+
+template <class Pointer, auto Dispose>
+using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, Disposer<Dispose>>;
+using Message = Owned<char*, LLVMDisposeMessage>;
+using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
+
+/// Calls one of LLVM's functions that return true and a message on failure.
+void attempt(std::string_view what, const std::function<LLVMBool(char**)>& action) {
+  char* raw = nullptr;
+  const bool failed = action(&raw) != 0;
+  const Message message(raw);
+  if (failed) internal_error(text("LLVM could not ", what, ": ", message.get()));
+}
+
+Machine host_machine() {
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  });
+  LLVMTargetRef target = nullptr;
+  attempt("find its target", [&](char** message) { return LLVMGetTargetFromTriple(k_triple, &target, message); });
+  const Message processor(LLVMGetHostCPUName());
+  const Message features(LLVMGetHostCPUFeatures());
+  return Machine(LLVMCreateTargetMachine(target, k_triple, processor.get(), features.get(), LLVMCodeGenLevelLess,
+                                         LLVMRelocPIC, LLVMCodeModelSmall));
+}
+
+void optimize(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+  const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(LLVMCreatePassBuilderOptions());
+  if (LLVMErrorRef error = LLVMRunPasses(module, k_passes, machine, options.get())) {
+    const Owned<char*, LLVMDisposeErrorMessage> message(LLVMGetErrorMessage(error));
+    internal_error(text("LLVM could not optimize: ", message.get()));
+  }
+}
+
+std::string assemble(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+  LLVMMemoryBufferRef raw = nullptr;
+  attempt("make machine code", [&](char** message) {
+    return LLVMTargetMachineEmitToMemoryBuffer(machine, module, LLVMObjectFile, message, &raw);
+  });
+  const Owned<LLVMMemoryBufferRef, LLVMDisposeMemoryBuffer> buffer(raw);
+  return {LLVMGetBufferStart(raw), LLVMGetBufferSize(raw)};
+}
+
+Compilation generate(Module module, const Survey& survey, bool profile) {
+  const Machine machine = host_machine();
+  Unit unit;
+  unit.profile = profile;
+  LLVMModuleRef code = unit.code.module();
+  const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(LLVMCreateTargetDataLayout(machine.get()));
+  LLVMSetTarget(code, k_triple);
+  LLVMSetModuleDataLayout(code, layout.get());
+  emit_program(unit, survey);
+  attempt("accept the generated code",
+          [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
+  optimize(code, machine.get());
+  module.poll();
+  return {assemble(code, machine.get()), std::move(unit.links), unit.code.stack_bytes()};
+}
+
+}  // namespace
+
+extern "C" __attribute__((visibility("default"))) GenerateCode graft_generate_code;
+
+GraftStatus graft_generate_code(Module module, const Survey& survey, bool profile, Compilation& compilation) {
+  return detail::guard(module.raw(), [&] { compilation = generate(module, survey, profile); });
+}
+
+}  // namespace graft::native

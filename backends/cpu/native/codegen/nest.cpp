@@ -1,0 +1,358 @@
+// The vectors are explicit, so no vectorizer has to run, and tiny nests are unrolled here, so that their arrays end up
+// in registers.
+#include "nest.hpp"
+
+#include <bit>
+#include <limits>
+
+namespace graft::native {
+namespace {
+
+/// The cost up to which a nest is unrolled.
+constexpr int64_t k_unrolled_cost = 56;
+/// A term that costs this much is kept for later sweeps rather than computed again.
+constexpr int64_t k_cost_worth_keeping = 8;
+constexpr int64_t k_row_buffer_bytes = int64_t{32} << 10;
+/// Longer sums of floats are kept as doubles.
+constexpr int64_t k_longest_narrow_sum = 4096;
+/// NumPy adds fewer elements than this one after the other.
+constexpr int64_t k_shortest_unordered_sum = 8;
+/// From here on, a reduction has two accumulators, to hide their latency.
+constexpr int64_t k_shortest_paired_sweep = 64;
+/// Threads that share one row get multiples of this many elements.
+constexpr int64_t k_row_share = 256;
+constexpr size_t k_no_sweep = ~size_t{0};
+
+Formula formula_of(const Nest& nest, const Term& term) {
+  return {term.operation, nest.terms[term.operands.back()].dtype, term.dtype, true};
+}
+
+int64_t cost_of(const Nest& nest, const Term& term) {
+  return term.kind == Term::Kind::Apply ? cost_of(formula_of(nest, term)) : (term.kind == Term::Kind::Scalar ? 0 : 1);
+}
+
+Ssa combine(std::string_view operation, DType dtype, Ssa a, Ssa b) {
+  return compute({operation, dtype, dtype}, {a, b});
+}
+
+Ssa across_lanes(std::string_view operation, DType dtype, Ssa vector, bool in_order) {
+  while (!in_order && vector.lanes() > 1 && vector.lanes() % 2 == 0) {
+    const unsigned half = vector.lanes() / 2;
+    const auto part = [&](unsigned first) { return half == 1 ? lane_of(vector, first) : part_of(vector, first, half); };
+    vector = combine(operation, dtype, part(0), part(half));
+  }
+  Ssa total = lane_of(vector, 0);
+  for (unsigned lane = 1; lane < vector.lanes(); ++lane)
+    total = combine(operation, dtype, total, lane_of(vector, lane));
+  return total;
+}
+
+class NestEmitter {
+ public:
+  NestEmitter(Code& code, const Nest& nest) : code_(code), nest_(nest), states_(nest.terms.size()) {
+    int64_t cost = 1;
+    for (const Term& term : nest.terms) cost += cost_of(nest, term);
+    unrolled_ = std::max<int64_t>(k_unrolled_cost / cost, 1);
+    plan_sweeps();
+  }
+
+  /// The range is that of the outermost loop.
+  void emit(Ssa begin, Ssa end) {
+    if (nest_.outer.empty()) return row({}, begin, end);
+    loops({}, begin, end, unrolled_ / vectors_in_row());
+  }
+
+ private:
+  struct State {
+    /// For the row: a scalar's value, or the address from which a varying term is read.
+    Ssa value;
+    /// The first sweep that needs it; a sweep is named by the term that it reduces, the last one by the term count.
+    size_t sweep = k_no_sweep;
+    /// Where it waits for later sweeps.
+    Ssa buffer;
+  };
+
+  struct Step {
+    size_t sweep;
+    Ssa position;
+    unsigned lanes;
+    Ssas values;
+  };
+
+  size_t last_sweep() const { return nest_.terms.size(); }
+  Ssa length_of(size_t sweep) const { return sweep == last_sweep() ? nest_.length : nest_.terms[sweep].number; }
+
+  /// Finds where each term is first needed, and gives a buffer to costly ones that a later sweep starts from.
+  void plan_sweeps() {
+    std::vector<size_t> last_use(states_.size());
+    const auto use = [&](size_t term, size_t sweep) {
+      states_[term].sweep = std::min(states_[term].sweep, sweep);
+      last_use[term] = std::max(last_use[term], sweep);
+    };
+    use(nest_.root, last_sweep());
+    for (size_t i = states_.size(); i-- > 0;) {
+      if (states_[i].sweep == k_no_sweep) continue;
+      for (const size_t operand : nest_.terms[i].operands) {
+        use(operand, nest_.terms[i].kind == Term::Kind::Reduce ? i : states_[i].sweep);
+      }
+    }
+    std::vector<int64_t> costs(states_.size());
+    int64_t room = k_row_buffer_bytes;
+    for (size_t i = 0; i < states_.size(); ++i) {
+      const Term& term = nest_.terms[i];
+      if (!term.varies || states_[i].sweep == k_no_sweep) continue;
+      costs[i] = cost_of(nest_, term);
+      for (const size_t operand : term.operands) costs[i] = std::min(costs[i] + costs[operand], k_cost_worth_keeping);
+      if (costs[i] < k_cost_worth_keeping || last_use[i] == states_[i].sweep) continue;
+      const int64_t count = length_of(states_[i].sweep).known().value_or(0);
+      const auto size = static_cast<int64_t>(size_of(term.dtype));
+      if (count <= 0 || count > room / size) continue;
+      room -= count * size;
+      states_[i].buffer = code_.stack_memory(static_cast<size_t>(count * size));
+    }
+  }
+
+  unsigned lanes_for(DType result) const {
+    size_t widest = size_of(result);
+    for (const Term& term : nest_.terms) widest = std::max(widest, term.varies ? size_of(term.dtype) : 0);
+    return k_vector_bytes / static_cast<unsigned>(widest);
+  }
+
+  int64_t vectors_in_row() const {
+    int64_t vectors = 0;
+    for (size_t sweep = 0; sweep <= last_sweep(); ++sweep) {
+      if (sweep < last_sweep() ? nest_.terms[sweep].kind != Term::Kind::Reduce : !nest_.length) continue;
+      const int64_t length = std::min(length_of(sweep).known().value_or(INT32_MAX), int64_t{INT32_MAX});
+      vectors += (length - 1) / lanes_for(DType::U8) + 1;
+    }
+    return std::max<int64_t>(vectors, 1);
+  }
+
+  void loops(const Ssas& positions, Ssa begin, Ssa end, int64_t unrolled) {
+    int64_t inner_turns = 1;
+    for (size_t loop = positions.size() + 1; loop < nest_.outer.size() && inner_turns <= unrolled; ++loop) {
+      inner_turns *= std::clamp<int64_t>(nest_.outer[loop].known().value_or(INT32_MAX), 1, INT32_MAX);
+    }
+    code_.loop(begin, end, 1, unrolled / inner_turns, [&](Ssa position) {
+      Ssas inner = positions;
+      inner.push_back(position);
+      if (inner.size() == nest_.outer.size()) return row(inner, code_.integer(0), nest_.length);
+      loops(inner, code_.integer(0), nest_.outer[inner.size()], unrolled);
+    });
+  }
+
+  Ssa address_of(const Access& access, const Ssas& positions) {
+    Ssa offset = code_.integer(0);
+    for (size_t loop = 0; loop < positions.size(); ++loop) offset = offset + positions[loop] * access.strides[loop];
+    return code_.element(access.data, access.dtype, offset);
+  }
+
+  void row(const Ssas& positions, Ssa begin, Ssa end) {
+    for (size_t i = 0; i < states_.size(); ++i) {
+      if (states_[i].sweep != k_no_sweep) states_[i].value = start_term(i, positions);
+    }
+    const Access& output = nest_.output;
+    const Ssa target = address_of(output, positions);
+    const auto store = [&](Ssa position, unsigned lanes) {
+      const Ssa stride = output.step ? output.step : code_.integer(0);
+      const Ssa address = code_.element(target, output.dtype, position * stride);
+      Ssa value = evaluate(nest_.root, last_sweep(), position, lanes);
+      if (!nest_.accumulate.empty()) {
+        value = combine(nest_.accumulate, output.dtype, load_strided(output.dtype, address, stride, lanes), value);
+      }
+      store_strided(output.dtype, value, address, stride);
+    };
+    nest_.length ? sweep(begin, end, lanes_for(output.dtype), unrolled_, store) : store(code_.integer(0), 1);
+  }
+
+  Ssa start_term(size_t index, const Ssas& positions) {
+    const Term& term = nest_.terms[index];
+    if (term.kind == Term::Kind::Scalar) return term.number;
+    if (term.kind == Term::Kind::Reduce) return reduce(index);
+    if (term.kind == Term::Kind::Read) {
+      const Ssa address = address_of(term.access, positions);
+      return term.varies ? address : code_.load_elements(term.dtype, address);
+    }
+    if (term.varies) return {};
+    Ssas operands;
+    for (const size_t operand : term.operands) operands.push_back(states_[operand].value);
+    return compute(formula_of(nest_, term), operands);
+  }
+
+  Ssa evaluate(size_t index, size_t sweep, Ssa position, unsigned lanes) {
+    Step step{sweep, position, lanes, Ssas(states_.size())};
+    return evaluate(index, step);
+  }
+
+  /// The depth is at most the number of a region's members.
+  Ssa evaluate(size_t index, Step& step) {
+    const Term& term = nest_.terms[index];
+    const State& state = states_[index];
+    Ssa& value = step.values[index];
+    if (value) return value;
+    if (!term.varies) return value = splat(state.value, step.lanes);
+    if (term.kind == Term::Kind::Read) {
+      const Ssa address = code_.element(state.value, term.dtype, step.position * term.access.step);
+      return value = load_strided(term.dtype, address, term.access.step, step.lanes);
+    }
+    if (term.kind == Term::Kind::Position) {
+      const Ssa first = cast(step.position, DType::I64, term.dtype);
+      Ssas offsets;
+      for (int64_t lane = 0; lane < step.lanes; ++lane) offsets.push_back(first.like(lane));
+      return value = splat(first, step.lanes) + vector_of(offsets);
+    }
+    const Ssa kept = state.buffer ? code_.element(state.buffer, term.dtype, step.position) : Ssa();
+    if (kept && step.sweep != state.sweep) return value = code_.load_elements(term.dtype, kept, step.lanes);
+    Ssas operands;
+    for (const size_t operand : term.operands) operands.push_back(evaluate(operand, step));
+    value = compute(formula_of(nest_, term), operands);
+    if (kept) code_.store_elements(value, kept);
+    return value;
+  }
+
+  Ssa reduce(size_t index) {
+    const Term& term = nest_.terms[index];
+    const int64_t length = term.number.known().value_or(INT64_MAX);
+    const bool adds_reals = is_float(term.dtype) && term.operation == "add";
+    const DType wide = adds_reals && length > k_longest_narrow_sum ? DType::F64 : term.dtype;
+    const bool in_order = adds_reals && length < k_shortest_unordered_sum;
+    unsigned lanes = lanes_for(term.dtype) * (term.number.known() >= k_shortest_paired_sweep ? 2 : 1);
+    if (in_order) lanes = k_shortest_unordered_sum;
+
+    const Ssa identity = identity_of(code_, term.operation, wide);
+    const Ssa scalar = code_.variable(identity.type());
+    const Ssa vector = code_.variable(code_.type_of(wide, lanes));
+    code_.store(identity, scalar);
+    // Adding to -0.0 changes nothing, so the first addition folds.
+    code_.store(splat(adds_reals ? -identity : identity, lanes), vector);
+    const auto add_to = [&](Ssa total, Ssa value) {
+      code_.store(combine(term.operation, wide, code_.load(value.type(), total), value), total);
+    };
+    sweep(code_.integer(0), term.number, lanes, unrolled_, [&](Ssa position, unsigned width) {
+      const Ssa value = cast(evaluate(term.operands[0], index, position, width), term.dtype, wide);
+      width == lanes ? add_to(vector, value) : add_to(scalar, across_lanes(term.operation, wide, value, in_order));
+    });
+    if (length >= lanes) {
+      add_to(scalar, across_lanes(term.operation, wide, code_.load(code_.type_of(wide, lanes), vector), false));
+    }
+    return cast(code_.load(identity.type(), scalar), wide, term.dtype);
+  }
+
+  Code& code_;
+  const Nest& nest_;
+  std::vector<State> states_;
+  int64_t unrolled_;
+};
+
+/// All that the nest takes from the function around it.
+std::vector<Ssa*> captures_of(Nest& nest) {
+  std::vector<Ssa*> captures;
+  const auto add = [&](Ssa& value) {
+    if (value && LLVMIsConstant(value.raw()) == 0) captures.push_back(&value);
+  };
+  const auto add_access = [&](Access& access) {
+    add(access.data);
+    add(access.step);
+    for (Ssa& stride : access.strides) add(stride);
+  };
+  for (Ssa& turns : nest.outer) add(turns);
+  add(nest.length);
+  add_access(nest.output);
+  for (Term& term : nest.terms) {
+    add(term.number);
+    add_access(term.access);
+  }
+  return captures;
+}
+
+void emit_on_threads(Values& values, Nest& nest, Ssa work) {
+  Code& code = values.code();
+  const Ssa count = nest.outer.empty() ? nest.length : nest.outer.front();
+  const std::vector<Ssa*> captures = captures_of(nest);
+  Ssas captured;
+  for (const Ssa* capture : captures) {
+    if (std::find(captured.begin(), captured.end(), *capture) == captured.end()) captured.push_back(*capture);
+  }
+  LLVMValueRef body = code.declare("", code.nothing(), {code.pointer(), code.word(), code.word()});
+  LLVMSetLinkage(body, LLVMInternalLinkage);
+  code.define(body, [&](const Ssas& parameters) {
+    Ssas loaded;
+    for (const Ssa value : captured)
+      loaded.push_back(code.load(value.type(), parameters[0], loaded.size() * sizeof(int64_t)));
+    for (Ssa* capture : captures) {
+      *capture = loaded[static_cast<size_t>(std::find(captured.begin(), captured.end(), *capture) - captured.begin())];
+    }
+    NestEmitter(code, nest).emit(parameters[1], parameters[2]);
+    LLVMBuildRetVoid(code.builder());
+  });
+  const Ssa share = code.integer(nest.outer.empty() ? k_row_share : 1);
+  values.support("graft_run_loops", code.nothing(), {code.wrap(body), values.pass(captured), count, share, work});
+}
+
+size_t add_term(Nest& nest, Term term) {
+  nest.terms.push_back(std::move(term));
+  return nest.terms.size() - 1;
+}
+
+}  // namespace
+
+size_t Nest::scalar(DType dtype, Ssa value) {
+  return add_term(*this, {.kind = Term::Kind::Scalar, .dtype = dtype, .number = value});
+}
+
+size_t Nest::read(Access access) {
+  const bool varies = access.step && access.step.known() != 0;
+  return add_term(*this,
+                  {.kind = Term::Kind::Read, .dtype = access.dtype, .varies = varies, .access = std::move(access)});
+}
+
+size_t Nest::position(DType dtype) { return add_term(*this, {Term::Kind::Position, dtype, true}); }
+
+size_t Nest::apply(std::string_view operation, DType dtype, std::vector<size_t> operands) {
+  const bool varies = std::any_of(operands.begin(), operands.end(), [&](size_t i) { return terms[i].varies; });
+  Term term{Term::Kind::Apply, dtype, varies, operation, std::move(operands)};
+  if (!is_computable(formula_of(*this, term))) throw NotInline();
+  return add_term(*this, std::move(term));
+}
+
+size_t Nest::reduce(std::string_view operation, size_t operand, Ssa count) {
+  if (!is_computable(terms[operand].dtype)) throw NotInline();
+  return add_term(*this, {Term::Kind::Reduce, terms[operand].dtype, false, operation, {operand}, count});
+}
+
+Ssa identity_of(Code& code, std::string_view operation, DType dtype) {
+  const Ssa zero = code.zero(code.type_of(dtype));
+  if (operation == "add") return zero;
+  if (operation == "multiply") return zero.like(int64_t{1});
+  const bool lowest = operation == "maximum";
+  if (is_float(dtype)) return zero.like((lowest ? -1 : 1) * std::numeric_limits<double>::infinity());
+  const Ssa least = is_signed(dtype) ? zero.like(int64_t{1}) << (size_of(dtype) * 8 - 1) : zero;
+  return lowest ? least : ~least;
+}
+
+void sweep(Ssa begin, Ssa end, unsigned lanes, int64_t unrolled, const std::function<void(Ssa, unsigned)>& body) {
+  Code& code = begin.code();
+  const Ssa rest = binary(LLVMURem, end - begin, lanes);
+  code.loop(begin, end - rest, lanes, unrolled, [&](Ssa position) { body(position, lanes); });
+  if (!rest.known()) return code.loop(end - rest, end, 1, 1, [&](Ssa position) { body(position, 1); });
+  if (rest.known() > 0) body(end - rest, static_cast<unsigned>(*rest.known()));
+}
+
+void emit_nest(Values& values, Nest nest) {
+  Code& code = values.code();
+  int64_t cost = 1;
+  Ssa row = nest.length;
+  bool reduces = false;
+  for (const Term& term : nest.terms) {
+    cost += cost_of(nest, term);
+    reduces = reduces || term.kind == Term::Kind::Reduce;
+    if (term.kind == Term::Kind::Reduce && !row) row = term.number;
+  }
+  const Ssa work = product_of(code, nest.outer) * (row ? row : code.integer(1)) * cost;
+  const bool divisible = nest.accumulate.empty() && (!nest.outer.empty() || (nest.length && !reduces));
+  if (divisible && work.known().value_or(INT64_MAX) >= 2 * k_work_per_thread)
+    return emit_on_threads(values, nest, work);
+  NestEmitter(code, nest).emit(code.integer(0), nest.outer.empty() ? nest.length : nest.outer.front());
+}
+
+}  // namespace graft::native

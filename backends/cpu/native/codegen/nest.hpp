@@ -1,0 +1,71 @@
+// A loop nest that evaluates one expression for each element of its output.
+//
+// There are outer loops, and inside them sweeps along a row with vectors: one for each reduction, and a last one that
+// stores. A term either varies along the sweep in which it is used, or is a scalar that is computed once for the row.
+#pragma once
+
+#include "arithmetic.hpp"
+#include "memory.hpp"
+
+namespace graft::native {
+
+inline constexpr unsigned k_vector_bytes = 32;
+
+struct Access {
+  DType dtype = DType::Invalid;
+  Ssa data;
+  /// One for each outer loop.
+  Ssas strides;
+  /// Along a sweep; none if it stays in place.
+  Ssa step;
+  /// It is likely to visit consecutive elements, one for each turn of all loops.
+  bool likely_flat = false;
+};
+
+struct Term {
+  enum class Kind : uint8_t { Scalar, Read, Position, Apply, Reduce };
+
+  Kind kind;
+  DType dtype;
+  bool varies = false;
+  /// Of Apply, and how Reduce combines two values.
+  std::string_view operation;
+  /// Earlier terms.
+  std::vector<size_t> operands;
+  /// The value of a Scalar, or the length of a Reduce.
+  Ssa number;
+  Access access;
+};
+
+struct Nest {
+  /// The turns of each outer loop.
+  Ssas outer;
+  /// Of the sweep that stores; none if a row gives one element.
+  Ssa length;
+  std::vector<Term> terms;
+  size_t root = 0;
+  Access output;
+  /// The operation that combines the root with what the output holds; empty to replace that.
+  std::string_view accumulate;
+
+  // Each adds a term and returns its position.
+  size_t scalar(DType dtype, Ssa value);
+  size_t read(Access access);
+  size_t position(DType dtype);
+  size_t apply(std::string_view operation, DType dtype, std::vector<size_t> operands);
+  size_t reduce(std::string_view operation, size_t operand, Ssa count);
+};
+
+/// The value that a reduction starts from.
+Ssa identity_of(Code& code, std::string_view operation, DType dtype);
+
+/// Covers [begin, end) with calls of `body(position, lanes)`: whole vectors, and then what is left.
+void sweep(Ssa begin, Ssa end, unsigned lanes, int64_t unrolled, const std::function<void(Ssa, unsigned)>& body);
+
+/// Small nests go inline. Large ones become functions, which run on several threads.
+void emit_nest(Values& values, Nest nest);
+
+/// Multiplies matrices and vectors of fixed shapes into row-major memory.
+void emit_product(Values& values, Guards& guards, const Memory& a, const Memory& b, const std::function<Ssa()>& output);
+
+}  // namespace graft::native

@@ -1,0 +1,116 @@
+// Small matrix products, where a call to the tuned kernel would cost more than the arithmetic.
+#include "nest.hpp"
+
+namespace graft::native {
+namespace {
+
+/// Leaves four of the sixteen vector registers for the operands.
+constexpr int64_t k_most_accumulators = 12;
+constexpr int64_t k_most_tile_rows = 4;
+/// The multiply-adds of vectors up to which a loop is unrolled.
+constexpr int64_t k_unrolled_steps = 16;
+
+struct Matrix {
+  Ssa data;
+  Ssa row_stride;
+  Ssa column_stride;
+
+  Ssa at(DType dtype, Ssa row, Ssa column) const {
+    return data.code().element(data, dtype, row * row_stride + column * column_stride);
+  }
+};
+
+struct Product {
+  DType dtype;
+  int64_t rows;
+  int64_t depth;
+  int64_t columns;
+  Matrix a;
+  Matrix b;
+  Matrix c;
+
+  int64_t lanes() const { return k_vector_bytes / static_cast<int64_t>(size_of(dtype)); }
+};
+
+/// Each element is the sum along a row of `a` and a column of `b`.
+void emit_dots(Values& values, const Product& product) {
+  Code& code = values.code();
+  const Ssa zero = code.integer(0);
+  Nest nest{.outer = {code.integer(product.rows), code.integer(product.columns)}};
+  const size_t a = nest.read({product.dtype, product.a.data, {product.a.row_stride, zero}, product.a.column_stride});
+  const size_t b = nest.read({product.dtype, product.b.data, {zero, product.b.column_stride}, product.b.row_stride});
+  nest.root = nest.reduce("add", nest.apply("multiply", product.dtype, {a, b}), code.integer(product.depth));
+  nest.output = {product.dtype, product.c.data, {product.c.row_stride, product.c.column_stride}};
+  emit_nest(values, std::move(nest));
+}
+
+/// A part of the result stays in registers while the rows of `b` are added to it.
+void emit_tile(Code& code, const Product& product, Ssa first_row, int64_t rows, Ssa first_column, int64_t columns) {
+  const DType dtype = product.dtype;
+  const auto for_each_vector = [&](const std::function<void(size_t, Ssa, Ssa, unsigned)>& use) {
+    size_t index = 0;
+    for (int64_t column = 0; column < columns; column += product.lanes()) {
+      const auto lanes = static_cast<unsigned>(std::min(product.lanes(), columns - column));
+      for (int64_t row = 0; row < rows; ++row) use(index++, first_row + row, first_column + column, lanes);
+    }
+  };
+  Ssas sums;
+  for_each_vector([&](size_t, Ssa, Ssa, unsigned lanes) {
+    sums.push_back(code.variable(code.type_of(dtype, lanes)));
+    code.store(code.zero(code.type_of(dtype, lanes)), sums.back());
+  });
+  code.loop(code.integer(0), code.integer(product.depth), 1, k_unrolled_steps / std::ssize(sums), [&](Ssa k) {
+    Ssa b;
+    for_each_vector([&](size_t index, Ssa row, Ssa column, unsigned lanes) {
+      if (index % static_cast<size_t>(rows) == 0) {
+        b = load_strided(dtype, product.b.at(dtype, k, column), product.b.column_stride, lanes);
+      }
+      const Ssa a = splat(code.load_elements(dtype, product.a.at(dtype, row, k)), lanes);
+      code.store(multiply_add(a, b, code.load(a.type(), sums[index])), sums[index]);
+    });
+  });
+  for_each_vector([&](size_t index, Ssa row, Ssa column, unsigned lanes) {
+    code.store_elements(code.load(code.type_of(dtype, lanes), sums[index]), product.c.at(dtype, row, column));
+  });
+}
+
+void emit_tiles(Code& code, const Product& product) {
+  const int64_t rows = std::min(product.rows, k_most_tile_rows);
+  const auto columns = static_cast<unsigned>(k_most_accumulators / rows * product.lanes());
+  const Ssa zero = code.integer(0);
+  sweep(zero, code.integer(product.rows), static_cast<unsigned>(rows), 1, [&](Ssa row, unsigned height) {
+    sweep(zero, code.integer(product.columns), columns, 1,
+          [&](Ssa column, unsigned width) { emit_tile(code, product, row, height, column, width); });
+  });
+}
+
+int64_t fixed_size(Ssa size) {
+  if (size.known().value_or(0) <= 0) throw NotInline();
+  return *size.known();
+}
+
+}  // namespace
+
+void emit_product(Values& values, Guards& guards, const Memory& a, const Memory& b,
+                  const std::function<Ssa()>& output) {
+  Code& code = values.code();
+  if (a.dims.size() > 2 || b.dims.size() > 2 || !is_computable(a.dtype) || a.dtype == DType::Bool) throw NotInline();
+  const bool has_rows = a.dims.size() == 2;
+  const bool has_columns = b.dims.size() == 2;
+  Product product{a.dtype, has_rows ? fixed_size(a.dims[0]) : 1, fixed_size(a.dims.back()),
+                  has_columns ? fixed_size(b.dims[1]) : 1};
+  guards.check(equal(b.dims[0], product.depth));
+  const Ssa zero = code.integer(0);
+  product.a = {a.data, has_rows ? a.strides[0] : zero, a.strides.back()};
+  product.b = {b.data, b.strides[0], product.columns > 1 ? inner_stride(guards, b, 1) : zero};
+  const bool by_dots =
+      product.columns == 1 || (product.b.column_stride.known() != 1 && product.depth >= 2 * product.lanes());
+  if (by_dots) {
+    product.a.column_stride = inner_stride(guards, a, a.dims.size() - 1);
+    product.b.row_stride = inner_stride(guards, b, 0);
+  }
+  product.c = {output(), code.integer(product.columns), code.integer(1)};
+  by_dots ? emit_dots(values, product) : emit_tiles(code, product);
+}
+
+}  // namespace graft::native

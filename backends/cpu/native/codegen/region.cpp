@@ -1,0 +1,388 @@
+// A region first checks all that it assumes: shapes, indices, strides, and that its target may be written. If any of
+// that does not hold, it has done nothing yet, and the kernel runs in its place. So failures keep their order and
+// their line, and the loops have no exits.
+#include "region.hpp"
+
+#include <graft/shape.hpp>
+
+#include "expression.hpp"
+
+namespace graft::native {
+namespace {
+
+constexpr size_t k_most_members = 256;
+/// Operations on so many elements take about as long as a launch.
+constexpr int64_t k_most_inline_elements = 4096;
+constexpr int64_t k_most_inline_products = 32768;
+/// Shorter rows are joined into one where the strides allow it.
+constexpr int64_t k_shortest_good_row = 64;
+
+int64_t count_or_huge(Type type) { return type.element_count().value_or(INT64_MAX); }
+
+/// What is left of a view that can fail once its users have their own copies of it.
+bool is_unused_view(Node step) {
+  if (!step.op().has(GRAFT_OP_VIEW) && !step.is("gather")) return false;
+  const Nodes users = step.users();
+  return std::all_of(users.begin(), users.end(), [](Node user) { return user.is("release"); });
+}
+
+class Region {
+ public:
+  Region(Values& values, Guards& guards, Node step, const std::vector<Value>& operands)
+      : values_(values),
+        code_(values.code()),
+        guards_(guards),
+        expression_(values, guards, [this](Node node) { return input(node); }),
+        members_{step},
+        only_checks_(is_unused_view(step)) {
+    const Function body = step.is("fused") ? step.operand(0).type().function() : Function();
+    if (body) members_ = body.body();
+    for (size_t i = body ? 1 : 0; i < operands.size(); ++i) {
+      inputs_.emplace(body ? body.parameter(i - 1) : step.operand(i), operands[i]);
+    }
+    if (members_.empty() || members_.size() > k_most_members) throw NotInline();
+    root_ = members_.back();
+    members_.pop_back();
+    result_.type = root_.type();
+    if (body && body.result() != root_ && !(body.result().is_constant() && root_.op().has(GRAFT_OP_WRITES))) {
+      throw NotInline();
+    }
+  }
+
+  Value emit() {
+    if (only_checks_) {
+      expression_.add_member(root_);
+      return {root_.type()};
+    }
+    if (root_.type().is_mutable()) throw NotInline();
+    for (const Node member : members_) expression_.add_member(member);
+    if (root_.is("read_element")) return read_element();
+    if (root_.is("write_element")) return write_element();
+    if (root_.is("write")) return write();
+    if (root_.is("matmul")) {
+      emit_product(values_, guards_, expression_.memory(root_.operand(0)), expression_.memory(root_.operand(1)),
+                   [&] { return allocate(fixed_dims(code_, root_.type())).data; });
+    } else if (root_.is("pack")) {
+      pack();
+    } else if (root_.is("concat") || root_.is("stack")) {
+      join();
+    } else {
+      expression_.add_member(root_);
+      root_.is("reduce") ? reduce() : compute();
+    }
+    if (root_.type().is_tensor()) return result_;
+    return {root_.type(), Form::Scalar, code_.load_elements(root_.type().dtype(), result_.word)};
+  }
+
+ private:
+  Value input(Node node) {
+    if (node.is_constant()) return values_.constant(node);
+    const auto found = inputs_.find(node);
+    if (found == inputs_.end()) throw NotInline();
+    return found->second;
+  }
+
+  /// No guard may follow this.
+  Memory allocate(const Ssas& dims) {
+    const Type type = root_.type();
+    if (type.is_scalar() || is_small(type)) {
+      result_ = {type, Form::Elements, code_.stack_memory(size_in_bytes(type))};
+      return dense_memory(type.dtype(), result_.word, dims);
+    }
+    const Ssas arguments{code_.integer(static_cast<int64_t>(type.dtype())), code_.integer(std::ssize(dims)),
+                         values_.pass(dims)};
+    result_ = {type, Form::Object, values_.checked_support("graft_create_tensor", code_.pointer(), arguments)};
+    const Ssa buffer = code_.load(code_.pointer(), result_.word, offsetof(GraftTensor, buffer));
+    return dense_memory(type.dtype(), code_.load(code_.pointer(), buffer, offsetof(GraftBuffer, data)), dims);
+  }
+
+  // Loop nests
+
+  /// A nest without an output that evaluates `node`, broadcast to `dims`.
+  std::pair<Nest, Index> evaluate(Node node, const Ssas& dims) {
+    for (const bool sweeps : {true, false}) {
+      Nest nest;
+      const Index index = lay_out(nest, dims, sweeps);
+      expression_.begin_nest();
+      if (const auto root = expression_.term(nest, node, expression_.broadcast_index(node, dims, index))) {
+        nest.root = *root;
+        return {std::move(nest), index};
+      }
+    }
+    throw NotInline();
+  }
+
+  /// Makes one sweep of all loops, where rows are short and every operand is one run of elements or one element.
+  void flatten(Nest& nest) {
+    if (nest.outer.empty() || !nest.length) return;
+    std::vector<Access*> walkers;
+    if (nest.output.data) walkers.push_back(&nest.output);
+    for (Term& term : nest.terms) {
+      if (term.kind == Term::Kind::Reduce) return;
+      const Ssas& strides = term.access.strides;
+      const bool moves = std::any_of(strides.begin(), strides.end(), [](Ssa stride) { return stride.known() != 0; });
+      if (term.kind == Term::Kind::Read && (term.varies || moves)) walkers.push_back(&term.access);
+    }
+    if (!std::all_of(walkers.begin(), walkers.end(), [](const Access* access) { return access->likely_flat; })) return;
+    if (nest.length.known() >= k_shortest_good_row) return;
+    const Ssas dims = with_last(nest.outer, nest.length);
+    for (Access* access : walkers) guards_.assume(is_dense(code_, dims, with_last(access->strides, access->step)));
+    for (Access* access : walkers) access->step = code_.integer(1);
+    nest.outer.clear();
+    nest.length = product_of(code_, dims);
+  }
+
+  static Ssas with_last(Ssas values, Ssa last) {
+    if (last) values.push_back(last);
+    return values;
+  }
+
+  /// Fills row-major memory in the order of the loops.
+  Access dense_output(const Nest& nest, DType dtype, Ssa data) {
+    Access output{dtype, data, dense_strides(code_, with_last(nest.outer, nest.length))};
+    if (nest.length) output.step = output.strides.back();
+    output.strides.resize(nest.outer.size());
+    return output;
+  }
+
+  void compute() {
+    const Ssas dims = expression_.dims(root_);
+    Nest nest = evaluate(root_, dims).first;
+    flatten(nest);
+    nest.output = dense_output(nest, root_.type().dtype(), allocate(dims).data);
+    emit_nest(values_, std::move(nest));
+  }
+
+  /// Walks the operand in its own order. Where a reduced axis is an outer loop, the result gathers the totals.
+  void reduce() {
+    const Node operand = root_.operand(0);
+    const DType dtype = root_.type().dtype();
+    const Ssas dims = expression_.dims(operand);
+    const uint32_t axes = known_axes(root_.operand(1).type(), dims.size());
+    if (!is_computable(dtype)) throw NotInline();
+    auto [nest, index] = evaluate(operand, dims);
+    Ssas kept = dims;
+    bool to_one = true;
+    bool along_sweep = false;
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      to_one = to_one && (has_axis(axes, axis) || index[axis] == k_stays);
+      if (!has_axis(axes, axis)) continue;
+      along_sweep = along_sweep || index[axis] == k_swept;
+      if (index[axis] >= 0) nest.accumulate = reduction_of(root_);
+      kept[axis] = code_.integer(1);
+      index[axis] = k_stays;
+    }
+    if (to_one) flatten(nest);
+    if (nest.outer.empty()) nest.accumulate = {};
+    if (along_sweep) nest.root = nest.reduce(reduction_of(root_), nest.root, std::exchange(nest.length, {}));
+
+    const Ssa result = allocate(expression_.dims(root_)).data;
+    const bool widens = to_one && dtype == DType::F32 && nest.accumulate == "add";
+    const Memory totals =
+        widens ? dense_memory(DType::F64, code_.stack_memory(sizeof(double)), kept) : dense_memory(dtype, result, kept);
+    if (widens) nest.root = nest.apply("cast", DType::F64, {nest.root});
+    if (!nest.accumulate.empty()) fill(totals, identity_of(code_, nest.accumulate, totals.dtype));
+    nest.output = expression_.access(nest, totals, index);
+    emit_nest(values_, std::move(nest));
+    if (widens) code_.store(cast(code_.load_elements(DType::F64, totals.data), DType::F64, dtype), result);
+  }
+
+  void fill(const Memory& dense, Ssa value) {
+    Nest nest{.length = product_of(code_, dense.dims)};
+    nest.root = nest.scalar(dense.dtype, value);
+    nest.output = dense_output(nest, dense.dtype, dense.data);
+    emit_nest(values_, std::move(nest));
+  }
+
+  void pack() {
+    Ssas scalars;
+    for (const Node operand : root_.operands()) {
+      if (operand.type().element_count() != 1) throw NotInline();
+      scalars.push_back(values_.scalar(input(operand)));
+    }
+    const Memory result = allocate(fixed_dims(code_, root_.type()));
+    for (size_t i = 0; i < scalars.size(); ++i) {
+      code_.store_elements(scalars[i], code_.offset(result.data, i * size_of(result.dtype)));
+    }
+  }
+
+  void join() {
+    const Value sequence = input(root_.operand(0));
+    if (!sequence.type.is(Kind::Tuple) || !is_small(root_.type()) || root_.effects().has(effect::fail))
+      throw NotInline();
+    const size_t axis = known_axis(root_.operand(1).type(), root_.type().rank());
+    Memory target = allocate(fixed_dims(code_, root_.type()));
+    const Ssa stride = target.strides[axis];
+    if (root_.is("stack")) target.strides.erase(target.strides.begin() + static_cast<std::ptrdiff_t>(axis));
+    for (size_t i = 0; i < sequence.type.children().size(); ++i) {
+      const Memory part = memory_of(values_, values_.item(sequence, i));
+      Nest nest;
+      const Index index = lay_out(nest, part.dims, true);
+      nest.root = nest.read(expression_.access(nest, part, index));
+      nest.output = expression_.access(nest, target, index);
+      emit_nest(values_, std::move(nest));
+      target.data = code_.element(target.data, target.dtype, root_.is("stack") ? stride : stride * part.dims[axis]);
+    }
+  }
+
+  // Elements and writes
+
+  Ssa element_address(const Memory& memory, size_t first_index) {
+    Ssa offset = code_.integer(0);
+    if (root_.operands().size() != first_index + memory.dims.size()) throw NotInline();
+    for (size_t axis = 0; axis < memory.dims.size(); ++axis) {
+      const Ssa index = values_.integer(input(root_.operand(first_index + axis)));
+      offset = offset + guards_.position(index, memory.dims[axis]) * memory.strides[axis];
+    }
+    return code_.element(memory.data, memory.dtype, offset);
+  }
+
+  Value read_element() {
+    const Memory& memory = expression_.memory(root_.operand(0));
+    return {root_.type(), Form::Scalar, code_.load_elements(memory.dtype, element_address(memory, 1))};
+  }
+
+  /// A snapshot has to be moved away first, and a read-only tensor refuses. Both are left to the kernel.
+  const Memory& writable_target() {
+    const Memory& target = expression_.memory(root_.operand(0));
+    if (!target.owner || root_.operand(1).type().dtype() != target.dtype) throw NotInline();
+    const Ssa buffer = code_.load(code_.pointer(), target.owner, offsetof(GraftTensor, buffer));
+    const Ssa flags = code_.load(code_.bits(16), target.owner, offsetof(GraftTensor, flags));
+    guards_.assume(equal(code_.load(code_.word(), buffer, offsetof(GraftBuffer, snapshot)), 0));
+    guards_.assume(equal(flags & int{GRAFT_TENSOR_READ_ONLY}, 0));
+    return target;
+  }
+
+  Value write_element() {
+    if (root_.operand(1).type().element_count() != 1) throw NotInline();
+    const Ssa address = element_address(writable_target(), 2);
+    code_.store_elements(values_.scalar(input(root_.operand(1))), address);
+    return result_;
+  }
+
+  Value write() {
+    const Memory& target = writable_target();
+    auto [nest, index] = evaluate(root_.operand(1), target.dims);
+    nest.output = expression_.access(nest, target, index);
+    // Reading the very element that is then written does no harm.
+    std::vector<Memory> others;
+    for (const auto& [memory, access] : expression_.mutable_reads()) {
+      const Access& output = nest.output;
+      const bool same = access.data == output.data && access.strides == output.strides && access.step == output.step;
+      if (!same || memory.dims != target.dims) others.push_back(memory);
+    }
+    flatten(nest);
+    if (others.empty()) {
+      emit_nest(values_, std::move(nest));
+    } else if (is_small(root_.operand(0).type().with_flag(GRAFT_TYPE_MUTABLE, false))) {
+      write_through_stack(std::move(nest));
+    } else {
+      Ssa overlaps = code_.boolean(false);
+      for (const Memory& other : others) overlaps = overlaps | may_overlap(other, target);
+      write_through_workspace(std::move(nest), overlaps);
+    }
+    return result_;
+  }
+
+  void write_through_stack(Nest nest) {
+    Nest back{.outer = nest.outer, .length = nest.length, .output = nest.output};
+    nest.output = dense_output(nest, back.output.dtype, code_.stack_memory(size_in_bytes(root_.operand(0).type())));
+    back.root = back.read(nest.output);
+    emit_nest(values_, std::move(nest));
+    emit_nest(values_, std::move(back));
+  }
+
+  /// The same loops serve with and without an overlap; only their output differs.
+  void write_through_workspace(Nest nest, Ssa overlaps) {
+    const Access target = nest.output;
+    const Ssas dims = with_last(nest.outer, nest.length);
+    const Ssa element_size = code_.integer(static_cast<int64_t>(size_of(target.dtype)));
+    const Ssa data = code_.unless(overlaps, target.data, [&] {
+      return values_.checked_support("graft_workspace", code_.pointer(), {product_of(code_, dims) * element_size + 1});
+    });
+    nest.output = dense_output(nest, target.dtype, data);
+    Ssas layout = dims;
+    for (size_t loop = 0; loop < dims.size(); ++loop) {
+      const bool swept = loop == nest.outer.size();
+      Ssa& stride = swept ? nest.output.step : nest.output.strides[loop];
+      layout.push_back(swept ? target.step : target.strides[loop]);
+      stride = select(overlaps, stride, layout.back());
+    }
+    emit_nest(values_, std::move(nest));
+    code_.when(overlaps, Odds::Even, [&] {
+      values_.support("graft_copy_back", code_.nothing(),
+                      {data, target.data, element_size, code_.integer(std::ssize(dims)), values_.pass(layout)});
+    });
+  }
+
+  Values& values_;
+  Code& code_;
+  Guards& guards_;
+  std::unordered_map<Node, Value> inputs_;
+  Expression expression_;
+  /// Without the root.
+  Nodes members_;
+  bool only_checks_;
+  Node root_;
+  Value result_;
+};
+
+/// Fills the guards' exit with a launch, and joins its result with that of the inline code.
+Value join_with_kernel(Values& values, Block exit, Node step, const std::vector<Value>& operands, Value result) {
+  Code& code = values.code();
+  const bool in_register = result.form == Form::Scalar || result.form == Form::Object;
+  const Ssa joined = in_register ? code.variable(result.word.type()) : Ssa();
+  Block next = code.new_block();
+  if (in_register) code.store(result.word, joined);
+  code.jump(next);
+  code.move_to(exit);
+  const Value launched = values.launch(step, operands);
+  if (in_register) code.store(launched.word, joined);
+  if (result.form == Form::Elements) values.unbox(launched, result.word);
+  if (result.form == Form::Nothing) values.release(launched);
+  code.jump(next);
+  code.move_to(next);
+  if (in_register) result.word = code.load(result.word.type(), joined);
+  return result;
+}
+
+}  // namespace
+
+bool pays_inline(Node step, bool hot) {
+  if (step.is("fused")) return true;
+  if (!hot || step.operands().empty()) return false;
+  if (step.is("read_element") || step.is("write_element") || is_unused_view(step)) return true;
+  const Type first = step.operand(0).type();
+  const Type result = step.is("write") ? first : step.type();
+  if (!result.is_numeric() || count_or_huge(result) > k_most_inline_elements) return false;
+  // A view that is not copied costs less than that.
+  if (step.op().has(GRAFT_OP_VIEW) || step.is("load")) return is_small(result);
+  if (step.is("matmul"))
+    return is_fixed(first.dim(-1)) &&
+           first.dim(-1) <= k_most_inline_products / std::max<int64_t>(count_or_huge(result), 1);
+  return !(step.is("reduce") || step.is("arg_reduce")) || count_or_huge(first) <= k_most_inline_elements;
+}
+
+Value emit_region(Values& values, Node step, const std::vector<Value>& operands) {
+  Code& code = values.code();
+  Guards guards(code);
+  Value result;
+  try {
+    result = Region(values, guards, step, operands).emit();
+  } catch (const NotInline&) {
+    if (guards.exit() != nullptr) {
+      code.jump(guards.exit());
+      code.move_to(guards.exit());
+    }
+    return values.launch(step, operands);
+  }
+  if (guards.exit() == nullptr) return result;
+  if (!guards.exit_fails()) return join_with_kernel(values, guards.exit(), step, operands, result);
+  Block next = code.here();
+  code.move_to(guards.exit());
+  values.launch_to_fail(step, operands);
+  code.move_to(next);
+  return result;
+}
+
+}  // namespace graft::native

@@ -1,0 +1,284 @@
+// Inline code for scalars, checks, tuples, cells and lists. A step that has none here launches its kernel.
+#include "steps.hpp"
+
+#include <graft/lattice.hpp>
+#include <graft/shape.hpp>
+
+#include "arithmetic.hpp"
+#include "memory.hpp"
+#include "region.hpp"
+
+namespace graft::native {
+namespace {
+
+constexpr size_t k_longest_choice = 16;
+
+Formula formula_of(Node step) { return {step.op().name(), step.operands().back().type().dtype(), step.type().dtype()}; }
+
+bool is_scalar_arithmetic(Node step) {
+  return step.op().has(GRAFT_OP_ELEMENTWISE) && step.type().is_scalar() && is_computable(formula_of(step));
+}
+
+Value compute_scalar(Node step, const std::vector<Value>& operands) {
+  Ssas scalars;
+  for (const Value& operand : operands) scalars.push_back(operand.word);
+  return {step.type(), Form::Scalar, compute(formula_of(step), scalars)};
+}
+
+/// A rule returns nothing, before it has had any effect, to leave the step to its kernel.
+class StepEmitter {
+ public:
+  using Result = std::optional<Value>;
+
+  StepEmitter(Values& values, Node step, const std::vector<Value>& operands)
+      : values_(values), code_(values.code()), step_(step), operands_(operands), guards_(code_) {}
+
+  /// Adds the way out of the checks that the rule made.
+  void finish() {
+    if (guards_.exit() == nullptr) return;
+    Block next = code_.here();
+    code_.move_to(guards_.exit());
+    values_.launch_to_fail(step_, operands_);
+    code_.move_to(next);
+  }
+
+  Result share() { return values_.share(operands_.at(0)); }
+  Result narrow() { return values_.share(values_.narrow(operands_.at(0), step_.type())); }
+
+  Result release() {
+    for (const Value& operand : operands_) values_.release(operand);
+    return none();
+  }
+
+  // Checks
+
+  Result check_overflow() {
+    if (!is_scalar(0) || !is_scalar(1)) return std::nullopt;
+    const Ssa overflow = overflows(step_.attr("operation").string("add"), operands_[0].word, operands_[1].word);
+    return overflow ? checked(~overflow) : std::nullopt;
+  }
+
+  Result check_nonzero() {
+    const Value& tested = operands_.back();
+    if (!tested.type.is_numeric() || tested.type.element_count() != 1 || !is_computable(tested.type.dtype())) {
+      return std::nullopt;
+    }
+    return checked(cast(values_.scalar(tested), tested.type.dtype(), DType::Bool));
+  }
+
+  // Numbers and shapes
+
+  Result to_scalar() {
+    if (operands_[0].type.element_count() != 1) return std::nullopt;
+    return scalar(values_.scalar(operands_[0]));
+  }
+
+  Result dim() {
+    const Type type = operands_[0].type;
+    const auto axis = known_int(operands_[1].type);
+    if (!axis || !type.is_tensor()) return std::nullopt;
+    return scalar(memory_of(values_, operands_[0]).dims[normalize_axis(*axis, type.rank())]);
+  }
+
+  // Unions and tuples
+
+  Result which() {
+    const Types members = step_.attr("type").type().alternatives();
+    const Value& value = operands_[0];
+    const Ssa tag = value.form == Form::Tagged ? value.tag : code_.integer(tag_of(value.type));
+    std::vector<int64_t> seen;
+    Ssa position = code_.integer(0);
+    for (const Type member : members) {
+      if (std::count(seen.begin(), seen.end(), tag_of(member)) != 0) return std::nullopt;
+      position = select(equal(tag, tag_of(member)), code_.integer(std::ssize(seen)), position);
+      seen.push_back(tag_of(member));
+    }
+    return scalar(position);
+  }
+
+  Result choose() {
+    const std::vector<Value> choices(operands_.begin() + 1, operands_.end());
+    if (!is_scalar(0) || !can_choose(choices)) return std::nullopt;
+    const Ssa index = values_.integer(operands_[0]);
+    if (operands_[0].type.dtype() != DType::Bool || choices.size() < 2) check(below(index, choices.size()));
+    return pick(choices, index);
+  }
+
+  Result tuple() {
+    Value result = blank(step_.type());
+    if (result.form != Form::Items) return std::nullopt;
+    for (size_t i = 0; i < operands_.size(); ++i) result.items.at(i) = values_.share(operands_[i]);
+    return result;
+  }
+
+  Result item() {
+    const Value& tuple = operands_[0];
+    const auto count = static_cast<int64_t>(tuple.type.children().size());
+    if (!tuple.type.is(Kind::Tuple) || !is_scalar(1) || count == 0) return std::nullopt;
+    if (const auto known = operands_[1].type.integer()) {
+      if (*known < -count || *known >= count) return std::nullopt;
+      return values_.share(values_.item(tuple, static_cast<size_t>(*known < 0 ? *known + count : *known)));
+    }
+    if (tuple.form != Form::Items) return shared_at(address_of_item(position(code_.integer(count))));
+    return can_choose(tuple.items) ? Result(pick(tuple.items, position(code_.integer(count)))) : std::nullopt;
+  }
+
+  // Cells and lists
+
+  /// An instance keeps each of its cells, so one call of an entry looks it up only once.
+  Result global() {
+    auto& positions = values_.unit().global_positions;
+    const size_t position = positions.emplace(step_.attr("name"), positions.size()).first->second;
+    const Ssa known = code_.offset(code_.load(code_.pointer(), values_.frame(), offsetof(Frame, globals)),
+                                   position * sizeof(GraftObject*));
+    const Ssa cell = code_.load(code_.pointer(), known);
+    return values_.share({step_.type(), Form::Object, code_.unless(equal(cell, code_.zero(code_.pointer())), cell, [&] {
+                            const Value found = values_.launch(step_, {});
+                            code_.store(found.word, known);
+                            values_.release(found);
+                            return found.word;
+                          })});
+  }
+
+  Result load() {
+    if (!operands_[0].type.is(Kind::Ref)) return std::nullopt;
+    const Ssa address = address_of_item(code_.integer(0));
+    if (step_.attr("error")) check(is_filled(address));
+    return shared_at(address);
+  }
+
+  Result store() { return is_object(0) ? replace(address_of_item(code_.integer(0)), operands_[1]) : std::nullopt; }
+  Result is_set() { return is_object(0) ? scalar(is_filled(address_of_item(code_.integer(0)))) : std::nullopt; }
+  Result list_length() { return is_object(0) ? scalar(length()) : std::nullopt; }
+  Result list_get() {
+    return is_object(0) && is_scalar(1) ? shared_at(address_of_item(position(length()))) : std::nullopt;
+  }
+
+  Result list_set() {
+    return is_object(0) && is_scalar(1) ? replace(address_of_item(position(length())), operands_[2]) : std::nullopt;
+  }
+
+  Result list_append() {
+    if (!is_object(0)) return std::nullopt;
+    const Ssa count = length();
+    const Ssa has_room = count < code_.load(code_.word(), operands_[0].word, offsetof(GraftItems, capacity));
+    code_.when(has_room, Odds::Likely, [&] {
+      values_.write(values_.share(operands_[1]), address_of_item(count));
+      code_.store(count + 1, operands_[0].word, offsetof(GraftItems, count));
+    });
+    code_.when(~has_room, Odds::Unlikely, [&] { values_.launch(step_, operands_); });
+    return none();
+  }
+
+ private:
+  bool is_scalar(size_t operand) const { return operands_.at(operand).form == Form::Scalar; }
+  bool is_object(size_t operand) const { return operands_.at(operand).form == Form::Object; }
+  Result none() const { return Value{step_.type()}; }
+  Result scalar(Ssa word) const { return Value{step_.type(), Form::Scalar, word}; }
+  Result shared_at(Ssa address) { return values_.share(values_.read(address, step_.type())); }
+
+  void check(Ssa condition) {
+    if (condition.known() == 0) condition = code_.wrap(LLVMBuildFreeze(code_.builder(), condition.raw(), ""));
+    guards_.check(condition);
+  }
+
+  Result checked(Ssa condition) {
+    check(condition);
+    return share();
+  }
+
+  Ssa length() { return code_.load(code_.word(), operands_[0].word, offsetof(GraftItems, count)); }
+  Ssa position(Ssa size) { return guards_.position(values_.integer(operands_[1]), size); }
+  Ssa is_filled(Ssa address) { return differ(code_.load(code_.bits(32), address), int{GRAFT_KIND_NEVER}); }
+
+  Ssa address_of_item(Ssa index) {
+    const Ssa items = code_.load(code_.pointer(), operands_[0].word, offsetof(GraftItems, items));
+    return code_.offset(items, index * sizeof(GraftValue));
+  }
+
+  Result replace(Ssa address, const Value& value) {
+    const Value old = values_.read(address, step_.module().any_type());
+    values_.write(values_.share(value), address);
+    if (is_counted(operands_[0].type.child())) values_.release(old);
+    return none();
+  }
+
+  static bool can_choose(const std::vector<Value>& choices) {
+    const auto is_boxed = [](const Value& value) { return value.form != Form::Elements && value.form != Form::Items; };
+    return !choices.empty() && choices.size() <= k_longest_choice &&
+           std::all_of(choices.begin(), choices.end(), is_boxed);
+  }
+
+  Value pick(const std::vector<Value>& choices, Ssa index) {
+    const bool scalars = step_.type().is_scalar();
+    Value chosen;
+    for (size_t i = 0; i < choices.size(); ++i) {
+      const Value choice = scalars ? choices[i] : values_.tagged(choices[i]);
+      if (i == 0) chosen = {step_.type(), choice.form, choice.word, choice.tag};
+      chosen.word = select(equal(index, i), choice.word, chosen.word);
+      if (!scalars) chosen.tag = select(equal(index, i), choice.tag, chosen.tag);
+    }
+    return values_.share(values_.narrow(chosen, step_.type()));
+  }
+
+  Values& values_;
+  Code& code_;
+  Node step_;
+  const std::vector<Value>& operands_;
+  Guards guards_;
+};
+
+constexpr std::pair<std::string_view, StepEmitter::Result (StepEmitter::*)()> k_rules[] = {
+    {"check", &StepEmitter::check_nonzero},
+    {"check_nonzero", &StepEmitter::check_nonzero},
+    {"check_overflow", &StepEmitter::check_overflow},
+    {"dim", &StepEmitter::dim},
+    {"global", &StepEmitter::global},
+    {"is_set", &StepEmitter::is_set},
+    {"item", &StepEmitter::item},
+    {"list_append", &StepEmitter::list_append},
+    {"list_get", &StepEmitter::list_get},
+    {"list_length", &StepEmitter::list_length},
+    {"list_set", &StepEmitter::list_set},
+    {"load", &StepEmitter::load},
+    {"narrow", &StepEmitter::narrow},
+    {"release", &StepEmitter::release},
+    {"share", &StepEmitter::share},
+    {"store", &StepEmitter::store},
+    {"switch", &StepEmitter::choose},
+    {"to_scalar", &StepEmitter::to_scalar},
+    {"tuple", &StepEmitter::tuple},
+    {"which", &StepEmitter::which},
+};
+
+}  // namespace
+
+Value emit_step(Values& values, Node step, const std::vector<Value>& operands, bool hot) {
+  if (is_scalar_arithmetic(step)) return compute_scalar(step, operands);
+  for (const auto& [name, rule] : k_rules) {
+    if (!step.is(name)) continue;
+    StepEmitter emitter(values, step, operands);
+    const StepEmitter::Result result = (emitter.*rule)();
+    emitter.finish();
+    if (result) return *result;
+  }
+  return pays_inline(step, hot) ? emit_region(values, step, operands) : values.launch(step, operands);
+}
+
+bool is_speculable(Node step) {
+  if (step.is("check_overflow")) {
+    return step.operand(0).type().is_scalar() && step.operand(1).type().is_scalar() &&
+           step.attr("operation").string("add") != "power";
+  }
+  if (!is_scalar_arithmetic(step)) return false;
+  const bool divides = step.is("floor_divide") || step.is("remainder");
+  return cost_of(formula_of(step)) == 1 || (divides && step.operand(1).type().integer());
+}
+
+Value speculate_step(Node step, const std::vector<Value>& operands, Ssa& failed) {
+  if (!step.is("check_overflow")) return compute_scalar(step, operands);
+  failed = failed | overflows(step.attr("operation").string("add"), operands[0].word, operands[1].word);
+  return operands[0];
+}
+
+}  // namespace graft::native

@@ -1,0 +1,147 @@
+// How the values of a program are held in generated code, and how they cross to the runtime.
+#pragma once
+
+#include <graft/ir.hpp>
+#include <unordered_map>
+
+#include "../frame.hpp"
+#include "code.hpp"
+
+namespace graft::native {
+
+enum class Form : uint8_t {
+  Nothing,   ///< The type says it all.
+  Scalar,    ///< `word` is the number.
+  Object,    ///< `word` points to a counted object of the type's kind.
+  Tagged,    ///< `tag` and `word` are the two halves of a GraftValue.
+  Elements,  ///< `word` points to the row-major elements of a small tensor, on the stack. It has no count.
+  Items,     ///< A tuple that is not built.
+};
+
+/// A value's form need not be the one that its type prefers: it changes only at variables, calls and launches.
+struct Value {
+  Type type;
+  Form form = Form::Nothing;
+  Ssa word;
+  Ssa tag;
+  std::vector<Value> items;
+  /// The fields of a tensor object, where they were read ahead of a loop; see read_header.
+  Ssas header;
+  /// The node, if it is a constant.
+  Node constant;
+  /// The elements are a variable's, so the next assignment changes them.
+  bool transient = false;
+};
+
+/// Whether the type prefers the form Elements.
+bool is_small(Type type);
+size_t size_in_bytes(Type tensor);
+
+/// A value in the form that its type prefers, whose parts are still to be set.
+Value blank(Type type);
+
+/// Calls `use(part, its LLVM type, size)` for each register of the value. `size` is set where it points to elements.
+void for_each_part(Code& code, Value& value, const std::function<void(Ssa&, LLVMTypeRef, std::optional<size_t>)>& use);
+
+/// The first half of a GraftValue of the type.
+int64_t tag_of(Type type);
+
+/// What all functions of a module share.
+struct Unit {
+  Code code;
+  bool profile = false;
+  Nodes links;
+  std::unordered_map<Node, size_t> link_positions;
+  std::unordered_map<Attr, size_t> global_positions;
+  std::unordered_map<Type, Ssa> constant_elements;
+
+  size_t link(Node node);
+};
+
+/// Operations on values inside one generated function.
+class Values {
+ public:
+  /// `failure` is the block that leaves the function once an error has been recorded.
+  Values(Unit& unit, Ssa frame, Block failure) : unit_(unit), code_(unit.code), frame_(frame), failure_(failure) {}
+
+  Unit& unit() const { return unit_; }
+  Code& code() const { return code_; }
+  Ssa frame() const { return frame_; }
+  Block failure() const { return failure_; }
+
+  Value constant(Node node);
+  /// The address of the elements of a small tensor whose type is known.
+  Ssa constant_elements(Type known);
+
+  // These borrow.
+
+  /// Reads the GraftValue at an address.
+  Value read(Ssa address, Type type);
+  /// The value as one of a type that it is known to have.
+  Value narrow(const Value& value, Type type);
+  Value item(const Value& tuple, size_t index);
+  /// An integer scalar or the only element of a tensor, as a word.
+  Ssa integer(const Value& value);
+  /// A scalar or the only element of a tensor.
+  Ssa scalar(const Value& value);
+  /// Where the elements start (for an immutable tensor, its buffer and offset, since the data may move), then the
+  /// dimensions, then the strides.
+  Ssas read_header(const Value& tensor);
+  Ssa first_element(const Value& tensor, const Ssas& header);
+
+  Value share(const Value& value);
+  void release(const Value& value);
+
+  // These take over.
+
+  /// The value in the form that the type prefers.
+  Value convert(const Value& value, Type type);
+  Value tagged(const Value& value);
+  void write(const Value& value, Ssa address);
+  /// Puts the elements of a small tensor at an address.
+  void unbox(const Value& value, Ssa address);
+
+  // Kernels
+
+  /// Runs the node's kernel on borrowed operands.
+  Value launch(Node node, const std::vector<Value>& operands);
+  /// The same for a node that is certain to fail. It ends the block.
+  void launch_to_fail(Node node, const std::vector<Value>& operands);
+  /// Memory for passing words to a support function, valid until the next request.
+  Ssa pass(const Ssas& words);
+  /// Calls a support function with the frame before the arguments.
+  Ssa support(const std::string& name, LLVMTypeRef result, Ssas arguments);
+  /// The same for one that returns null or 0 on failure.
+  Ssa checked_support(const std::string& name, LLVMTypeRef result, Ssas arguments);
+
+ private:
+  void describe(const Value& value, std::vector<int32_t>& recipe, Ssas& words);
+  Ssas prepare_launch(Node node, const std::vector<Value>& operands);
+  Value boxed(const Value& value);
+  Ssa payload(const Value& value);
+  void with_object(const Value& value, const std::function<void(Ssa)>& use);
+
+  Unit& unit_;
+  Code& code_;
+  Ssa frame_;
+  Block failure_;
+  Ssa words_;
+  size_t word_count_ = 0;
+};
+
+/// Storage in the frame for values of one type, in its preferred form.
+class Variable {
+ public:
+  Variable() = default;
+  /// With `open`, it also holds the header of a tensor.
+  Variable(Values& values, Type type, bool open = false);
+
+  Value read(Values& values) const;
+  /// Takes over the value.
+  void write(Values& values, const Value& value) const;
+
+ private:
+  Value storage_;
+};
+
+}  // namespace graft::native

@@ -1,0 +1,105 @@
+// Inline exp, log and tanh. The methods are those of compute/simd/math-inl.hpp, so that a loop rounds alike whether
+// or not it was fused.
+#include <limits>
+#include <numbers>
+
+#include "arithmetic.hpp"
+
+namespace graft::native {
+namespace {
+
+struct Format {
+  DType integer;
+  int mantissa_bits;
+  /// Adding this rounds to an integer, which is then in the low bits.
+  double rounder;
+  /// So short a part of log 2 that its product with any exponent is exact.
+  double ln2_high;
+  double smallest_normal;
+  /// Just past where exp has become zero or infinity.
+  double exp_lowest;
+  double exp_highest;
+  int exp_terms;
+  int log_terms;
+
+  double ln2_low() const { return static_cast<double>(std::numbers::ln2_v<long double> - ln2_high); }
+};
+
+constexpr Format k_single = {DType::I32, 23, 0x1.8p23, 0x1.62e4p-1, 0x1p-126, -104, 89, 6, 4};
+constexpr Format k_double = {DType::I64, 52, 0x1.8p52, 0x1.62e42feep-1, 0x1p-1022, -746, 710, 12, 10};
+
+const Format& format_of(Ssa x) { return x.element_type() == x.code().type_of(DType::F32) ? k_single : k_double; }
+Ssa bits_of(Ssa x) { return convert(LLVMBitCast, x, x.code().type_of(format_of(x).integer, x.lanes())); }
+Ssa from_bits(Ssa bits, Ssa like) { return convert(LLVMBitCast, bits, like.type()); }
+
+// Both keep a NaN.
+Ssa at_least(Ssa x, double bound) { return select(x < bound, x.like(bound), x); }
+Ssa at_most(Ssa x, double bound) { return select(x > bound, x.like(bound), x); }
+
+Ssa polynomial(Ssa x, const std::vector<double>& coefficients) {
+  Ssa sum = x.like(coefficients.back());
+  for (size_t i = coefficients.size() - 1; i-- > 0;) sum = multiply_add(sum, x, coefficients[i]);
+  return sum;
+}
+
+Ssa power_of_two(Ssa exponent, Ssa like) {
+  return from_bits((exponent << format_of(like).mantissa_bits) + bits_of(like.like(1.0)), like);
+}
+
+/// exp(x) = 2^exponent * (1 + excess)
+struct Reduced {
+  Ssa exponent;
+  Ssa excess;
+};
+
+Reduced reduce(Ssa x) {
+  const Format& format = format_of(x);
+  std::vector<double> series{0.5};
+  for (int i = 1; i < format.exp_terms; ++i) series.push_back(series.back() / (i + 2));
+  const Ssa shifted = multiply_add(x, std::numbers::log2e, format.rounder);
+  const Ssa twos = shifted - format.rounder;
+  const Ssa rest = multiply_add(twos, -format.ln2_low(), multiply_add(twos, -format.ln2_high, x));
+  return {bits_of(shifted) - bits_of(x.like(format.rounder)),
+          multiply_add(rest * rest, polynomial(rest, series), rest)};
+}
+
+}  // namespace
+
+Ssa vector_exp(Ssa x) {
+  const Reduced reduced = reduce(at_most(at_least(x, format_of(x).exp_lowest), format_of(x).exp_highest));
+  // Two factors reach the subnormal numbers and infinity, which one power of two cannot.
+  const Ssa half = reduced.exponent >> 1;
+  const Ssa first = power_of_two(half, x);
+  return multiply_add(reduced.excess, first, first) * power_of_two(reduced.exponent - half, x);
+}
+
+Ssa vector_tanh(Ssa x) {
+  const Ssa size = at_most(intrinsic("llvm.fabs", {x}), 20);
+  const Reduced reduced = reduce(size + size);
+  const Ssa power = power_of_two(reduced.exponent, x);
+  const Ssa grown = multiply_add(reduced.excess, power, power - 1);
+  return intrinsic("llvm.copysign", {grown / (grown + 2), x});
+}
+
+Ssa vector_log(Ssa x) {
+  constexpr double k_infinity = std::numeric_limits<double>::infinity();
+  const Format& format = format_of(x);
+  std::vector<double> series;
+  for (int i = 0; i < format.log_terms; ++i) series.push_back(2.0 / (2 * i + 3));
+  // x = 2^exponent * mantissa, with the mantissa between sqrt(1/2) and sqrt(2).
+  const Ssa subnormal = x < format.smallest_normal;
+  const Ssa bits = bits_of(select(subnormal, x * 0x1p60, x));
+  const Ssa exponent = (bits - bits_of(x.like(std::numbers::sqrt2 / 2))) >> format.mantissa_bits;
+  const Ssa shifted = from_bits(exponent + bits_of(x.like(format.rounder)), x);
+  const Ssa twos = shifted - format.rounder - select(subnormal, x.like(60.0), x.like(0.0));
+  // log(1 + f) = 2 atanh(s) = f - s (f - s^2 P(s^2)), where s = f / (2 + f).
+  const Ssa f = from_bits(bits - (exponent << format.mantissa_bits), x) - 1;
+  const Ssa s = f / (f + 2);
+  const Ssa square = s * s;
+  const Ssa rest = multiply_add(-s, multiply_add(-square, polynomial(square, series), f), f);
+  const Ssa result = multiply_add(twos, format.ln2_high, multiply_add(twos, format.ln2_low(), rest));
+  const Ssa invalid = select(equal(x, 0), x.like(-k_infinity), x.like(std::numeric_limits<double>::quiet_NaN()));
+  return select(x < k_infinity, select(x > 0, result, invalid), x);
+}
+
+}  // namespace graft::native

@@ -1,0 +1,247 @@
+// Gets the code from the cache or from the code generator, links it, and calls it on a stack that is large enough.
+#include "executor.hpp"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <graft/launch.hpp>
+#include <mutex>
+
+#include "support.hpp"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#endif
+
+namespace graft::native {
+namespace {
+
+/// What generated code may take of the application's stack.
+constexpr size_t k_borrowed_stack = size_t{32} << 10;
+/// Room on a stack of our own for the kernels and the application's callbacks.
+constexpr size_t k_kernel_stack = size_t{8} << 20;
+constexpr size_t k_guard_size = size_t{64} << 10;
+
+// The cache
+
+/// Every node that code may link to, in an order that equal modules share.
+Nodes list_nodes(const Survey& survey) {
+  Nodes nodes;
+  for (const Routine& routine : survey.routines) {
+    for (const BasicBlock& block : routine.blocks) {
+      for (const Node step : block.steps) {
+        nodes.push_back(step);
+        for (const Node operand : step.operands()) {
+          if (operand.is_constant()) nodes.push_back(operand);
+        }
+      }
+    }
+  }
+  return nodes;
+}
+
+/// The release, the processor's features and the program's steps: code serves only where all are the same.
+uint64_t fingerprint(const Nodes& nodes, bool profile) {
+  std::string facts = text(GRAFT_VERSION, profile);
+#ifdef __x86_64__
+  for (const unsigned leaf : {1U, 7U, 0x80000001U}) {
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    __get_cpuid_count(leaf, 0, &a, &b, &c, &d);
+    facts += text(' ', a, ' ', leaf == 1 ? 0 : b, ' ', c, ' ', d);  // Leaf 1 names the core in b.
+  }
+#endif
+  for (const Node node : nodes) facts += node.is_constant() ? "," : node.op().name();
+  return std::hash<std::string>()(facts);
+}
+
+struct CacheHeader {
+  uint64_t fingerprint;
+  uint64_t stack_bytes;
+  uint64_t link_count;  // their positions follow, and then the object file
+};
+
+template <class Record>
+void append(std::string& bytes, const Record& record) {
+  bytes.append(reinterpret_cast<const char*>(&record), sizeof record);
+}
+
+template <class Record>
+bool take(std::span<const std::byte>& bytes, Record& record) {
+  if (bytes.size() < sizeof record) return false;
+  std::memcpy(&record, bytes.data(), sizeof record);
+  bytes = bytes.subspan(sizeof record);
+  return true;
+}
+
+std::string save(const Compilation& compilation, const Nodes& nodes, uint64_t key) {
+  std::unordered_map<Node, uint32_t> positions;
+  for (uint32_t i = 0; i < nodes.size(); ++i) positions.emplace(nodes[i], i);
+  std::string bytes;
+  append(bytes, CacheHeader{key, compilation.stack_bytes, compilation.links.size()});
+  for (const Node link : compilation.links) append(bytes, positions.at(link));
+  return bytes + compilation.object;
+}
+
+std::optional<Compilation> restore(std::span<const std::byte> bytes, const Nodes& nodes, uint64_t key) {
+  CacheHeader header{};
+  if (!take(bytes, header) || header.fingerprint != key) return std::nullopt;
+  Compilation compilation{.stack_bytes = header.stack_bytes};
+  for (uint32_t position = 0; compilation.links.size() < header.link_count;) {
+    if (!take(bytes, position) || position >= nodes.size()) return std::nullopt;
+    compilation.links.push_back(nodes[position]);
+  }
+  compilation.object.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return compilation;
+}
+
+// The code generator
+
+/// It lies in the folder above the plugin, and stays loaded, since LLVM cannot be unloaded.
+GenerateCode* load_code_generator(Module module) {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(load_code_generator), &self);
+  const std::string_view plugin = self.dli_fname;
+  const std::string path = text(plugin.substr(0, plugin.rfind('/') + 1), "../libgraft_cpu_codegen.so");
+  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  void* function = library != nullptr ? dlsym(library, "graft_generate_code") : nullptr;
+  if (function == nullptr) module.log(GRAFT_LOG_WARNING, text("running without native code: ", dlerror()));
+  return reinterpret_cast<GenerateCode*>(function);
+}
+
+std::optional<Compilation> generate(Module module, const Survey& survey, bool profile) {
+  GenerateCode* generate_code = load_code_generator(module);
+  if (generate_code == nullptr) return std::nullopt;
+  Compilation compilation;
+  detail::check(module.raw(), generate_code(module, survey, profile, compilation));
+  return compilation;
+}
+
+// Stacks
+
+struct PendingCall {
+  EntryPoint entry;
+  Frame frame;
+  GraftValue* arguments;
+  GraftValue* result;
+  bool succeeded = false;
+
+  void run() { succeeded = entry(&frame, arguments, result) != 0; }
+};
+
+/// Tells the address sanitizer that the thread changes stacks.
+struct StackSwitch {
+  const void* bottom = nullptr;
+  size_t size = 0;
+#ifdef __SANITIZE_ADDRESS__
+  void leave(void** saved) const { __sanitizer_start_switch_fiber(saved, bottom, size); }
+  void arrive(void* saved) { __sanitizer_finish_switch_fiber(saved, &bottom, &size); }
+#else
+  void leave(void** /*saved*/) const {}
+  void arrive(void* /*saved*/) {}
+#endif
+};
+
+/// makecontext passes only ints.
+void start_call(uint32_t high, uint32_t low) {
+  StackSwitch back;
+  back.arrive(nullptr);
+  std::bit_cast<PendingCall*>((uint64_t{high} << 32) | low)->run();
+  back.leave(nullptr);
+}
+
+/// Recursion may take `depth` bytes. Below that there is `reserve` for the last frames and what they call.
+void run_on_own_stack(PendingCall& call, size_t depth, size_t reserve) {
+  const Mapping stack(k_guard_size + reserve + depth);
+  mprotect(stack.data(), k_guard_size, PROT_NONE);
+  call.frame.stack_floor = reinterpret_cast<uintptr_t>(stack.data()) + k_guard_size + reserve;
+  ucontext_t caller;
+  ucontext_t callee;
+  getcontext(&callee);
+  callee.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
+  callee.uc_link = &caller;
+  const auto address = std::bit_cast<uint64_t>(&call);
+  makecontext(&callee, reinterpret_cast<void (*)()>(start_call), 2, static_cast<uint32_t>(address >> 32),
+              static_cast<uint32_t>(address));
+  StackSwitch there{stack.data(), stack.size()};
+  void* saved = nullptr;
+  there.leave(&saved);
+  swapcontext(&caller, &callee);
+  there.arrive(saved);
+}
+
+}  // namespace
+
+const GraftSite* bind(Node node) {
+  const GraftSite* site = node.raw_module()->api->node_bind(node.raw_module(), node.raw());
+  if (site == nullptr) detail::throw_last_error(node.raw_module());
+  return site;
+}
+
+struct Executor::LinkTable {
+  std::vector<Link> links;
+  std::vector<size_t> constants;
+  std::once_flag filled;
+};
+
+std::unique_ptr<Executor> Executor::create(Module module, Attr request) {
+  const Survey found = survey(module);
+  if (!found.objection.empty()) {
+    module.log(GRAFT_LOG_DEBUG, text("the program gets no native code: ", found.objection));
+    return nullptr;
+  }
+  const bool profile = request["profile"].boolean(false);
+  const Nodes nodes = list_nodes(found);
+  const uint64_t key = fingerprint(nodes, profile);
+  std::optional<Compilation> compilation;
+  if (request["cache"]) compilation = restore(request["cache"].bytes(), nodes, key);
+  if (!compilation) compilation = generate(module, found, profile);
+  if (!compilation) return nullptr;
+  return std::unique_ptr<Executor>(new Executor(found, *compilation, save(*compilation, nodes, key)));
+}
+
+Executor::Executor(const Survey& survey, const Compilation& compilation, std::string saved)
+    : image_(compilation.object, find_support_function),
+      links_(std::make_shared<LinkTable>()),
+      stack_bytes_(compilation.stack_bytes),
+      recursive_(survey.recursive),
+      saved_(std::move(saved)) {
+  for (const Node node : compilation.links) {
+    if (node.is_constant()) links_->constants.push_back(links_->links.size());
+    links_->links.push_back({{}, node.is("call") || node.is("label_switch") ? nullptr : bind(node), node.location()});
+  }
+  for (const Routine& routine : survey.routines) {
+    if (void* entry = image_.find(text(k_entry_prefix, routine.position))) {
+      entries_.emplace_back(routine.function.id(), reinterpret_cast<EntryPoint>(entry));
+    }
+  }
+}
+
+const Link* Executor::links(const GraftRuntime& runtime) const {
+  std::call_once(links_->filled, [&] {
+    for (const size_t i : links_->constants) links_->links[i].constant = *runtime.constant(links_->links[i].site);
+  });
+  return links_->links.data();
+}
+
+GraftStatus Executor::call(GraftContext* context, GraftFunction function, GraftValue* arguments,
+                           GraftValue* result) const {
+  try {
+    const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](auto& e) { return e.first == function.id; });
+    if (entry == entries_.end()) internal_error("the function is not an entry");
+    PendingCall pending{entry->second, {context, links(*context->runtime)}, arguments, result};
+    if (recursive_ || stack_bytes_ > k_borrowed_stack) {
+      run_on_own_stack(pending, stack_bytes_ + (recursive_ ? context->stack_limit : 0), stack_bytes_ + k_kernel_stack);
+    } else {
+      pending.run();
+    }
+    return pending.succeeded ? GRAFT_OK : GRAFT_FAILED;
+  } catch (...) {
+    return fail_with_current_error(context);
+  }
+}
+
+}  // namespace graft::native

@@ -1,0 +1,50 @@
+// What generated code and the routines that support it agree on.
+//
+// The code holds no address and no id. It names nodes by their place in a table of links, so it can be saved.
+#pragma once
+
+#include <graft/c/runtime.h>
+
+namespace graft::native {
+
+/// A node that the code refers to.
+struct Link {
+  GraftValue constant;
+  const GraftSite* site;
+  GraftLocation location;
+};
+
+/// One call from the application. Every generated function gets it.
+struct Frame {
+  GraftContext* context;
+  const Link* links;
+  /// The cells of globals that this call has looked up; the generated entry provides the memory.
+  GraftObject** globals;
+  /// Recursion stops here.
+  uintptr_t stack_floor;
+};
+
+/// Takes over the arguments, and returns whether it succeeded.
+using EntryPoint = int32_t (*)(Frame*, GraftValue* arguments, GraftValue* result);
+
+/// An entry point's symbol is this, followed by the function's place in the module.
+inline constexpr const char* k_entry_prefix = "graft_entry_";
+
+/// A part of a loop nest, which may run on any thread.
+using LoopBody = void (*)(const int64_t* captures, int64_t begin, int64_t end);
+
+/// Work, in operations on elements, for which another thread pays.
+inline constexpr int64_t k_work_per_thread = int64_t{1} << 16;
+
+/// To launch a kernel, the code stores the parts of the operands in an array of words, and passes a constant recipe:
+/// the link, the number of operands, and for each a Packing followed by its numbers. This keeps a launch to a few
+/// instructions, and so the compile time low.
+enum class Packing : int32_t {
+  Constant,  ///< the link
+  Word,      ///< the kind and the element type; takes the payload
+  Tagged,    ///< takes both words of a GraftValue
+  Elements,  ///< the element type, the rank and the dimensions; takes the address of row-major elements
+  Items,     ///< the number of a tuple's items, and then their recipes
+};
+
+}  // namespace graft::native

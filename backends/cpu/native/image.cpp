@@ -1,0 +1,139 @@
+// The sections are laid out one after the other, followed by a jump stub for each symbol, since the functions that
+// the code calls may be further away than a relative call reaches.
+#include "image.hpp"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+#include <array>
+#include <cstring>
+#include <graft/error.hpp>
+
+namespace graft::native {
+namespace {
+
+constexpr size_t k_alignment = 64;
+constexpr size_t k_stub_size = 16;
+/// jmp *0(%rip), which the target's address follows.
+constexpr std::array<uint8_t, 6> k_jump = {0xff, 0x25, 0, 0, 0, 0};
+
+std::string_view part(std::string_view bytes, size_t offset, size_t size) {
+  if (offset > bytes.size() || size > bytes.size() - offset) internal_error("the native code is cut short");
+  return bytes.substr(offset, size);
+}
+
+template <class Record>
+std::vector<Record> records(std::string_view bytes) {
+  std::vector<Record> all(bytes.size() / sizeof(Record));
+  if (!all.empty()) std::memcpy(all.data(), bytes.data(), all.size() * sizeof(Record));
+  return all;
+}
+
+template <class Number>
+void put(std::byte* place, Number value) {
+  std::memcpy(place, &value, sizeof value);
+}
+
+struct ObjectFile {
+  std::string_view bytes;
+  std::vector<Elf64_Shdr> sections;
+  std::vector<Elf64_Sym> symbols;
+  std::string names;
+
+  explicit ObjectFile(std::string_view object) : bytes(object) {
+    const Elf64_Ehdr header = records<Elf64_Ehdr>(part(bytes, 0, sizeof header)).front();
+    if (header.e_machine != EM_X86_64 || header.e_type != ET_REL) internal_error("the native code is not for x86-64");
+    sections = records<Elf64_Shdr>(part(bytes, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
+    for (const Elf64_Shdr& section : sections) {
+      if (section.sh_type != SHT_SYMTAB) continue;
+      symbols = records<Elf64_Sym>(contents(section));
+      names = contents(sections.at(section.sh_link));
+    }
+  }
+
+  std::string_view contents(const Elf64_Shdr& section) const { return part(bytes, section.sh_offset, section.sh_size); }
+  const char* name(const Elf64_Sym& symbol) const { return &names.at(symbol.st_name); }
+};
+
+bool is_loaded(const Elf64_Shdr& section) {
+  return (section.sh_flags & SHF_ALLOC) != 0 && section.sh_type == SHT_PROGBITS;
+}
+
+void relocate(const Elf64_Rela& relocation, std::byte* place, const std::byte* symbol) {
+  const auto distance = reinterpret_cast<intptr_t>(symbol) + relocation.r_addend - reinterpret_cast<intptr_t>(place);
+  switch (ELF64_R_TYPE(relocation.r_info)) {
+    case R_X86_64_PC32:
+    case R_X86_64_PLT32: return put(place, static_cast<int32_t>(distance));
+    case R_X86_64_64: return put(place, symbol + relocation.r_addend);
+    default: internal_error(text("the native code has a relocation of type ", ELF64_R_TYPE(relocation.r_info)));
+  }
+}
+
+}  // namespace
+
+Mapping::Mapping(size_t size) : size_(size) {
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  data_ = static_cast<std::byte*>(memory);
+}
+
+Mapping::~Mapping() {
+  if (data_ != nullptr) munmap(data_, size_);
+}
+
+Mapping& Mapping::operator=(Mapping&& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  return *this;
+}
+
+Image::Image(std::string_view object, const Resolver& resolve) {
+  const ObjectFile file(object);
+  std::vector<size_t> offsets;
+  size_t size = 0;
+  for (const Elf64_Shdr& section : file.sections) {
+    offsets.push_back(size);
+    if (is_loaded(section)) size += (file.contents(section).size() + k_alignment - 1) / k_alignment * k_alignment;
+  }
+  memory_ = Mapping(size + file.symbols.size() * k_stub_size);
+  for (size_t i = 0; i < offsets.size(); ++i) {
+    if (!is_loaded(file.sections[i])) continue;
+    const std::string_view contents = file.contents(file.sections[i]);
+    std::memcpy(memory_.data() + offsets[i], contents.data(), contents.size());
+  }
+
+  std::vector<std::byte*> addresses;
+  for (const Elf64_Sym& symbol : file.symbols) {
+    std::byte* address = memory_.data() + size + addresses.size() * k_stub_size;
+    const bool global = ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL;
+    if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < offsets.size()) {
+      address = memory_.data() + offsets[symbol.st_shndx] + symbol.st_value;
+      if (global) exports_.emplace(file.name(symbol), address);
+    } else if (global) {
+      const void* target = resolve(file.name(symbol));
+      if (target == nullptr) internal_error(text("the native code calls the unknown function ", file.name(symbol)));
+      put(address, k_jump);
+      put(address + k_jump.size(), target);
+    }
+    addresses.push_back(address);
+  }
+
+  for (const Elf64_Shdr& section : file.sections) {
+    if (section.sh_type != SHT_RELA || !is_loaded(file.sections.at(section.sh_info))) continue;
+    for (const Elf64_Rela& relocation : records<Elf64_Rela>(file.contents(section))) {
+      if (relocation.r_offset >= file.sections[section.sh_info].sh_size) internal_error("the native code is damaged");
+      relocate(relocation, memory_.data() + offsets[section.sh_info] + relocation.r_offset,
+               addresses.at(ELF64_R_SYM(relocation.r_info)));
+    }
+  }
+  if (mprotect(memory_.data(), memory_.size(), PROT_READ | PROT_EXEC) != 0) {
+    refuse("the system does not allow memory to be made executable");
+  }
+}
+
+void* Image::find(const std::string& name) const {
+  const auto found = exports_.find(name);
+  return found != exports_.end() ? found->second : nullptr;
+}
+
+}  // namespace graft::native

@@ -1,0 +1,45 @@
+// Links and maps one object file. Doing this without LLVM lets a saved program start without loading LLVM.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace graft::native {
+
+/// Anonymous memory that is unmapped with its owner.
+class Mapping {
+ public:
+  Mapping() = default;
+  /// Readable and writable; the pages take memory once they are touched. Throws a MemoryError.
+  explicit Mapping(size_t size);
+  Mapping(const Mapping&) = delete;
+  ~Mapping();
+  Mapping& operator=(Mapping&& other) noexcept;
+
+  std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+class Image {
+ public:
+  /// The address of a function that the object calls, or null.
+  using Resolver = std::function<const void*(const char* name)>;
+
+  /// Takes position-independent x86-64 code without writable data, as our code generator makes it.
+  Image(std::string_view object, const Resolver& resolve);
+
+  /// Null if the object does not export it.
+  void* find(const std::string& name) const;
+
+ private:
+  Mapping memory_;
+  std::unordered_map<std::string, void*> exports_;
+};
+
+}  // namespace graft::native

@@ -1,0 +1,198 @@
+// Generated code has no unwind tables, so nothing here throws. A function that can fail records the error and returns
+// 0 or null. Nothing is released after a failure: the host frees what the instance does not reach.
+#include "support.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <graft/launch.hpp>
+
+#include "compute/strided_copy.hpp"
+#include "compute/thread_pool.hpp"
+#include "frame.hpp"
+
+namespace graft::native {
+namespace {
+
+using Dimensions = std::array<int64_t, GRAFT_MAX_RANK>;
+
+Dimensions dense_strides(Sizes dims) {
+  Dimensions strides;
+  int64_t stride = 1;
+  for (size_t axis = dims.size(); axis-- > 0; stride *= dims[axis]) strides[axis] = stride;
+  return strides;
+}
+
+void fail(Frame* frame, uint32_t kind, const char* name, const char* message, GraftLocation location = {}) {
+  const GraftError error{sizeof error, kind, name, message, nullptr, location};
+  frame->context->runtime->fail(frame->context, &error);
+}
+
+/// Makes values from a recipe and its words.
+class Unpacker {
+ public:
+  Unpacker(Frame* frame, const int32_t* recipe, const int64_t* words) : frame_(frame), recipe_(recipe), words_(words) {}
+
+  /// The caller owns the value.
+  bool next(GraftValue& value) {
+    switch (static_cast<Packing>(number())) {
+      case Packing::Constant: value = frame_->links[number()].constant; return true;
+      case Packing::Word: value = {number(), number(), {*words_++}}; break;
+      case Packing::Tagged: value = std::bit_cast<GraftValue>(std::array{*words_++, *words_++}); break;
+      case Packing::Elements: return tensor(value);
+      case Packing::Items: return tuple(value);
+    }
+    retain(value);
+    return true;
+  }
+
+ private:
+  uint32_t number() { return static_cast<uint32_t>(*recipe_++); }
+
+  bool tensor(GraftValue& value) {
+    const uint32_t dtype = number();
+    const uint32_t rank = number();
+    Dimensions dims;
+    size_t size = size_of(static_cast<DType>(dtype));
+    for (uint32_t axis = 0; axis < rank; ++axis) size *= static_cast<size_t>(dims[axis] = number());
+    GraftTensor* made = frame_->context->runtime->tensor_create(frame_->context, dtype, rank, dims.data());
+    if (made == nullptr) return false;
+    std::memcpy(made->buffer->data, std::bit_cast<const void*>(*words_++), size);
+    value = tensor_value(made);
+    return true;
+  }
+
+  bool tuple(GraftValue& value) {
+    GraftItems* made = frame_->context->runtime->items_create(frame_->context, GRAFT_KIND_TUPLE, number());
+    if (made == nullptr) return false;
+    value = object_value(GRAFT_KIND_TUPLE, &made->object);
+    return std::all_of(made->items, made->items + made->count, [&](GraftValue& item) { return next(item); });
+  }
+
+  Frame* frame_;
+  const int32_t* recipe_;
+  const int64_t* words_;
+};
+
+/// The result replaces the first two words.
+int32_t launch(Frame* frame, const int32_t* recipe, int64_t* words) {
+  GraftContext* context = frame->context;
+  const auto count = static_cast<size_t>(recipe[1]);
+  auto* inputs = static_cast<GraftValue*>(__builtin_alloca((count + 1) * sizeof(GraftValue)));
+  Unpacker operands(frame, recipe + 2, words);
+  for (size_t i = 0; i < count; ++i) {
+    if (!operands.next(inputs[i])) return 0;
+  }
+  GraftValue result{};
+  if (context->runtime->launch(context, frame->links[recipe[0]].site, inputs, &result) != GRAFT_OK) return 0;
+  for (size_t i = 0; i < count; ++i) release(context, inputs[i]);
+  std::memcpy(words, &result, sizeof result);
+  return 1;
+}
+
+/// The code has seen that the node fails; its kernel says how.
+void launch_to_fail(Frame* frame, const int32_t* recipe, int64_t* words) {
+  if (launch(frame, recipe, words) == 0) return;
+  fail(frame, GRAFT_ERROR_INTERNAL, nullptr, "native code expected a kernel to fail", frame->links[recipe[0]].location);
+}
+
+GraftObject* box(Frame* frame, const int32_t* recipe, const int64_t* words) {
+  GraftValue value{};
+  return Unpacker(frame, recipe, words).next(value) ? value.as.object : nullptr;
+}
+
+void release_object(Frame* frame, GraftObject* object) {
+  GraftValue value = object_value(GRAFT_KIND_OPAQUE, object);
+  release(frame->context, value);
+}
+
+/// Takes over the tensor.
+void unbox(Frame* frame, GraftTensor* tensor, void* elements) {
+  const TensorView view(*tensor);
+  if (view.is_contiguous()) {
+    std::memcpy(elements, view.data, static_cast<size_t>(view.count()) * size_of(view.dtype));
+  } else {
+    const Dimensions strides = dense_strides(view.dims);
+    cpu::copy_strided(view.dims, size_of(view.dtype), {view.data, view.strides.data()}, {elements, strides.data()}, 1);
+  }
+  release_object(frame, &tensor->object);
+}
+
+GraftTensor* create_tensor(Frame* frame, int64_t dtype, int64_t rank, const int64_t* dims) {
+  return frame->context->runtime->tensor_create(frame->context, static_cast<uint32_t>(dtype),
+                                                static_cast<uint32_t>(rank), dims);
+}
+
+void* workspace(Frame* frame, size_t size) { return frame->context->runtime->workspace(frame->context, size); }
+
+/// Copies row-major elements to a view. `layout` holds its dimensions and then its strides.
+void copy_back(Frame* frame, const void* source, void* target, size_t element_size, size_t rank,
+               const int64_t* layout) {
+  const Dimensions strides = dense_strides({layout, rank});
+  cpu::copy_strided({layout, rank}, element_size, {source, strides.data()}, {target, layout + rank},
+                    static_cast<int>(frame->context->threads));
+}
+
+void run_loops(Frame* frame, LoopBody body, const int64_t* captures, int64_t count, int64_t step, int64_t work) {
+  const int threads = cpu::threads_for(static_cast<int>(frame->context->threads), work, k_work_per_thread);
+  cpu::parallel_ranges(threads, count, step, [&](int64_t begin, int64_t end) { body(captures, begin, end); });
+}
+
+void interrupt(Frame* frame) {
+  if (frame->context->runtime->poll(frame->context) != GRAFT_OK) return;
+  fail(frame, GRAFT_ERROR_INTERRUPTED, nullptr, "the call was interrupted");
+}
+
+void exceed_stack(Frame* frame, int64_t link) {
+  fail(frame, GRAFT_ERROR_RAISED, "RecursionError", "maximum recursion depth exceeded", frame->links[link].location);
+}
+
+void miss_labels(Frame* frame, int64_t link) {
+  fail(frame, GRAFT_ERROR_RAISED, "IndexError", "switch index out of range", frame->links[link].location);
+}
+
+void mark(Frame* frame, int64_t link) { frame->context->runtime->mark(frame->context, frame->links[link].site); }
+
+/// Python's `//`, which is not the floor of the rounded quotient.
+template <class Real>
+Real floor_divide(Real a, Real b) {
+  if (b == 0) return a / b;
+  const Real rest = std::fmod(a, b);
+  const Real quotient = (a - rest) / b - (rest != 0 && (b < 0) != (rest < 0) ? 1 : 0);
+  if (quotient == 0) return std::copysign(Real{0}, a / b);
+  const Real whole = std::floor(quotient);
+  return quotient - whole > Real{0.5} ? whole + 1 : whole;
+}
+
+template <class Function>
+const void* address(Function* function) {
+  return reinterpret_cast<const void*>(function);
+}
+
+}  // namespace
+
+const void* find_support_function(const char* name) {
+  const std::initializer_list<std::pair<std::string_view, const void*>> ours = {
+      {"graft_box", address(box)},
+      {"graft_copy_back", address(copy_back)},
+      {"graft_create_tensor", address(create_tensor)},
+      {"graft_exceed_stack", address(exceed_stack)},
+      {"graft_floor_divide", address(floor_divide<double>)},
+      {"graft_floor_dividef", address(floor_divide<float>)},
+      {"graft_interrupt", address(interrupt)},
+      {"graft_launch", address(launch)},
+      {"graft_launch_to_fail", address(launch_to_fail)},
+      {"graft_mark", address(mark)},
+      {"graft_miss_labels", address(miss_labels)},
+      {"graft_release", address(release_object)},
+      {"graft_run_loops", address(run_loops)},
+      {"graft_unbox", address(unbox)},
+      {"graft_workspace", address(workspace)},
+  };
+  for (const auto& [known, function] : ours) {
+    if (known == name) return function;
+  }
+  return dlsym(RTLD_DEFAULT, name);
+}
+
+}  // namespace graft::native

@@ -1,0 +1,389 @@
+// Groups operations that one loop nest can compute, without temporary arrays.
+//
+//   %2 = load(%0) : f32[8]                     %5 = fused(@kernel, %0, %1) : none
+//   %3 = multiply(%1, 0.5) : f32[8]      =>
+//   %4 = subtract(%2, %3) : f32[8]             function @kernel(%0, %1) {kernel = true} { the four nodes }
+//   %5 = write(%0, %4) : none
+//
+// A group grows backwards from its root, which is its only result or its only write, and takes the root's place. Views
+// and loads cost nothing, so each group that wants one gets a copy. A computed value joins only if the group holds all
+// of its users and would compute each of its elements once. Nothing that reads or computes moves past a write, and
+// nothing that can fail moves past another effect. A group is made only if a backend has a kernel for it.
+#include <graft/components.hpp>
+#include <graft/shape.hpp>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "passes.hpp"
+
+namespace graft::fusion {
+namespace {
+
+constexpr size_t k_most_members = 96;
+/// Larger matrix products belong to tuned kernels, which take strides themselves.
+constexpr int64_t k_most_products = 32768;
+
+// What a node is to a group
+
+enum class Role : uint8_t {
+  Outsider,
+  Address,    ///< a load or a view that needs its operand in memory
+  Renaming,   ///< a view that only adds, drops and reorders axes
+  Filling,    ///< one value everywhere
+  Computed,   ///< elementwise
+  Reduction,  ///< over known axes
+  Consumer,   ///< only ever a root
+};
+
+std::vector<size_t> long_axes(Type type) {
+  std::vector<size_t> axes;
+  for (size_t axis = 0; axis < type.rank(); ++axis) {
+    if (type.dims()[axis] != 1) axes.push_back(axis);
+  }
+  return axes;
+}
+
+bool only_adds_and_drops_ones(Type from, Type to) {
+  const std::vector<size_t> a = long_axes(from);
+  const std::vector<size_t> b = long_axes(to);
+  const auto same = [&](size_t i, size_t j) { return a.size() == 1 || same_dim(from.dims()[i], to.dims()[j]); };
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), same);
+}
+
+bool is_small_product(Node matmul) {
+  const Type a = matmul.operand(0).type();
+  const Type b = matmul.operand(1).type();
+  const int64_t results = matmul.type().element_count().value_or(0);
+  return a.rank() <= 2 && b.rank() <= 2 && results > 0 && a.dim(-1) > 0 && a.dim(-1) <= k_most_products / results;
+}
+
+bool has_half_floats(Node node) {
+  const auto is_half = [](Node n) { return n.type().dtype() == DType::F16 || n.type().dtype() == DType::BF16; };
+  return is_half(node) || std::any_of(node.operands().begin(), node.operands().end(), is_half);
+}
+
+Role role_of_view(Node node) {
+  const auto known = [&](size_t operand) { return node.operand(operand).type().is_known(); };
+  if (!node.operand(0).type().is_tensor()) return Role::Outsider;
+  if (node.is("reshape")) {
+    return only_adds_and_drops_ones(node.operand(0).type(), node.type()) ? Role::Renaming : Role::Address;
+  }
+  if (node.is("broadcast")) return node.type().is_mutable() ? Role::Address : Role::Renaming;
+  if (node.is("transpose") || node.is("expand_dims") || node.is("squeeze"))
+    return known(1) ? Role::Renaming : Role::Outsider;
+  const bool addresses = node.is("load") || (node.is("index") && known(1)) ||
+                         (node.is("slice") && known(1) && known(4)) ||
+                         (node.is("gather") && node.operand(1).type().rank() == 0 && known(2));
+  return addresses ? Role::Address : Role::Outsider;
+}
+
+Role role_of(Node node) {
+  if (!node.is_application() || node.effects().has(effect::keep) || has_half_floats(node)) return Role::Outsider;
+  if (node.op().has(GRAFT_OP_VIEW) || node.is("load") || node.is("gather")) return role_of_view(node);
+  if (node.is("full") || node.is("to_tensor")) return Role::Filling;
+  if (node.op().has(GRAFT_OP_ELEMENTWISE) || node.is("copy"))
+    return node.type().is_tensor() ? Role::Computed : Role::Outsider;
+  if (node.is("reduce") || node.is("arg_reduce"))
+    return node.operand(1).type().is_known() ? Role::Reduction : Role::Outsider;
+  const bool consumes = node.is("write") || node.is("read_element") || node.is("write_element") ||
+                        node.is("to_scalar") || (node.is("matmul") && is_small_product(node));
+  return consumes ? Role::Consumer : Role::Outsider;
+}
+
+uint32_t reduced_axes(Node reduction) {
+  return axis_set(*known_ints(reduction.operand(1).type()), reduction.operand(0).type().rank());
+}
+
+bool reduces_rows(Node reduction) {
+  const std::vector<size_t> axes = long_axes(reduction.operand(0).type());
+  return !axes.empty() && reduced_axes(reduction) == 1U << axes.back();
+}
+
+// How the loops of a group walk a value
+
+/// For each axis, the number of its outer loop, or one of the two constants. Nothing if the value must be in memory.
+using Walk = std::optional<std::vector<int>>;
+constexpr int k_stays = -1;
+constexpr int k_row = -2;
+
+Walk walk_all(Type type) {
+  const std::vector<size_t> axes = long_axes(type);
+  std::vector<int> loops(type.rank(), k_stays);
+  for (size_t i = 0; i < axes.size(); ++i) loops[axes[i]] = i + 1 == axes.size() ? k_row : static_cast<int>(i);
+  return loops;
+}
+
+Walk broadcast_walk(const Walk& walk, Type operand) {
+  std::vector<int> loops(operand.rank(), k_stays);
+  for (size_t back = 1; back <= std::min(loops.size(), walk->size()); ++back) {
+    if (operand.dims()[loops.size() - back] != 1) loops[loops.size() - back] = (*walk)[walk->size() - back];
+  }
+  return loops;
+}
+
+/// The walk of operand 0 of a renaming or of a reduction along rows.
+Walk walk_through(Node node, const Walk& walk) {
+  const Type operand = node.operand(0).type();
+  if (!walk || node.is("broadcast")) return walk ? broadcast_walk(walk, operand) : walk;
+  std::vector<int> loops(operand.rank(), k_stays);
+  if (node.is("transpose")) {
+    const std::vector<int64_t> order = *known_ints(node.operand(1).type());
+    for (size_t axis = 0; axis < order.size(); ++axis) loops[normalize_axis(order[axis], order.size())] = (*walk)[axis];
+    return loops;
+  }
+  const std::vector<size_t> from = long_axes(operand);
+  const std::vector<size_t> to = long_axes(node.type());
+  const bool reduces = !node.op().has(GRAFT_OP_VIEW);
+  if (from.size() != to.size() + (reduces ? 1 : 0)) return std::nullopt;
+  for (size_t i = 0; i < from.size(); ++i) loops[from[i]] = i < to.size() ? (*walk)[to[i]] : k_row;
+  return loops;
+}
+
+size_t outer_loops(const Walk& walk) {
+  return static_cast<size_t>(std::count_if(walk->begin(), walk->end(), [](int loop) { return loop >= 0; }));
+}
+
+// Growing groups
+
+/// A node's place in its function, and how many effects come before it.
+struct Place {
+  size_t position = 0;
+  size_t writes = 0;
+  size_t barriers = 0;
+};
+
+bool is_barrier(Node node) { return node.effects().ordered().has(effect::write | effect::io | effect::fail); }
+
+class Group {
+ public:
+  Group(Node root, const SideTable<Node, Place>& places) : root_(root), places_(places) {
+    const bool walks_operand = root.is("write") || root.is("reduce") || root.is("arg_reduce");
+    domain_ = walks_operand ? root.operand(0).type() : root.type();
+    const Walk walk = walk_all(domain_);
+    outer_loops_ = outer_loops(walk);
+    add(root, true);
+    if (role_of(root) == Role::Reduction) {
+      want(root.operand(0), walk);
+    } else if (role_of(root) == Role::Consumer) {
+      want(root.operand(0), std::nullopt);
+      if (root.is("write")) want(root.operand(1), broadcast_walk(walk, root.operand(1).type()));
+      if (root.is("matmul")) want(root.operand(1), std::nullopt);
+    } else {
+      want_operands(root, walk);
+    }
+    // The latest first, so that all of a node's users have had their say.
+    while (!wanted_.empty() && members_.size() < k_most_members) {
+      const auto [node, walk_of_node] = std::move(std::prev(wanted_.end())->second);
+      wanted_.erase(std::prev(wanted_.end()));
+      consider(node, walk_of_node);
+    }
+  }
+
+  size_t size() const { return members_.size(); }
+
+  /// The elements of the temporary arrays that it avoids; 0 if that is not known.
+  int64_t saving() const {
+    int64_t elements = 0;
+    for (const Node member : members_) {
+      if (member == root_ || role_of(member) != Role::Computed) continue;
+      elements += std::min<int64_t>(member.type().element_count().value_or(0), INT32_MAX);
+    }
+    return elements;
+  }
+
+  /// Replaces the members by a `fused` node, if a backend takes it.
+  bool commit() const {
+    const Module module = root_.module();
+    Nodes operands{Node()};
+    const Function body = make_body(operands);
+    operands[0] = body.value();
+    const Node fused = Builder::before(root_).create(module.op("fused"), operands, {}, root_.type(), body.effects());
+    const Range<Attr> backends = module.backends();
+    if (std::none_of(backends.begin(), backends.end(),
+                     [&](Attr b) { return module.objection(b, fused.application()).empty(); })) {
+      fused.erase();
+      module.erase({body});
+      return false;
+    }
+    root_.replace_uses(fused);
+    for (const Node member : members_) {
+      if (moved_.contains(member)) member.erase();
+    }
+    return true;
+  }
+
+ private:
+  void add(Node node, bool moves) {
+    members_.push_back(node);
+    if (moves) moved_.insert(node);
+    if (moves && node != root_ && is_barrier(node)) ++moved_barriers_;
+  }
+
+  void want(Node node, const Walk& walk) {
+    if (role_of(node) == Role::Outsider) return;
+    const auto [entry, added] = wanted_.try_emplace(places_[node].position, node, walk);
+    if (!added && entry->second.second != walk) entry->second.second.reset();
+  }
+
+  void want_operands(Node node, const Walk& walk) {
+    switch (role_of(node)) {
+      case Role::Address: return want(node.operand(0), std::nullopt);
+      case Role::Renaming:
+      case Role::Reduction: return want(node.operand(0), walk_through(node, walk));
+      case Role::Computed:
+        for (const Node operand : node.operands()) want(operand, broadcast_walk(walk, operand.type()));
+        return;
+      default: return;
+    }
+  }
+
+  /// Whether the group reads the node only as an array. An index or a size must be ready before the loops start.
+  bool is_read_as_array(Node node) const {
+    for (const Node member : members_) {
+      const bool any_operand = role_of(member) == Role::Computed || member.is("write") || member.is("matmul");
+      for (size_t i = role_of(member) == Role::Filling ? 0 : 1; !any_operand && i < member.operands().size(); ++i) {
+        if (member.operand(i) == node) return false;
+      }
+    }
+    return true;
+  }
+
+  bool has_all_users(Node node) const {
+    if (node.use_count() > 3 * k_most_members) return false;
+    const Nodes users = node.users();
+    return std::all_of(users.begin(), users.end(), [&](Node user) { return moved_.contains(user); });
+  }
+
+  void consider(Node node, const Walk& walk) {
+    const Role role = role_of(node);
+    const Place& from = places_[node];
+    const Place& to = places_[root_];
+    const bool is_view = role == Role::Address || role == Role::Renaming;
+    if (role == Role::Consumer || (!is_view && !walk) || !is_read_as_array(node)) return;
+    if (to.writes != from.writes && (!is_view || node.effects().has(effect::read))) return;
+    const bool keeps_order = !is_barrier(node) || to.barriers - from.barriers - 1 == moved_barriers_;
+    const bool moves = keeps_order && has_all_users(node);
+    if (role == Role::Computed || role == Role::Reduction) {
+      if (!moves || outer_loops(walk) != outer_loops_) return;
+      if (role == Role::Reduction && (!reduces_rows(node) || std::count(walk->begin(), walk->end(), k_row) != 0))
+        return;
+    } else if (!moves) {
+      // The original of a view that can fail stays as a check. A tiny one may as well give its elements.
+      const bool fails = node.effects().has(effect::fail);
+      if (node.effects().has(effect::allocate) || (fails && (is_tiny(node.type()) || !is_view))) return;
+    }
+    add(node, moves);
+    want_operands(node, walk);
+  }
+
+  Function make_body(Nodes& inputs) const {
+    const Function body = root_.module().create_function(text(root_.function().name(), ".kernel"));
+    std::unordered_map<Node, Node> copies;
+    Effects effects;
+    bool ordered = false;
+    for (auto member = members_.rbegin(); member != members_.rend(); ++member) {
+      Nodes operands = member->operands();
+      for (Node& operand : operands) {
+        if (operand.is_constant()) continue;
+        if (!copies.contains(operand)) {
+          inputs.push_back(operand);
+          copies.emplace(operand, body.add_parameter(operand.type()));
+        }
+        operand = copies.at(operand);
+      }
+      copies.emplace(*member, Builder(body).clone(*member, operands));
+      effects |= member->effects();
+      ordered = ordered || !member->effects().ordered().empty();
+    }
+    body.set_result(copies.at(root_));
+    body.set_result_type(root_.type());
+    body.set_effects(ordered ? effects - effect::unordered : effects);
+    body.set_attr("kernel", true);
+    return body;
+  }
+
+  Node root_;
+  const SideTable<Node, Place>& places_;
+  Type domain_;
+  size_t outer_loops_ = 0;
+  /// From the last to the first.
+  Nodes members_;
+  /// The members that leave the function; the others are copies.
+  std::unordered_set<Node> moved_;
+  size_t moved_barriers_ = 0;
+  std::map<size_t, std::pair<Node, Walk>> wanted_;
+};
+
+bool can_be_root(Node node) {
+  switch (role_of(node)) {
+    case Role::Address:
+    case Role::Renaming: return is_tiny(node.type()) && node.use_count() > 0;
+    case Role::Reduction: return node.is("reduce") || reduces_rows(node);
+    case Role::Computed:
+    case Role::Consumer: return true;
+    default: return false;
+  }
+}
+
+bool fuse_function(Function function, int64_t least_saving, SideTable<Node, Place>& places) {
+  const Nodes nodes = function.body();
+  Place place;
+  for (const Node node : nodes) {
+    places[node] = place;
+    ++place.position;
+    place.writes += node.effects().has(effect::write) ? 1 : 0;
+    place.barriers += is_barrier(node) ? 1 : 0;
+  }
+  bool changed = false;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (!node->exists() || role_of(*node) == Role::Outsider) continue;
+    if (changed && node->use_count() == 0 && !node->effects().observable()) {
+      node->erase();
+    } else if (can_be_root(*node)) {
+      const Group group(*node, places);
+      changed = (group.size() > 1 && group.saving() >= least_saving && group.commit()) || changed;
+    }
+  }
+  return changed;
+}
+
+/// The functions of loops and recursions, and those that they call and return from.
+std::vector<bool> find_repeated(const std::vector<Function>& functions) {
+  std::unordered_map<Function, size_t> index;
+  for (const Function function : functions) index.emplace(function, index.size());
+  Adjacency calls(functions.size());
+  std::vector<std::pair<size_t, size_t>> returning;
+  for (size_t caller = 0; caller < functions.size(); ++caller) {
+    for (const Node node : functions[caller].body()) {
+      if (!node.is("call")) continue;
+      for (const Function target : targets_of(node)) {
+        calls[caller].push_back(index.at(target));
+        if (node != functions[caller].result()) returning.emplace_back(caller, index.at(target));
+      }
+    }
+  }
+  const std::vector<bool> cyclic = on_cycles(calls);
+  std::vector<bool> repeated(functions.size());
+  for (const auto& [caller, callee] : returning) repeated[callee] = repeated[callee] || cyclic[caller];
+  spread(calls, repeated);
+  for (size_t i = 0; i < repeated.size(); ++i) repeated[i] = repeated[i] || cyclic[i];
+  return repeated;
+}
+
+}  // namespace
+
+Outcome fuse(Module module, Attr options) {
+  const std::vector<Function> functions = module.functions();
+  const std::vector<bool> repeated = find_repeated(functions);
+  SideTable<Node, Place> places;
+  bool changed = false;
+  for (size_t i = 0; i < functions.size(); ++i) {
+    if (functions[i].attr("kernel")) continue;
+    module.poll();
+    changed = fuse_function(functions[i], repeated[i] ? 0 : options["least_saving"].integer(), places) || changed;
+  }
+  return changed_if(changed);
+}
+
+}  // namespace graft::fusion

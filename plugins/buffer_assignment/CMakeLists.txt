@@ -1,0 +1,1 @@
+graft_add_plugin(buffer_assignment buffer_assignment.cpp)

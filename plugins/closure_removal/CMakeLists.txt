@@ -1,0 +1,1 @@
+graft_add_plugin(closure_removal closure_removal.cpp)

@@ -1,0 +1,1 @@
+graft_add_plugin(kernel_selection decompose.cpp select.cpp plugin.cpp)

@@ -1,0 +1,1 @@
+graft_add_plugin(monad_converter monad_converter.cpp)

@@ -1,0 +1,1 @@
+graft_add_plugin(scalar_op_pass scalar_op_pass.cpp)

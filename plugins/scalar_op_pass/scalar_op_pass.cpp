@@ -1,0 +1,199 @@
+// `scalar-ops` rewrites arithmetic on scalars and shapes for targets that compute only on tensors.
+//
+//   %1 = dim(%x, 0) : int                   %1 = shape(%x) : i64[2]
+//                                           %2 = index(%1, 0, 0) : i64[]
+//   %3 = multiply(%1, %1) : int      =>     %3 = multiply(%2, %2) : i64[]
+//   %4 = tuple(%3, 2)                       %4 = stack((%3, i64[] = [2]), 0) : i64[2]
+//   %5 = reshape(%x, %4)                    %5 = reshape(%x, %4)
+//
+// Operands are already of one element type, and checks are operations of their own, so each operation keeps its name
+// and meaning. A conversion stays where a true scalar is needed: by a branch, a call, a container or a result.
+#include <graft/plugin.hpp>
+
+#include <unordered_map>
+
+namespace graft {
+namespace {
+
+/// The operands that are sizes or positions, as bit masks: those that are lists of them, and those that are one.
+struct SizeOperands {
+  const char* op;
+  uint32_t shapes;
+  uint32_t indices;
+};
+
+constexpr SizeOperands k_size_operands[] = {
+    {"reshape", 0b10, 0}, {"broadcast", 0b10, 0}, {"full", 0b1, 0b10},   {"random", 0b1, 0},
+    {"pad", 0b110, 0},    {"iota", 0, 0b1},       {"slice", 0, 0b11100}, {"index", 0, 0b100},
+};
+
+class ScalarRewriter {
+ public:
+  ScalarRewriter(Module module, bool narrows) : module_(module), narrows_(narrows) {
+    for (const SizeOperands& entry : k_size_operands) sizes_[module.op(entry.op)] = &entry;
+  }
+
+  Outcome run() {
+    for (const Function function : module_.functions()) {
+      tensors_ = decltype(tensors_)();
+      shapes_ = decltype(shapes_)();
+      for (const Node node : function.body()) rewrite(node);
+      // The conversions and tuples that all their users have bypassed.
+      for (Node node = function.terminator().previous(); node;) {
+        const Node visited = std::exchange(node, node.previous());
+        if (visited.use_count() == 0 && visited.effects().empty() && (visited.is(to_scalar_) || visited.is(tuple_)))
+          visited.erase();
+      }
+    }
+    return changed_if(changed_);
+  }
+
+ private:
+  void rewrite(Node node) {
+    const Op op = node.op();
+    if (op == dim_ && node.operand(1).type().integer()) {
+      rewrite_dim(node);
+    } else if (op == to_tensor_ && node.operand(0).is(to_scalar_)) {
+      node.replace(tensor_of(node.operand(0), node));
+      changed_ = true;
+    } else if (op.has(GRAFT_OP_ELEMENTWISE) || (op.has(GRAFT_OP_CHECK) && node.type().is_numeric())) {
+      rewrite_arithmetic(node);
+    } else if (const auto found = sizes_.find(op); found != sizes_.end()) {
+      rewrite_sizes(node, *found->second);
+    }
+  }
+
+  Type rank_zero(Type scalar) const { return module_.tensor_type(scalar.dtype(), {}); }
+
+  Node tensor_of(Node scalar, Node user) {
+    if (scalar.is(to_scalar_) && scalar.operand(0).type().rank() == 0 && !scalar.operand(0).type().is_mutable() &&
+        scalar.operand(0).type().is_tensor()) {
+      return scalar.operand(0);
+    }
+    if (scalar.is_constant()) return constant_tensor(scalar.type(), user);
+    Node& tensor = tensors_[scalar];
+    if (!tensor) tensor = Builder::before(user).create(to_tensor_, {scalar}, {}, rank_zero(scalar.type()));
+    return tensor;
+  }
+
+  static Node constant_tensor(Type known, Node user) {
+    int64_t storage = 0;
+    const DType dtype = known.dtype();
+    is_float(dtype) ? write_real(dtype, &storage, known.value().real())
+                    : write_integer(dtype, &storage, known.value().integer());
+    return Builder::before(user).tensor(dtype, {}, &storage);
+  }
+
+  /// The node is now a tensor. Its users get it as the scalar that it was, unless they only wait for it.
+  void convert_back(Node node, Type scalar) {
+    const Nodes users = node.users();
+    const Node converted =
+        Builder::after(node).create(to_scalar_, {node}, scalar.is(Kind::Number) ? python_ : numpy_, scalar);
+    for (const Node user : users) {
+      if (user.is(update_state_)) continue;
+      Nodes operands = user.operands();
+      std::replace(operands.begin(), operands.end(), node, converted);
+      user.set_operands(operands);
+    }
+  }
+
+  void rewrite_arithmetic(Node node) {
+    Nodes operands = node.operands();
+    bool had_scalars = false;
+    for (Node& operand : operands) {
+      if (!operand.type().is_scalar()) continue;
+      operand = tensor_of(operand, node);
+      had_scalars = true;
+    }
+    if (!had_scalars) return;
+    changed_ = true;
+    node.set_operands(operands);
+    if (const Type type = node.type(); type.is_scalar()) {
+      node.set_type(rank_zero(type));
+      convert_back(node, type);
+    }
+  }
+
+  void rewrite_dim(Node node) {
+    const Node tensor = node.operand(0);
+    const Type type = node.type();
+    const Builder builder = Builder::before(node);
+    Node& shape = shapes_[tensor];
+    if (!shape) shape = builder.apply("shape", {tensor});
+    const Node element =
+        builder.create(module_.op("index"), {shape, builder.integer(0), node.operand(1)}, {}, rank_zero(type));
+    node.replace(element);
+    convert_back(element, type);
+    changed_ = true;
+  }
+
+  void rewrite_sizes(Node node, const SizeOperands& sizes) {
+    for (size_t i = 0; i < node.inputs().size(); ++i) {
+      const Node operand = node.operand(i);
+      const bool is_shape = (sizes.shapes >> i & 1) != 0;
+      if (is_shape && operand.is(tuple_)) {
+        node.set_operand(i, narrowed(stacked(operand, node), node));
+      } else if ((is_shape || (sizes.indices >> i & 1) != 0) && operand.is(to_scalar_)) {
+        node.set_operand(i, is_shape ? narrowed(tensor_of(operand, node), node) : tensor_of(operand, node));
+      } else {
+        continue;
+      }
+      changed_ = true;
+    }
+  }
+
+  Node stacked(Node tuple, Node user) {
+    const Builder builder = Builder::before(user);
+    Nodes items;
+    for (const Node item : tuple.operands()) {
+      const Node tensor = item.type().is_scalar() ? tensor_of(item, user) : item;
+      items.push_back(tensor.type().dtype() == DType::I64 ? tensor
+                                                          : builder.apply("cast", {tensor}, {{"dtype", DType::I64}}));
+    }
+    return builder.apply("stack", {builder.tuple(items), builder.integer(0)});
+  }
+
+  /// The user consumes the check, so that needs no token to come first.
+  Node narrowed(Node shape, Node user) const {
+    if (!narrows_) return shape;
+    const Builder builder = Builder::before(user);
+    const Node narrow = builder.apply("cast", {shape}, {{"dtype", DType::I32}});
+    const Node fits =
+        builder.apply("equal", {builder.apply("cast", {narrow}, {{"dtype", shape.type().dtype()}}), shape});
+    const Node checked = builder.apply("check", {narrow, fits},
+                                       {{"error", "OverflowError"}, {"message", "a size does not fit in 32 bits"}});
+    if (checked != narrow && checked.is_application()) checked.set_effects(checked.effects() | effect::unordered);
+    return checked;
+  }
+
+  Module module_;
+  bool narrows_;
+  Op dim_ = module_.op("dim");
+  Op to_tensor_ = module_.op("to_tensor");
+  Op to_scalar_ = module_.op("to_scalar");
+  Op tuple_ = module_.op("tuple");
+  Op update_state_ = module_.op("update_state");
+  Attr python_ = module_.dict({{"python", true}});
+  Attr numpy_ = module_.dict({{"python", false}});
+  std::unordered_map<Op, const SizeOperands*> sizes_;
+  std::unordered_map<Node, Node> tensors_;
+  std::unordered_map<Node, Node> shapes_;
+  bool changed_ = false;
+};
+
+}  // namespace
+}  // namespace graft
+
+GRAFT_PLUGIN("scalar_op_pass", "1.0.0", plugin) {
+  plugin.add_pass(
+      {.name = "scalar-ops",
+       .help = "Turns arithmetic on scalars and shapes into tensor operations.",
+       .needs = "typed !owned",
+       .destroys = "kernels-selected",
+       .flags = GRAFT_PASS_OPTIONAL,
+       .options = {{"index_type", graft::OptionType::String, "int64",
+                    "The element type of computed shapes. int32 narrows them with a check.", "int64 int32"}}},
+      [](graft::Module module, graft::Attr options) {
+        return graft::ScalarRewriter(module, options["index_type"].string() == "int32").run();
+      });
+}

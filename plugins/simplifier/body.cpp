@@ -1,0 +1,252 @@
+#include <graft/clone.hpp>
+#include <graft/lattice.hpp>
+#include <graft/tokens.hpp>
+
+#include <unordered_set>
+
+#include "phases.hpp"
+
+namespace graft::simplifier {
+namespace {
+
+/// Nodes with equal keys compute the same. A failure happens at the first of them, so the I/O token does not count.
+struct SameValue {
+  Type io_token;
+
+  Range<Node> operands(Node node) const {
+    const Range<Node> all = node.operands();
+    const bool skips = node.effects().has(effect::fail) && !all.empty() && all.back().type() == io_token;
+    return all.take(all.size() - (skips ? 1 : 0));
+  }
+
+  size_t operator()(Node node) const {
+    size_t hash = size_t{node.op().id()} << 32 | node.attrs().id();
+    for (const Node operand : operands(node)) hash = hash * 1'000'003 + operand.id();
+    return hash;
+  }
+
+  bool operator()(Node a, Node b) const {
+    const Range<Node> x = operands(a);
+    const Range<Node> y = operands(b);
+    return a.op() == b.op() && a.attrs() == b.attrs() && a.type() == b.type() &&
+           std::equal(x.begin(), x.end(), y.begin(), y.end());
+  }
+};
+
+class BodySimplifier {
+ public:
+  BodySimplifier(Module module, size_t inline_limit) : module_(module), inline_limit_(inline_limit) {}
+
+  /// Callers come before callees, so a chain of functions that are each called once moves each node once.
+  BodyChanges run() {
+    for (const Function function : module_.functions()) {
+      if (function.is_root()) reach(function);
+    }
+    for (size_t next = 0; next < order_.size(); ++next) {
+      const Function function = order_[next];
+      const bool was_small = is_small(function);
+      rewrite(function);
+      changes_.any |= erase_dead_nodes(function);
+      changes_.more_to_inline |= !was_small && !function.is_root() && is_small(function);
+      for (Node node = function.first(); node; node = node.next()) {
+        for (const Node operand : node.operands()) {
+          if (operand.is_constant() && operand.type().is(Kind::Function)) reach(operand.type().function());
+        }
+      }
+      module_.poll();
+    }
+    return changes_;
+  }
+
+ private:
+  void reach(Function function) {
+    if (std::exchange(reached_[function], 1) == 0) order_.push_back(function);
+  }
+
+  bool only_orders(Node user) const { return user.is(update_state_) || user.is(depend_) || !user.next(); }
+
+  void replace(Node node, Node with) {
+    if (node.type() != with.type() || with.is_constant()) {
+      for (const Node user : node.users()) narrowed_[user] = 1;
+    }
+    node.replace(with);
+    changes_.any = true;
+  }
+
+  /// Replaces the node as a value, but leaves it to those that wait for it.
+  void replace_value(Node node, Node with) {
+    for (const Node user : node.users()) {
+      Nodes operands = user.operands();
+      if (only_orders(user) || std::count(operands.begin(), operands.end(), node) == 0) continue;
+      std::replace(operands.begin(), operands.end(), node, with);
+      user.set_operands(operands);
+      narrowed_[user] = 1;
+      changes_.any = true;
+    }
+  }
+
+  void rewrite(Function function) {
+    const SameValue same{io_token_};
+    std::unordered_set<Node, SameValue, SameValue> available(16, same, same);
+    for (Node node = function.first(); node != function.terminator();) {
+      const Node previous = node.previous();
+      if (node.is(call_) && inline_call(node)) {
+        node = previous ? previous.next() : function.first();
+        continue;
+      }
+      const Node visited = std::exchange(node, node.next());
+      if (const Node simpler = simplified(visited)) {
+        replace(visited, simpler);
+      } else if (visited.is(depend_)) {
+        replace_value(visited, visited.operand(0));
+      } else if (visited.type().is_known()) {
+        replace_value(visited, module_.constant(visited.type()));
+      } else if (can_merge(visited)) {
+        if (const auto [earlier, added] = available.insert(visited); !added) replace(visited, *earlier);
+      }
+    }
+  }
+
+  bool can_merge(Node node) const {
+    const Effects effects = node.effects();
+    if (effects.has(effect::write | effect::io | effect::allocate | effect::keep) || node.is_token()) return false;
+    if (effects.has(effect::read) && effects.has(effect::unordered)) return false;
+    // A switch between functions belongs to its call, and a tail call must stay one.
+    return !(node.is(switch_) && is_direct_callee(node)) && !(node.is(call_) && is_tail(node));
+  }
+
+  // Folding
+
+  /// An existing node with the same value, or none.
+  Node simplified(Node node) {
+    const Range<Node> inputs = node.inputs();
+    if (node.is(narrow_) && same_alternative(inputs[0].type(), node.type())) return inputs[0];
+    if (const auto index = node.is(switch_) ? inputs[0].type().integer() : std::nullopt) {
+      return static_cast<uint64_t>(*index) < inputs.size() - 1 ? inputs[static_cast<size_t>(*index) + 1] : Node();
+    }
+    if (const auto index = node.is(item_) && inputs[0].is(tuple_) ? inputs[1].type().integer() : std::nullopt) {
+      const auto count = static_cast<int64_t>(inputs[0].operands().size());
+      if (*index >= -count && *index < count) return inputs[0].operand(static_cast<size_t>((*index + count) % count));
+    }
+    if (node.op().has(GRAFT_OP_STRUCTURAL) && !node.is(item_) && !node.is(tuple_) && !node.is(which_)) return {};
+    const auto is_constant = [](Node input) { return input.is_constant(); };
+    return narrowed_[node] != 0 || std::all_of(inputs.begin(), inputs.end(), is_constant) ? infer_again(node) : Node();
+  }
+
+  Node infer_again(Node node) {
+    Application application = node.application();
+    try {
+      module_.infer(application);
+    } catch (const Error& error) {
+      if (error.kind > ErrorKind::Raised) throw;
+      return {};  // It fails when it runs, in its proper order.
+    }
+    if (application.result.is(Kind::Any) || !includes(node.type(), application.result)) return {};
+    const Effects effects = application.effects.has(effect::fail) ? node.effects() : node.effects() - effect::fail;
+    if ((effects - effect::unordered).empty()) {
+      if (application.result.is_known()) return module_.constant(application.result);
+      if (node.op().has(GRAFT_OP_CHECK)) return node.operand(0);
+      if (effects != node.effects()) node.set_operands(node.inputs());
+    }
+    if (application.result != node.type()) {
+      for (const Node user : node.users()) narrowed_[user] = 1;
+    }
+    changes_.any |= application.result != node.type() || effects != node.effects();
+    node.set_type(application.result);
+    node.set_effects(effects);
+    return {};
+  }
+
+  // Inlining
+
+  /// Small functions make no calls, so inlining them everywhere cannot multiply.
+  bool is_small(Function function) const {
+    size_t size = 0;
+    for (Node node = function.first(); node != function.terminator(); node = node.next()) {
+      size += node.is_token() ? 0 : 1;
+      if (node.is(call_) || size > inline_limit_) return false;
+    }
+    return true;
+  }
+
+  bool inline_call(Node call) {
+    const Node callee = call.operand(0);
+    if (!is_plain_function(callee) || (call.effects().has(effect::unordered) && call.effects().observable()))
+      return false;
+    const Function function = callee.type().function();
+    const bool moves = callee.use_count() == 1 && reached_[function] == 0;
+    if (function == call.function() || function.is_root() || (!moves && !is_small(function))) return false;
+
+    Nodes arguments = call.inputs().drop(1);
+    for (const Node token : function.parameters().drop(arguments.size()))
+      arguments.push_back(find_token(call.tokens(), token.type()));
+    const Node before = call.previous();
+    Node result =
+        moves ? move_body(function, call, arguments) : inline_body(Builder::before(call), function, arguments);
+    for (Node added = call.previous(); !moves && added != before; added = added.previous()) narrowed_[added] = 1;
+    if (is_tail(call)) result = after_surplus_tokens(call, function, result);
+    replace(call, result);
+    return true;
+  }
+
+  Node move_body(Function function, Node call, const Nodes& arguments) {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      const Node parameter = function.parameter(i);
+      if (parameter.type() != arguments[i].type()) {
+        for (const Node user : parameter.users()) narrowed_[user] = 1;
+      }
+      parameter.replace_uses(arguments[i]);
+    }
+    for (const Node node : function.body()) node.move_before(call);
+    const Node result = function.result();
+    function.set_result(module_.constant(module_.none_type()));
+    return result;
+  }
+
+  /// A tail call may have taken tokens that its callee has no use for; the new result must still wait for them.
+  Node after_surplus_tokens(Node call, Function callee, Node result) const {
+    Nodes surplus = call.tokens();
+    std::erase_if(surplus,
+                  [&](Node token) { return static_cast<bool>(find_token(callee.parameters(), token.type())); });
+    if (surplus.empty()) return result;
+    if (!result.is(call_) || result.next() != call) {
+      surplus.insert(surplus.begin(), result);
+      return Builder::before(call).create(depend_, surplus, {}, result.type());
+    }
+    Nodes operands = result.inputs();
+    for (const Type type : {memory_token_, io_token_}) {
+      const Node inner = find_token(result.tokens(), type);
+      const Node outer = find_token(callee.parameters(), type) ? Node() : find_token(call.tokens(), type);
+      if (inner && outer) {
+        operands.push_back(Builder::before(result).create(update_state_, {outer, inner}, {}, type));
+      } else if (inner || outer) {
+        operands.push_back(inner ? inner : outer);
+      }
+    }
+    result.set_operands(operands);
+    return result;
+  }
+
+  Module module_;
+  size_t inline_limit_;
+  Op call_ = module_.op("call");
+  Op switch_ = module_.op("switch");
+  Op tuple_ = module_.op("tuple");
+  Op item_ = module_.op("item");
+  Op which_ = module_.op("which");
+  Op narrow_ = module_.op("narrow");
+  Op depend_ = module_.op("depend");
+  Op update_state_ = module_.op("update_state");
+  Type memory_token_ = module_.token_type(k_memory_token);
+  Type io_token_ = module_.token_type(k_io_token);
+  std::vector<Function> order_;
+  SideTable<Function, uint8_t> reached_;
+  SideTable<Node, uint8_t> narrowed_;  // An operand has a more exact type than when the node's was inferred.
+  BodyChanges changes_;
+};
+
+}  // namespace
+
+BodyChanges simplify_bodies(Module module, size_t inline_limit) { return BodySimplifier(module, inline_limit).run(); }
+
+}  // namespace graft::simplifier

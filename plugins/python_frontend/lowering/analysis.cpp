@@ -52,10 +52,13 @@ bool is_literal(const syntax::Tree& tree, const Syntax& node) {
   }
 }
 
-bool is_plain_definition(const syntax::Tree& tree, const Syntax& node) {
-  return node.is(Form::function_definition) && node[1].size() == 0 &&
-         std::all_of(node[2].begin(), node[2].end(),
+bool has_literal_defaults(const syntax::Tree& tree, const Syntax& parameters) {
+  return std::all_of(parameters.begin(), parameters.end(),
                      [&](const Syntax& parameter) { return is_literal(tree, parameter[1]); });
+}
+
+bool is_plain_definition(const syntax::Tree& tree, const Syntax& node) {
+  return node.is(Form::function_definition) && node[1].size() == 0 && has_literal_defaults(tree, node[2]);
 }
 
 SourceModule::SourceModule(std::string_view bytes, std::string library_name)
@@ -69,6 +72,7 @@ void SourceModule::walk(const Syntax& node, const Scope& scope, Method method) {
     walk_class(node);
     return;
   }
+  if (node.is(Form::string) && tree_.text(node).find('%') != std::string_view::npos) has_percent_format_ = true;
   if (node.is(Form::group) && scope.kind == ScopeKind::function) find_groups(node, scope);
   if (node.is(Form::assignment)) {
     for (const Syntax& target : node.from(1)) note_stores(target, method);

@@ -75,6 +75,7 @@ class SourceModule {
   bool is_assigned_from_outside(Symbol attribute) const { return outside_stores_.contains(attribute); }
   /// Whether a class has a special method other than `__init__` and `__call__`.
   bool overloads_operators() const { return overloads_operators_; }
+  bool has_percent_format() const { return has_percent_format_; }
 
  private:
   /// Where the walk is: in which method, if any.
@@ -110,10 +111,13 @@ class SourceModule {
   std::unordered_map<const Syntax*, std::set<Symbol>> self_stores_;
   std::set<Symbol> outside_stores_;
   bool overloads_operators_ = false;
+  bool has_percent_format_ = false;
 };
 
 /// A number, a string, None or a tuple of these.
 bool is_literal(const syntax::Tree& tree, const Syntax& node);
+
+bool has_literal_defaults(const syntax::Tree& tree, const Syntax& parameters);
 
 /// A `def` without decorators whose defaults are literals: running it has no effect and needs no values.
 bool is_plain_definition(const syntax::Tree& tree, const Syntax& node);

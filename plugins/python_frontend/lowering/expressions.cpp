@@ -11,12 +11,13 @@ bool is_certainly_numeric(Node value) {
 }
 
 /// Whether np.binary alone gives Python's meaning, which saves the specializer an expansion.
-bool is_plain_arithmetic(Operator op, Node left, Node right) {
+bool is_plain_arithmetic(const SourceModule& source, Operator op, Node left, Node right) {
+  if (source.overloads_operators()) return false;
   switch (op) {
     case Operator::multiply:
     case Operator::equal:
     case Operator::not_equal: return is_certainly_numeric(left) && is_certainly_numeric(right);
-    case Operator::modulo: return is_certainly_numeric(left);
+    case Operator::modulo: return !source.has_percent_format() || is_certainly_numeric(left);
     case Operator::add:
     case Operator::bit_or:
     case Operator::less:
@@ -158,7 +159,7 @@ Node FunctionLowering::binary(const Syntax& place, Operator op, Node left, Node 
   if (op == Operator::equal && is_known_string(left) && is_known_string(right)) {
     return at(place).boolean(left.type() == right.type());
   }
-  const bool is_plain = !source_.overloads_operators() && is_plain_arithmetic(op, left, right);
+  const bool is_plain = is_plain_arithmetic(source_, op, left, right);
   return emit(place, is_plain ? "np.binary" : "py.binary", {left, right}, {{"operator", operator_text(op)}});
 }
 

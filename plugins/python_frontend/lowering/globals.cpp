@@ -42,12 +42,10 @@ bool SourceModule::runs_only_when_named(const Syntax& statement) const {
     if (!member.is(Form::function_definition)) {
       return !any_node(member, [](const Syntax& node) { return node.is(Form::call) || node.is(Form::lambda); });
     }
-    const auto has_literal_default = [&](const Syntax& parameter) { return is_literal(tree_, parameter[1]); };
     const auto is_built_in = [&](const Syntax& decorator) {
       return decorator.is(Form::name) && scopes_.opened_by(statement).find(decorator.symbol()) == nullptr;
     };
-    return std::all_of(member[2].begin(), member[2].end(), has_literal_default) &&
-           std::all_of(member[1].begin(), member[1].end(), is_built_in);
+    return has_literal_defaults(tree_, member[2]) && std::all_of(member[1].begin(), member[1].end(), is_built_in);
   };
   return statement[1].size() == 0 && std::all_of(statement.back().begin(), statement.back().end(), is_inert);
 }

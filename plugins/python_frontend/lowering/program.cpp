@@ -162,8 +162,7 @@ Node Program::library_member(const Builder& builder, const SourceModule& source,
   if (statement.is(Form::assignment)) {
     const Syntax& value = statement[0];
     if (is_literal(source.tree(), value)) return literal(source, value);
-    if (value.is(Form::lambda) && std::none_of(value[0].begin(), value[0].end(),
-                                               [](const Syntax& parameter) { return parameter[1].present(); })) {
+    if (value.is(Form::lambda) && has_literal_defaults(source.tree(), value[0])) {
       return function_for(source, value, name).value();
     }
     const Variable* other = value.is(Form::name) ? source.scopes().module().find(value.symbol()) : nullptr;

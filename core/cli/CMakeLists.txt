@@ -3,7 +3,7 @@ find_package(nlohmann_json 3 REQUIRED)
 find_package(spdlog REQUIRED)
 
 add_executable(graft_cli arguments.cpp bisect.cpp console.cpp diff.cpp file_test.cpp inputs.cpp inspect.cpp job.cpp
-                         listings.cpp main.cpp results.cpp run.cpp schema.cpp watcher.cpp)
+                         listings.cpp main.cpp placement.cpp results.cpp run.cpp schema.cpp watcher.cpp)
 add_executable(graft::cli ALIAS graft_cli)
 set_target_properties(graft_cli PROPERTIES OUTPUT_NAME graft EXPORT_NAME cli)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_RELEASE="${PROJECT_VERSION}")

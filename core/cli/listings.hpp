@@ -6,10 +6,14 @@
 
 namespace graft::host {
 
+/// `file:line`, or the place in a file without lines.
+std::string line_of(Location location);
+
 /// The time of an instance's calls so far, per kernel and per source line.
 std::string profile_listing(Instance& instance);
 
-/// A row for each node that a backend runs: its types, and what kernel selection noted on it.
+/// A row for each node that a backend runs: its kernel, stream, memory, types and layouts, and why it fell back.
+/// Before it, a row for each transfer that it takes.
 std::string placement_listing(Module module);
 
 }  // namespace graft::host

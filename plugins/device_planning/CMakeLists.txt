@@ -1,0 +1,1 @@
+graft_add_plugin(device_planning plugin.cpp widening.cpp layouts.cpp streams.cpp)

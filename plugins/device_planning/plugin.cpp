@@ -1,0 +1,42 @@
+// Declares the passes for devices, and the operation that changes a tensor's layout. See docs/devices.md.
+#include "passes.hpp"
+
+namespace graft::device_planning {
+namespace {
+
+Type infer_relayout(Application& application) {
+  application.attr("from").string();
+  application.attr("to").string();
+  const Type x = application.operand(0);
+  if (!x.is_tensor() || x.is_mutable()) type_error(text("'relayout' expects an immutable tensor, got ", x));
+  // A change of layout must never be folded: its operand's value would come out unchanged.
+  application.effects |= effect::allocate;
+  return x.without_value();
+}
+
+void define(const Plugin& plugin) {
+  plugin.add_op({.name = "relayout",
+                 .help = "{from, to}(x): the same tensor in another layout on a device.",
+                 .infer = infer_relayout});
+  plugin.add_pass({.name = "widen-halves",
+                   .help = "Computes f16 and bf16 in f32 where the preferred backend takes only that.",
+                   .needs = "typed !kernels-selected",
+                   .flags = GRAFT_PASS_OPTIONAL},
+                  widen_halves);
+  plugin.add_pass({.name = "assign-layouts",
+                   .help = "Changes the layout of tensors where neighbouring kernels disagree.",
+                   .needs = "ordered kernels-selected !owned !layouts-assigned",
+                   .provides = "layouts-assigned"},
+                  assign_layouts);
+  plugin.add_pass({.name = "assign-streams",
+                   .help = "Spreads independent work on a device over several streams.",
+                   .needs = "ordered kernels-selected !owned",
+                   .flags = GRAFT_PASS_OPTIONAL,
+                   .options = {{"count", OptionType::Integer, "2", "The number of streams, from 1 to 8."}}},
+                  assign_streams);
+}
+
+}  // namespace
+}  // namespace graft::device_planning
+
+GRAFT_PLUGIN("device_planning", "1.0.0", plugin) { graft::device_planning::define(plugin); }

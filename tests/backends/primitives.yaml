@@ -1,0 +1,4 @@
+version: 1
+plugins: [tensor_ops, reference]
+passes: []
+backends: [reference]

@@ -77,7 +77,7 @@ class Verifier {
     require(!returns || labels_ || !node.next(), node, "is not at the end");
     if (!typed_) return;
     require(!node.type().is(Kind::Any) && !node.op().has(GRAFT_OP_GENERIC), node, "has no type");
-    if (returns) return require_fit(node, node.function().result_type(), node.operand(0).type(), "the result");
+    if (returns) return require_fit(node, node.function().result_type(), node.operand(0), "the result");
     if (node.is(call_)) {
       check_call(node);
     } else if (node.op().has(GRAFT_OP_STRUCTURAL)) {
@@ -92,13 +92,18 @@ class Verifier {
     if (!includes(wanted, given)) require(false, node, "has ", given, " for ", what, ", which must be ", wanted);
   }
 
+  /// Functions with several callers share a result slot, which is then wider than what each caller gets from it.
+  void require_fit(Node node, Type wanted, Node given, const char* what) {
+    if (!given.is(slot_) || !includes(given.type(), wanted)) require_fit(node, wanted, given.type(), what);
+  }
+
   void check_structural(Node node) {
     if (node.is(update_state_)) return require(node.is_token() && node.operand(0).is_token(), node, "needs a token");
     Application application = node.application();
     module_.infer(application);
     if (node.is(assign_)) {
       require(node.operand(0).is(slot_), node, "needs a slot");
-      require_fit(node, node.operand(0).type(), node.operand(1).type(), "the value");
+      require_fit(node, node.operand(0).type(), node.operand(1), "the value");
     }
   }
 

@@ -10,11 +10,13 @@ Node FunctionLowering::iterable(const Syntax& node, int64_t unroll) {
   return node.is(Form::call) ? call(node, true) : expression(node);
 }
 
-void FunctionLowering::begin_iteration(const Syntax& place, Iteration& iteration, Node iterator) {
+/// Returns the iterator to start with.
+Node FunctionLowering::begin_iteration(const Syntax& place, Iteration& iteration, Node iterator) {
   if (iteration.on_start) std::exchange(iteration.on_start, nullptr)();
-  if (const auto slot = iteration.collected) {
-    flow_.write(*slot, emit(place, "py.collect_from", {flow_.read(*slot), iterator}));
-  }
+  if (!iteration.collected) return iterator;
+  const Node both = emit(place, "py.collect_from", {flow_.read(*iteration.collected), iterator});
+  flow_.write(*iteration.collected, emit(place, "item", {both, at(place).integer(0)}));
+  return emit(place, "item", {both, at(place).integer(1)});
 }
 
 /// Lowers `body` for each element, and continues where the elements have run out.
@@ -26,8 +28,7 @@ void FunctionLowering::for_each(const Syntax& node, Iteration& iteration, const 
   if (count_through(node, iteration, body)) return;
   const Node first = emit(node, "py.iter", {iterable(node, iteration.unroll)}, {{"unroll", iteration.unroll}});
   const Slot iterator = flow_.new_slot();
-  flow_.write(iterator, first);
-  begin_iteration(node, iteration, first);
+  flow_.write(iterator, begin_iteration(node, iteration, first));
   Flow::Block* header = flow_.join({}, location(node));
   Exits more;
   Exits exhausted;

@@ -164,10 +164,11 @@ std::pair<Node, Node> advance(const Builder& builder, Node iterator) {
   if (is_positional(type)) {
     const int64_t step = is_record(type, "iterator backward") ? -1 : 1;
     const Type position = parts[1].type();
+    // The list was found to change after this turn was unrolled. The loop is entered anew, so nothing comes here.
+    if (position.is_pinned() && parts[0].type().is(Kind::List)) raise_error("SystemError", "an unrolled loop is stale");
     element = element_at(builder, parts[0], parts[1]);
-    parts[1] = position.is_pinned() && !parts[0].type().is(Kind::List)
-                   ? pinned(builder, *position.integer() + step)
-                   : builder.apply("add", {parts[1], builder.integer(step)});
+    parts[1] = position.is_pinned() ? pinned(builder, *position.integer() + step)
+                                    : builder.apply("add", {parts[1], builder.integer(step)});
   } else if (is_record(type, "iterator enumerate")) {
     element = builder.tuple({parts[1], elements[0]});
     parts[1] = builder.apply("add", {parts[1], builder.integer(1)});
@@ -207,9 +208,10 @@ Node make_range(const Expansion& at) {
   return make_record(at, "range ", {start, stop, step, length});
 }
 
+/// The iterator comes back too, so that the specializer never enters the loop with one changed and the other not.
 Node collect_from(const Expansion& at) {
-  if (!is_tuple(at.type(0)) || is_unrolled(at.type(1))) return at.operand(0);
-  return at.untyped("list", items_of(at, at.operand(0)));
+  const bool stays = !is_tuple(at.type(0)) || is_unrolled(at.type(1));
+  return at.tuple({stays ? at.operand(0) : at.untyped("list", items_of(at, at.operand(0))), at.operand(1)});
 }
 
 Node collect_one(const Expansion& at) {
@@ -307,7 +309,8 @@ Operations iteration_operations() {
        [](const Expansion& at) { return has_next(at, at.operand(0)); }},
       {"py.next", "An iterator's element, and the iterator after it.", next_of},
       {"py.range", "A range, from its start, stop and step.", make_range},
-      {"py.collect_from", "What a comprehension has gathered, as a list unless the iterator unrolls.", collect_from},
+      {"py.collect_from", "What a comprehension has gathered, as a list unless the iterator unrolls; and the iterator.",
+       collect_from},
       {"py.collect", "Adds the only item of a tuple to what a comprehension has gathered.", collect_one},
       {"py.collected", "What a comprehension has gathered, as a list.", collected_list},
   };

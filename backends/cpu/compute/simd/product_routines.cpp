@@ -24,6 +24,16 @@ constexpr Index k_lanes = hn::MaxLanes(hn::ScalableTag<T>());
 template <typename T>
 constexpr Index k_panel_width = 2 * k_lanes<T>;
 
+/// How a tile finds its operands. With constant strides it needs fewer instructions, which counts on a core that it
+/// shares with another thread.
+enum class Access : std::uint8_t {
+  packed,    ///< The rows of A are contiguous, and so is the panel.
+  indirect,  ///< The rows of A are contiguous, and those of the panel are found through offsets.
+  strided,
+};
+
+constexpr int k_steps_per_turn = 4;
+
 /// Two streams of addresses that a tile prefetches while it computes, so that memory and arithmetic overlap.
 struct Prefetch {
   std::uintptr_t address = 0;
@@ -44,6 +54,21 @@ struct Tile {
   Index residual_row_stride;
   Prefetch prefetch;
 };
+
+/// sum += left * right. Given the intrinsic, g++ picks forms of the instruction that overwrite a factor, and then
+/// moves and spills the sums of a tile.
+template <typename T>
+HWY_INLINE void add_product(Vector<T>& sum, Vector<T> left, Vector<T> right) {
+#if HWY_TARGET == HWY_AVX2
+  if constexpr (std::is_same_v<T, float>) {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(left.raw), "x"(right.raw));
+  } else {
+    asm volatile("vfmadd231pd %2, %1, %0" : "+x"(sum.raw) : "x"(left.raw), "x"(right.raw));
+  }
+#else
+  sum = hn::MulAdd(left, right, sum);
+#endif
+}
 
 template <typename T, int Rows, int Vectors>
 struct Sums {
@@ -67,7 +92,7 @@ struct Sums {
     GRAFT_UNROLLED for (int row = 0; row < Rows; ++row) {
       const auto left = hn::Set(d, a[row * a_row_stride]);
       GRAFT_UNROLLED for (int part = 0; part < Vectors; ++part) {
-        values[row][part] = hn::MulAdd(left, right[part], values[row][part]);
+        add_product<T>(values[row][part], left, right[part]);
       }
     }
   }
@@ -104,7 +129,7 @@ HWY_INLINE void finish_sums(Sums<T, Rows, Vectors>& sums, const Epilogue<T>& epi
   }
 }
 
-template <typename T, int Rows, int Vectors, bool Indirect>
+template <typename T, int Rows, int Vectors, Access How>
 HWY_FLATTEN void multiply_tile(const Block<T>& block, const Tile<T>& tile) {
   const hn::ScalableTag<T> d;
   using V = Vector<T>;
@@ -118,23 +143,29 @@ HWY_FLATTEN void multiply_tile(const Block<T>& block, const Tile<T>& tile) {
   const T* a = tile.a;
   const T* b = tile.b;
   const Index* offsets = block.b_row_offsets;
-  const auto step = [&, a_rows = block.a.row_stride, a_step = block.a.column_stride, b_step = block.b_row_stride]()
-                        HWY_ATTR {
-                          sums.add_outer(a, a_rows, Indirect ? b + *offsets++ : b);
-                          a += a_step;
-                          if constexpr (!Indirect) b += b_step;
-                        };
-  Prefetch prefetch = tile.prefetch;
-  for (Index pairs = block.depth / 2; pairs > 0; --pairs) {
+  const Index a_row_stride = block.a.row_stride;
+  const Index a_step = How == Access::strided ? block.a.column_stride : 1;
+  const Index b_step = How == Access::strided ? block.b_row_stride : How == Access::packed ? k_panel_width<T> : 0;
+  const auto step = [&]() HWY_ATTR {
+    sums.add_outer(a, a_row_stride, How == Access::indirect ? b + *offsets++ : b);
+    a += a_step;
+    b += b_step;
+  };
+  Index remaining = block.depth;
+  for (Prefetch ahead = tile.prefetch; remaining >= k_steps_per_turn; remaining -= k_steps_per_turn) {
     // NOLINTBEGIN(performance-no-int-to-ptr): the addresses may lie past the operand, where no pointer may point.
-    __builtin_prefetch(reinterpret_cast<const void*>(prefetch.address), 0, 2);
-    step();
-    __builtin_prefetch(reinterpret_cast<const void*>(prefetch.address + prefetch.distance), 0, 2);
-    step();
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead.address + ahead.distance), 0, 2);
     // NOLINTEND(performance-no-int-to-ptr)
-    prefetch.address += prefetch.step;
+    ahead.address += ahead.step;
+    if constexpr (How == Access::strided) {
+      // Unrolled, its addresses would not fit the registers.
+      _Pragma("GCC unroll 1") for (int i = 0; i < k_steps_per_turn; ++i) step();
+    } else {
+      GRAFT_UNROLLED for (int i = 0; i < k_steps_per_turn; ++i) step();
+    }
   }
-  if (block.depth % 2 != 0) step();
+  _Pragma("GCC unroll 1") for (; remaining > 0; --remaining) step();
 
   T* const c = tile.c;
   const Index c_row_stride = tile.c_row_stride;
@@ -153,19 +184,21 @@ template <typename T>
 using TileFunction = void (*)(const Block<T>&, const Tile<T>&);
 
 /// Indexed by the number of rows less one.
-template <typename T, int Vectors, bool Indirect>
+template <typename T, int Vectors, Access How>
 constexpr std::array<TileFunction<T>, k_tile_rows> k_tiles = {
-    multiply_tile<T, 1, Vectors, Indirect>, multiply_tile<T, 2, Vectors, Indirect>,
-    multiply_tile<T, 3, Vectors, Indirect>, multiply_tile<T, 4, Vectors, Indirect>,
-    multiply_tile<T, 5, Vectors, Indirect>, multiply_tile<T, 6, Vectors, Indirect>};
+    multiply_tile<T, 1, Vectors, How>, multiply_tile<T, 2, Vectors, How>, multiply_tile<T, 3, Vectors, How>,
+    multiply_tile<T, 4, Vectors, How>, multiply_tile<T, 5, Vectors, How>, multiply_tile<T, 6, Vectors, How>};
 
 template <typename T>
 TileFunction<T> tile_function(const Block<T>& block, Index rows, Index columns) {
-  // Only convolutions use row offsets, and only for float.
+  const bool narrow = columns <= k_lanes<T>;
+  // Networks run in float; further copies for double would not repay their build time.
   if constexpr (std::is_same_v<T, float>) {
-    if (block.b_row_offsets) return k_tiles<T, 2, true>[rows - 1];
+    if (block.b_row_offsets) return k_tiles<T, 2, Access::indirect>[rows - 1];
+    const bool packed = block.a.column_stride == 1 && block.b_row_stride == k_panel_width<T>;
+    if (packed && !narrow) return k_tiles<T, 2, Access::packed>[rows - 1];
   }
-  return columns > k_lanes<T> ? k_tiles<T, 2, false>[rows - 1] : k_tiles<T, 1, false>[rows - 1];
+  return narrow ? k_tiles<T, 1, Access::strided>[rows - 1] : k_tiles<T, 2, Access::strided>[rows - 1];
 }
 
 constexpr int k_dot_rows = 4;
@@ -324,7 +357,7 @@ void multiply_streaming_a(const Block<T>& block) {
     for (Index panel = 0; panel < panels; ++panel) {
       const bool ahead = 2 * panel < k_tile_rows && row + rows < block.rows;
       const Prefetch prefetch = ahead ? Prefetch{first + (row + rows + 2 * panel) * row_bytes, row_bytes,
-                                                 2 * block.a.column_stride * Index{sizeof(T)}}
+                                                 k_steps_per_turn * block.a.column_stride * Index{sizeof(T)}}
                                       : Prefetch{first};
       multiply_tile_at(block, row, rows, panel, prefetch, edge);
     }
@@ -336,8 +369,10 @@ void multiply_streaming_a(const Block<T>& block) {
 template <typename T>
 void multiply_streaming_b(const Block<T>& block) {
   constexpr Index k_width = k_panel_width<T>;
-  const Index step = divide_up(k_width * Index{sizeof(T)}, divide_up(block.rows, k_tile_rows));
-  const Index half_share = step * (block.depth / 2);
+  constexpr Index k_cache_line = 64;
+  const Index turn_bytes = k_steps_per_turn * k_width * Index{sizeof(T)};
+  const Index step = std::min(k_cache_line, divide_up(turn_bytes, 2 * divide_up(block.rows, k_tile_rows)));
+  const Index half_share = step * (block.depth / k_steps_per_turn);
   for (Index panel = 0; panel * k_width < block.columns; ++panel) {
     Prefetch prefetch{reinterpret_cast<std::uintptr_t>(block.b) + (panel + 1) * block.b_panel_stride * sizeof(T),
                       half_share, step};

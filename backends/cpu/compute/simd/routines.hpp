@@ -29,7 +29,8 @@ struct Block {
   const T* b;
   Index b_row_stride;
   Index b_panel_stride;
-  /// If given, row k of a panel starts at this offset, and `b_row_stride` is not used.
+  /// If given, row k of a panel starts at this offset, and `b_row_stride` is not used. Only for float, and an A with
+  /// contiguous rows.
   const Index* b_row_offsets = nullptr;
   T* c;
   Index c_row_stride;

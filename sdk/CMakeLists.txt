@@ -5,3 +5,4 @@ target_include_directories(graft_sdk INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT
 target_compile_features(graft_sdk INTERFACE cxx_std_20)
 
 include(cmake/GraftPlugin.cmake)
+include(cmake/GraftTest.cmake)

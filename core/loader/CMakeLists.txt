@@ -3,7 +3,3 @@ find_package(Boost 1.74 REQUIRED)
 add_library(graft_loader STATIC loader.cpp)
 target_compile_definitions(graft_loader PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(graft_loader PUBLIC graft_runtime graft_pipeline PRIVATE graft_io Boost::headers ${CMAKE_DL_LIBS})
-
-# In the build tree the shipped pipelines are the checkout's own, so an edit takes effect at once.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/graft)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${PROJECT_BINARY_DIR}/share/graft/pipelines SYMBOLIC)

@@ -1,0 +1,290 @@
+// The embedding API. No exception leaves this file.
+#include <graft/embed.h>
+
+#include "core/driver/limits.hpp"
+#include "core/driver/runner.hpp"
+#include "core/driver/saved.hpp"
+#include "core/ir/sized.hpp"
+#include "core/ir/text.hpp"
+
+namespace graft::host {
+namespace {
+
+struct OwnedFailure : GraftFailure {
+  explicit OwnedFailure(Failure failure) : GraftFailure{}, kept(std::move(failure)) {
+    static_cast<GraftFailure&>(*this) = {static_cast<uint32_t>(kept.kind), kept.name.c_str(), kept.message.c_str(), kept.file.c_str(),
+                                         kept.line, kept.column, kept.report.c_str()};
+  }
+
+  Failure kept;
+};
+
+/// For when there is no memory even for the failure.
+constexpr GraftFailure k_out_of_memory{GRAFT_ERROR_INTERRUPTED, "MemoryError", "out of memory", "", 0, 0, "MemoryError: out of memory"};
+
+template <class Body>
+GraftFailure* guarded(const Body& body) noexcept {
+  try {
+    try {
+      body();
+      return nullptr;
+    } catch (...) {
+      return new OwnedFailure(current_failure());
+    }
+  } catch (...) {
+    return const_cast<GraftFailure*>(&k_out_of_memory);
+  }
+}
+
+template <class Object>
+Object* given(Object* pointer, const char* what) {
+  if (pointer == nullptr) refuse(text(what, " is null"));
+  return pointer;
+}
+
+template <class Item>
+std::span<const Item> given(const Item* items, size_t count, const char* what) {
+  return {count == 0 ? items : given(items, what), count};
+}
+
+template <class Options>
+Options read_options(const Options* options) {
+  if (options == nullptr) return {};
+  if (options->size == 0) refuse("the field 'size' of the options is not set");
+  return read_sized(options);
+}
+
+struct Signature : GraftEntry {
+  const Entry* entry = nullptr;
+  const Program* program = nullptr;
+  std::deque<std::string> strings;
+  std::vector<GraftDeclaration> declarations;
+  std::vector<const char*> results;
+
+  Signature(const Program& owner, const Entry& described) : GraftEntry{}, entry(&described), program(&owner) {
+    const auto keep = [&](std::string_view string) { return strings.emplace_back(string).c_str(); };
+    for (const Node parameter : visible_parameters(described)) {
+      declarations.push_back({keep(parameter_name(described, declarations.size())), keep(print_type(parameter.type()))});
+    }
+    for (const Attr result : described.function.attr("results").items()) results.push_back(keep(result.string()));
+    static_cast<GraftEntry&>(*this) = {described.name.c_str(), declarations.data(), declarations.size(),
+                                       keep(print_type(described.function.result_type())), results.data(), results.size()};
+  }
+};
+
+/// What a program and its instances share.
+struct SharedProgram {
+  explicit SharedProgram(Executable made) : executable(std::move(made)) {
+    for (const Entry& entry : executable.program->entries()) {
+      const bool is_accessor = entry.name.starts_with("get:") || entry.name.starts_with("set:");
+      if (!is_accessor) signatures.emplace_back(*executable.program, entry);
+    }
+  }
+
+  Executable executable;
+  std::deque<Signature> signatures;
+};
+
+std::vector<Declaration> read_declarations(const GraftDeclaration* declarations, size_t count) {
+  std::vector<Declaration> result;
+  for (const GraftDeclaration& declaration : given(declarations, count, "a list of declarations")) {
+    result.push_back({given(declaration.name, "a declaration's name"), given(declaration.type, "a declaration's type")});
+  }
+  return result;
+}
+
+ModuleHooks read_hooks(const GraftCompileOptions& options) {
+  CompileLimits limits{options.time_limit, options.memory_limit};
+  if (options.is_cancelled != nullptr) limits.is_cancelled = [&options] { return options.is_cancelled(options.user) != 0; };
+  const auto log = [&options](uint32_t level, std::string_view message) {
+    if (options.log != nullptr) options.log(options.user, level, std::string(message).c_str());
+  };
+  return {log, make_poll(std::move(limits))};
+}
+
+Executable create_executable(const std::string& path, const GraftCompileOptions& options) {
+  PipelineChoice choice;
+  if (options.pipeline != nullptr) choice.name_or_path = options.pipeline;
+  if (options.plugin_path != nullptr) choice.plugin_path = options.plugin_path;
+  for (const char* const* setting = options.settings; setting != nullptr && *setting != nullptr; ++setting) {
+    choice.settings.emplace_back(*setting);
+  }
+  if (is_saved_program(path)) return load_executable(path, choice, read_hooks(options), {});
+  CompileRequest request{.path = path,
+                         .state = read_declarations(options.state, options.state_count),
+                         .imports = read_declarations(options.imports, options.import_count),
+                         .hooks = read_hooks(options)};
+  for (const GraftEntryRequest& entry : given(options.entries, options.entry_count, "the list of entries")) {
+    request.entries.push_back({given(entry.name, "an entry's name"), read_declarations(entry.parameters, entry.parameter_count)});
+  }
+  if (request.entries.empty()) request.entries.emplace_back();
+  return compile_executable(Pipeline(choice), request, {});
+}
+
+/// Compiled code relies on the declared type down to its fixed dimensions. Recursion ends at k_max_data_depth.
+bool conforms(const GraftValue& value, Type type) {
+  if (type.is(Kind::Union)) {
+    const Range<Type> members = type.children();
+    return std::any_of(members.begin(), members.end(), [&](Type member) { return conforms(value, member); });
+  }
+  if (value.kind != static_cast<uint32_t>(type.kind()) || value.dtype != static_cast<uint32_t>(type.dtype())) return false;
+  if (type.is_tensor()) {
+    const Sizes sizes = TensorView(value).dims, dims = type.dims();
+    return std::equal(sizes.begin(), sizes.end(), dims.begin(), dims.end(),
+                      [](int64_t size, int64_t dim) { return dim == k_unknown_dim || dim == size; });
+  }
+  if (!type.is(Kind::Tuple) && !type.is(Kind::List) && !type.is(Kind::Ref)) return true;
+  const std::span<const GraftValue> items = elements_of(value);
+  if (type.is(Kind::Tuple) && items.size() != type.children().size()) return false;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (!conforms(items[i], type.child(type.is(Kind::Tuple) ? i : 0))) return false;
+  }
+  return true;
+}
+
+HostFunction adapt(const Program& program, const GraftImport& import, Type result_type) {
+  return [&program, import, result_type, name = std::string(import.name), viewer = DataViewer()](
+             Heap& heap, std::span<const GraftValue> arguments) mutable {
+    GraftData result{};
+    if (const char* problem = import.call(import.user, viewer.view(arguments).data(), arguments.size(), &result)) {
+      raise_error("RuntimeError", text(name, ": ", problem));
+    }
+    GraftValue value{};
+    ValueMaker(program, heap, ValueMaker::Tensors::Copy).make(result, result_type, value);
+    if (!conforms(value, result_type)) raise_error("TypeError", text("'", name, "' must return ", print_type(result_type)));
+    return value;
+  };
+}
+
+InstanceOptions instance_options(const Program& program, const GraftInstanceOptions& options) {
+  InstanceOptions result{.threads = thread_count(options.threads), .seed = options.seed};
+  result.print = [options](std::string_view words) {
+    if (options.print != nullptr) options.print(options.user, words.data(), words.size());
+  };
+  result.heap.memory_limit = options.memory_limit;
+  if ((options.allocate == nullptr) != (options.free == nullptr)) refuse("give both 'allocate' and 'free', or neither");
+  if (options.allocate != nullptr) {
+    result.heap.allocate = [options](size_t size) { return options.allocate(options.user, size); };
+    result.heap.free = [options](void* block, size_t size) { options.free(options.user, block, size); };
+  }
+  const auto supplied = given(options.imports, options.import_count, "the list of imports");
+  for (const auto& declared : program.module().attr("imports").entries()) {
+    const auto import = std::find_if(supplied.begin(), supplied.end(), [&](const GraftImport& candidate) {
+      return candidate.call != nullptr && given(candidate.name, "an import's name") == declared.first;
+    });
+    if (import == supplied.end()) refuse(text("the program imports '", declared.first, "', which the options do not supply"));
+    result.imports.emplace(declared.first, adapt(program, *import, declared.second.type()));
+  }
+  return result;
+}
+
+}  // namespace
+}  // namespace graft::host
+
+using namespace graft;
+using namespace graft::host;
+
+struct GraftProgram {
+  std::shared_ptr<const SharedProgram> shared;
+};
+
+struct GraftInstance {
+  GraftInstance(const GraftProgram& program, const GraftInstanceOptions& options)
+      : shared(program.shared),
+        runner(shared->executable.program, instance_options(*shared->executable.program, options), options.time_limit,
+               shared->executable.source) {}
+
+  const GraftData& call(const Entry& entry, std::span<const GraftData> arguments) {
+    if (busy.exchange(true, std::memory_order_acquire)) refuse("the instance is already in a call", "give each thread its own");
+    const auto leave = [](std::atomic<bool>* flag) { flag->store(false, std::memory_order_release); };
+    const std::unique_ptr<std::atomic<bool>, decltype(leave)> entered(&busy, leave);
+    return runner.call(entry, arguments);
+  }
+
+  const Entry& accessor(const char* prefix, const char* name) const {
+    const Entry* entry = shared->executable.program->find_entry(text(prefix, given(name, "the name")));
+    if (entry == nullptr) refuse(text("'", name, "' was not declared as state when the program was compiled"));
+    return *entry;
+  }
+
+  std::shared_ptr<const SharedProgram> shared;
+  Runner runner;
+  std::atomic<bool> busy = false;
+};
+
+const char* graft_version() { return release_version(); }
+
+void graft_failure_destroy(GraftFailure* failure) {
+  if (failure != &k_out_of_memory) delete static_cast<OwnedFailure*>(failure);
+}
+
+GraftFailure* graft_data_copy(const GraftData* source, const GraftData* destination) {
+  return guarded([&] { copy_data(*given(source, "the source"), *given(destination, "the destination")); });
+}
+
+GraftFailure* graft_program_create(const char* path, const GraftCompileOptions* options, GraftProgram** program) {
+  return guarded([&] {
+    *given(program, "the place for the program") = nullptr;
+    *program = new GraftProgram{std::make_shared<SharedProgram>(create_executable(given(path, "the path"), read_options(options)))};
+  });
+}
+
+void graft_program_destroy(GraftProgram* program) { delete program; }
+
+GraftFailure* graft_program_save(const GraftProgram* program, const char* path) {
+  return guarded([&] {
+    if (!is_saved_program(given(path, "the path"))) refuse("the name of a saved program must end in .graft");
+    save_executable(given(program, "the program")->shared->executable, path);
+  });
+}
+
+const GraftEntry* graft_program_entry(const GraftProgram* program, size_t index) {
+  return program != nullptr && index < program->shared->signatures.size() ? &program->shared->signatures[index] : nullptr;
+}
+
+const GraftEntry* graft_program_find_entry(const GraftProgram* program, const char* name) {
+  if (program == nullptr || name == nullptr) return nullptr;
+  for (const Signature& signature : program->shared->signatures) {
+    if (signature.entry->name == name) return &signature;
+  }
+  return nullptr;
+}
+
+GraftFailure* graft_instance_create(const GraftProgram* program, const GraftInstanceOptions* options, GraftInstance** instance) {
+  return guarded([&] {
+    *given(instance, "the place for the instance") = nullptr;
+    *instance = new GraftInstance(*given(program, "the program"), read_options(options));
+  });
+}
+
+void graft_instance_destroy(GraftInstance* instance) { delete instance; }
+
+GraftFailure* graft_instance_call(GraftInstance* instance, const GraftEntry* entry, const GraftData* arguments, size_t count,
+                                  GraftData* result) {
+  return guarded([&] {
+    const auto& signature = *static_cast<const Signature*>(given(entry, "the entry"));
+    if (signature.program != given(instance, "the instance")->shared->executable.program.get()) {
+      refuse("the entry belongs to another program");
+    }
+    const GraftData& returned = instance->call(*signature.entry, given(arguments, count, "the list of arguments"));
+    if (result != nullptr) *result = returned;
+  });
+}
+
+GraftFailure* graft_instance_get(GraftInstance* instance, const char* name, GraftData* value) {
+  return guarded([&] {
+    const Entry& getter = given(instance, "the instance")->accessor("get:", name);
+    *given(value, "the place for the value") = instance->call(getter, {});
+  });
+}
+
+GraftFailure* graft_instance_set(GraftInstance* instance, const char* name, const GraftData* value) {
+  return guarded([&] {
+    const Entry& setter = given(instance, "the instance")->accessor("set:", name);
+    instance->call(setter, {given(value, "the value"), 1});
+  });
+}
+
+void graft_instance_cancel(GraftInstance* instance) {
+  if (instance != nullptr) instance->runner.instance().context().interrupt("KeyboardInterrupt");
+}

@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(spdlog REQUIRED)
 
-add_executable(graft_cli arguments.cpp bisect.cpp console.cpp diff.cpp file_test.cpp inputs.cpp inspect.cpp job.cpp
-                         listings.cpp main.cpp placement.cpp results.cpp run.cpp schema.cpp watcher.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(graft_cli ${sources})
 add_executable(graft::cli ALIAS graft_cli)
 set_target_properties(graft_cli PROPERTIES OUTPUT_NAME graft EXPORT_NAME cli)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_RELEASE="${PROJECT_VERSION}")

@@ -134,6 +134,10 @@ void define_program_commands(App& graft, Arguments& arguments) {
   opt.add_flag("--placement", arguments.placement, "Prints where each node runs, and why, instead of the IR");
   add_watching(opt, arguments);
 
+  App& report = add_command(graft, arguments, "report", report_command, "Writes a page about a compilation");
+  add_source(report, arguments);
+  add_output(report, arguments, "OUT.html", "The file to write", true);
+
   App& bisect = add_command(graft, arguments, "bisect", bisect_command, "Finds the first pass that changes a program's outcome");
   add_source(bisect, arguments);
   add_seed(bisect, arguments);
@@ -157,6 +161,11 @@ void define_other_commands(App& graft, Arguments& arguments) {
   add_pipeline(test, arguments, "Gives the plugins and backends, where a test names no pipeline");
   add_plugin_path(test, arguments);
   test.add_flag("--update", arguments.update, "Rewrites the expected IR");
+
+  App& create = add_command(graft, arguments, "new-plugin", new_plugin_command, "Writes a plugin project with a test");
+  create.add_option("NAME", arguments.file, "The plugin's name")->required()->type_name("");
+  create.add_option("--kind", arguments.kind, "pass by default")->check(CLI::IsMember({"pass", "op", "backend"}))->type_name("K");
+  add_output(create, arguments, "DIR", "The folder to make; NAME by default", false);
 }
 
 /// CLI11 only says that a word was not expected.

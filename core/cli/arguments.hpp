@@ -73,5 +73,7 @@ ExitStatus check_command(const Arguments& arguments);
 ExitStatus plugins_command(const Arguments& arguments);
 ExitStatus test_command(const Arguments& arguments);
 ExitStatus bisect_command(const Arguments& arguments);
+ExitStatus report_command(const Arguments& arguments);
+ExitStatus new_plugin_command(const Arguments& arguments);
 
 }  // namespace graft::host

@@ -15,13 +15,7 @@ namespace {
 constexpr double k_progress_delay_ms = 500;
 constexpr double k_progress_interval_ms = 100;
 
-struct Measurement {
-  PassRecord pass;
-  size_t functions = 0;
-  size_t nodes = 0;
-};
-
-std::string timing_table(const std::vector<Measurement>& measurements) {
+std::string timing_table(const std::vector<PassMeasurement>& measurements) {
   TableRows rows{{"pass", "ms", "functions", "nodes", "outcome"}};
   double total = 0;
   for (const auto& [pass, functions, nodes] : measurements) {
@@ -33,7 +27,7 @@ std::string timing_table(const std::vector<Measurement>& measurements) {
 }
 
 /// Labels are made of letters, digits and "_-.#", so nothing needs escaping.
-std::string timing_json(const std::vector<Measurement>& measurements) {
+std::string timing_json(const std::vector<PassMeasurement>& measurements) {
   std::string json;
   for (const auto& [pass, functions, nodes] : measurements) {
     json += text(json.empty() ? "[\n" : ",\n", R"(  {"pass": ")", pass.label, R"(", "ms": )", fixed(pass.milliseconds, 3),
@@ -105,7 +99,7 @@ class Watcher {
   const Pipeline& pipeline_;
   const PipelineStep* running_ = nullptr;
   std::string input_;
-  std::vector<Measurement> measurements_;
+  std::vector<PassMeasurement> measurements_;
   int dumps_ = 0;
 
   std::string activity_ = "reading";

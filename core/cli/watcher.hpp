@@ -6,6 +6,12 @@
 
 namespace graft::host {
 
+struct PassMeasurement {
+  PassRecord pass;
+  size_t functions = 0;
+  size_t nodes = 0;
+};
+
 size_t count_nodes(Module module);
 std::string_view result_name(PassResult result);
 

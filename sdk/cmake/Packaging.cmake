@@ -30,14 +30,14 @@ foreach(library IN LISTS plugin_libraries backend_libraries)
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
-  add_custom_target(product DEPENDS graft graft_cli ${plugin_libraries} ${backend_libraries})
+  add_custom_target(product DEPENDS graft_library graft_cli ${plugin_libraries} ${backend_libraries})
 else()
   # With FetchContent, linking the library must be enough to get all that it loads.
-  add_dependencies(graft ${plugin_libraries} ${backend_libraries})
+  add_dependencies(graft_library ${plugin_libraries} ${backend_libraries})
 endif()
 
 set_target_properties(graft_sdk PROPERTIES EXPORT_NAME sdk)
-install(TARGETS graft graft_sdk graft_cli EXPORT graft-targets RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS graft_library graft_sdk graft_cli EXPORT graft-targets RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(DIRECTORY sdk/include/ DESTINATION include)
 install(DIRECTORY configs/ DESTINATION share/graft/pipelines)
 install(DIRECTORY sdk/examples DESTINATION share/graft PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)

@@ -1,0 +1,41 @@
+// An operation with its type rule and its kernel.
+//
+// Python source calls it as `my_ops.softshrink(x, limit)`; tests/my_ops.py is the same function for CPython. An ONNX
+// model calls it as the node type `softshrink` of the domain `my_ops`.
+#include <graft/backend.hpp>
+
+namespace {
+
+using namespace graft;
+
+Type infer_softshrink(Application& application) {
+  if (application.operands.size() != 2) type_error("softshrink takes an array and a limit");
+  const Type x = application.operand(0);
+  const Type limit = application.operand(1);
+  if (!x.is_tensor() || (x.dtype() != DType::F32 && x.dtype() != DType::F64)) {
+    refuse(text("softshrink needs an array of float32 or float64, not ", x), "convert it with astype");
+  }
+  if (!limit.is_numeric() || limit.rank() != 0) refuse(text("the limit must be one number, not ", limit));
+  return application.module().tensor_type(x.dtype(), x.shape());
+}
+
+template <class T>
+void softshrink(Launch& launch) {
+  const TensorView x = launch.contiguous(0);
+  const auto limit = static_cast<T>(read_real(launch.tensor(1).dtype, launch.tensor(1).data));
+  const TensorView result = launch.make_result(x.dims);
+  std::transform(x.as<T>(), x.as<T>() + x.count(), result.as<T>(),
+                 [limit](T value) { return value - std::min(std::max(value, -limit), limit); });
+}
+
+}  // namespace
+
+GRAFT_PLUGIN("my_ops", "0.1.0", plugin) {
+  plugin.add_op({.name = "my_ops.softshrink",
+                 .help = "(x, limit): moves each element towards zero by at most the limit.",
+                 .infer = infer_softshrink});
+  // Every shipped pipeline falls back to `reference`, so a kernel there runs on all of them.
+  Backend(plugin, "reference").add_kernel({.operation = "my_ops.softshrink", .prepare = [](const Application& application) {
+    return Kernel(application.result.dtype() == DType::F32 ? softshrink<float> : softshrink<double>);
+  }});
+}

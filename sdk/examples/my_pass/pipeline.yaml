@@ -1,0 +1,9 @@
+version: 1
+extends: cpu
+plugins:
+  - path: ${GRAFT_PLUGIN_DIR:-build}/libmy_pass.so  # relative to this file
+edits:
+  - insert:
+      name: my_pass
+      options: {limit: 4}
+    after: specialize

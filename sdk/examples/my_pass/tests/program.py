@@ -1,0 +1,6 @@
+import numpy as np
+
+
+def main(n):
+    x = np.arange(n) * 0.5
+    return x**3 + x**7

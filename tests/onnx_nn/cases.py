@@ -146,6 +146,8 @@ def recurrent(dice: Dice) -> Case:
 def attention(dice: Dice) -> Case:
     batch, shared, repeats, queries, keys, size, past = dice.ints(7, 1, 4)
     heads, past = shared * repeats, past * dice.int(0, 1)
+    # ONNX Runtime drops the causal mask for one query after a cache, even if there are several new keys.
+    keys = 1 if past and queries == 1 else keys
     operands = [dice.floats(batch, heads, queries, size), *dice.floats(2, batch, shared, keys, size)]
     attributes: dict[str, Any] = {"is_causal": dice.int(0, 1)}
     if dice.int(0, 1):

@@ -36,10 +36,8 @@ struct Sampler {
       const Value position = at.apply("round").expand_dims({0});
       return {indices(position, size), op.full(op.numbers({1, 1, 1}), at.dtype(), 1)};
     }
-    if (outside == "border") {
-      const double margin = align_corners ? 0 : 0.5;
-      at = select((at < -margin) | (at > size + (margin - 1)), clamp(at, 0, size - 1), at);
-    }
+    // Further out, all taps read the same value.
+    if (outside != "reflection") at = clamp(at, -2, size + 1);
     const bool cubic = mode.ends_with("cubic");
     const Value positions = neighbours(op, at, op.number(cubic ? 2 : 1));
     const Value distance = (positions - at).apply("abs");

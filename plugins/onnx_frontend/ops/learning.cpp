@@ -1,4 +1,4 @@
-// Features for classical machine learning, and the optimizers of the training domain.
+// Features for classical machine learning, and two optimizers of the training domain.
 #include "operation.hpp"
 
 namespace graft::onnx {
@@ -95,17 +95,6 @@ Values adagrad(const Operation& op, const Step& step) {
   return {step.weights - step.gradient * rate / (squares.apply("sqrt") + op.real("epsilon", 1e-6)), squares};
 }
 
-Values adam(const Operation& op, const Step& step) {
-  const double alpha = op.real("alpha", 0.9);
-  const double beta = op.real("beta", 0.999);
-  const Value mean = step.moments[0] * alpha + step.gradient * (1 - alpha);
-  const Value squares = step.moments[1] * beta + step.gradient * step.gradient * (1 - beta);
-  const auto bias = [&](double decay) { return -binary("power", step.count.like(decay), step.count) + 1; };
-  const Value rate = select(step.count > 0, step.rate * bias(beta).apply("sqrt") / bias(alpha), step.rate);
-  const Value moved = step.weights - mean * rate / (squares.apply("sqrt") + op.real("epsilon", 1e-6));
-  return {moved * (1 - op.real("norm_coefficient_post", 0)), mean, squares};
-}
-
 Values momentum(const Operation& op, const Step& step) {
   const double alpha = op.required("alpha").real();
   const Value beta = select(step.count > 0, step.count.like(op.required("beta").real()), 1);
@@ -136,8 +125,6 @@ void add_learning_operations(Table& table) {
   table.add({"ai.onnx.ml.Binarizer", 1, "threshold"}, binarize);
   table.add({"ai.onnx.preview.training.Adagrad", 1, "decay_factor epsilon norm_coefficient"},
             [](const Operation& op) { return optimize(op, 1, adagrad); });
-  table.add({"ai.onnx.preview.training.Adam", 1, "alpha beta epsilon norm_coefficient norm_coefficient_post"},
-            [](const Operation& op) { return optimize(op, 2, adam); });
   table.add({"ai.onnx.preview.training.Momentum", 1, "alpha beta mode norm_coefficient"},
             [](const Operation& op) { return optimize(op, 1, momentum); });
 }

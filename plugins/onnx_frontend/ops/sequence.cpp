@@ -226,8 +226,8 @@ void add_sequence_operations(Table& table) {
   table.add_internal("stack_steps", stack_steps);
   table.add_internal("scan_length", scan_length);
   table.add_internal("map_length", map_length);
-  table.add_internal("map_item",
-                     [at](Op op) { return is_sequence(op.raw_input(0).type()) ? at(op) : op.raw_input(0); });
+  table.add_internal(
+      "map_item", [at](Op op) { return op.has(1) && is_sequence(op.raw_input(0).type()) ? at(op) : op.raw_input(0); });
   table.add_internal("integer", [](Op op) { return op.integer_input(0); });
   table.add_internal("truth", [](Op op) {
     if (op.operand(0).dtype() != DType::Bool)

@@ -1,0 +1,8 @@
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+
+graft_add_test(onnx_conformance_test SOURCES conformance_test.cpp LIBRARIES graft_driver)
+
+add_test(NAME onnx_importer
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/importer_test.py $<TARGET_FILE:graft_cli>)
+add_test(NAME onnx_operation_table
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/operation_table.py $<TARGET_FILE:graft_cli>)

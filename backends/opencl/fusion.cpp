@@ -155,8 +155,7 @@ std::vector<Group> find_groups(Function function) {
 void replace(const Group& group) {
   const Node root = group.members.back();
   const Application application = group.application();
-  Nodes operands = group.inputs();
-  for (const Node token : root.tokens()) operands.push_back(token);
+  const Nodes operands = group.inputs();
   const Node fused =
       Builder::before(root).create(application.op, operands, application.attrs, root.type(), application.effects);
   fused.set_notes(root.notes());
@@ -193,7 +192,7 @@ void add_fusion(const Plugin& plugin) {
                  .expand = expand_fused});
   plugin.add_pass({.name = "opencl-fuse",
                    .help = "Joins elementwise operations, gathers and reductions on the opencl backend.",
-                   .needs = "monadic kernels-selected !owned",
+                   .needs = "ordered kernels-selected !owned",
                    .flags = GRAFT_PASS_OPTIONAL},
                   fuse);
 }

@@ -13,6 +13,8 @@ GRAFT_PLUGIN("kernel_selection", "1.0.0", plugin) {
                    .needs = "typed",
                    .provides = "kernels-selected",
                    .options = {{"fallback", OptionType::Bool, "true",
-                                "Whether tensor work that the first backend cannot do may go to a later one."}}},
+                                "Whether tensor work that the first backend cannot do may go to a later one."},
+                               {"pin", OptionType::Map, "{}",
+                                "Backends by operation, by a node's name in a model, or by 'file:line'."}}},
                   kernel_selection::select_kernels);
 }

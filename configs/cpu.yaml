@@ -16,6 +16,8 @@ plugins:
   - label_lowering
   - reference
   - cpu
+  - cpu_native
+  - fusion
 passes:
   - specialize
   - find-side-effects
@@ -28,6 +30,8 @@ passes:
   - simplify
   - remove-closures
   - order-steps
+  - hoist
+  - fuse
   - select-kernels
   - assign-buffers
   - name: lower-labels

@@ -21,6 +21,7 @@ namespace graft::fusion {
 namespace {
 
 constexpr size_t k_most_members = 96;
+constexpr int64_t k_typical_dim = 1024;
 /// Larger matrix products belong to tuned kernels, which take strides themselves.
 constexpr int64_t k_most_products = 32768;
 
@@ -182,12 +183,16 @@ class Group {
 
   size_t size() const { return members_.size(); }
 
-  /// The elements of the temporary arrays that it avoids; 0 if that is not known.
-  int64_t saving() const {
+  /// The elements of the temporary arrays that it avoids.
+  int64_t saving(int64_t unknown_dim) const {
     int64_t elements = 0;
     for (const Node member : members_) {
       if (member == root_ || role_of(member) != Role::Computed) continue;
-      elements += std::min<int64_t>(member.type().element_count().value_or(0), INT32_MAX);
+      int64_t count = 1;
+      for (const int64_t size : member.type().dims()) {
+        count = std::min<int64_t>(count * std::min<int64_t>(is_fixed(size) ? size : unknown_dim, INT32_MAX), INT32_MAX);
+      }
+      elements += count;
     }
     return elements;
   }
@@ -326,7 +331,14 @@ bool can_be_root(Node node) {
   }
 }
 
-bool fuse_function(Function function, int64_t least_saving, SideTable<Node, Place>& places) {
+/// When a group is worth the time that a backend takes to compile it.
+struct Threshold {
+  int64_t least_saving = 0;
+  /// What a size that is known only at run time counts as.
+  int64_t unknown_dim = 0;
+};
+
+bool fuse_function(Function function, Threshold threshold, SideTable<Node, Place>& places) {
   const Nodes nodes = function.body();
   Place place;
   for (const Node node : nodes) {
@@ -342,7 +354,8 @@ bool fuse_function(Function function, int64_t least_saving, SideTable<Node, Plac
       node->erase();
     } else if (can_be_root(*node)) {
       const Group group(*node, places);
-      changed = (group.size() > 1 && group.saving() >= least_saving && group.commit()) || changed;
+      const bool pays = group.size() > 1 && group.saving(threshold.unknown_dim) >= threshold.least_saving;
+      changed = (pays && group.commit()) || changed;
     }
   }
   return changed;
@@ -376,12 +389,15 @@ std::vector<bool> find_repeated(const std::vector<Function>& functions) {
 Outcome fuse(Module module, Attr options) {
   const std::vector<Function> functions = module.functions();
   const std::vector<bool> repeated = find_repeated(functions);
+  // A program with loops starts a compiler anyway, so one more group costs it less.
+  Threshold once{options["least_saving"].integer()};
+  if (std::count(repeated.begin(), repeated.end(), true) != 0) once = {once.least_saving / 4, k_typical_dim};
   SideTable<Node, Place> places;
   bool changed = false;
   for (size_t i = 0; i < functions.size(); ++i) {
     if (functions[i].attr("kernel")) continue;
     module.poll();
-    changed = fuse_function(functions[i], repeated[i] ? 0 : options["least_saving"].integer(), places) || changed;
+    changed = fuse_function(functions[i], repeated[i] ? Threshold() : once, places) || changed;
   }
   return changed_if(changed);
 }

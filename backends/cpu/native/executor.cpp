@@ -31,13 +31,17 @@ constexpr size_t k_guard_size = size_t{64} << 10;
 /// Every node that code may link to, in an order that equal modules share.
 Nodes list_nodes(const Survey& survey) {
   Nodes nodes;
+  const auto add_constants = [&](Node step) {
+    std::copy_if(step.operands().begin(), step.operands().end(), std::back_inserter(nodes),
+                 [](Node n) { return n.is_constant(); });
+  };
   for (const Routine& routine : survey.routines) {
     for (const BasicBlock& block : routine.blocks) {
       for (const Node step : block.steps) {
         nodes.push_back(step);
-        for (const Node operand : step.operands()) {
-          if (operand.is_constant()) nodes.push_back(operand);
-        }
+        add_constants(step);
+        for (const Node member : step.is("fused") ? step.operand(0).type().function().body() : Nodes())
+          add_constants(member);
       }
     }
   }

@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <graft/launch.hpp>
 
 #include "compute/strided_copy.hpp"
@@ -33,7 +32,9 @@ class Unpacker {
  public:
   Unpacker(Frame* frame, const int32_t* recipe, const int64_t* words) : frame_(frame), recipe_(recipe), words_(words) {}
 
-  /// The caller owns the value.
+  /// Whether the next value is one that the code holds, rather than one made for the occasion.
+  bool lends() const { return Packing{*recipe_} != Packing::Elements && Packing{*recipe_} != Packing::Items; }
+
   bool next(GraftValue& value) {
     switch (static_cast<Packing>(number())) {
       case Packing::Constant: value = frame_->links[number()].constant; return true;
@@ -42,7 +43,6 @@ class Unpacker {
       case Packing::Elements: return tensor(value);
       case Packing::Items: return tuple(value);
     }
-    retain(value);
     return true;
   }
 
@@ -66,7 +66,12 @@ class Unpacker {
     GraftItems* made = frame_->context->runtime->items_create(frame_->context, GRAFT_KIND_TUPLE, number());
     if (made == nullptr) return false;
     value = object_value(GRAFT_KIND_TUPLE, &made->object);
-    return std::all_of(made->items, made->items + made->count, [&](GraftValue& item) { return next(item); });
+    for (GraftValue& item : elements_of(value)) {
+      const bool lent = lends();
+      if (!next(item)) return false;
+      if (lent) retain(item);
+    }
+    return true;
   }
 
   Frame* frame_;
@@ -78,14 +83,17 @@ class Unpacker {
 int32_t launch(Frame* frame, const int32_t* recipe, int64_t* words) {
   GraftContext* context = frame->context;
   const auto count = static_cast<size_t>(recipe[1]);
-  auto* inputs = static_cast<GraftValue*>(__builtin_alloca((count + 1) * sizeof(GraftValue)));
+  auto* inputs = static_cast<GraftValue*>(__builtin_alloca((2 * count + 1) * sizeof(GraftValue)));
+  GraftValue* made = inputs + count;
   Unpacker operands(frame, recipe + 2, words);
   for (size_t i = 0; i < count; ++i) {
+    const bool lent = operands.lends();
     if (!operands.next(inputs[i])) return 0;
+    if (!lent) *made++ = inputs[i];
   }
   GraftValue result{};
   if (context->runtime->launch(context, frame->links[recipe[0]].site, inputs, &result) != GRAFT_OK) return 0;
-  for (size_t i = 0; i < count; ++i) release(context, inputs[i]);
+  while (made != inputs + count) release(context, *--made);
   std::memcpy(words, &result, sizeof result);
   return 1;
 }

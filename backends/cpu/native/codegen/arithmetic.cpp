@@ -206,6 +206,7 @@ constexpr Rule k_real_rules[] = {
     {"is_inf", [](X x) { return equal(intrinsic("llvm.fabs", {x.a}), std::numeric_limits<double>::infinity()); }},
     {"exp", [](X x) { return exponential(x, x.a); }, k_polynomial_cost},
     {"log", [](X x) { return x.on_array ? vector_log(x.a) : library("log", {x.a}); }, k_polynomial_cost},
+    {"log1p", [](X x) { return x.on_array ? vector_log1p(x.a) : library("log1p", {x.a}); }, k_polynomial_cost},
     {"tanh", [](X x) { return x.on_array ? vector_tanh(x.a) : library("tanh", {x.a}); }, k_polynomial_cost},
     {"sigmoid", sigmoid, k_polynomial_cost},
 };
@@ -217,9 +218,8 @@ constexpr Rule k_common_rules[] = {
 };
 
 /// The operations on one float that have the name of the C library's function.
-constexpr std::string_view k_library_functions[] = {"expm1", "log1p", "log2",  "log10", "erf",  "sin",
-                                                    "cos",   "tan",   "asin",  "acos",  "atan", "sinh",
-                                                    "cosh",  "asinh", "acosh", "atanh"};
+constexpr std::string_view k_library_functions[] = {"expm1", "log2", "log10", "erf",  "sin",   "cos",   "tan",  "asin",
+                                                    "acos",  "atan", "sinh",  "cosh", "asinh", "acosh", "atanh"};
 
 const Rule* find_rule(const Formula& formula) {
   using Rules = std::span<const Rule>;

@@ -28,6 +28,7 @@ Ssa overflows(std::string_view operation, Ssa a, Ssa b);
 // Over the whole range of float and double, to within three units in the last place.
 Ssa vector_exp(Ssa x);
 Ssa vector_log(Ssa x);
+Ssa vector_log1p(Ssa x);
 Ssa vector_tanh(Ssa x);
 
 }  // namespace graft::native

@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "region.hpp"
 #include "steps.hpp"
 
 namespace graft::native {
@@ -118,6 +119,11 @@ class FunctionEmitter {
       if (step.is("slot")) add(step);
       if (step.is("assign")) add(step.operand(0));
     }
+    for (const BasicBlock& each : routine_.blocks) {
+      for (const Node step : each.steps) {
+        if (each.hot && pays_inline(step, true)) read_in_loops_.insert(step.operands().begin(), step.operands().end());
+      }
+    }
   }
 
   void define(Node node, Value value) {
@@ -125,6 +131,10 @@ class FunctionEmitter {
       return variable->second.write(values_, value);
     }
     value = values_.narrow(value, node.type());
+    // On the stack, it is dense whatever view it was, and needs no guards.
+    if (value.form == Form::Object && is_small(node.type()) && !block().hot && read_in_loops_.contains(node)) {
+      value = values_.convert(value, node.type());
+    }
     if (value.form == Form::Object && is_indexed(node)) value.header = values_.read_header(value);
     results_[node] = std::move(value);
   }
@@ -297,6 +307,7 @@ class FunctionEmitter {
   uint32_t marked_line_ = 0;
   std::unordered_map<Node, Variable> variables_;
   std::unordered_map<Node, Value> results_;
+  std::unordered_set<Node> read_in_loops_;
 };
 
 /// An EntryPoint.

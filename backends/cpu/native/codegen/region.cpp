@@ -350,7 +350,7 @@ Value join_with_kernel(Values& values, Block exit, Node step, const std::vector<
 
 bool pays_inline(Node step, bool hot) {
   if (step.is("fused")) return true;
-  if (!hot || step.operands().empty()) return false;
+  if (!hot || step.operands().empty() || (step.op().has(GRAFT_OP_STRUCTURAL) && !step.is("load"))) return false;
   if (step.is("read_element") || step.is("write_element") || is_unused_view(step)) return true;
   const Type first = step.operand(0).type();
   const Type result = step.is("write") ? first : step.type();

@@ -83,7 +83,7 @@ class StepEmitter {
   // Unions and tuples
 
   Result which() {
-    const Types members = step_.attr("type").type().alternatives();
+    const Types members = step_.attr("type").type().children();
     const Value& value = operands_[0];
     const Ssa tag = value.form == Form::Tagged ? value.tag : code_.integer(tag_of(value.type));
     std::vector<int64_t> seen;

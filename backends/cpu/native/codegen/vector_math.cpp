@@ -102,4 +102,11 @@ Ssa vector_log(Ssa x) {
   return select(x < k_infinity, select(x > 0, result, invalid), x);
 }
 
+Ssa vector_log1p(Ssa x) {
+  // The second term makes up for what the sum lost in rounding.
+  const Ssa sum = x + 1;
+  const Ssa lost = (x - (sum - 1)) / sum;
+  return select(equal(sum, 1), x, vector_log(sum) + select(equal(lost, lost), lost, x.like(0.0)));
+}
+
 }  // namespace graft::native

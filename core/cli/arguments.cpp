@@ -28,9 +28,11 @@ void add_pairs(App& app, const char* name, std::vector<std::string>& pairs, cons
 template <class Number>
 void add_whole(App& app, const char* name, Number& number, uint64_t least, uint64_t most, const char* help) {
   const auto read = [&number, name, least, most](const std::string& digits) {
-    const bool is_number = !digits.empty() && digits.size() < 20 && digits.find_first_not_of("0123456789") == std::string::npos;
+    const bool is_number =
+        !digits.empty() && digits.size() < 20 && digits.find_first_not_of("0123456789") == std::string::npos;
     if (!is_number || std::stoull(digits) < least || std::stoull(digits) > most) {
-      throw CLI::ValidationError(name, "expected a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+      throw CLI::ValidationError(
+          name, "expected a whole number from " + std::to_string(least) + " to " + std::to_string(most));
     }
     number = std::stoull(digits);
   };
@@ -44,7 +46,8 @@ void add_positive(App& app, const char* name, double& number, const char* help) 
 }
 
 void add_plugin_path(App& app, Arguments& arguments) {
-  app.add_option("--plugin-path", arguments.plugin_path, "Folders to search for plugins first, separated by ':'")->type_name("DIRS");
+  app.add_option("--plugin-path", arguments.plugin_path, "Folders to search for plugins first, separated by ':'")
+      ->type_name("DIRS");
 }
 
 void add_settings(App& app, Arguments& arguments) {
@@ -53,29 +56,40 @@ void add_settings(App& app, Arguments& arguments) {
 }
 
 void add_pipeline(App& app, Arguments& arguments, const char* help) {
-  app.add_option_function<std::string>("--pipeline", [&](const std::string& name) { arguments.pipeline = name; }, help)->type_name("P");
+  app.add_option_function<std::string>(
+         "--pipeline", [&](const std::string& name) { arguments.pipeline = name; }, help)
+      ->type_name("P");
 }
 
 void add_source(App& app, Arguments& arguments) {
   app.add_option("FILE", arguments.file, "A .py, .onnx, .gir or .graft file")->required()->type_name("");
   add_pipeline(app, arguments, "A YAML file, or cpu (the default), reference, stream or opencl");
   add_settings(app, arguments);
-  app.add_option("--entry", arguments.entries, "The function to call; main by default")->type_name("NAME")->allow_extra_args(false);
-  add_pairs(app, "--input", arguments.inputs, "NAME=VALUE", "An argument: a Python literal, a .npy file or an ONNX .pb file");
-  add_pairs(app, "--type", arguments.types, "NAME=TYPE", "A parameter's type, such as int, f32[?,8] or (i64[batch], float)");
+  app.add_option("--entry", arguments.entries, "The function to call; main by default")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  add_pairs(app, "--input", arguments.inputs, "NAME=VALUE",
+            "An argument: a Python literal, a .npy file or an ONNX .pb file");
+  add_pairs(app, "--type", arguments.types, "NAME=TYPE",
+            "A parameter's type, such as int, f32[?,8] or (i64[batch], float)");
   add_whole(app, "--threads", arguments.threads, 1, 1'000'000, "An upper bound on the threads that compute");
   add_positive(app, "--time-limit", arguments.time_limit, "Seconds for compiling, and for each call");
-  add_whole(app, "--memory-limit", arguments.memory_limit, 1, 1'000'000'000, "MiB for compiling, and for the program's values");
+  add_whole(app, "--memory-limit", arguments.memory_limit, 1, 1'000'000'000,
+            "MiB for compiling, and for the program's values");
 }
 
 void add_watching(App& app, Arguments& arguments) {
   const std::array options = {
-      app.add_option("--log-level", arguments.log_level, "warning by default")->check(CLI::IsMember({"debug", "info", "warning", "off"}))->type_name("L"),
+      app.add_option("--log-level", arguments.log_level, "warning by default")
+          ->check(CLI::IsMember({"debug", "info", "warning", "off"}))
+          ->type_name("L"),
       app.add_flag("--verify-each", arguments.verify_each, "Verifies the IR after every pass"),
       app.add_flag("--timing", arguments.timing, "Prints the time and the node count of each pass"),
       app.add_option("--timing-json", arguments.timing_json, "Writes the same as JSON")->type_name("FILE"),
-      app.add_option("--dump-dir", arguments.dump_dir, "Writes the IR after each pass that changed it")->type_name("DIR"),
-      app.add_option("--reproducer", arguments.reproducer_dir, "If a pass fails, writes its input and a pipeline")->type_name("DIR"),
+      app.add_option("--dump-dir", arguments.dump_dir, "Writes the IR after each pass that changed it")
+          ->type_name("DIR"),
+      app.add_option("--reproducer", arguments.reproducer_dir, "If a pass fails, writes its input and a pipeline")
+          ->type_name("DIR"),
   };
   for (CLI::Option* option : options) option->group("Watching the compiler");
 }
@@ -83,7 +97,8 @@ void add_watching(App& app, Arguments& arguments) {
 void add_partial(App& app, Arguments& arguments) {
   app.add_option("--stop-after", arguments.stop_after, "Stops after this pass, id or PASS#N")->type_name("PASS");
   const auto read = [&](const std::string& list) { arguments.passes = CLI::detail::split(list, ','); };
-  app.add_option_function<std::string>("--passes", read, "Runs these in place of the pipeline's passes")->type_name("A,B,C");
+  app.add_option_function<std::string>("--passes", read, "Runs these in place of the pipeline's passes")
+      ->type_name("A,B,C");
 }
 
 void add_seed(App& app, Arguments& arguments) {
@@ -109,14 +124,17 @@ void define_program_commands(App& graft, Arguments& arguments) {
   App& run = add_command(graft, arguments, "run", run_command, "Compiles or loads a program, and calls its entry once");
   add_running(run, arguments);
   add_partial(run, arguments);
-  run.add_option("--output-dir", arguments.output_dir, "Writes the results there as 0.npy, 1.npy and so on")->type_name("DIR");
-  add_whole(run, "--random-order", arguments.random_order, 0, INT64_MAX, "Runs a monadic graph in random orders from this seed");
+  run.add_option("--output-dir", arguments.output_dir, "Writes the results there as 0.npy, 1.npy and so on")
+      ->type_name("DIR");
+  add_whole(run, "--random-order", arguments.random_order, 0, INT64_MAX,
+            "Runs a monadic graph in random orders from this seed");
 
   App& compile = add_command(graft, arguments, "compile", compile_command, "Saves a compiled program with its weights");
   add_source(compile, arguments);
   add_output(compile, arguments, "OUT.graft", "The file to write", true);
   add_pairs(compile, "--state", arguments.state, "NAME=TYPE", "A module variable that the application reads or writes");
-  add_pairs(compile, "--import", arguments.imports, "MODULE.NAME=TYPE", "A function that the application supplies, with its result");
+  add_pairs(compile, "--import", arguments.imports, "MODULE.NAME=TYPE",
+            "A function that the application supplies, with its result");
   add_watching(compile, arguments);
 
   App& bench = add_command(graft, arguments, "bench", bench_command, "Compiles once, warms up, and times calls");
@@ -124,7 +142,8 @@ void define_program_commands(App& graft, Arguments& arguments) {
   add_whole(bench, "--runs", arguments.runs, 1, 100'000'000, "The number of calls; 10 by default");
   bench.add_flag("--json", arguments.json, "Prints one JSON object");
 
-  App& opt = add_command(graft, arguments, "opt", opt_command, "Prints the IR after the pipeline, or after some passes");
+  App& opt =
+      add_command(graft, arguments, "opt", opt_command, "Prints the IR after the pipeline, or after some passes");
   add_source(opt, arguments);
   add_partial(opt, arguments);
   add_output(opt, arguments, "FILE", "Writes there instead", false);
@@ -138,19 +157,24 @@ void define_program_commands(App& graft, Arguments& arguments) {
   add_source(report, arguments);
   add_output(report, arguments, "OUT.html", "The file to write", true);
 
-  App& bisect = add_command(graft, arguments, "bisect", bisect_command, "Finds the first pass that changes a program's outcome");
+  App& bisect =
+      add_command(graft, arguments, "bisect", bisect_command, "Finds the first pass that changes a program's outcome");
   add_source(bisect, arguments);
   add_seed(bisect, arguments);
-  add_positive(bisect, "--tolerance", arguments.tolerance, "For floats, relative to an array's largest; 1e-4 by default");
+  add_positive(bisect, "--tolerance", arguments.tolerance,
+               "For floats, relative to an array's largest; 1e-4 by default");
 }
 
 void define_other_commands(App& graft, Arguments& arguments) {
   App& check = add_command(graft, arguments, "check", check_command, "Validates a pipeline without compiling anything");
-  check.add_option("PIPELINE", arguments.file, "A YAML file, or the name of a shipped pipeline")->required()->type_name("");
+  check.add_option("PIPELINE", arguments.file, "A YAML file, or the name of a shipped pipeline")
+      ->required()
+      ->type_name("");
   add_settings(check, arguments);
   check.add_flag("--resolved", arguments.resolved, "Prints the effective pipeline");
 
-  App& plugins = add_command(graft, arguments, "plugins", plugins_command, "Lists plugins with their passes, options, operations and backends");
+  App& plugins = add_command(graft, arguments, "plugins", plugins_command,
+                             "Lists plugins with their passes, options, operations and backends");
   plugins.add_option("NAME", arguments.files, "Only these, with the help of each operation")->type_name("");
   add_pipeline(plugins, arguments, "Lists this pipeline's plugins, instead of all on the plugin path");
   add_plugin_path(plugins, arguments);
@@ -164,7 +188,9 @@ void define_other_commands(App& graft, Arguments& arguments) {
 
   App& create = add_command(graft, arguments, "new-plugin", new_plugin_command, "Writes a plugin project with a test");
   create.add_option("NAME", arguments.file, "The plugin's name")->required()->type_name("");
-  create.add_option("--kind", arguments.kind, "pass by default")->check(CLI::IsMember({"pass", "op", "backend"}))->type_name("K");
+  create.add_option("--kind", arguments.kind, "pass by default")
+      ->check(CLI::IsMember({"pass", "op", "backend"}))
+      ->type_name("K");
   add_output(create, arguments, "DIR", "The folder to make; NAME by default", false);
 }
 
@@ -200,8 +226,11 @@ std::optional<ExitStatus> parse_arguments(int count, char** words, Arguments& ar
     return k_success;
   } catch (const CLI::ParseError& error) {
     const std::string better = advice(graft);
-    const std::string command = graft.get_subcommands().empty() ? "" : " " + graft.get_subcommands().front()->get_name();
-    std::cerr << (count == 1 ? graft.help() : "graft: " + (better.empty() ? error.what() : better) + "\nSee 'graft" + command + " --help'.\n");
+    const std::string command =
+        graft.get_subcommands().empty() ? "" : " " + graft.get_subcommands().front()->get_name();
+    std::cerr << (count == 1 ? graft.help()
+                             : "graft: " + (better.empty() ? error.what() : better) + "\nSee 'graft" + command +
+                                   " --help'.\n");
     return k_wrong_usage;
   }
 }

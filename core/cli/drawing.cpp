@@ -71,7 +71,8 @@ class Drawing {
       if (!box.thin) nodes += rectangle(box);
     }
     const size_t height = layers_.size() * k_layer_height - (k_layer_height - k_box_height) + 4;
-    return text("<svg width='", right - left, "' height='", height, "' viewBox='", left, " -2 ", right - left, ' ', height, "'>", edges, nodes, "</svg>");
+    return text("<svg width='", right - left, "' height='", height, "' viewBox='", left, " -2 ", right - left, ' ',
+                height, "'>", edges, nodes, "</svg>");
   }
 
  private:
@@ -108,14 +109,15 @@ class Drawing {
   }
 
   /// Moves each box towards the mean of its neighbours on one side, and then spreads those that overlap.
-  void arrange(std::vector<size_t>& layer, std::vector<size_t> Box::*side) {
+  void arrange(std::vector<size_t>& layer, std::vector<size_t> Box::* side) {
     for (const size_t index : layer) {
       Box& box = boxes_[index];
       if ((box.*side).empty()) continue;
       box.centre = 0;
       for (const size_t other : box.*side) box.centre += boxes_[other].centre / static_cast<double>((box.*side).size());
     }
-    std::sort(layer.begin(), layer.end(), [&](size_t a, size_t b) { return std::pair(boxes_[a].centre, a) < std::pair(boxes_[b].centre, b); });
+    std::sort(layer.begin(), layer.end(),
+              [&](size_t a, size_t b) { return std::pair(boxes_[a].centre, a) < std::pair(boxes_[b].centre, b); });
     double edge = -1e9, drift = 0;
     for (const size_t index : layer) {
       Box& box = boxes_[index];
@@ -129,16 +131,17 @@ class Drawing {
 
   static std::string edge(const Box& from, const Box& to) {
     const size_t top = y_of(from) + k_box_height, middle = (top + y_of(to)) / 2;
-    return text("<path class='", style_of(from.node), "' d='M", x_of(from), ' ', top, 'C', x_of(from), ' ', middle, ' ', x_of(to), ' ', middle, ' ',
-                x_of(to), ' ', y_of(to), to.thin ? text('v', k_box_height) : "", "'/>");
+    return text("<path class='", style_of(from.node), "' d='M", x_of(from), ' ', top, 'C', x_of(from), ' ', middle, ' ',
+                x_of(to), ' ', middle, ' ', x_of(to), ' ', y_of(to), to.thin ? text('v', k_box_height) : "", "'/>");
   }
 
   static std::string rectangle(const Box& box) {
     const Location location = box.node.location();
     return text("<g class='", style_of(box.node), "' transform='translate(", x_of(box), ' ', y_of(box), ")'><title>",
-                escape_markup(text(title_of(box.node), " : ", box.node.type(), location ? text('\n', location) : "")), "</title><rect x='", -box.width / 2,
-                "' width='", box.width, "' height='", k_box_height, "' rx='5'/><text y='14'>", escape_markup(box.title),
-                "</text><text y='28' class='type'>", escape_markup(box.type), "</text></g>");
+                escape_markup(text(title_of(box.node), " : ", box.node.type(), location ? text('\n', location) : "")),
+                "</title><rect x='", -box.width / 2, "' width='", box.width, "' height='", k_box_height,
+                "' rx='5'/><text y='14'>", escape_markup(box.title), "</text><text y='28' class='type'>",
+                escape_markup(box.type), "</text></g>");
   }
 
   std::vector<Box> boxes_;

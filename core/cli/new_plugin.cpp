@@ -14,24 +14,30 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string replace_all(std::string words, const std::string& from, const std::string& to) {
-  for (size_t at = words.find(from); at != std::string::npos; at = words.find(from, at + to.size())) words.replace(at, from.size(), to);
+  for (size_t at = words.find(from); at != std::string::npos; at = words.find(from, at + to.size()))
+    words.replace(at, from.size(), to);
   return words;
 }
 
 /// The name becomes that of a CMake target, a file and a plugin; that of an operation's plugin is a Python module too.
 void check_name(const std::string& name, bool is_module) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  const auto in_name = [&](char c) { return is_letter(c) || (c >= '0' && c <= '9') || c == '_' || (c == '-' && !is_module); };
+  const auto in_name = [&](char c) {
+    return is_letter(c) || (c >= '0' && c <= '9') || c == '_' || (c == '-' && !is_module);
+  };
   if (name.empty() || name.size() > 64 || !is_letter(name.front()) || !std::all_of(name.begin(), name.end(), in_name)) {
-    refuse(text("'", name, "' cannot name a plugin"), text("start with a letter, and use up to 64 letters, digits and '_'", is_module ? "" : " or '-'"));
+    refuse(text("'", name, "' cannot name a plugin"),
+           text("start with a letter, and use up to 64 letters, digits and '_'", is_module ? "" : " or '-'"));
   }
-  std::vector<std::string> taken{"all", "clean", "help", "install", "package", "test", "null", "graft", k_host, "math", "numpy", "program"};
+  std::vector<std::string> taken{"all",  "clean", "help", "install", "package", "test",
+                                 "null", "graft", k_host, "math",    "numpy",   "program"};
   PluginLoader().survey([&](const std::string& plugin, const Registry& registry) {
     taken.push_back(plugin);
     for (const auto& pass : registry.passes()) taken.emplace_back(pass.name);
     for (const auto& backend : registry.backends()) taken.emplace_back(backend.name);
   });
-  if (std::find(taken.begin(), taken.end(), name) != taken.end()) refuse(text("the name '", name, "' is taken"), "choose another");
+  if (std::find(taken.begin(), taken.end(), name) != taken.end())
+    refuse(text("the name '", name, "' is taken"), "choose another");
 }
 
 std::map<std::string, std::string> renamed_example(const std::string& example, const std::string& name) {
@@ -64,8 +70,8 @@ ExitStatus new_plugin_command(const Arguments& arguments) {
   std::deque<AtomicFile> written;
   for (const auto& [path, content] : files) written.emplace_back(text(folder, '/', path)).write(content);
   for (AtomicFile& file : written) file.commit();
-  print(text("Wrote ", folder, ". To build and test it, in that folder:\n  cmake -B build -DCMAKE_PREFIX_PATH=", installation_root(),
-             "\n  cmake --build build\n  ctest --test-dir build\n"));
+  print(text("Wrote ", folder, ". To build and test it, in that folder:\n  cmake -B build -DCMAKE_PREFIX_PATH=",
+             installation_root(), "\n  cmake --build build\n  ctest --test-dir build\n"));
   return k_success;
 }
 

@@ -35,7 +35,9 @@ path.memory, .memory rect { stroke: var(--memory) } path.io, .io rect { stroke: 
 b.memory { color: var(--memory) } b.io { color: var(--io) }
 </style>)";
 
-std::string left_out(size_t count, const char* what) { return text("<p><small>", count, " more ", what, " are not shown.</small></p>"); }
+std::string left_out(size_t count, const char* what) {
+  return text("<p><small>", count, " more ", what, " are not shown.</small></p>");
+}
 
 std::string listing(const std::vector<DiffLine>& lines, bool marked) {
   std::string html = "<pre>";
@@ -56,15 +58,20 @@ std::string listing(std::string_view words) {
 std::string draw_module(Module module) {
   std::string html;
   std::vector<Function> functions = module.functions();
-  std::stable_partition(functions.begin(), functions.end(), [](Function function) { return bool(function.attr("entry")); });
+  std::stable_partition(functions.begin(), functions.end(),
+                        [](Function function) { return bool(function.attr("entry")); });
   for (size_t i = 0; i < std::min(functions.size(), k_max_drawn_functions); ++i) {
     const size_t nodes = functions[i].body().size() + functions[i].parameters().size();
-    html += text(i < 3 ? "<details open>" : "<details>", "<summary>@", escape_markup(functions[i].name()), " <small>", nodes, " nodes</small></summary>",
-                 nodes <= k_max_drawn_nodes ? text("<div class='drawing'>", draw_function(functions[i]), "</div>")
-                                            : text("<p>Only functions of up to ", k_max_drawn_nodes, " nodes are drawn.</p>"),
+    html += text(i < 3 ? "<details open>" : "<details>", "<summary>@", escape_markup(functions[i].name()), " <small>",
+                 nodes, " nodes</small></summary>",
+                 nodes <= k_max_drawn_nodes
+                     ? text("<div class='drawing'>", draw_function(functions[i]), "</div>")
+                     : text("<p>Only functions of up to ", k_max_drawn_nodes, " nodes are drawn.</p>"),
                  "</details>");
   }
-  return functions.size() > k_max_drawn_functions ? html + left_out(functions.size() - k_max_drawn_functions, "functions") : html;
+  return functions.size() > k_max_drawn_functions
+             ? html + left_out(functions.size() - k_max_drawn_functions, "functions")
+             : html;
 }
 
 class Report {
@@ -78,13 +85,15 @@ class Report {
     ir_ = std::move(now);
     // Once the steps are ordered, the edges no longer tell the whole story.
     if (!module.has_property("ordered")) {
-      graph_ = text("<p>After ", escape_markup(pass.label), ". Dashed edges carry the <b class='memory'>memory</b> and <b class='io'>I/O</b> state.</p>",
+      graph_ = text("<p>After ", escape_markup(pass.label),
+                    ". Dashed edges carry the <b class='memory'>memory</b> and <b class='io'>I/O</b> state.</p>",
                     draw_module(module));
     }
   }
 
   /// `module` is null if the compilation failed.
-  std::string page(const std::string& title, const Pipeline& pipeline, Module module, const std::string& failure) const {
+  std::string page(const std::string& title, const Pipeline& pipeline, Module module,
+                   const std::string& failure) const {
     std::vector<std::pair<const char*, std::string>> sections;
     if (!failure.empty()) sections.emplace_back("Failure", listing(failure));
     sections.insert(sections.end(), {{"Passes", pass_table()}, {"Changes", changes_}, {"Graph", graph_}});
@@ -98,7 +107,8 @@ class Report {
       links += text("<a href='#", name, "'>", name, "</a> ");
       body += text("<h2 id='", name, "'>", name, "</h2>\n", content, '\n');
     }
-    return text(k_head, "<title>", escape_markup(title), "</title><h1>", escape_markup(title), "</h1><nav>", links, "</nav>\n", body, "</html>\n");
+    return text(k_head, "<title>", escape_markup(title), "</title><h1>", escape_markup(title), "</h1><nav>", links,
+                "</nav>\n", body, "</html>\n");
   }
 
  private:
@@ -111,9 +121,10 @@ class Report {
     }
     std::string html = "<table><tr><th>Pass<th>Functions<th>Nodes<th>ms<th>Outcome<th>";
     for (const auto& [pass, functions, nodes] : rows_) {
-      html += text(pass.result == PassResult::Changed ? "<tr>" : "<tr class='idle'>", "<td>", escape_markup(pass.label), "<td>", functions, "<td>", nodes, "<td>",
-                   fixed(pass.milliseconds, 2), "<td>", result_name(pass.result), "<td><div class='bar' style='width:",
-                   fixed(k_longest_bar * pass.milliseconds / longest, 0), "px'></div>");
+      html += text(
+          pass.result == PassResult::Changed ? "<tr>" : "<tr class='idle'>", "<td>", escape_markup(pass.label), "<td>",
+          functions, "<td>", nodes, "<td>", fixed(pass.milliseconds, 2), "<td>", result_name(pass.result),
+          "<td><div class='bar' style='width:", fixed(k_longest_bar * pass.milliseconds / longest, 0), "px'></div>");
     }
     return text(html, "<tr><th>Total<td><td><th>", fixed(total, 2), "<td><td></table>");
   }

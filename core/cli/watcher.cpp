@@ -19,7 +19,8 @@ std::string timing_table(const std::vector<PassMeasurement>& measurements) {
   TableRows rows{{"pass", "ms", "functions", "nodes", "outcome"}};
   double total = 0;
   for (const auto& [pass, functions, nodes] : measurements) {
-    rows.push_back({pass.label, fixed(pass.milliseconds, 2), text(functions), text(nodes), text(result_name(pass.result))});
+    rows.push_back(
+        {pass.label, fixed(pass.milliseconds, 2), text(functions), text(nodes), text(result_name(pass.result))});
     total += pass.milliseconds;
   }
   rows.push_back({"total", fixed(total, 2)});
@@ -30,8 +31,9 @@ std::string timing_table(const std::vector<PassMeasurement>& measurements) {
 std::string timing_json(const std::vector<PassMeasurement>& measurements) {
   std::string json;
   for (const auto& [pass, functions, nodes] : measurements) {
-    json += text(json.empty() ? "[\n" : ",\n", R"(  {"pass": ")", pass.label, R"(", "ms": )", fixed(pass.milliseconds, 3),
-                 R"(, "functions": )", functions, R"(, "nodes": )", nodes, R"(, "outcome": ")", result_name(pass.result), "\"}");
+    json += text(json.empty() ? "[\n" : ",\n", R"(  {"pass": ")", pass.label, R"(", "ms": )",
+                 fixed(pass.milliseconds, 3), R"(, "functions": )", functions, R"(, "nodes": )", nodes,
+                 R"(, "outcome": ")", result_name(pass.result), "\"}");
   }
   return json + "\n]\n";
 }
@@ -49,13 +51,15 @@ class Watcher {
 
   void after(const PassRecord& pass, Module module) {
     activity_ = "preparing kernels";
-    module.log(GRAFT_LOG_INFO, text(pass.label, ": ", result_name(pass.result), " in ", fixed(pass.milliseconds, 2), " ms"));
+    module.log(GRAFT_LOG_INFO,
+               text(pass.label, ": ", result_name(pass.result), " in ", fixed(pass.milliseconds, 2), " ms"));
     if (arguments_.timing || !arguments_.timing_json.empty()) {
       measurements_.push_back({pass, module.functions().size(), count_nodes(module)});
     }
     if (!arguments_.dump_dir.empty() && pass.result == PassResult::Changed) {
       make_folder(arguments_.dump_dir);
-      write_file(text(arguments_.dump_dir, dumps_ < 10 ? "/0" : "/", dumps_, '-', pass.label, ".gir"), print_module(module));
+      write_file(text(arguments_.dump_dir, dumps_ < 10 ? "/0" : "/", dumps_, '-', pass.label, ".gir"),
+                 print_module(module));
       ++dumps_;
     }
   }
@@ -83,7 +87,8 @@ class Watcher {
     const std::string& folder = arguments_.reproducer_dir;
     if (running_ == nullptr) return {};
     if (folder.empty()) {
-      return is_bug(failure.kind) ? "\nnote: with --reproducer DIR, graft writes the IR and the pipeline that show this" : "";
+      return is_bug(failure.kind) ? "\nnote: with --reproducer DIR, graft writes the IR and the pipeline that show this"
+                                  : "";
     }
     PipelineDescription alone = pipeline_.description();
     alone.steps = {*running_};
@@ -105,7 +110,8 @@ class Watcher {
   std::string activity_ = "reading";
   Stopwatch stopwatch_;
   double next_progress_ms_ = k_progress_delay_ms;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0 && (arguments_.log_level == "warning" || arguments_.log_level == "off");
+  bool on_terminal_ =
+      isatty(STDERR_FILENO) != 0 && (arguments_.log_level == "warning" || arguments_.log_level == "off");
   bool showing_ = false;
 };
 

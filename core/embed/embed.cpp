@@ -12,15 +12,21 @@ namespace {
 
 struct OwnedFailure : GraftFailure {
   explicit OwnedFailure(Failure failure) : GraftFailure{}, kept(std::move(failure)) {
-    static_cast<GraftFailure&>(*this) = {static_cast<uint32_t>(kept.kind), kept.name.c_str(), kept.message.c_str(), kept.file.c_str(),
-                                         kept.line, kept.column, kept.report.c_str()};
+    static_cast<GraftFailure&>(*this) = {static_cast<uint32_t>(kept.kind),
+                                         kept.name.c_str(),
+                                         kept.message.c_str(),
+                                         kept.file.c_str(),
+                                         kept.line,
+                                         kept.column,
+                                         kept.report.c_str()};
   }
 
   Failure kept;
 };
 
 /// For when there is no memory even for the failure.
-constexpr GraftFailure k_out_of_memory{GRAFT_ERROR_INTERRUPTED, "MemoryError", "out of memory", "", 0, 0, "MemoryError: out of memory"};
+constexpr GraftFailure k_out_of_memory{GRAFT_ERROR_INTERRUPTED,     "MemoryError", "out of memory", "", 0, 0,
+                                       "MemoryError: out of memory"};
 
 template <class Body>
 GraftFailure* guarded(const Body& body) noexcept {
@@ -64,11 +70,13 @@ struct Signature : GraftEntry {
   Signature(const Program& owner, const Entry& described) : GraftEntry{}, entry(&described), program(&owner) {
     const auto keep = [&](std::string_view string) { return strings.emplace_back(string).c_str(); };
     for (const Node parameter : visible_parameters(described)) {
-      declarations.push_back({keep(parameter_name(described, declarations.size())), keep(print_type(parameter.type()))});
+      declarations.push_back(
+          {keep(parameter_name(described, declarations.size())), keep(print_type(parameter.type()))});
     }
     for (const Attr result : described.function.attr("results").items()) results.push_back(keep(result.string()));
-    static_cast<GraftEntry&>(*this) = {described.name.c_str(), declarations.data(), declarations.size(),
-                                       keep(print_type(described.function.result_type())), results.data(), results.size()};
+    static_cast<GraftEntry&>(*this) = {described.name.c_str(), declarations.data(),
+                                       declarations.size(),    keep(print_type(described.function.result_type())),
+                                       results.data(),         results.size()};
   }
 };
 
@@ -88,14 +96,16 @@ struct SharedProgram {
 std::vector<Declaration> read_declarations(const GraftDeclaration* declarations, size_t count) {
   std::vector<Declaration> result;
   for (const GraftDeclaration& declaration : given(declarations, count, "a list of declarations")) {
-    result.push_back({given(declaration.name, "a declaration's name"), given(declaration.type, "a declaration's type")});
+    result.push_back(
+        {given(declaration.name, "a declaration's name"), given(declaration.type, "a declaration's type")});
   }
   return result;
 }
 
 ModuleHooks read_hooks(const GraftCompileOptions& options) {
   CompileLimits limits{options.time_limit, options.memory_limit};
-  if (options.is_cancelled != nullptr) limits.is_cancelled = [&options] { return options.is_cancelled(options.user) != 0; };
+  if (options.is_cancelled != nullptr)
+    limits.is_cancelled = [&options] { return options.is_cancelled(options.user) != 0; };
   const auto log = [&options](uint32_t level, std::string_view message) {
     if (options.log != nullptr) options.log(options.user, level, std::string(message).c_str());
   };
@@ -115,7 +125,8 @@ Executable create_executable(const std::string& path, const GraftCompileOptions&
                          .imports = read_declarations(options.imports, options.import_count),
                          .hooks = read_hooks(options)};
   for (const GraftEntryRequest& entry : given(options.entries, options.entry_count, "the list of entries")) {
-    request.entries.push_back({given(entry.name, "an entry's name"), read_declarations(entry.parameters, entry.parameter_count)});
+    request.entries.push_back(
+        {given(entry.name, "an entry's name"), read_declarations(entry.parameters, entry.parameter_count)});
   }
   if (request.entries.empty()) request.entries.emplace_back();
   return compile_executable(Pipeline(choice), request, {});
@@ -127,7 +138,8 @@ bool conforms(const GraftValue& value, Type type) {
     const Range<Type> members = type.children();
     return std::any_of(members.begin(), members.end(), [&](Type member) { return conforms(value, member); });
   }
-  if (value.kind != static_cast<uint32_t>(type.kind()) || value.dtype != static_cast<uint32_t>(type.dtype())) return false;
+  if (value.kind != static_cast<uint32_t>(type.kind()) || value.dtype != static_cast<uint32_t>(type.dtype()))
+    return false;
   if (type.is_tensor()) {
     const Sizes sizes = TensorView(value).dims, dims = type.dims();
     return std::equal(sizes.begin(), sizes.end(), dims.begin(), dims.end(),
@@ -151,7 +163,8 @@ HostFunction adapt(const Program& program, const GraftImport& import, Type resul
     }
     GraftValue value{};
     ValueMaker(program, heap, ValueMaker::Tensors::Copy).make(result, result_type, value);
-    if (!conforms(value, result_type)) raise_error("TypeError", text("'", name, "' must return ", print_type(result_type)));
+    if (!conforms(value, result_type))
+      raise_error("TypeError", text("'", name, "' must return ", print_type(result_type)));
     return value;
   };
 }
@@ -172,7 +185,8 @@ InstanceOptions instance_options(const Program& program, const GraftInstanceOpti
     const auto import = std::find_if(supplied.begin(), supplied.end(), [&](const GraftImport& candidate) {
       return candidate.call != nullptr && given(candidate.name, "an import's name") == declared.first;
     });
-    if (import == supplied.end()) refuse(text("the program imports '", declared.first, "', which the options do not supply"));
+    if (import == supplied.end())
+      refuse(text("the program imports '", declared.first, "', which the options do not supply"));
     result.imports.emplace(declared.first, adapt(program, *import, declared.second.type()));
   }
   return result;
@@ -195,7 +209,8 @@ struct GraftInstance {
                shared->executable.source) {}
 
   const GraftData& call(const Entry& entry, std::span<const GraftData> arguments) {
-    if (busy.exchange(true, std::memory_order_acquire)) refuse("the instance is already in a call", "give each thread its own");
+    if (busy.exchange(true, std::memory_order_acquire))
+      refuse("the instance is already in a call", "give each thread its own");
     const auto leave = [](std::atomic<bool>* flag) { flag->store(false, std::memory_order_release); };
     const std::unique_ptr<std::atomic<bool>, decltype(leave)> entered(&busy, leave);
     return runner.call(entry, arguments);
@@ -225,7 +240,8 @@ GraftFailure* graft_data_copy(const GraftData* source, const GraftData* destinat
 GraftFailure* graft_program_create(const char* path, const GraftCompileOptions* options, GraftProgram** program) {
   return guarded([&] {
     *given(program, "the place for the program") = nullptr;
-    *program = new GraftProgram{std::make_shared<SharedProgram>(create_executable(given(path, "the path"), read_options(options)))};
+    *program = new GraftProgram{
+        std::make_shared<SharedProgram>(create_executable(given(path, "the path"), read_options(options)))};
   });
 }
 
@@ -239,7 +255,8 @@ GraftFailure* graft_program_save(const GraftProgram* program, const char* path) 
 }
 
 const GraftEntry* graft_program_entry(const GraftProgram* program, size_t index) {
-  return program != nullptr && index < program->shared->signatures.size() ? &program->shared->signatures[index] : nullptr;
+  return program != nullptr && index < program->shared->signatures.size() ? &program->shared->signatures[index]
+                                                                          : nullptr;
 }
 
 const GraftEntry* graft_program_find_entry(const GraftProgram* program, const char* name) {
@@ -250,7 +267,8 @@ const GraftEntry* graft_program_find_entry(const GraftProgram* program, const ch
   return nullptr;
 }
 
-GraftFailure* graft_instance_create(const GraftProgram* program, const GraftInstanceOptions* options, GraftInstance** instance) {
+GraftFailure* graft_instance_create(const GraftProgram* program, const GraftInstanceOptions* options,
+                                    GraftInstance** instance) {
   return guarded([&] {
     *given(instance, "the place for the instance") = nullptr;
     *instance = new GraftInstance(*given(program, "the program"), read_options(options));
@@ -259,8 +277,8 @@ GraftFailure* graft_instance_create(const GraftProgram* program, const GraftInst
 
 void graft_instance_destroy(GraftInstance* instance) { delete instance; }
 
-GraftFailure* graft_instance_call(GraftInstance* instance, const GraftEntry* entry, const GraftData* arguments, size_t count,
-                                  GraftData* result) {
+GraftFailure* graft_instance_call(GraftInstance* instance, const GraftEntry* entry, const GraftData* arguments,
+                                  size_t count, GraftData* result) {
   return guarded([&] {
     const auto& signature = *static_cast<const Signature*>(given(entry, "the entry"));
     if (signature.program != given(instance, "the instance")->shared->executable.program.get()) {

@@ -13,7 +13,8 @@ static GraftNode negated(GraftModule* module, GraftNode node) {
 static int32_t rewrite(GraftModule* module, GraftFunction function) {
   const GraftApi* api = module->api;
   int32_t outcome = GRAFT_PASS_UNCHANGED;
-  for (GraftNode node = api->function_get(module, function)->first; node.id != 0; node = api->node_get(module, node)->next) {
+  for (GraftNode node = api->function_get(module, function)->first; node.id != 0;
+       node = api->node_get(module, node)->next) {
     const GraftNode original = negated(module, negated(module, node));
     if (original.id == 0 || api->node_get(module, node)->use_count == 0) continue;
     if (api->node_replace_uses(module, node, original) != GRAFT_OK) return GRAFT_PASS_FAILED;

@@ -5,7 +5,8 @@
 int main(int count, char** words) {
   using namespace graft::embed;
   try {
-    const Program program(count > 1 ? words[1] : "smooth.py", {.entries = {{"main", {{"sample", "f32[3]"}, {"weight", "float"}}}}});
+    const Program program(count > 1 ? words[1] : "smooth.py",
+                          {.entries = {{"main", {{"sample", "f32[3]"}, {"weight", "float"}}}}});
     Instance instance(program);
     const int64_t dims[] = {3};
     const float sample[] = {4, 8, 12};

@@ -9,11 +9,13 @@ using namespace graft;
 void run_tanh(Launch& launch) {
   const TensorView x = launch.contiguous(0);
   const TensorView result = launch.make_result(x.dims);
-  std::transform(x.as<float>(), x.as<float>() + x.count(), result.as<float>(), [](float value) { return std::tanh(value); });
+  std::transform(x.as<float>(), x.as<float>() + x.count(), result.as<float>(),
+                 [](float value) { return std::tanh(value); });
 }
 
 const char* object_to_matmul(const Application& application) {
-  return application.operand(0).rank() == 2 && application.operand(1).rank() == 2 ? nullptr : "it only multiplies matrices";
+  return application.operand(0).rank() == 2 && application.operand(1).rank() == 2 ? nullptr
+                                                                                  : "it only multiplies matrices";
 }
 
 void run_matmul(Launch& launch) {
@@ -25,7 +27,8 @@ void run_matmul(Launch& launch) {
   for (int64_t i = 0; i < rows; ++i) {
     launch.poll();  // Lets a long product be cancelled.
     for (int64_t k = 0; k < depth; ++k) {
-      for (int64_t j = 0; j < columns; ++j) result[i * columns + j] += a.as<float>()[i * depth + k] * b.as<float>()[k * columns + j];
+      for (int64_t j = 0; j < columns; ++j)
+        result[i * columns + j] += a.as<float>()[i * depth + k] * b.as<float>()[k * columns + j];
     }
   }
 }

@@ -35,7 +35,8 @@ GRAFT_PLUGIN("my_ops", "0.1.0", plugin) {
                  .help = "(x, limit): moves each element towards zero by at most the limit.",
                  .infer = infer_softshrink});
   // Every shipped pipeline falls back to `reference`, so a kernel there runs on all of them.
-  Backend(plugin, "reference").add_kernel({.operation = "my_ops.softshrink", .prepare = [](const Application& application) {
-    return Kernel(application.result.dtype() == DType::F32 ? softshrink<float> : softshrink<double>);
-  }});
+  Backend(plugin, "reference")
+      .add_kernel({.operation = "my_ops.softshrink", .prepare = [](const Application& application) {
+                     return Kernel(application.result.dtype() == DType::F32 ? softshrink<float> : softshrink<double>);
+                   }});
 }

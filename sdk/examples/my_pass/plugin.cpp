@@ -13,7 +13,8 @@ int64_t whole_exponent(Node node, int64_t limit) {
   if (!node.is("power") || !node.effects().empty() || node.operand(0).type() != node.type()) return 0;
   const Type exponent = node.operand(1).type();
   const double value = exponent.is_scalar() ? exponent.value().real(0) : 0;
-  return value >= 2 && value <= static_cast<double>(limit) && value == std::floor(value) ? static_cast<int64_t>(value) : 0;
+  return value >= 2 && value <= static_cast<double>(limit) && value == std::floor(value) ? static_cast<int64_t>(value)
+                                                                                         : 0;
 }
 
 Outcome expand_powers(Module module, Attr options) {

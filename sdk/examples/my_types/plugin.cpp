@@ -29,7 +29,8 @@ T& object(const Launch& launch) {
 /// Refuses operands that are not of the wanted kind, element type and rank.
 void expect(const Application& application, const Types& wanted) {
   const auto fits = [](Type given, Type type) {
-    return given.kind() == type.kind() && given.dtype() == type.dtype() && given.rank() == type.rank() && given.name() == type.name();
+    return given.kind() == type.kind() && given.dtype() == type.dtype() && given.rank() == type.rank() &&
+           given.name() == type.name();
   };
   const Types& given = application.operands;
   if (std::equal(given.begin(), given.end(), wanted.begin(), wanted.end(), fits)) return;

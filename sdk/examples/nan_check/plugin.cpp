@@ -21,8 +21,9 @@ bool computes_floats(Node node) {
 void insert_check(Node node) {
   const Builder builder = Builder::after(node);
   const Nodes users = node.users();
-  const Node checked = builder.apply("check", {node, builder.apply("equal", {node, node})},
-                                     {{"error", "FloatingPointError"}, {"message", text(node.op().name(), " produced a NaN")}});
+  const Node checked =
+      builder.apply("check", {node, builder.apply("equal", {node, node})},
+                    {{"error", "FloatingPointError"}, {"message", text(node.op().name(), " produced a NaN")}});
   for (const Node user : users) {
     Nodes operands = user.operands();
     std::replace(operands.begin(), operands.end(), node, checked);

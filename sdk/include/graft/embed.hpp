@@ -64,8 +64,13 @@ struct Data : GraftData {
   /// Row-major without `strides`.
   static Data tensor(DType type, const void* first, Sizes sizes, Sizes steps = {}) {
     require(steps.empty() || steps.size() == sizes.size(), "a tensor with a stride for each dimension");
-    return GraftData{GRAFT_DATA_TENSOR, static_cast<uint16_t>(type), 0, sizes.size(), {.elements = const_cast<void*>(first)},
-                     sizes.data(), steps.empty() ? nullptr : steps.data()};
+    return GraftData{GRAFT_DATA_TENSOR,
+                     static_cast<uint16_t>(type),
+                     0,
+                     sizes.size(),
+                     {.elements = const_cast<void*>(first)},
+                     sizes.data(),
+                     steps.empty() ? nullptr : steps.data()};
   }
 
   template <class T>
@@ -93,11 +98,15 @@ struct Data : GraftData {
   bool boolean() const { return require(kind == GRAFT_DATA_BOOL, "a bool"), as.integer != 0; }
   int64_t integer() const { return require(kind == GRAFT_DATA_INT, "an int"), as.integer; }
   double real() const { return require(kind == GRAFT_DATA_FLOAT, "a float"), as.real; }
-  std::string_view string() const { return require(kind == GRAFT_DATA_STRING, "a string"), std::string_view(as.text, count); }
+  std::string_view string() const {
+    return require(kind == GRAFT_DATA_STRING, "a string"), std::string_view(as.text, count);
+  }
   Sizes shape() const { return require(kind == GRAFT_DATA_TENSOR, "a tensor"), Sizes(dims, count); }
 
   /// Of a tuple, list or dict.
-  size_t size() const { return require(kind >= GRAFT_DATA_TUPLE && kind <= GRAFT_DATA_DICT, "a tuple, list or dict"), count; }
+  size_t size() const {
+    return require(kind >= GRAFT_DATA_TUPLE && kind <= GRAFT_DATA_DICT, "a tuple, list or dict"), count;
+  }
   Data operator[](size_t index) const { return require(index < size(), "that long"), as.items[index]; }
 
   /// Of a dict or a named tuple.
@@ -167,16 +176,29 @@ class Program {
       return kept.data();
     };
     std::vector<GraftEntryRequest> entries;
-    for (const auto& [name, parameters] : options.entries) entries.push_back({name.c_str(), list(parameters), parameters.size()});
+    for (const auto& [name, parameters] : options.entries)
+      entries.push_back({name.c_str(), list(parameters), parameters.size()});
     std::vector<const char*> settings;
     for (const std::string& setting : options.settings) settings.push_back(setting.c_str());
     settings.push_back(nullptr);
-    const auto log = [](void* user, uint32_t level, const char* message) { static_cast<CompileOptions*>(user)->log(level, message); };
+    const auto log = [](void* user, uint32_t level, const char* message) {
+      static_cast<CompileOptions*>(user)->log(level, message);
+    };
     const auto is_cancelled = [](void* user) { return static_cast<CompileOptions*>(user)->is_cancelled() ? 1 : 0; };
-    const GraftCompileOptions raw{sizeof raw, options.pipeline.c_str(), settings.data(), options.plugin_path.c_str(),
-                                  entries.data(), entries.size(), list(options.state), options.state.size(),
-                                  list(options.imports), options.imports.size(), options.time_limit, options.memory_limit,
-                                  const_cast<CompileOptions*>(&options), options.log ? +log : nullptr,
+    const GraftCompileOptions raw{sizeof raw,
+                                  options.pipeline.c_str(),
+                                  settings.data(),
+                                  options.plugin_path.c_str(),
+                                  entries.data(),
+                                  entries.size(),
+                                  list(options.state),
+                                  options.state.size(),
+                                  list(options.imports),
+                                  options.imports.size(),
+                                  options.time_limit,
+                                  options.memory_limit,
+                                  const_cast<CompileOptions*>(&options),
+                                  options.log ? +log : nullptr,
                                   options.is_cancelled ? +is_cancelled : nullptr};
     GraftProgram* program = nullptr;
     Failure::check(graft_program_create(path.c_str(), &raw, &program));
@@ -234,8 +256,12 @@ class Instance {
     return result;
   }
 
-  Data call(const GraftEntry& entry, std::initializer_list<Data> arguments = {}) { return call(entry, std::span(arguments)); }
-  Data call(const char* entry, std::initializer_list<Data> arguments = {}) { return call(state_->program.entry(entry), arguments); }
+  Data call(const GraftEntry& entry, std::initializer_list<Data> arguments = {}) {
+    return call(entry, std::span(arguments));
+  }
+  Data call(const char* entry, std::initializer_list<Data> arguments = {}) {
+    return call(state_->program.entry(entry), arguments);
+  }
 
   Data get(const char* name) {
     Data value;
@@ -273,12 +299,24 @@ class Instance {
       for (const Import& import : options.imports) {
         imports.push_back({import.name.c_str(), &supplied.emplace_back(Supplied{&import}), Supplied::call});
       }
-      const auto print = [](void* user, const char* text, size_t length) { static_cast<InstanceOptions*>(user)->print({text, length}); };
+      const auto print = [](void* user, const char* text, size_t length) {
+        static_cast<InstanceOptions*>(user)->print({text, length});
+      };
       const auto allocate = [](void* user, size_t size) { return static_cast<InstanceOptions*>(user)->allocate(size); };
-      const auto free = [](void* user, void* block, size_t size) { static_cast<InstanceOptions*>(user)->free(block, size); };
-      const GraftInstanceOptions plain{sizeof plain, options.threads, options.seed, options.memory_limit, options.time_limit,
-                                       imports.data(), imports.size(), &options, options.print ? +print : nullptr,
-                                       options.allocate ? +allocate : nullptr, options.free ? +free : nullptr};
+      const auto free = [](void* user, void* block, size_t size) {
+        static_cast<InstanceOptions*>(user)->free(block, size);
+      };
+      const GraftInstanceOptions plain{sizeof plain,
+                                       options.threads,
+                                       options.seed,
+                                       options.memory_limit,
+                                       options.time_limit,
+                                       imports.data(),
+                                       imports.size(),
+                                       &options,
+                                       options.print ? +print : nullptr,
+                                       options.allocate ? +allocate : nullptr,
+                                       options.free ? +free : nullptr};
       GraftInstance* instance = nullptr;
       Failure::check(graft_instance_create(program.raw(), &plain, &instance));
       raw.reset(instance);

@@ -1,0 +1,7 @@
+graft_add_test(embed_test SOURCES embed_test.cpp LIBRARIES graft::graft)
+set_tests_properties(embed_test PROPERTIES LABELS threads)
+
+add_executable(call_cost call_cost.cpp)
+target_link_libraries(call_cost PRIVATE graft::graft)
+set_target_properties(call_cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_compile_definitions(call_cost PRIVATE TRIVIAL_PROGRAM="${CMAKE_CURRENT_SOURCE_DIR}/trivial.py")

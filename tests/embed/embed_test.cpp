@@ -1,0 +1,228 @@
+// The embedding API as an application uses it, on each shipped pipeline.
+#include <graft/dlpack.h>
+
+#include <atomic>
+#include <catch2/catch.hpp>
+#include <graft/embed.hpp>
+#include <optional>
+#include <thread>
+
+#include "tests/scratch.hpp"
+
+namespace graft::embed {
+namespace {
+
+using Catch::Contains;
+using Floats = std::vector<float>;
+
+constexpr int64_t k_two[] = {2}, k_three[] = {3}, k_square[] = {2, 2};
+
+Program compile(const std::string& source, CompileOptions options) {
+  const test::Scratch scratch;
+  return Program(scratch.write("p.py", "import numpy as np\n" + source), options);
+}
+
+std::string each_pipeline() { return GENERATE(as<std::string>(), "reference", "stream", "cpu"); }
+
+TEST_CASE("signatures, defaults and nested values") {
+  const Program program =
+      compile(R"(
+def main(pair, items, scale=2.0):
+    return {"sum": pair[0] + pair[1] * scale, "items": [i + 1 for i in items], "rest": (None, "word", True)}
+)",
+              {.pipeline = each_pipeline(),
+               .entries = {{"main", {{"pair", "(f32[n], f32[n])"}, {"items", "list<int>"}, {"scale", "float"}}}}});
+  const GraftEntry& entry = program.entry();
+  REQUIRE(entry.parameter_count == 3);
+  CHECK(
+      (std::string(entry.parameters[0].name) == "pair" && std::string(entry.parameters[0].type) == "(f32[n], f32[n])"));
+
+  Instance instance(program);
+  const float x[] = {1, 2, 3, 4};
+  const int64_t backwards[] = {-2};
+  const Data pair[] = {Data::tensor(x, k_two), Data::tensor(x + 3, k_two, backwards)}, items[] = {5, 6};
+  const Data result = instance.call(entry, {Data::tuple(pair), Data::list(items)});
+  CHECK(result.at("sum").to_vector<float>() == Floats{9, 6});
+  CHECK((result.at("items").kind == GRAFT_DATA_LIST && result.at("items")[1].integer() == 7));
+  CHECK((result.at("rest")[0].is_none() && result.at("rest")[1].string() == "word" && result.at("rest")[2].boolean()));
+
+  const Data uneven[] = {Data::tensor(x, k_two), Data::tensor(x, k_three)};
+  CHECK_THROWS_WITH(instance.call(entry, {Data::tuple(uneven), Data::list({})}), Contains("n is already 2"));
+  CHECK_THROWS_WITH(instance.call(entry, {Data::tuple(pair)}), Contains("needs a value for 'items'"));
+  CHECK_THROWS_WITH(instance.call(entry, {1, 2, 3, 4}), Contains("takes 3 arguments"));
+  CHECK(instance.call(entry, {Data::tuple(pair), Data::list({}), 1}).at("sum").to_vector<float>() == Floats{5, 4});
+}
+
+TEST_CASE("buffers are written only where the caller allows it, and are never kept") {
+  const Program program =
+      compile(R"(
+kept = np.zeros(2, dtype=np.float32)
+def add(a, b):
+    a += b
+    return a
+def swap(x):
+    global kept
+    old, kept = kept, x
+    return old
+)",
+              {.pipeline = each_pipeline(),
+               .entries = {{"add", {{"a", "f32[2]"}, {"b", "f32[2]"}}}, {"swap", {{"x", "f32[2]"}}}}});
+  Instance instance(program);
+  Floats a{1, 2, 3}, b{10, 20};
+  CHECK(instance.call("add", {Data::tensor(a.data(), k_two), Data::tensor(a.data() + 1, k_two)}).to_vector<float>() ==
+        Floats{3, 5});
+  CHECK(a == Floats{1, 2, 3});
+  instance.call("add", {Data::writable(a.data(), k_two), Data::tensor(b.data(), k_two)});
+  CHECK(a == Floats{11, 22, 3});
+  CHECK_THROWS_WITH(instance.call("add", {Data::writable(a.data(), k_two), Data::tensor(a.data() + 1, k_two)}),
+                    Contains("overlaps"));
+  CHECK_THROWS_WITH(instance.call("swap", {Data::tensor(DType::F32, reinterpret_cast<char*>(a.data()) + 1, k_two)}),
+                    Contains("aligned"));
+
+  instance.call("swap", {Data::writable(Floats{7, 8}.data(), k_two)});
+  const Data old = instance.call("swap", {Data::tensor(b.data(), k_two)});
+  CHECK_THROWS_WITH(old.copy_to(Data::writable(a.data(), k_three)), Contains("dimensions"));
+  const int64_t every_other[] = {2};
+  old.copy_to(Data::writable(a.data(), k_two, every_other));
+  CHECK(a == Floats{7, 22, 8});
+  CHECK(instance.call("add", {old, old}).to_vector<float>() == Floats{14, 16});
+}
+
+TEST_CASE("state belongs to an instance, survives a failure, and is saved as declared") {
+  const test::Scratch scratch;
+  compile(R"(
+count = 0
+step = 1
+def main(divisor):
+    global count
+    count += step
+    print(count)
+    return count // divisor
+)",
+          {.pipeline = each_pipeline(),
+           .entries = {{"main", {{"divisor", "int"}}}},
+           .state = {{"count", "int"}, {"step", "int"}}})
+      .save(scratch.path("p.graft"));
+  const Program program(scratch.path("p.graft"));
+  CHECK(program.entries().size() == 1);
+  std::string printed;
+  Instance first(program, {.print = [&](std::string_view words) { printed += words; }}), second(program);
+  first.set("step", 10);
+  try {
+    first.call("main", {0});
+    FAIL("no failure");
+  } catch (const Failure& failure) {
+    CHECK((failure->kind == GRAFT_ERROR_RAISED && std::string(failure->name) == "ZeroDivisionError" &&
+           failure->line == 9));
+  }
+  CHECK(first.call("main", {1}).integer() == 20);
+  CHECK((first.get("count").integer() == 20 && second.get("count").integer() == 0));
+  CHECK(printed == "10\n20\n");
+  CHECK_THROWS_WITH(first.set("step", 0.5), Contains("must be int"));
+  CHECK_THROWS_WITH(first.get("other"), Contains("not declared as state"));
+}
+
+TEST_CASE("the application supplies functions") {
+  const Program program = compile(
+      "import app\ndef main(n):\n    return app.sense(n, np.ones(3)) + app.sense(n, np.ones(3))\n",
+      {.pipeline = each_pipeline(), .entries = {{"main", {{"n", "int"}}}}, .imports = {{"app.sense", "f32[2]"}}});
+  CHECK_THROWS_WITH(Instance(program), Contains("imports 'app.sense'"));
+  Floats reading{0, 0, 0};
+  const auto sense = [&](std::span<const Data> arguments) {
+    if (arguments[0].integer() == 0) throw std::runtime_error("no signal");
+    reading[0] += static_cast<float>(arguments[1].shape()[0]);
+    return Data::tensor(reading.data(), arguments[0].integer() == 2 ? k_two : k_three);
+  };
+  Instance instance(program, {.imports = {{"app.sense", sense}}});
+  CHECK_THROWS_WITH(instance.call("main", {0}), Contains("p.py:4:") && Contains("RuntimeError: app.sense: no signal"));
+  CHECK(instance.call("main", {2}).to_vector<float>() == Floats{9, 0});
+  CHECK_THROWS_WITH(instance.call("main", {3}), Contains("must return f32[2]"));
+}
+
+TEST_CASE("limits and cancellation leave the instance usable") {
+  const Program program =
+      compile(R"(
+def main(size, endless):
+    print("started")
+    n = len(np.nonzero(np.ones(size))[0])
+    while endless > 0:
+        endless = endless % 7 + 1
+    return n
+)",
+              {.pipeline = each_pipeline(), .entries = {{"main", {{"size", "int"}, {"endless", "int"}}}}});
+  std::atomic<bool> started = false;
+  int64_t blocks = 0, total_blocks = 0;
+  {
+    Instance instance(
+        program,
+        {.memory_limit = 1 << 20,
+         .print = [&](std::string_view) { started = true; },
+         .allocate = [&](size_t size) { return ++blocks, ++total_blocks, operator new(size, std::align_val_t{64}); },
+         .free = [&](void* block, size_t) { --blocks, operator delete(block, std::align_val_t{64}); }});
+    const std::jthread canceller([&](const std::stop_token& stop) {
+      while (!started && !stop.stop_requested()) std::this_thread::yield();
+      instance.cancel();
+    });
+    CHECK_THROWS_WITH(instance.call("main", {1, 1}), Contains("KeyboardInterrupt"));
+    CHECK_THROWS_WITH(instance.call("main", {1'000'000, 0}), Contains("MemoryError"));
+    CHECK(instance.call("main", {1000, 0}).integer() == 1000);
+  }
+  CHECK((blocks == 0 && total_blocks > 0));
+  Instance timed(program, {.time_limit = 0.05});
+  for (int i = 0; i < 2; ++i) CHECK_THROWS_WITH(timed.call("main", {1, 1}), Contains("TimeoutError"));
+}
+
+TEST_CASE("one program serves many threads") {
+  const Program program = compile(R"(
+total = np.zeros((96, 96), dtype=np.float32)
+def main(k):
+    total[...] += np.full((96, 96), k, dtype=np.float32) @ np.eye(96, dtype=np.float32)
+    return float(total[k, 1]) / (k % 5)
+)",
+                                  {.pipeline = each_pipeline(), .entries = {{"main", {{"k", "int"}}}}});
+  std::array<double, 4> results{};
+  std::vector<std::jthread> threads;
+  for (size_t k = 1; k <= results.size(); ++k) {
+    threads.emplace_back([&, k] {
+      Instance instance(program);
+      for (int i = 0; i < 3; ++i) {
+        const Data zero = 0;
+        graft_failure_destroy(graft_instance_call(instance.raw(), &program.entry(), &zero, 1, nullptr));
+        results[k - 1] = instance.call("main", {k}).real();
+      }
+    });
+  }
+  threads.clear();
+  CHECK(results == std::array<double, 4>{3, 3, 3, 3});
+}
+
+TEST_CASE("compilations fail as values, can be stopped, and run side by side") {
+  const std::string good = "def main():\n    return 1\n";
+  CHECK_THROWS_WITH(compile("def main(:\n", {}), Contains("p.py:2:") && Contains("def main(:"));
+  CHECK_THROWS_WITH(compile(good, {.settings = {"specialise.x=1"}}), Contains("did you mean 'specialize'?"));
+  CHECK_THROWS_WITH(compile(good, {.time_limit = 1e-9}), Contains("TimeoutError"));
+  CHECK_THROWS_WITH(compile(good, {.is_cancelled = [] { return true; }}), Contains("KeyboardInterrupt"));
+  CHECK_THROWS_WITH(Failure::check(graft_program_create(nullptr, nullptr, nullptr)), Contains("is null"));
+  std::optional<Program> other;
+  std::jthread compiler([&] { other = compile(good, {}); });
+  Instance instance(compile(good, {}));
+  compiler.join();
+  CHECK(instance.call("main").integer() == 1);
+  CHECK_THROWS_WITH(instance.call(other->entry()), Contains("another program"));
+}
+
+TEST_CASE("DLPack tensors go in and come out") {
+  Instance instance(compile("def main(x):\n    return x.T + 1\n", {.entries = {{"main", {{"x", "i16[2,2]"}}}}}));
+  int16_t elements[] = {0, 1, 2, 3, 4};
+  DLTensor tensor{elements, {kDLCPU, 0}, 2, {kDLInt, 16, 1}, const_cast<int64_t*>(k_square), nullptr, sizeof(int16_t)};
+  Data data;
+  REQUIRE(graft_data_from_dlpack(&tensor, &data) == GRAFT_OK);
+  const Data result = instance.call("main", {data});
+  REQUIRE(graft_data_to_dlpack(&result, &tensor) == GRAFT_OK);
+  CHECK((tensor.dtype.bits == 16 && static_cast<int16_t*>(tensor.data)[tensor.strides[1]] == 4));
+  tensor.device.device_type = kDLCUDA;
+  CHECK(graft_data_from_dlpack(&tensor, &data) == GRAFT_FAILED);
+}
+
+}  // namespace
+}  // namespace graft::embed

@@ -1,0 +1,320 @@
+#!/usr/bin/env python3
+"""Use the graft command as its users do. GRAFT_BUILD names the build tree. Needs no NumPy."""
+
+import html.parser
+import json
+import os
+import shutil
+import struct
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("GRAFT_BUILD", ROOT / "build")).resolve()
+FAULTY = BUILD / "tests/cli/libfaulty.so"
+SUM = "def main(a, b):\n    print('adding')\n    return (a + b) * 2.0\n"
+SUM_INPUTS = ["--input", "a=1.5", "--input", "b=2.0"]
+
+
+def field(number: int, value: int | str | bytes) -> bytes:
+    """One protobuf field, for values and lengths below 128."""
+    if isinstance(value, int):
+        return bytes([number << 3, value])
+    data = value.encode() if isinstance(value, str) else value
+    return bytes([number << 3 | 2, len(data)]) + data
+
+
+class Case(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.write("sum.py", SUM)
+
+    def write(self, name: str, content: str | bytes) -> str:
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    def read(self, name: str) -> bytes:
+        return (self.folder / name).read_bytes()
+
+    def graft(self, *words: str, status: int = 0, says: tuple[str, ...] = (), **variables: str) -> str:
+        """Standard output, once the status and the words on either stream have been checked."""
+        command, environment = [str(BUILD / "bin/graft"), *words], {**os.environ, **variables}
+        done = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=300)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        for part in says:
+            self.assertIn(part, done.stdout + done.stderr)
+        return done.stdout
+
+    def faulty_pipeline(self, step: str = "misbehave") -> str:
+        edits = f"edits: [{{insert: {step}, after: specialize}}]"
+        return self.write("p.yaml", f"version: 1\nextends: stream\nplugins: [{{path: {FAULTY}}}]\n{edits}\n")
+
+
+class Running(Case):
+    def test_summary_follows_what_is_printed(self) -> None:
+        self.assertEqual(self.graft("run", "sum.py", *SUM_INPUTS), "adding\nresult: float = 7.0\n")
+
+    def test_results_are_flattened_and_read_back(self) -> None:
+        source = "import numpy as np\ndef main(n):\n    return {'a': [n, None], 'b': (np.eye(n)[::-1], 'é')}, n > 1\n"
+        self.assertEqual(self.graft("run", self.write("f.py", source), "--input", "n=2", "--output-dir", "o/p"), "")
+        tails = [struct.pack("<q", 2), struct.pack("<4d", 0, 1, 1, 0), "é".encode("utf-32-le"), b"\n\1"]
+        self.assertEqual(len(list((self.folder / "o/p").iterdir())), len(tails))
+        for index, tail in enumerate(tails):
+            self.assertTrue(self.read(f"o/p/{index}.npy").endswith(tail), index)
+        same = self.write("same.py", "def main(x):\n    return x\n")
+        self.graft("run", same, "--input", "x=(o/p/1.npy, 3)", says=("result[0]: f64[2,2] = [0.0, 1.0, 1.0, 0.0]",))
+        self.graft("run", same, "--input", "x=[[1], [2]]", "--type", "x=u8[?,1]", says=("u8[2,1] = [1, 2]",))
+        self.graft("run", same, "--input", "x=[300]", "--type", "x=u8[?]", status=1, says=("not a valid u8",))
+        self.write("short.npy", self.read("o/p/1.npy")[:-1])
+        self.graft("run", same, "--input", "x=short.npy", status=1, says=("short.npy: it is truncated",))
+
+    def test_inputs_of_every_kind(self) -> None:
+        source = "def main(d, l, s, n, k=4):\n    l.append(k)\n    print(d['a'], l, s, n)\n"
+        inputs = ["d={'a': (1, 2.5)}", "l=[1, 2]", "s='a=b'", "n=None"]
+        flags = [word for item in inputs for word in ("--input", item)]
+        self.assertEqual(self.graft("run", self.write("f.py", source), *flags), "(1, 2.5) [1, 2, 4] a=b None\n")
+
+    def test_a_failure_shows_its_line(self) -> None:
+        name = self.write("f.py", "def main(n):\r\n\tprint('é', n)\r\n\treturn 1 // n\r\n")
+        says = ("f.py:3:", "ZeroDivisionError", "    3 | \treturn 1 // n\n      | \t")
+        self.assertEqual(self.graft("run", name, "--input", "n=0", "--output-dir", "o", status=3, says=says), "é 0\n")
+        self.assertEqual(list((self.folder / "o").iterdir()), [])
+
+    def test_limits(self) -> None:
+        endless = self.write("e.py", "def main(n):\n    while n > 0:\n        n = n % 7 + 1\n")
+        greedy = self.write("g.py", "import numpy as np\ndef main(n):\n    return np.ones(n)\n")
+        for pipeline in ("reference", "stream", "cpu"):
+            common = ["--pipeline", pipeline, "--input", "n=100000000"]
+            self.graft("run", greedy, *common, "--memory-limit", "500", status=3, says=("MemoryError",))
+            self.graft("compile", endless, *common, "-o", "e.graft")
+            command = [BUILD / "bin/graft", "run", "e.graft", "--input", "n=1", "--time-limit", "0.3"]
+            done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300)
+            self.assertIn("TimeoutError", done.stderr)
+
+    def test_wrong_usage_and_refusals(self) -> None:
+        for words, status, message in (
+            ("", 2, "Usage"),
+            ("rn sum.py", 2, "did you mean 'run'?"),
+            ("run sum.py --inptu a=1", 2, "did you mean '--input'?"),
+            ("run sum.py --input a", 2, "NAME=VALUE"),
+            ("run sum.py --threads -1", 2, "--threads"),
+            ("compile sum.py -o out.bin", 2, ".graft"),
+            ("run absent.py", 1, "absent.py"),
+            ("run sum.txt", 1, "no front end"),
+            ("run sum.py --input a=1 --input a=2", 1, "given twice"),
+            ("run sum.py --input a=(1 --input b=1", 1, "--input a: column 3"),
+            ("run sum.py --type a=f33[2]", 1, "the type of 'a'"),
+            ("run sum.py --type a=int --input a=1.5 --input b=1", 1, "must be int"),
+            ("run sum.py --type a=int --input b=1", 1, "needs a value for 'a'"),
+            ("run sum.py --pipeline strem", 1, "did you mean 'stream'?"),
+            ("opt sum.py --stop-after specialise", 1, "did you mean 'specialize'?"),
+        ):
+            with self.subTest(words):
+                self.graft(*words.split(), status=status, says=(message,))
+
+    def test_bench(self) -> None:
+        figures = json.loads(self.graft("bench", "sum.py", *SUM_INPUTS, "--runs", "3", "--json"))
+        self.assertTrue(0 < figures["min_us"] <= figures["median_us"] and figures["compile_ms"] > 0)
+
+    def test_every_dump_runs_to_the_same_result(self) -> None:
+        watch = ["--dump-dir", "d", "--timing-json", "t.json", "--pipeline", "stream"]
+        expected = self.graft("run", "sum.py", *SUM_INPUTS, *watch)
+        changed = [row["pass"] for row in json.loads(self.read("t.json")) if row["outcome"] == "changed"]
+        dumps = sorted((self.folder / "d").iterdir())
+        self.assertEqual([dump.stem[3:] for dump in dumps], changed)
+        for dump in dumps:
+            with self.subTest(dump.name):
+                self.assertEqual(self.graft("run", str(dump), *SUM_INPUTS, "--pipeline", "stream"), expected)
+
+    def test_an_operation_of_a_custom_onnx_domain(self) -> None:
+        def value(name: str, shape: bytes) -> bytes:
+            return field(1, name) + field(2, field(1, field(1, 1) + field(2, shape)))
+
+        node = field(1, "x") + field(1, "t") + field(2, "y") + field(4, "softshrink") + field(7, "my_ops")
+        pair = field(1, field(1, 2))
+        graph = field(1, node) + field(11, value("x", pair)) + field(11, value("t", b"")) + field(12, value("y", pair))
+        opsets = field(8, field(1, "") + field(2, 17)) + field(8, field(1, "my_ops") + field(2, 1))
+        run = [
+            "run",
+            self.write("m.onnx", field(1, 8) + field(7, graph) + opsets),
+            "--input",
+            "x=[3, -0.5]",
+            "--input",
+            "t=1",
+        ]
+        self.graft(*run, status=1, says=("my_ops.softshrink",))
+        pipeline = ["--pipeline", str(ROOT / "sdk/examples/my_ops/pipeline.yaml")]
+        self.graft(*run, *pipeline, says=("y: f32[2] = [2.0, 0.0]",), GRAFT_PLUGIN_DIR=str(BUILD / "tests/examples"))
+
+
+class SavedPrograms(Case):
+    def test_entries_and_weights_survive(self) -> None:
+        source = "import numpy as np\nw = np.arange(500.0)\ndef f(i):\n    return w[i]\ndef g(x):\n    return x + 1\n"
+        entries = ["--entry", "f", "--entry", "g", "--type", "f.i=int", "--type", "g.x=float"]
+        self.graft("compile", self.write("m.py", source), *entries, "-o", "m.graft")
+        (self.folder / "m.py").unlink()
+        self.graft("run", "m.graft", "--entry", "f", "--input", "i=-1", says=("499.0",))
+        self.graft("run", "m.graft", "--entry", "g", "--input", "x=2", says=("float = 3.0",))
+        self.graft("run", "m.graft", "--entry", "f", "--input", "i=500", status=3, says=("m.py:4", "IndexError"))
+        self.graft("run", "m.graft", status=1, says=("no entry 'main'",))
+        for name in (b"python_frontend", b"specializer", b"simplifier"):
+            self.assertNotIn(name, self.read("m.graft"))
+
+    def test_damage_is_refused(self) -> None:
+        self.graft("compile", "sum.py", *SUM_INPUTS, "-o", "sum.graft")
+        good = self.read("sum.graft")
+        flipped = [
+            good[:i] + bytes([good[i] ^ 1]) + good[i + 1 :] for i in (0, 8, 16, 24, 32, len(good) // 2, len(good) - 1)
+        ]
+        for bad in (b"", good[:20], good[:-1], good + b"\0", *flipped):
+            self.graft("run", self.write("bad.graft", bad), *SUM_INPUTS, status=1, says=("cannot load bad.graft",))
+
+    def test_a_failed_compilation_leaves_the_old_file(self) -> None:
+        self.graft("compile", self.write("f.py", "def main(:\n"), "-o", self.write("f.graft", "old"), status=1)
+        self.assertEqual(self.read("f.graft"), b"old")
+
+
+class Pipelines(Case):
+    def test_shipped_pipelines_replay(self) -> None:
+        for name in ("reference", "stream", "cpu"):
+            resolved = self.graft("check", name, "--resolved")
+            self.assertEqual(self.graft("check", self.write("r.yaml", resolved), "--resolved"), resolved)
+
+    def test_the_shipped_schema_is_current(self) -> None:
+        current = json.loads(self.graft("plugins", "--schema", "--pipeline", "stream"))["definitions"]["step"]["allOf"]
+        shipped = json.loads((ROOT / "configs/pipeline.schema.json").read_text())["definitions"]["step"]["allOf"]
+        for rule in current:
+            self.assertIn(rule, shipped, "run: build/bin/graft plugins --schema > configs/pipeline.schema.json")
+
+    def test_faults_name_their_cause_and_a_way_out(self) -> None:
+        for text, *messages in (
+            ("edits: [{insert: simplfy, after: specialize}]", "p.yaml:3:18:", "did you mean 'simplify'?"),
+            ("edits: [{remove: specialize}]", "needs the property 'typed'", "put 'specialize' before it"),
+            ("passes: []", "add 'specialize'"),
+            ("backends: [cpu]", "the plugin 'cpu' has it"),
+            ("backends: []", "no 'backends'"),
+            ("edits: [{set: lower-labels, options: {keep_call: yes}}]", "did you mean 'keep_calls'?"),
+            ("edits: [{set: lower-labels, options: {keep_calls: 7}}]", "p.yaml:3:51:", "true or false"),
+            ("plugins: [simplifer]", "'simplifer' was not found", "did you mean 'simplifier'?"),
+            ("plugins: [{name: simplifier, version: 99}]", "pinned to version 99"),
+        ):
+            with self.subTest(text):
+                pipeline = self.write("p.yaml", f"version: 1\nextends: stream\n{text}\n")
+                self.graft("check", pipeline, status=1, says=tuple(messages))
+
+    def test_a_missing_line_is_named(self) -> None:
+        whole = (ROOT / "configs/stream.yaml").read_text()
+        for plugin in ("python_frontend", "tensor_ops", "numpy_ops", "specializer", "label_lowering", "reference"):
+            with self.subTest(plugin):
+                pipeline = self.write("p.yaml", whole.replace(f"  - {plugin}\n", ""))
+                self.graft("run", "sum.py", *SUM_INPUTS, "--pipeline", pipeline, status=1, says=(f"plugin '{plugin}'",))
+
+    def test_a_group_repeats_until_nothing_changes(self) -> None:
+        run = ["opt", "sum.py", *SUM_INPUTS, "--timing-json", "t.json"]
+        run += ["--pipeline", self.faulty_pipeline("{repeat: [misbehave], limit: 3}")]
+        for fault, rounds, says in (("none", 1, ()), ("restless", 3, ("warning: p.yaml:4:", "its limit"))):
+            self.graft(*run, "--set", f"misbehave.fault={fault}", says=says)
+            self.assertEqual([row["pass"] for row in json.loads(self.read("t.json"))].count("misbehave"), rounds)
+
+
+class Plugins(Case):
+    def test_files_that_are_no_plugins(self) -> None:
+        for content, message in (
+            (b"text", "not a shared library"),
+            (FAULTY.read_bytes()[:5000], "truncated"),
+            ((BUILD / "lib/libgraft.so").read_bytes(), "not a graft plugin"),
+        ):
+            pipeline = self.write("p.yaml", f"version: 1\nplugins: [{{path: {self.write('libx.so', content)}}}]\n")
+            self.graft("check", pipeline, status=1, says=("p.yaml:2:11:", "libx.so", message))
+
+    def test_the_search_path(self) -> None:
+        shutil.copy(FAULTY, self.folder)
+        pipeline = self.write("p.yaml", "version: 1\nextends: reference\nplugins: [{name: faulty, version: 1.10}]\n")
+        self.graft("check", pipeline, status=1, says=("'faulty' was not found",), GRAFT_PLUGIN_PATH=":")
+        self.graft("check", pipeline, GRAFT_PLUGIN_PATH=f"/absent:{self.folder}")
+        self.graft(
+            "plugins", "faulty", "--plugin-path", ".", says=("faulty 1.10.2", "option count (integer; default 1)")
+        )
+        self.write("p.yaml", self.read("p.yaml").replace(b"1.10", b"1.1"))
+        self.graft("check", pipeline, "--plugin-path", ".", status=1, says=("has version 1.10.2",))
+
+    def test_faults_at_loading(self) -> None:
+        for fault, message in (
+            ("newer", "interface version"),
+            ("duplicate", "'specializer'"),
+            ("exception", "on purpose"),
+        ):
+            self.graft("check", self.faulty_pipeline(), status=1, says=("libfaulty.so", message), FAULT=fault)
+
+    def test_faults_in_a_pass_and_their_reproducers(self) -> None:
+        run = ["run", "sum.py", *SUM_INPUTS, "--pipeline", self.faulty_pipeline(), "--reproducer", "r"]
+        for fault, message in (("exception", "on purpose"), ("handle", "broke its contract"), ("ir", "invalid IR")):
+            says = ("plugin 'faulty'", message)
+            self.graft(*run, "--set", f"misbehave.fault={fault}", status=1, says=says)
+            self.graft("opt", "r/input.gir", "--pipeline", "r/pipeline.yaml", "--all-passes", status=1, says=says)
+        self.graft(*run, "--set", "misbehave.fault=endless", "--time-limit", "0.2", status=1, says=("TimeoutError",))
+
+    def test_bisect(self) -> None:
+        bisect = ["bisect", "sum.py", *SUM_INPUTS, "--pipeline", self.faulty_pipeline()]
+        self.graft(*bisect, says=("no pass changes",))
+        says = ("the pass 'misbehave' changes the outcome: result has -1.0 instead of 7.0",)
+        self.graft(*bisect, "--set", "misbehave.fault=result", status=1, says=says)
+
+    def test_file_tests_fail_when_they_should(self) -> None:
+        name = self.write("t.py", f"# Intent.\n# passes: specialize\n# types: a=int; b=int\n{SUM}")
+        self.graft("test", name, status=1, says=("+graft 1",))
+        self.graft("test", name, "--update")
+        self.graft("test", name, says=("1 passed, 0 failed",))
+        self.write(name, self.read(name).replace(b"(a + b)", b"(a - b)"))
+        self.graft("test", name, status=1, says=("subtract",))
+        self.write(name, f"# Intent.\n# passes: specialize\n# types: a=int; b=int\n# error: never\n{SUM}")
+        self.graft("test", name, "--update", status=1, says=("there was none",))
+
+    def test_new_plugin_refuses_to_do_harm(self) -> None:
+        self.graft("new-plugin", "../x", status=1, says=("cannot name a plugin",))
+        self.graft("new-plugin", "simplify", status=1, says=("is taken",))
+        self.graft("new-plugin", "mine", "-o", ".", status=1, says=("not an empty folder",))
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, markup: str) -> None:
+        super().__init__()
+        self.elements: list[tuple[str, str | None]] = []
+        self.text = ""
+        self.feed(markup)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.elements.append((tag, dict(attrs).get("class")))
+
+    def handle_data(self, data: str) -> None:
+        self.text += data
+
+
+class Report(Case):
+    MARKUP = "</pre></svg><img src=x>&amp;"
+
+    def report(self) -> Path:
+        name = self.write("<img>.py", SUM.replace("adding", self.MARKUP))
+        self.graft("report", name, *SUM_INPUTS, "--pipeline", "stream", "-o", "r.html")
+        return self.folder / "r.html"
+
+    def check(self, page: Page) -> None:
+        self.assertNotIn("img", [tag for tag, _ in page.elements])
+        self.assertIn(("path", "io"), page.elements)
+        for part in (self.MARKUP, "<img>.py", "convert-monads", "Stream", "Placement"):
+            self.assertIn(part, page.text)
+
+    def test_user_text_stays_text(self) -> None:
+        self.check(Page(self.report().read_text()))
+
+    @unittest.skipUnless(shutil.which("chromium"), "needs Chromium, which './dev test --full' installs")
+    def test_in_a_browser(self) -> None:
+        flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--dump-dom"]
+        command = ["chromium", *flags, f"--user-data-dir={self.folder}/profile", self.report().as_uri()]
+        self.check(Page(subprocess.run(command, capture_output=True, text=True, timeout=300, check=True).stdout))
+
+
+if __name__ == "__main__":
+    unittest.main()

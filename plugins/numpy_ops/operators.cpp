@@ -48,14 +48,16 @@ Node expand_unary(const Emitter& emit, const Nodes& operands) {
   return apply(emit, operator_name(emit, k_unary_operators), {operands[0]});
 }
 
+void require_same_kind(DType from, DType to) {
+  if (is_same_kind_cast(from, to)) return;
+  raise_error("TypeError", text("Cannot cast from ", info(from).numpy_name, " to ", info(to).numpy_name,
+                                " with casting rule 'same_kind'"));
+}
+
 Node write_output(const Emitter& emit, Node target, Node result) {
   const Type type = target.type();
-  const DType computed = numeric_dtype(result);
   if (!type.is_tensor()) type_error("the output must be an array");
-  if (!is_same_kind_cast(computed, type.dtype())) {
-    raise_error("TypeError", text("Cannot cast the output from ", info(computed).numpy_name, " to ",
-                                  info(type.dtype()).numpy_name, " with casting rule 'same_kind'"));
-  }
+  require_same_kind(numeric_dtype(result), type.dtype());
   if (result.type().rank() > type.rank()) {
     raise_error("ValueError", text("non-broadcastable output operand with shape ", shape_text(type.dims()),
                                    " doesn't match the broadcast shape ", shape_text(result.type().dims())));
@@ -73,9 +75,32 @@ Node expand_output(const Emitter& emit, const Nodes& operands) {
   return is_none(operands[1]) ? operands[0] : write_output(emit, operands[1], operands[0]);
 }
 
+/// The argument `dtype` of a universal function is the element type in which it computes.
+Node apply_ufunc_in(const Emitter& emit, std::string_view name, Nodes inputs, DType dtype) {
+  for (Node& input : inputs) {
+    const DType source =
+        is_python_number(input) ? result_dtype({input.type(), emit.module().scalar_type(dtype)}) : numeric_dtype(input);
+    require_same_kind(source, dtype);
+    input = emit.to_numpy(emit.to_operand(input, dtype));
+  }
+  const Node result = apply_ufunc(emit, name, inputs);
+  if (result.type().dtype() != dtype) refuse(text("'", name, "' does not give that dtype"), "use astype on the result");
+  return result;
+}
+
 Node expand_ufunc(const Emitter& emit, const Nodes& operands) {
-  const Node result = apply_ufunc(emit, emit.attr("name").string(), {operands.begin(), operands.end() - 1});
-  return expand_output(emit, {result, operands.back()});
+  const std::string_view name = emit.attr("name").string();
+  const Nodes inputs(operands.begin(), operands.end() - 3);
+  const Node out = operands[inputs.size()];
+  const Node where = operands[inputs.size() + 1];
+  const Node dtype = operands.back();
+  const Node result =
+      is_none(dtype) ? apply_ufunc(emit, name, inputs) : apply_ufunc_in(emit, name, inputs, dtype_argument(dtype));
+  if (where.type().integer() == 1) return expand_output(emit, {result, out});
+  if (is_none(out)) refuse("'where' without 'out' leaves elements undefined", "pass 'out', or use np.where");
+  if (numeric_dtype(where) != DType::Bool) raise_error("TypeError", "'where' must hold bools");
+  require_same_kind(result.type().dtype(), numeric_dtype(out));
+  return write_output(emit, out, emit("select", {where, emit.cast(result, out.type().dtype()), out}));
 }
 
 Node expand_where(const Emitter& emit, const Nodes& operands) {
@@ -125,7 +150,8 @@ void add_operators(const Plugin& plugin) {
           {"np.binary", "np.binary{operator}(a, b): Python's `a + b` and the like.", 2, 2, expand_binary},
           {"np.inplace", "np.inplace{operator}(a, b): Python's `a += b`; returns the new `a`.", 2, 2, expand_inplace},
           {"np.unary", "np.unary{operator}(a): Python's -a, +a, ~a or abs(a).", 1, 0, expand_unary},
-          {"np.ufunc", "np.ufunc{name}(operands..., out): a primitive under NumPy's rules.", 2, 2, expand_ufunc},
+          {"np.ufunc", "np.ufunc{name}(inputs..., out, where, dtype): a primitive under NumPy's rules.", 4, 2,
+           expand_ufunc},
           {"np.output", "np.output(result, out): the result, written to `out` unless None.", 2, 0, expand_output},
           {"np.where", "np.where(condition, a, b): as in NumPy.", 3, 3, expand_where},
           {"np.truth", "np.truth(a): Python's bool(a).", 1, 0, expand_truth},

@@ -36,6 +36,15 @@ DType result_dtype(const Types& operands) {
   return number_kind(weak) > number_kind(strong) ? weak : strong;
 }
 
+DType real_result_dtype(const Types& operands) {
+  DType dtype = DType::F16;
+  for (const Type operand : operands) {
+    if (operand.is(Kind::Number)) return promote(result_dtype(operands), DType::F16);
+    dtype = promote(dtype, operand.dtype());
+  }
+  return dtype;
+}
+
 bool is_same_kind_cast(DType from, DType to) {
   constexpr std::string_view k_families = "buif";
   return k_families.find(info(from).family) <= k_families.find(info(to).family);

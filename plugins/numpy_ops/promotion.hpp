@@ -11,8 +11,8 @@ DType promote(DType a, DType b);
 /// As np.result_type: a Python number counts only by its kind.
 DType result_dtype(const Types& operands);
 
-/// The smallest float that holds the element type, as the functions of real numbers choose it.
-inline DType real_dtype(DType dtype) { return promote(dtype, DType::F16); }
+/// The smallest float that holds them, in which the functions of real numbers compute.
+DType real_result_dtype(const Types& operands);
 
 /// Whether NumPy's rule "same_kind" allows the cast.
 bool is_same_kind_cast(DType from, DType to);

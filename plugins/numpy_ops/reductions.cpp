@@ -33,6 +33,20 @@ Node reduced_count(const Emitter& emit, Node x, Node axes) {
   return emit.product(sizes);
 }
 
+/// The result, or `out` with its elements. Unlike elsewhere, nothing is broadcast.
+Node deliver(const Emitter& emit, Node result, Node out) {
+  if (is_none(out)) return result;
+  if (!out.type().is_tensor() || out.type().dtype() != result.type().dtype()) {
+    refuse("'out' must be an array with the dtype of the result", "assign the result with out[...] = result");
+  }
+  Node fits = emit.boolean(rank_of(out) == rank_of(result));
+  for (int64_t axis = 0; axis < std::min(rank_of(out), rank_of(result)); ++axis) {
+    fits = emit.both(fits, emit("equal", {emit.dim(out, axis), emit.dim(result, axis)}));
+  }
+  emit("write", {out, emit.require(result, fits, "ValueError", "'out' does not have the shape of the result")});
+  return out;
+}
+
 Node expand_count(const Emitter& emit, const Nodes& operands) {
   numeric_dtype(operands[0]);
   return reduced_count(emit, operands[0], reduced_axes(emit, operands[0], operands[1]));
@@ -48,8 +62,9 @@ Node expand_reduce(const Emitter& emit, const Nodes& operands) {
   const Node axes = reduced_axes(emit, x, operands[1]);
   const std::string_view primitive = kind == "any" || kind == "mean" ? "sum" : (kind == "all" ? "product" : kind);
   const Node result = emit.to_numpy(emit("reduce", {x, axes}, {{"kind", primitive}, {"keepdims", keepdims != 0}}));
-  if (kind != "mean") return result;
-  return emit.cast(apply_ufunc(emit, "divide", {result, reduced_count(emit, x, axes)}), dtype);
+  if (kind != "mean") return deliver(emit, result, operands[4]);
+  return deliver(emit, emit.cast(apply_ufunc(emit, "divide", {result, reduced_count(emit, x, axes)}), dtype),
+                 operands[4]);
 }
 
 Node expand_arg_reduce(const Emitter& emit, const Nodes& operands) {
@@ -70,7 +85,7 @@ Node expand_cumulate(const Emitter& emit, const Nodes& operands) {
       emit.cast(operands[0], dtype_argument(operands[2], accumulator_dtype(kind, numeric_dtype(operands[0]))));
   const bool is_flat = is_none(operands[1]) || rank_of(x) == 0;
   const Node axis = is_none(operands[1]) ? emit.integer(0) : emit.to_index(operands[1]);
-  return emit("cumulate", {is_flat ? emit.flatten(x) : x, axis}, {{"kind", kind}});
+  return deliver(emit, emit("cumulate", {is_flat ? emit.flatten(x) : x, axis}, {{"kind", kind}}), operands[3]);
 }
 
 }  // namespace
@@ -79,11 +94,12 @@ void add_reductions(const Plugin& plugin) {
   add_generic_operations(
       plugin,
       {
-          {"np.reduce", "np.reduce{kind}(x, axis, dtype, keepdims): sum, product, minimum, maximum, any, all or mean.",
-           4, 1, expand_reduce},
+          {"np.reduce",
+           "np.reduce{kind}(x, axis, dtype, keepdims, out): sum, product, minimum, maximum, any, all or mean.", 5, 1,
+           expand_reduce},
           {"np.count", "np.count(x, axis): how many elements a reduction combines.", 2, 1, expand_count},
           {"np.arg_reduce", "np.arg_reduce{kind}(x, axis, keepdims): argmin or argmax.", 3, 1, expand_arg_reduce},
-          {"np.cumulate", "np.cumulate{kind}(x, axis, dtype): cumsum or cumprod.", 3, 1, expand_cumulate},
+          {"np.cumulate", "np.cumulate{kind}(x, axis, dtype, out): cumsum or cumprod.", 4, 1, expand_cumulate},
       });
 }
 

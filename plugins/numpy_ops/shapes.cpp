@@ -35,6 +35,7 @@ Node expand_reverse_axes(const Emitter& emit, const Nodes& operands) {
   numeric_dtype(operands[0]);
   std::vector<int64_t> order;
   for (int64_t axis = rank_of(operands[0]); axis-- > 0;) order.push_back(axis);
+  if (is_python_number(operands[0])) return as_tensor(emit, operands[0]);
   return order.size() < 2 ? operands[0] : emit("transpose", {operands[0], emit.integers(order)});
 }
 
@@ -67,7 +68,7 @@ Node expand_move_axis(const Emitter& emit, const Nodes& operands) {
 Node expand_squeeze_from(const Emitter& emit, const Nodes& operands) {
   const Node x = array_operand(emit, operands[0]);
   const int64_t axis = emit.attr("axis").integer(0);
-  if (axis >= rank_of(x)) return x;
+  if (axis >= rank_of(x)) return operands[0].type().is(Kind::Scalar) ? operands[0] : x;
   const auto drop = [axis](const Emitter& side, const Nodes& array) {
     return side.again({side("squeeze", {array[0], side.integers({axis})})}, {{"axis", axis}});
   };
@@ -99,8 +100,7 @@ Node expand_result_type(const Emitter& emit, const Nodes& operands) {
     const Type type = operand.type();
     types.push_back(type.is_numeric() ? type : emit.module().scalar_type(dtype_argument(operand)));
   }
-  const DType dtype = result_dtype(types);
-  return emit.dtype(emit.attr("real").boolean(false) ? real_dtype(dtype) : dtype);
+  return emit.dtype(emit.attr("real").boolean(false) ? real_result_dtype(types) : result_dtype(types));
 }
 
 Node expand_dtype_property(const Emitter& emit, const Nodes& operands) {

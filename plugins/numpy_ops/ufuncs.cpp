@@ -59,7 +59,7 @@ DType loop_dtype(std::string_view name, Loop loop, const Nodes& operands) {
   }
   if ((loop == Loop::BoolAsInt || loop == Loop::Shift) && dtype == DType::Bool) return DType::I8;
   if (loop == Loop::Division && !is_float(dtype)) return DType::F64;
-  return loop == Loop::Real ? real_dtype(dtype) : dtype;
+  return loop == Loop::Real ? real_result_dtype(types) : dtype;
 }
 
 /// No element type holds both a uint64 and a signed integer.

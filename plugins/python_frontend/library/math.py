@@ -119,6 +119,43 @@ def prod(iterable, *, start=1):
     return start
 
 
+def fsum(iterable):
+    """Keeps the exact total as floats that do not overlap, in ascending order, and rounds it once."""
+    parts, special = [], 0.0
+    for item in iterable:
+        value = __op.np.float(item)
+        if not isfinite(value):
+            special = _unless(special + value, isinf(special) & (value == -special))
+            parts = []
+            continue
+        errors = []
+        for part in parts:
+            value, error = _exact_sum(value, part)
+            if error != 0.0:
+                errors.append(error)
+        if not isfinite(value):
+            raise OverflowError("intermediate overflow in fsum")
+        errors.append(value)
+        parts = errors
+    return special if special != 0.0 else _round_parts(parts)
+
+
+def _exact_sum(a, b):
+    """The rounded sum, and what the rounding lost."""
+    total = a + b
+    return total, (b - (total - a) if fabs(a) >= fabs(b) else a - (total - b))
+
+
+def _round_parts(parts):
+    total, error = 0.0, 0.0
+    while len(parts) > 0 and error == 0.0:
+        total, error = _exact_sum(total, parts.pop())
+    # A tie was rounded to even, but the smaller parts break it.
+    if len(parts) > 0 and (error > 0.0) == (parts[-1] > 0.0) and (total + 2.0 * error) - total == 2.0 * error:
+        return total + 2.0 * error
+    return total
+
+
 # Integers
 
 

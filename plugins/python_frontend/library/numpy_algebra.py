@@ -4,9 +4,12 @@
 def dot(a, b, out=None):
     a, b = __op.np.array(a), __op.np.array(b)
     if a.ndim == 0 or b.ndim == 0:
-        return multiply(a, b, out)
+        product = a * b
+        # BLAS adds the product to zeros, which drops the sign of a zero.
+        through_blas = _is_float(product) and product.itemsize > 2 and 0 < product.ndim <= 2
+        return __op.np.output(product + 0.0 if through_blas and product.size > 1 else product, out)
     if a.ndim == 1 or b.ndim <= 2:
-        return __op.np.ufunc(a, b, out, name="matmul")
+        return __op.np.ufunc(a, b, out, True, None, name="matmul")
     return __op.np.output(tensordot(a, b, (-1, -2)), out)
 
 
@@ -21,7 +24,7 @@ def inner(a, b):
 
 def outer(a, b, out=None):
     column, row = __op.np.view(__op.np.array(a), -1, 1, name="reshape"), __op.reshape(__op.np.array(b), -1)
-    return __op.np.ufunc(column, row, out, name="multiply")
+    return __op.np.ufunc(column, row, out, True, None, name="multiply")
 
 
 def _product_of(sizes):

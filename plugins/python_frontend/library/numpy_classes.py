@@ -1,4 +1,4 @@
-"""NumPy's classes. They serve only for isinstance, which knows them by their names."""
+"""NumPy's classes. They serve only for issubdtype and isinstance, which knows them by their names."""
 
 
 def _not_constructible():
@@ -16,3 +16,10 @@ floating = lambda *_: _not_constructible()
 integer = lambda *_: _not_constructible()
 signedinteger = lambda *_: _not_constructible()
 unsignedinteger = lambda *_: _not_constructible()
+
+
+def issubdtype(arg1, arg2):
+    for abstract in (generic, number, inexact, floating, integer, signedinteger, unsignedinteger):
+        if arg2 is abstract:
+            return isinstance(dtype(arg1).type(0), abstract)
+    return dtype(arg1) == dtype(arg2)

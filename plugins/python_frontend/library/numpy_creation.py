@@ -64,6 +64,22 @@ empty = zeros
 empty_like = zeros_like
 
 
+def fromfunction(function, shape, *, dtype=float64):
+    return function(*meshgrid(*tuple(arange(size, dtype=dtype) for size in shape), indexing="ij"))
+
+
+def _raised_cosine(count, level, swing):
+    return ones(1) if count == 1 else level + swing * cos(pi * arange(1 - count, count, 2) / (count - 1))
+
+
+def hanning(M):
+    return _raised_cosine(M, 0.5, 0.5)
+
+
+def hamming(M):
+    return _raised_cosine(M, 0.54, 0.46)
+
+
 # Ranges
 
 

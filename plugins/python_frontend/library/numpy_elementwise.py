@@ -2,60 +2,66 @@
 
 # Those that are one primitive
 
-negative = lambda x, out=None: __op.np.ufunc(x, out, name="negate")
-positive = lambda x, out=None: __op.np.ufunc(x, out, name="positive")
-absolute = lambda x, out=None: __op.np.ufunc(x, out, name="abs")
-sign = lambda x, out=None: __op.np.ufunc(x, out, name="sign")
-invert = lambda x, out=None: __op.np.ufunc(x, out, name="bit_not")
-exp = lambda x, out=None: __op.np.ufunc(x, out, name="exp")
-expm1 = lambda x, out=None: __op.np.ufunc(x, out, name="expm1")
-log = lambda x, out=None: __op.np.ufunc(x, out, name="log")
-log1p = lambda x, out=None: __op.np.ufunc(x, out, name="log1p")
-log2 = lambda x, out=None: __op.np.ufunc(x, out, name="log2")
-log10 = lambda x, out=None: __op.np.ufunc(x, out, name="log10")
-sqrt = lambda x, out=None: __op.np.ufunc(x, out, name="sqrt")
-sin = lambda x, out=None: __op.np.ufunc(x, out, name="sin")
-cos = lambda x, out=None: __op.np.ufunc(x, out, name="cos")
-tan = lambda x, out=None: __op.np.ufunc(x, out, name="tan")
-arcsin = lambda x, out=None: __op.np.ufunc(x, out, name="asin")
-arccos = lambda x, out=None: __op.np.ufunc(x, out, name="acos")
-arctan = lambda x, out=None: __op.np.ufunc(x, out, name="atan")
-sinh = lambda x, out=None: __op.np.ufunc(x, out, name="sinh")
-cosh = lambda x, out=None: __op.np.ufunc(x, out, name="cosh")
-tanh = lambda x, out=None: __op.np.ufunc(x, out, name="tanh")
-arcsinh = lambda x, out=None: __op.np.ufunc(x, out, name="asinh")
-arccosh = lambda x, out=None: __op.np.ufunc(x, out, name="acosh")
-arctanh = lambda x, out=None: __op.np.ufunc(x, out, name="atanh")
-floor = lambda x, out=None: __op.np.ufunc(x, out, name="floor")
-ceil = lambda x, out=None: __op.np.ufunc(x, out, name="ceil")
-trunc = lambda x, out=None: __op.np.ufunc(x, out, name="trunc")
-rint = lambda x, out=None: __op.np.ufunc(x, out, name="round")
-isnan = lambda x, out=None: __op.np.ufunc(x, out, name="is_nan")
-isinf = lambda x, out=None: __op.np.ufunc(x, out, name="is_inf")
+negative = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="negate")
+positive = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="positive")
+absolute = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="abs")
+sign = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sign")
+invert = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="bit_not")
+exp = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="exp")
+expm1 = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="expm1")
+log = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log")
+log1p = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log1p")
+log2 = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log2")
+log10 = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log10")
+sqrt = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sqrt")
+sin = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sin")
+cos = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="cos")
+tan = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="tan")
+arcsin = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="asin")
+arccos = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="acos")
+arctan = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="atan")
+sinh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sinh")
+cosh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="cosh")
+tanh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="tanh")
+arcsinh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="asinh")
+arccosh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="acosh")
+arctanh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="atanh")
+floor = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="floor")
+ceil = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="ceil")
+trunc = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="trunc")
+rint = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="round")
+isnan = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="is_nan")
+isinf = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="is_inf")
 
-add = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="add")
-subtract = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="subtract")
-multiply = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="multiply")
-divide = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="divide")
-floor_divide = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="floor_divide")
-remainder = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="remainder")
-fmod = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="fmod")
-power = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="power")
-minimum = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="minimum")
-maximum = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="maximum")
-arctan2 = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="atan2")
-bitwise_and = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="bit_and")
-bitwise_or = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="bit_or")
-bitwise_xor = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="bit_xor")
-left_shift = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="shift_left")
-right_shift = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="shift_right")
-equal = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="equal")
-not_equal = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="not_equal")
-less = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="less")
-less_equal = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="less_equal")
-greater = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="greater")
-greater_equal = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="greater_equal")
-matmul = lambda a, b, out=None: __op.np.ufunc(a, b, out, name="matmul")
+add = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="add")
+subtract = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="subtract")
+multiply = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="multiply")
+divide = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="divide")
+floor_divide = lambda a, b, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="floor_divide")
+)
+remainder = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="remainder")
+fmod = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="fmod")
+power = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="power")
+minimum = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="minimum")
+maximum = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="maximum")
+arctan2 = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="atan2")
+bitwise_and = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="bit_and")
+bitwise_or = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="bit_or")
+bitwise_xor = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="bit_xor")
+left_shift = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="shift_left")
+right_shift = lambda a, b, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="shift_right")
+)
+equal = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="equal")
+not_equal = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="not_equal")
+less = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="less")
+less_equal = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="less_equal")
+greater = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="greater")
+greater_equal = lambda a, b, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="greater_equal")
+)
+matmul = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="matmul")
 
 abs = absolute
 acos = arccos
@@ -287,3 +293,57 @@ def round(a, decimals=0, out=None):
 
 
 around = round
+
+
+def gcd(a, b):
+    common = result_type(_operand(a), _operand(b))
+    if not _is_integer(common):
+        raise TypeError("gcd is defined for integers only")
+    a, b = broadcast_arrays(absolute(asarray(a, common)), absolute(asarray(b, common)))
+    while any(b != 0):
+        a, b = where(b != 0, b, a), asarray(a % b)
+    return positive(a)
+
+
+def lcm(a, b):
+    return absolute(floor_divide(a, gcd(a, b)) * b)
+
+
+# Methods of the functions of two elements
+
+
+def _ufunc_outer(function, a, b):
+    a, b = asarray(a), asarray(b)
+    return function(a.reshape(a.shape + _units(b)), b)
+
+
+def _ufunc_reduce(function, array, axis=0, *, keepdims=False):
+    reductions = ((add, sum), (multiply, prod), (maximum, max), (minimum, min), (logical_or, any), (logical_and, all))
+    for known, reduction in reductions:
+        if function is known:
+            return reduction(array, axis, keepdims=keepdims)
+    array = asarray(array)
+    rows = _flat(array) if axis is None else moveaxis(array, axis, 0)
+    if len(rows) == 0:
+        raise NotImplementedError("graft does not know the identity of this function")
+    return _keeping_axes(_ufunc_accumulate(function, rows)[-1, ...], array, axis, keepdims)
+
+
+def _ufunc_accumulate(function, array, axis=0):
+    if function is add:
+        return cumsum(array, axis)
+    if function is multiply:
+        return cumprod(array, axis)
+    rows = moveaxis(array, axis, 0)
+    rows = rows.astype(function(rows[:0], rows[:0]).dtype)
+    for position in range(1, len(rows)):
+        rows[position] = function(rows[position - 1], rows[position])
+    return moveaxis(rows, 0, axis)
+
+
+def _ufunc_at(function, a, indices, b):
+    positions = arange(a.size).reshape(a.shape)[indices]
+    elements = a.flatten()
+    for position, value in zip(_flat(positions), _flat(broadcast_to(b, positions.shape))):
+        elements[position] = asarray(function(elements[position], value))
+    a[...] = elements.reshape(a.shape)

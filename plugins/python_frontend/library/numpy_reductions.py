@@ -1,24 +1,24 @@
 """NumPy's reductions and statistics."""
 
 
-def sum(a, axis=None, dtype=None, *, keepdims=False):
-    return __op.np.reduce(a, axis, dtype, keepdims, kind="sum")
+def sum(a, axis=None, dtype=None, out=None, keepdims=False):
+    return __op.np.reduce(a, axis, dtype, keepdims, out, kind="sum")
 
 
-def prod(a, axis=None, dtype=None, *, keepdims=False):
-    return __op.np.reduce(a, axis, dtype, keepdims, kind="product")
+def prod(a, axis=None, dtype=None, out=None, keepdims=False):
+    return __op.np.reduce(a, axis, dtype, keepdims, out, kind="product")
 
 
-def mean(a, axis=None, dtype=None, *, keepdims=False):
-    return __op.np.reduce(a, axis, dtype, keepdims, kind="mean")
+def mean(a, axis=None, dtype=None, out=None, keepdims=False):
+    return __op.np.reduce(a, axis, dtype, keepdims, out, kind="mean")
 
 
-def any(a, axis=None, *, keepdims=False):
-    return __op.np.reduce(a, axis, None, keepdims, kind="any")
+def any(a, axis=None, out=None, keepdims=False):
+    return __op.np.reduce(a, axis, None, keepdims, out, kind="any")
 
 
-def all(a, axis=None, *, keepdims=False):
-    return __op.np.reduce(a, axis, None, keepdims, kind="all")
+def all(a, axis=None, out=None, keepdims=False):
+    return __op.np.reduce(a, axis, None, keepdims, out, kind="all")
 
 
 def _with_initial(a, axis, initial):
@@ -29,14 +29,14 @@ def _with_initial(a, axis, initial):
     return a
 
 
-def max(a, axis=None, *, keepdims=False, initial=None):
+def max(a, axis=None, out=None, keepdims=False, initial=None):
     a = a if initial is None else _with_initial(a, axis, initial)
-    return __op.np.reduce(a, axis, None, keepdims, kind="maximum")
+    return __op.np.reduce(a, axis, None, keepdims, out, kind="maximum")
 
 
-def min(a, axis=None, *, keepdims=False, initial=None):
+def min(a, axis=None, out=None, keepdims=False, initial=None):
     a = a if initial is None else _with_initial(a, axis, initial)
-    return __op.np.reduce(a, axis, None, keepdims, kind="minimum")
+    return __op.np.reduce(a, axis, None, keepdims, out, kind="minimum")
 
 
 amax = max
@@ -51,12 +51,12 @@ def argmin(a, axis=None, *, keepdims=False):
     return __op.np.arg_reduce(a, axis, keepdims, kind="minimum")
 
 
-def cumsum(a, axis=None, dtype=None):
-    return __op.np.cumulate(a, axis, dtype, kind="sum")
+def cumsum(a, axis=None, dtype=None, out=None):
+    return __op.np.cumulate(a, axis, dtype, out, kind="sum")
 
 
-def cumprod(a, axis=None, dtype=None):
-    return __op.np.cumulate(a, axis, dtype, kind="product")
+def cumprod(a, axis=None, dtype=None, out=None):
+    return __op.np.cumulate(a, axis, dtype, out, kind="product")
 
 
 def ptp(a, axis=None, *, keepdims=False):
@@ -71,8 +71,16 @@ def trace(a, offset=0, axis1=0, axis2=1):
     return sum(diagonal(a, offset, axis1, axis2), -1)
 
 
-def diff(a, n=1, axis=-1):
+def _border(a, values, axis):
+    return broadcast_to(values, __op.np.along(a, axis, 1, None)) if ndim(values) == 0 else values
+
+
+def diff(a, n=1, axis=-1, prepend=None, append=None):
     a = asarray(a)
+    if prepend is not None and n != 0:
+        a = concatenate((_border(a, prepend, axis), a), axis)
+    if append is not None and n != 0:
+        a = concatenate((a, _border(a, append, axis)), axis)
     if n < 0:
         raise ValueError("order must be non-negative")
     if n == 1:
@@ -87,6 +95,25 @@ def _difference(a, axis):
     return later != earlier if _is_bool(a) else later - earlier
 
 
+def _slope(f, spacing, axis):
+    f = moveaxis(f, axis, 0)
+    if len(f) < 2:
+        raise ValueError("Shape of array too small to calculate a numerical gradient")
+    spacing = __op.np.float(spacing) if ndim(spacing) == 0 else __op.py.refuse("uneven spacing is not supported", "use np.diff")
+    parts = ((f[1:2] - f[:1]) / spacing, (f[2:] - f[:-2]) / (2.0 * spacing), (f[-1:] - f[-2:-1]) / spacing)
+    return moveaxis(concatenate(parts), 0, axis)
+
+
+def gradient(f, *varargs, axis=None):
+    f = _as_floats(f)
+    axes = _axes_of(f, axis)
+    if len(varargs) > 1 and len(varargs) != len(axes):
+        raise TypeError("invalid number of arguments")
+    spacings, axes = _paired(varargs if len(varargs) > 0 else (1.0,), axes)
+    slopes = tuple(_slope(f, spacing, number) for spacing, number in zip(spacings, axes))
+    return slopes[0] if len(slopes) == 1 else slopes
+
+
 def trapezoid(y, x=None, dx=1.0, axis=-1):
     y = moveaxis(y, axis, -1)
     if x is not None:
@@ -98,8 +125,8 @@ def trapezoid(y, x=None, dx=1.0, axis=-1):
 
 
 def var(a, axis=None, dtype=None, *, ddof=0, keepdims=False):
-    deviation = __op.np.binary(a, __op.np.reduce(a, axis, dtype, True, kind="mean"), operator="-")
-    total = __op.np.reduce(deviation * deviation, axis, dtype, keepdims, kind="sum")
+    deviation = __op.np.binary(a, __op.np.reduce(a, axis, dtype, True, None, kind="mean"), operator="-")
+    total = __op.np.reduce(deviation * deviation, axis, dtype, keepdims, None, kind="sum")
     freedom = __op.np.float(__op.np.count(a, axis) - ddof)
     return total / __op.maximum(freedom, 0.0)
 
@@ -216,3 +243,28 @@ def nanmax(a, axis=None, *, keepdims=False):
 
 def nanmin(a, axis=None, *, keepdims=False):
     return _extreme_number(min, a, axis, keepdims, inf)
+
+
+def nanvar(a, axis=None, *, ddof=0, keepdims=False):
+    a = _as_floats(a)
+    squares = where(isnan(a), 0, square(a - nanmean(a, axis, keepdims=True)))
+    freedom = sum(~isnan(a), axis, keepdims=keepdims) - ddof
+    return _unwrap(where(freedom > 0, sum(squares, axis, keepdims=keepdims) / freedom, nan).astype(a.dtype))
+
+
+def nanstd(a, axis=None, *, ddof=0, keepdims=False):
+    return sqrt(nanvar(a, axis, ddof=ddof, keepdims=keepdims))
+
+
+def _with_some_number(a, axis, neutral):
+    if any(all(isnan(a), axis)):
+        raise ValueError("All-NaN slice encountered")
+    return _without_nan(a, neutral)
+
+
+def nanargmax(a, axis=None):
+    return argmax(_with_some_number(a, axis, -inf), axis)
+
+
+def nanargmin(a, axis=None):
+    return argmin(_with_some_number(a, axis, inf), axis)

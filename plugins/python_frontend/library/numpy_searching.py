@@ -119,6 +119,10 @@ def put_along_axis(arr, indices, values, axis):
     arr[_along_axis_subscript(arr, indices, __op.np.axis(arr, axis))] = values
 
 
+def compress(condition, a, axis=None):
+    return take(a, flatnonzero(condition), axis)
+
+
 def copyto(dst, src, *, where=True):
     __op.np.output(__op.np.where(where, src, dst), dst)
 

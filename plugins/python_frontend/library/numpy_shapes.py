@@ -100,7 +100,7 @@ def flip(m, axis=None):
     m = asarray(m)
     for number in _axes_of(m, axis):
         m = _part(m, number, None, None, -1)
-    return m
+    return _unwrap(m)
 
 
 def flipud(m):
@@ -286,6 +286,13 @@ def roll(a, shift, axis=None):
     for one_shift, one_axis in zip(shifts, axes):
         a = _roll_axis(a, one_shift, one_axis)
     return a
+
+
+def resize(a, new_shape):
+    values, count = _flat(a), _product_of(__op.np.indices(new_shape))
+    if len(values) == 0:
+        return zeros(new_shape, values.dtype)
+    return values[arange(count) % len(values)].reshape(new_shape)
 
 
 def repeat(a, repeats, axis=None):

@@ -102,6 +102,9 @@ Node find_attribute(const Builder& builder, Node value, std::string_view name, b
   if (name == "__class__") return builder.untyped("py.type", {value});
   if (is_record(type, "module ")) return module_attribute(builder, record_subject(type), name);
   if (type.is_numeric() || type.is(Kind::DType)) return numeric_attribute(builder, value, name, is_lenient);
+  if (type.is(Kind::Function) && function_name(type).starts_with("numpy.")) {
+    return library_attribute(builder, value, "numpy", "_ufunc_attribute_", "_ufunc_", name);
+  }
   if (is_record(type, "class ") || is_record(type, "namedtuple ")) {
     if (const Node member = class_member(builder, value, name)) return bind_member(builder, member, value);
     if (is_record(type, "class ")) return {};

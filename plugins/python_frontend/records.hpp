@@ -1,6 +1,7 @@
 // How Python's values that are not numbers, arrays, strings, tuples or lists appear in the IR: as records. All that
 // identifies one is in its name and fields, never in a constant, because the specializer may forget constants.
 //
+//   "tuple "               (list); an open tuple, whose length is a run-time value. Nothing changes its list
 //   "dict"                 fields are the keys, items are cells
 //   "view keys"            (dict), also "view values" and "view items"
 //   "class C"              (layout, members...); the layout's fields are the attributes of an instance
@@ -58,6 +59,9 @@ inline bool is_list(Type type) { return type.is(Kind::List) || is_fixed_list(typ
 inline bool is_tuple(Type type) {
   return type.is(Kind::Tuple) && type.name().find(' ') == std::string_view::npos && !is_list(type) && !is_dict(type);
 }
+
+inline bool is_open_tuple(Type type) { return is_record(type, "tuple "); }
+inline Node make_open_tuple(const Builder& builder, Node list) { return make_record(builder, "tuple ", {list}); }
 
 inline Names field_names(Type record) {
   Names names;

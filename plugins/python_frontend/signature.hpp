@@ -5,6 +5,7 @@
 //   name              what `__name__` gives, where that is certain
 //   parameters        the names in order, with "*" or "**" before a variadic one
 //   positional        how many take positional arguments, and `positional_only`, how many take no keywords
+//   nested            its definition may run more than once, each time making a function that is not the same
 //   defaults          by name: a known type, or the position of a bound argument
 #pragma once
 
@@ -16,6 +17,8 @@ struct Arguments {
   Nodes positional;
   Names keywords;
   Nodes keyword_values;
+  /// An open tuple of further positional arguments, if any.
+  Node spread;
 };
 
 /// Calls a value whose type is one function. Throws a type error, and builds no call, if the arguments do not fit.
@@ -23,6 +26,10 @@ Node call_function(const Builder& builder, Node callee, const Arguments& argumen
 
 /// Calls any value, through the generic operation.
 Node call_generic(const Builder& builder, Node callee, const Arguments& arguments);
+
+/// Takes `count` more positional arguments out of Arguments::spread, and returns an open tuple of the rest if
+/// `leaves_rest`.
+Node take_from_spread(const Builder& builder, Arguments& arguments, size_t count, bool leaves_rest);
 
 Node make_dict(const Builder& builder, const Names& keys, const Nodes& values);
 

@@ -90,6 +90,23 @@ def print(*values, sep=" ", end="\n", flush=False):
     __op.py.print(values, sep, end)
 
 
+def _print_all(values, sep, end):
+    __op.print(sep.join([str(value) for value in values]), end)
+
+
+def _describe(value):
+    """The text of what the operation `format` does not know, and of the tuples and lists that hold it."""
+    if isinstance(value, range):
+        return f"range({value.start}, {value.stop}" + (")" if value.step == 1 else f", {value.step})")
+    items = ", ".join([repr(item) for item in value])
+    if isinstance(value, tuple):
+        return f"({items},)" if len(value) == 1 else f"({items})"
+    if isinstance(value, list):
+        return f"[{items}]"
+    kind = "keys" if __op.py.is_kind(value, kind="view keys") else "values"
+    return f"dict_{'items' if __op.py.is_kind(value, kind='view items') else kind}([{items}])"
+
+
 def repr(value, /):
     return __op.py.format(value, "", conversion="repr")
 
@@ -163,9 +180,7 @@ def _enumerate(iterable, start=0):
 
 
 def _zip(*iterables, strict=False):
-    if strict and any(len(iterable) != len(iterables[0]) for iterable in iterables):
-        raise ValueError("zip() arguments have different lengths")
-    return __op.py.zip(*(__op.py.iter(iterable) for iterable in iterables))
+    return __op.py.zip(*(__op.py.iter(iterable) for iterable in iterables), strict=strict)
 
 
 def _map(function, iterable, /, *iterables):
@@ -199,9 +214,17 @@ def iter(iterable, /):
 def next(iterator, default=..., /):
     if __op.py.has_next(iterator):
         return __op.py.next(iterator)[0]
+    return _exhausted(default)
+
+
+def _exhausted(default):
     if default is ...:
         raise StopIteration
     return default
+
+
+def _export_list(items):
+    return [__op.py.export(item) for item in items]
 
 
 def _gather(iterator):

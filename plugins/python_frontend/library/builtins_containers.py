@@ -133,9 +133,9 @@ def _list_copy(items):
 
 def _list_extend(items, iterable, /):
     if isinstance(iterable, list):
-        # By position, since it may be the list that grows.
-        for position in range(len(iterable)):
-            __op.list_append(items, iterable[position])
+        # Counted, since it may be the list that grows.
+        for _, item in zip(range(len(iterable)), iterable):
+            __op.list_append(items, item)
     else:
         for item in iterable:
             __op.list_append(items, item)
@@ -280,6 +280,10 @@ def _str_join(separator, iterable, /):
     for part in iterable:
         joined, before = __op.py.join(joined, before, part), separator
     return joined
+
+
+def _str_format(string, /, *values, **named):
+    return __op.py.format_fields(string, values, named)
 
 
 def _str_startswith(string, prefix, /):

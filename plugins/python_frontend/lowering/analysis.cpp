@@ -73,6 +73,8 @@ void SourceModule::walk(const Syntax& node, const Scope& scope, Method method) {
     return;
   }
   if (node.is(Form::string) && tree_.text(node).find('%') != std::string_view::npos) has_percent_format_ = true;
+  if (!is_library() && (node.is(Form::starred) || (node.is(Form::name) && tree_.text(node) == "tuple")))
+    may_make_open_tuples_ = true;
   if (node.is(Form::group) && scope.kind == ScopeKind::function) find_groups(node, scope);
   if (node.is(Form::assignment)) {
     for (const Syntax& target : node.from(1)) note_stores(target, method);
@@ -93,6 +95,7 @@ void SourceModule::walk_class(const Syntax& node) {
     walk(member, scopes_.opened_by(node), method);
   }
   for (const Variable* member : scopes_.opened_by(node).locals) {
+    defined_attributes_.insert(member->name);
     const std::string_view name = tree_.text(member->name);
     if (name.starts_with("__") && name != "__init__" && name != "__call__") overloads_operators_ = true;
   }
@@ -100,6 +103,7 @@ void SourceModule::walk_class(const Syntax& node) {
 
 void SourceModule::note_stores(const Syntax& target, Method method) {
   if (target.is(Form::attribute)) {
+    defined_attributes_.insert(target.symbol());
     const bool is_on_self = method.owner != nullptr && is_name(target[0], method.self);
     (is_on_self ? self_stores_[method.owner] : outside_stores_).insert(target.symbol());
   } else if (!target.is(Form::subscript)) {

@@ -73,8 +73,12 @@ class SourceModule {
   std::vector<InstanceAttribute> instance_attributes(const Syntax& class_definition) const;
   /// Whether the file assigns such an attribute other than through a method's `self`.
   bool is_assigned_from_outside(Symbol attribute) const { return outside_stores_.contains(attribute); }
+  /// Whether a class or an object of the file may have an attribute of this name.
+  bool may_define(Symbol attribute) const { return defined_attributes_.contains(attribute); }
   /// Whether a class has a special method other than `__init__` and `__call__`.
   bool overloads_operators() const { return overloads_operators_; }
+  /// False only saves work: NumPy and the host refuse an open tuple that reaches them.
+  bool may_make_open_tuples() const { return may_make_open_tuples_; }
   bool has_percent_format() const { return has_percent_format_; }
 
  private:
@@ -110,8 +114,10 @@ class SourceModule {
   std::unordered_map<const Variable*, const Syntax*> group_members_;
   std::unordered_map<const Syntax*, std::set<Symbol>> self_stores_;
   std::set<Symbol> outside_stores_;
+  std::set<Symbol> defined_attributes_;
   bool overloads_operators_ = false;
   bool has_percent_format_ = false;
+  bool may_make_open_tuples_ = false;
 };
 
 /// A number, a string, None or a tuple of these.

@@ -29,8 +29,13 @@ Node FunctionLowering::call(const Syntax& node, bool is_consumed) {
   }
   const Node callee = expression(node[0]);
   const bool consumes = node[0].is(Form::attribute) && node.size() == 2 && node[1].is(Form::generator) &&
-                        is_listed("extend update join prod fsum", text_of(node[0]));
-  return call_with(node, callee, consumes ? Nodes{iterable(node[1])} : Nodes{});
+                        is_listed("extend join prod fsum", text_of(node[0])) && !source_.may_define(node[0].symbol());
+  if (!consumes) return call_with(node, callee, {});
+  if (text_of(node[0]) != "extend") return call_with(node, callee, {iterable(node[1])});
+  // One by one, since the generator may look at the list.
+  Iteration iteration;
+  for_each(node[1], iteration, [&](Node element) { invoke(node, callee, {{tuple(node, {element})}}); });
+  return at(node).none();
 }
 
 /// `leading` are the values of the first arguments, which the caller has lowered.
@@ -68,6 +73,9 @@ Node FunctionLowering::call_with(const Syntax& node, Node callee, const Nodes& l
 }
 
 Node FunctionLowering::invoke(const Syntax& place, Node callee, Arguments arguments) {
+  if (callee.type().is(Kind::Function) && callee.type().function().name().starts_with("numpy.")) {
+    for (Node& argument : arguments.positional) argument = exported(place, argument);
+  }
   arguments.positional = here(arguments.positional);
   arguments.keyword_values = here(arguments.keyword_values);
   if (callee.is_constant() && callee.type().is(Kind::Function)) {
@@ -104,6 +112,7 @@ Node FunctionLowering::special_call(const Syntax& node, std::string_view name, b
   if (has_only && count == 2 && name == "isinstance") {
     return emit(node, "py.isinstance", {expression(node[1]), expression(node[2])});
   }
+  if (has_only && count <= 2 && name == "next" && node[1].is(Form::generator)) return first_of_generator(node);
   if (has_only && count == 1) {
     if (name == "len") return emit(node, "py.len", {expression(node[1])});
     if (name == "tuple") return emit(node, "py.tuple", {iterable(node[1], k_unroll_for_tuple)});
@@ -160,6 +169,25 @@ Node FunctionLowering::any_or_all(const Syntax& node, bool is_any) {
   });
   flow_.write(result, at(node).boolean(!is_any));
   return meet(node, result, decided);
+}
+
+Node FunctionLowering::first_of_generator(const Syntax& node) {
+  const Slot result = flow_.new_slot();
+  const Scope* outer = scope_;
+  Node fallback = program_.literal(source_, {.kind = Form::ellipsis});
+  Iteration iteration;
+  iteration.on_start = [&] {
+    const Scope* inner = std::exchange(scope_, outer);
+    if (node.size() > 2) fallback = expression(node[2]);
+    scope_ = inner;
+  };
+  Exits found;
+  for_each(node[1], iteration, [&](Node element) {
+    flow_.write(result, element);
+    flow_.leave(found);
+  });
+  flow_.write(result, call_library(node, "_exhausted", {fallback}));
+  return meet(node, result, found);
 }
 
 /// Runs the library's `_NAME_start(other arguments)`, `_NAME_step(state, element)` and `_NAME_finish(state)`.

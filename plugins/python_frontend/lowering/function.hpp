@@ -49,6 +49,7 @@ class FunctionLowering {
   Node tuple(const Syntax& place, Nodes items);
   Node refusal(const Syntax& place, std::string_view cause, std::string_view way_out);
   Node supported(const Syntax& place, Node value);
+  Node exported(const Syntax& place, Node value);
   Node read_name(const Syntax& name);
   Node built_in(const Syntax& place, std::string_view name);
   std::string_view built_in_name(const Syntax& node) const;
@@ -90,6 +91,7 @@ class FunctionLowering {
   Node special_call(const Syntax& node, std::string_view name, bool is_consumed);
   Node intrinsic(const Syntax& node, const std::string& op);
   Node any_or_all(const Syntax& node, bool is_any);
+  Node first_of_generator(const Syntax& node);
   Node fold_generator(const Syntax& node, std::string_view name);
 
   // Loops and comprehensions: loops.cpp.

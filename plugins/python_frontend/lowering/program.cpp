@@ -9,7 +9,7 @@ namespace {
 /// Programs often import these for code that graft never reaches, such as a `__main__` block.
 constexpr std::string_view k_standard_modules =
     "__future__ abc argparse array bisect cmath contextlib copy csv dataclasses datetime decimal enum fractions heapq "
-    "io itertools json logging numbers os pathlib pickle pprint random re statistics string struct sys textwrap time "
+    "io itertools json logging numbers os pathlib pickle pprint random re statistics string struct textwrap time "
     "timeit types unittest warnings";
 
 std::string qualified_name(const SourceModule& source, const Syntax& definition) {
@@ -60,7 +60,8 @@ Attr Program::signature(const SourceModule& source, const Syntax& definition) co
   Entries defaults;
   size_t positional = 0;
   size_t positional_only = 0;
-  size_t next_bound = source.captures(source.scopes().opened_by(definition)).size();
+  const Scope& scope = source.scopes().opened_by(definition);
+  size_t next_bound = source.captures(scope).size();
   for (const Syntax& parameter : parameters_of(definition)) {
     const std::string_view name = source.tree().text(parameter);
     const size_t stars = parameter.op == Operator::variadic_keywords ? 2 : parameter.op == Operator::variadic ? 1 : 0;
@@ -78,11 +79,14 @@ Attr Program::signature(const SourceModule& source, const Syntax& definition) co
   } else if (definition[1].size() == 0 || source.tree().find("wraps") == Symbol{}) {
     name = module_.literal(source.tree().text(definition[0]));
   }
-  return module_.dict({{"name", name},
-                       {"parameters", module_.list(names)},
-                       {"positional", positional + positional_only},
-                       {"positional_only", positional_only},
-                       {"defaults", module_.dict(defaults)}});
+  return module_.dict(
+      {{"name", name},
+       {"parameters", module_.list(names)},
+       {"positional", positional + positional_only},
+       {"positional_only", positional_only},
+       {"nested",
+        scope.parent->frame->kind == ScopeKind::function || scope.is_in_loop ? module_.literal(true) : Attr()},
+       {"defaults", module_.dict(defaults)}});
 }
 
 Function Program::function_for(const SourceModule& source, const Syntax& definition, std::string name) {

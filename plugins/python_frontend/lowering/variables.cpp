@@ -148,8 +148,16 @@ void FunctionLowering::lower_top_level() {
   finish(program_.literal(source_, {}));
 }
 
+/// NumPy's functions and the application take a list in place of an open tuple.
+Node FunctionLowering::exported(const Syntax& place, Node value) {
+  return source_.may_make_open_tuples() && !value.is_constant() ? emit(place, "py.export", {value}) : value;
+}
+
 void FunctionLowering::lower_entry(const Variable& variable, const Syntax& place, const Arguments& arguments) {
-  finish(invoke(place, read_global(place, variable, k_after_top_level), arguments));
+  const Node result = invoke(place, read_global(place, variable, k_after_top_level), arguments);
+  // Diagnostics list the calls that led to an error, and this one is not the program's.
+  if (result.is("call")) result.set_location({});
+  finish(exported(place, result));
 }
 
 void FunctionLowering::lower_state_access(const Variable& variable, Node stored) {

@@ -114,7 +114,7 @@ Node find_attribute(const Builder& builder, Node value, std::string_view name, b
   if (const Node own = is_record(type, "object ") ? instance_attribute(builder, value, name) : Node()) return own;
   if (const auto field = is_tuple(type) ? find_field(type, name) : std::nullopt) return builder.item(value, *field);
   if (const Node member = find_class_member(builder, value, name)) return bind_member(builder, member, value);
-  if (is_tuple(type) && name.starts_with('_') && type.name().empty()) return {};
+  if (name.starts_with('_') && (!is_tuple(type) || type.name().empty())) return {};
   if (is_tuple(type) && name == "_fields") return field_tuple(builder, type);
   if (is_record(type, "range ") || is_record(type, "slice ")) {
     const Names parts{"start", "stop", "step"};

@@ -4,7 +4,13 @@
 namespace graft::python {
 namespace {
 
+[[noreturn]] void refuse_spread() {
+  refuse("this call cannot take * of a run-time length", "index the list, or unpack it into variables first");
+}
+
 Arguments unpack_arguments(const Builder& builder, Node positional, Node keywords) {
+  if (is_open_tuple(positional.type()))
+    return {{}, field_names(keywords.type()), items_of(builder, keywords), positional};
   return {items_of(builder, positional), field_names(keywords.type()), items_of(builder, keywords)};
 }
 
@@ -12,6 +18,7 @@ Arguments unpack_arguments(const Builder& builder, Node positional, Node keyword
 Arguments merge_partial(const Builder& builder, Node partial, const Arguments& later) {
   Arguments all = unpack_arguments(builder, builder.item(partial, 1), builder.item(partial, 2));
   all.positional.insert(all.positional.end(), later.positional.begin(), later.positional.end());
+  all.spread = later.spread;
   for (size_t index = 0; index < later.keywords.size(); ++index) {
     const auto same = std::find(all.keywords.begin(), all.keywords.end(), later.keywords[index]);
     if (same != all.keywords.end()) {
@@ -40,16 +47,21 @@ Node construct_object(const Builder& builder, Node class_value, Arguments argume
     arguments.positional.insert(arguments.positional.begin(), object);
     const Node member = builder.item(class_value, *initializer);
     call_value(builder, member.type().is(Kind::Ref) ? builder.untyped("load", {member}) : member, arguments);
-  } else if (!arguments.positional.empty() || !arguments.keywords.empty()) {
+  } else if (!arguments.positional.empty() || !arguments.keywords.empty() || arguments.spread) {
     type_error(text(record_subject(type), "() takes no arguments"));
   }
   return object;
 }
 
-Node construct_named_tuple(const Builder& builder, Node class_value, const Arguments& arguments) {
+Node construct_named_tuple(const Builder& builder, Node class_value, Arguments arguments) {
   const std::string_view name = record_subject(class_value.type());
   const Node layout = builder.item(class_value, 0);
   const Names fields = field_names(layout.type());
+  if (arguments.spread) {
+    const size_t given = arguments.positional.size() + arguments.keywords.size();
+    if (!fields.empty() && !is_record(layout.type().children().back(), k_unbound)) refuse_spread();
+    take_from_spread(builder, arguments, fields.size() - std::min(given, fields.size()), false);
+  }
   Nodes items = arguments.positional;
   if (items.size() > fields.size())
     type_error(text(name, "() takes ", fields.size(), " arguments but got ", items.size()));
@@ -118,6 +130,7 @@ Node expand_call(const Expansion& at) {
 
 /// functools.partial: the callee, a tuple of arguments and a dict of keywords.
 Node expand_partial(const Expansion& at) {
+  if (is_open_tuple(at.type(1))) refuse_spread();
   Arguments arguments{items_of(at, at.operand(1)), field_names(at.type(2))};
   for (const Node cell : items_of(at, at.operand(2))) arguments.keyword_values.push_back(at.untyped("load", {cell}));
   if (!is_record(at.type(0), "partial ")) return make_partial(at, at.operand(0), arguments);
@@ -158,12 +171,16 @@ Node make_partial(const Builder& builder, Node callee, const Arguments& argument
 Node call_value(const Builder& builder, Node callee, Arguments arguments) {
   const Type type = callee.type();
   if (type.is(Kind::Any) || type.is(Kind::Union)) return call_generic(builder, callee, arguments);
+  if (function_name(type).starts_with("numpy.")) {
+    for (Node& argument : arguments.positional) argument = without_open_tuple(builder, argument);
+  }
   if (type.is(Kind::Function)) return call_function(builder, callee, arguments);
   if (is_record(type, "partial ")) {
     return call_value(builder, builder.item(callee, 0), merge_partial(builder, callee, arguments));
   }
   if (is_record(type, "class ")) return construct_object(builder, callee, arguments);
   if (is_record(type, "namedtuple ")) return construct_named_tuple(builder, callee, arguments);
+  if (arguments.spread && (is_record(type, "operation ") || is_record(type, "exception "))) refuse_spread();
   if (is_record(type, "operation ")) return call_operation(builder, record_subject(type), arguments);
   if (is_record(type, "exception ") && type.children().empty() && arguments.keywords.empty()) {
     return make_record(builder, type.name(), {builder.tuple(arguments.positional)});

@@ -1,4 +1,5 @@
 // Making, indexing and unpacking tuples, lists and dicts. Arrays are handed to the NumPy operations.
+#include <graft/lattice.hpp>
 #include <unordered_map>
 
 #include "lowering/function.hpp"
@@ -39,7 +40,8 @@ Node get_slice(const Builder& builder, Node sequence, Node slice) {
     return is_list(type) ? builder.untyped("list", *picked) : builder.tuple(*picked);
   }
   if (is_list(type)) return call_builtin(builder, "_slice_list", {sequence, slice});
-  refuse(text("a slice of a ", describe(type), " needs constant bounds"), "convert it to a list or an array first");
+  if (type.is(Kind::String)) refuse("a slice of a string needs constant bounds", "choose among constant strings");
+  return make_open_tuple(builder, call_builtin(builder, "_slice_list", {sequence, slice}));
 }
 
 Node as_index(const Builder& builder, Node index) {
@@ -49,6 +51,8 @@ Node as_index(const Builder& builder, Node index) {
 
 /// The array, `others`, and the components of the index.
 Nodes with_components(const Builder& builder, Nodes operands, Node index) {
+  if (is_open_tuple(index.type()))
+    refuse("the number of indices must be known when the program is compiled", "build the tuple from a constant range");
   const Nodes components = is_tuple(index.type()) ? items_of(builder, index) : Nodes{index};
   operands.insert(operands.end(), components.begin(), components.end());
   return operands;
@@ -76,7 +80,7 @@ Node get_item(const Expansion& at) {
       is_listed("builtins.tuple builtins.list builtins.dict", function_name(type))) {
     return make_marker(at.module(), "module typing");
   }
-  if (type.is(Kind::String)) length_of(at, container);
+  if (type.is(Kind::String)) require_known_string(type);
   if (!is_sequence(type) || is_record(type, "view "))
     reject(type, text("'", describe(type), "' object is not subscriptable"));
   if (is_record(index.type(), "slice ")) return get_slice(at, container, index);
@@ -106,7 +110,7 @@ Node set_item(const Expansion& at) {
     // `x[a:b] += v` has already written through the view.
     if (at.type(2).children().size() > 1 && at.type(2).child(1).is_tensor() && gives_view(index.type()))
       return at.none();
-    return at.untyped("np.setitem", with_components(at, {container, value}, index));
+    return at.untyped("np.setitem", with_components(at, {container, without_open_tuple(at, value)}, index));
   }
   if (const Node result = call_special(at, container, "__setitem__", {{index, value}})) return result;
   if (is_dict(type)) {
@@ -127,12 +131,10 @@ Node gather(const Builder& builder, Node iterable, int64_t limit) {
 
 Node to_tuple(const Expansion& at) {
   const Node value = at.operand(0);
-  if (is_tuple(value.type()) && value.type().name().empty()) return value;
+  if (is_open_tuple(value.type()) || (is_tuple(value.type()) && value.type().name().empty())) return value;
   if (const auto elements = known_elements(at, value, k_unroll_for_tuple)) return at.tuple(*elements);
   if (!is_sequence(value.type())) return at.untyped("py.tuple", {gather(at, value, k_unroll_for_tuple)});
-  refuse(text("a tuple, or * in a call, needs a length that is known when the program is compiled and at most ",
-              k_unroll_for_tuple, ", but this ", describe(value.type()), " has none"),
-         "use a list");
+  return make_open_tuple(at, gather(at, value, 0));
 }
 
 Node to_list(const Expansion& at) {
@@ -148,15 +150,17 @@ Node unpack(const Expansion& at) {
   if (!is_sequence(value.type())) {
     return at.untyped("py.unpack", {gather(at, value, k_unroll_for_tuple)}, {{"count", count}, {"star", star}});
   }
+  const std::string_view error = at.attr("error").string("ValueError");
   const Node length = length_of(at, value);
   const int64_t needed = star < 0 ? count : count - 1;
   const auto require = [&](Node guarded, std::string_view comparison, std::string_view problem) {
     return at.apply("check", {guarded, at.apply(comparison, {length, at.integer(needed)})},
-                    {{"error", "ValueError"}, {"message", text(problem, " values to unpack (expected ", needed, ")")}});
+                    {{"error", error}, {"message", text(problem, " values to unpack (expected ", needed, ")")}});
   };
   const auto known = length.type().integer();
   if (known && (*known < needed || (star < 0 && *known > needed))) {
-    raise_error("ValueError", text("cannot unpack ", *known, " values into ", needed, star < 0 ? "" : " or more"));
+    raise_error(std::string(error),
+                text("cannot unpack ", *known, " values into ", needed, star < 0 ? "" : " or more"));
   }
   if (star < 0 && is_tuple(value.type())) return value;
   if (!known) require(length, "greater_equal", "not enough");
@@ -182,7 +186,7 @@ Node build_dict(const Expansion& at) {
   Nodes values;
   std::unordered_map<std::string_view, size_t> positions;
   for (const Node pairs : at.operands()) {
-    if (pairs.type().is(Kind::List))
+    if (pairs.type().is(Kind::List) || is_open_tuple(pairs.type()))
       refuse("the keys of a dict must be known when the program is compiled", "use a list");
     for (const Node pair : items_of(at, pairs)) {
       const Nodes parts = items_of(at, pair);
@@ -208,7 +212,25 @@ Node python_len(const Expansion& at) {
   return own ? at.untyped("np.index", {own}) : length_of(at, at.operand(0));
 }
 
+Node export_value(const Builder& builder, Node value) {
+  const Type type = value.type();
+  if (!contains(type, is_open_tuple)) return value;
+  if (type.is(Kind::Union)) return builder.untyped("py.export", {value});
+  if (is_open_tuple(type)) return export_value(builder, builder.item(value, 0));
+  if (is_list(type)) return call_builtin(builder, "_export_list", {value});
+  if (!is_tuple(type)) return value;
+  Nodes items = items_of(builder, value);
+  for (Node& item : items) item = export_value(builder, item);
+  return builder.tuple(items);
+}
+
 }  // namespace
+
+Node without_open_tuple(const Builder& builder, Node value) {
+  if (value.type().is(Kind::Union) && contains(value.type(), is_open_tuple))
+    return builder.untyped("py.export", {value});
+  return is_open_tuple(value.type()) ? builder.item(value, 0) : value;
+}
 
 Operations container_operations() {
   return {
@@ -219,6 +241,8 @@ Operations container_operations() {
       {"py.list", "The elements of an iterable, as a new list.", to_list},
       {"py.unpack", "A tuple of the values for `count` targets, of which the one at `star` is starred.", unpack},
       {"py.dict", "A new dict, from tuples of pairs.", build_dict},
+      {"py.export", "The value with lists in place of its open tuples, for NumPy and for the application.",
+       [](const Expansion& at) { return export_value(at, at.operand(0)); }},
       {"py.pairs", "The items of a dict, or the elements of another iterable, as a tuple.", to_pairs},
   };
 }

@@ -2,7 +2,7 @@
 //
 //   "iterator forward", "iterator backward"   (sequence, position); a pinned position unrolls the loop
 //   "iterator enumerate"                      (iterator, count)
-//   "iterator zip"                            (iterators...)
+//   "iterator zip", "iterator zip strict"     (iterators...)
 //   "iterator map"                            (iterator of tuples, function)
 //   "iterator shared"                         (cell of an iterator); for one that the program may hold on to
 #include <graft/lattice.hpp>
@@ -82,7 +82,7 @@ Node unrolled(const Builder& builder, Node iterator, int64_t limit) {
   if (is_positional(iterator.type())) {
     const auto position = parts[1].type().integer();
     const bool is_wanted = unrolls_by_itself(parts[0].type());
-    if (!position || (!is_wanted && limit == 0)) return iterator;
+    if (!position || (!is_wanted && limit == 0) || is_open_tuple(parts[0].type())) return iterator;
     const auto length = length_of(builder, parts[0]).type().integer();
     if (!length || (!is_wanted && *length > limit)) return iterator;
     parts[1] = pinned(builder, *position);
@@ -98,7 +98,7 @@ Node make_iterator(const Expansion& at) {
   const int64_t limit = at.attr("unroll").integer(0);
   if (is_record(value.type(), "iterator ")) return unrolled(at, value, limit);
   if (const Node own = call_special(at, value, "__iter__")) return at.untyped("py.iter", {own}, {{"unroll", limit}});
-  if (value.type().is(Kind::String) && !is_sequence(value.type())) length_of(at, value);
+  if (value.type().is(Kind::String)) require_known_string(value.type());
   if (is_record(value.type(), "object ") && find_class_member(at, value, "__getitem__")) {
     refuse("a loop over an object with __getitem__ is not supported", "loop over range(len(...)) instead");
   }
@@ -118,7 +118,7 @@ Node make_zip(const Expansion& at) {
                                               [](Node iterator) { return steps_with_effects(iterator.type()); })) {
     refuse("zip cannot take a map, or an iterator that is held in a variable", "make a list of it first");
   }
-  return make_record(at, "iterator zip", at.operands());
+  return make_record(at, at.attr("strict").boolean(false) ? "iterator zip strict" : "iterator zip", at.operands());
 }
 
 Node has_next(const Builder& builder, Node iterator) {
@@ -137,6 +137,10 @@ Node has_next(const Builder& builder, Node iterator) {
   }
   for (size_t index = 0; index < inner_iterators(type).size(); ++index)
     conditions.push_back(has_next(builder, parts[index]));
+  for (size_t index = 1; is_record(type, "iterator zip strict") && index < conditions.size(); ++index) {
+    builder.untyped("check", {conditions[0], builder.apply("equal", {conditions[0], conditions[index]})},
+                    {{"error", "ValueError"}, {"message", "zip() arguments have different lengths"}});
+  }
   Node all;
   for (const Node condition : conditions) {
     const auto known = condition.type().integer();
@@ -217,8 +221,10 @@ Node collect_from(const Expansion& at) {
 Node collect_one(const Expansion& at) {
   const Node element = at.item(at.operand(1), 0);
   if (!is_tuple(at.type(0))) {
-    at.untyped("list_append", {at.operand(0), element});
-    return at.operand(0);
+    // A union means that a condition made the length depend on the path.
+    const Node list = at.type(0).is(Kind::Union) ? at.untyped("py.collected", {at.operand(0)}) : at.operand(0);
+    at.untyped("list_append", {list, element});
+    return list;
   }
   Nodes items = items_of(at, at.operand(0));
   items.push_back(element);
@@ -242,20 +248,18 @@ Nodes items_of(const Builder& builder, Node record) {
 }
 
 bool is_sequence(Type type) {
-  return is_tuple(type) || is_list(type) || is_dict(type) || is_record(type, "view ") || is_record(type, "range ") ||
-         is_known_string(type) || (type.is_tensor() && type.rank() > 0);
+  return is_tuple(type) || is_open_tuple(type) || is_list(type) || is_dict(type) || is_record(type, "view ") ||
+         is_record(type, "range ") || is_known_string(type) || (type.is_tensor() && type.rank() > 0);
 }
 
 Node length_of(const Builder& builder, Node sequence) {
   const Type type = sequence.type();
-  if (type.is(Kind::String) && !is_sequence(type)) {
-    refuse("the characters of a string that is chosen at run time are not available", "use a constant string");
-  }
+  if (type.is(Kind::String) && !is_sequence(type)) return builder.untyped("py.string_length", {sequence});
   if (!is_sequence(type)) reject(type, text("an object of type '", describe(type), "' has no len()"));
   if (type.is_tensor()) return builder.apply("dim", {sequence, builder.integer(0)});
   if (type.is(Kind::List)) return builder.untyped("list_length", {sequence});
   if (is_record(type, "range ")) return builder.item(sequence, 3);
-  if (is_record(type, "view ")) return length_of(builder, builder.item(sequence, 0));
+  if (is_record(type, "view ") || is_open_tuple(type)) return length_of(builder, builder.item(sequence, 0));
   const size_t count =
       type.is(Kind::String) ? characters(builder, type.value().string()).size() : type.children().size();
   return builder.integer(static_cast<int64_t>(count));
@@ -267,7 +271,8 @@ Node element_at(const Builder& builder, Node sequence, Node position) {
     return type.rank() == 1 ? builder.untyped("read_element", {sequence, position})
                             : builder.untyped("index", {sequence, builder.integer(0), position});
   }
-  if (type.is(Kind::List)) return builder.untyped("list_get", {sequence, position});
+  if (type.is(Kind::List) || is_open_tuple(type))
+    return builder.untyped("list_get", {without_open_tuple(builder, sequence), position});
   if (is_record(type, "range ")) {
     const Nodes parts = items_of(builder, sequence);
     const Node offset = parts[2].type().integer() == 1 ? position : builder.apply("multiply", {position, parts[2]});
@@ -290,7 +295,7 @@ std::optional<Nodes> known_elements(const Builder& builder, Node value, int64_t 
   const Type type = value.type();
   if (is_tuple(type) || is_fixed_list(type)) return items_of(builder, value);
   if (is_known_string(type)) return characters(builder, type.value().string());
-  if (!is_sequence(type) || type.is(Kind::List)) return std::nullopt;
+  if (!is_sequence(type) || type.is(Kind::List) || is_open_tuple(type)) return std::nullopt;
   const auto length = length_of(builder, value).type().integer();
   if (!length || (*length > limit && !unrolls_by_itself(type))) return std::nullopt;
   Nodes elements;
@@ -311,7 +316,8 @@ Operations iteration_operations() {
       {"py.range", "A range, from its start, stop and step.", make_range},
       {"py.collect_from", "What a comprehension has gathered, as a list unless the iterator unrolls; and the iterator.",
        collect_from},
-      {"py.collect", "Adds the only item of a tuple to what a comprehension has gathered.", collect_one},
+      {"py.collect", "Adds the only item of a tuple to what a comprehension has gathered.", collect_one,
+       GRAFT_OP_ACCEPTS_UNIONS},
       {"py.collected", "What a comprehension has gathered, as a list.", collected_list},
   };
 }

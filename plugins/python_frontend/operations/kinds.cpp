@@ -22,7 +22,7 @@ constexpr auto k_built_in_types = std::to_array<BuiltInType>({
     {"builtins", "int", [](Type t) { return t.is(Kind::Number) && !is_float(t.dtype()); }},
     {"builtins", "float", [](Type t) { return t.is_scalar() && t.dtype() == DType::F64; }},
     {"builtins", "str", [](Type t) { return t.is(Kind::String); }},
-    {"builtins", "tuple", is_tuple},
+    {"builtins", "tuple", [](Type t) { return is_tuple(t) || is_open_tuple(t); }},
     {"builtins", "list", is_list},
     {"builtins", "dict", is_dict},
     {"builtins", "range", [](Type t) { return is_record(t, "range "); }},
@@ -137,6 +137,11 @@ void reject(Type type, const std::string& message, std::string error) {
   refuse(std::move(cause), std::move(way_out));
 }
 
+void require_known_string(Type type) {
+  if (is_known_string(type)) return;
+  refuse("the characters of a string that is chosen at run time are not available", "use a constant string");
+}
+
 bool has_only_identity(Type type) {
   return type.is(Kind::Function) ||
          (type.is(Kind::Tuple) && !is_sequence(type) && !is_record(type, "slice ") && !is_record(type, "unsupported "));
@@ -149,14 +154,20 @@ Node identical(const Builder& builder, Node a, Node b) {
     if (is_record(*type, "unsupported ")) reject(*type, {});
     if (is_record(*type, "type scalar")) *type = type->child();
   }
-  if (is_list(left) != is_list(right) || (!is_list(left) && !same_alternative(left, right)))
-    return builder.boolean(false);
+
+  if (!same_alternative(left, right)) return builder.boolean(false);
+  if (left.is(Kind::List)) return builder.untyped("py.same_container", {a, b});
+  if ((is_record(left, "object ") || is_dict(left)) && !left.children().empty() &&
+      left.children().back().is(Kind::Ref)) {
+    return builder.untyped("py.same_container", {builder.item(a, -1), builder.item(b, -1)});
+  }
   if (is_number_of(left, DType::Bool)) return builder.apply("equal", {a, b});
   const bool is_unique = left.is(Kind::None) || left.is(Kind::DType) || is_record(left, "class ") ||
                          is_record(left, "namedtuple ") || (has_only_identity(left) && left.children().empty());
-  if (is_unique) return builder.boolean(true);
+  if (is_unique && !(left.is(Kind::Function) && left.function().attr("signature")["nested"]))
+    return builder.boolean(true);
   refuse(text("the identity of two values of type '", describe(left), "' cannot be compared"),
-         is_record(left, "object ") ? "give each object a number and compare those" : "compare their contents with ==");
+         is_record(left, "object ") ? "give the class an attribute" : "compare their contents with ==");
 }
 
 Operations kind_operations() {

@@ -46,6 +46,7 @@ Operations iteration_operations();
 Operations kind_operations();
 Operations operator_operations();
 Operations text_operations();
+void add_primitives(const Plugin& plugin);
 void add_operations(const Plugin& plugin);
 
 // kinds.cpp
@@ -61,6 +62,8 @@ Node identical(const Builder& builder, Node a, Node b);
 std::string_view function_name(Type type);
 inline bool is_known_string(Type type) { return type.is(Kind::String) && type.value(); }
 
+void require_known_string(Type type);
+
 // calls.cpp
 
 Node call_value(const Builder& builder, Node callee, Arguments arguments);
@@ -72,6 +75,11 @@ Node make_partial(const Builder& builder, Node callee, const Arguments& argument
 Node find_class_member(const Builder& builder, Node object, std::string_view name);
 /// Calls a special method of an object; none if it has no such method.
 Node call_special(const Builder& builder, Node object, std::string_view name, Arguments arguments = {});
+
+// containers.cpp
+
+/// The list inside an open tuple; any other value as it is.
+Node without_open_tuple(const Builder& builder, Node value);
 
 // iteration.cpp
 

@@ -9,7 +9,7 @@ namespace {
 
 /// A repeated list stays a fixed one up to this length.
 constexpr int64_t k_max_fixed_repetition = 16;
-constexpr int64_t k_max_repeated_length = int64_t{1} << 16U;
+constexpr int64_t k_max_repeated_length = 1024;
 
 struct SpecialMethod {
   std::string_view symbol;
@@ -33,7 +33,8 @@ const SpecialMethod& special_method(std::string_view symbol) {
 }
 
 bool is_numpy_value(Type type) { return type.is_tensor() || type.is(Kind::Scalar); }
-bool is_tuple_or_list(Type type) { return is_tuple(type) || is_list(type); }
+bool is_any_tuple(Type type) { return is_tuple(type) || is_open_tuple(type); }
+bool is_tuple_or_list(Type type) { return is_any_tuple(type) || is_list(type); }
 bool is_count(Type type) {
   return type.is_scalar() && (is_integer(type.dtype()) || (type.is(Kind::Number) && type.dtype() == DType::Bool));
 }
@@ -78,9 +79,12 @@ class BinaryOperation {
            text("unsupported operand types for ", symbol_, ": '", describe(left_), "' and '", describe(right_), "'"));
   }
 
-  Node numeric() const { return at_.untyped("np.binary", {a_, b_}, {{"operator", symbol_}}); }
+  Node numeric() const {
+    return at_.untyped("np.binary", {without_open_tuple(at_, a_), without_open_tuple(at_, b_)},
+                       {{"operator", symbol_}});
+  }
   bool are_alike_sequences() const {
-    return (is_tuple(left_) && is_tuple(right_)) || (is_list(left_) && is_list(right_));
+    return (is_any_tuple(left_) && is_any_tuple(right_)) || (is_list(left_) && is_list(right_));
   }
 
   Node overloaded() const {
@@ -103,10 +107,9 @@ class BinaryOperation {
     const auto items = known_elements(at_, sequence, 0);
     const int64_t limit = is_list(type) ? k_max_fixed_repetition : k_max_repeated_length;
     if (!times || !items || *times > limit / std::max<int64_t>(static_cast<int64_t>(items->size()), 1)) {
-      if (is_list(type)) return call_builtin(at_, "_repeat_list", {sequence, at_.untyped("np.index", {count})});
       if (type.is(Kind::String)) return call_builtin(at_, "_repeat_string", {sequence, count});
-      refuse(text("a tuple can only be repeated a constant number of times, to at most ", limit, " items"),
-             "use a list");
+      const Node list = call_builtin(at_, "_repeat_list", {sequence, at_.untyped("np.index", {count})});
+      return is_list(type) ? list : make_open_tuple(at_, list);
     }
     Nodes repeated;
     for (int64_t turn = 0; turn < *times; ++turn) repeated.insert(repeated.end(), items->begin(), items->end());
@@ -118,6 +121,10 @@ class BinaryOperation {
     if (left_.is(Kind::String) && right_.is(Kind::String)) return at_.untyped("py.join", {a_, b_});
     if (!are_alike_sequences()) fail();
     if (left_.is(Kind::List) || right_.is(Kind::List)) return call_builtin(at_, "_concatenate_lists", {a_, b_});
+    if (is_open_tuple(left_) || is_open_tuple(right_)) {
+      if (left_.children().empty() || right_.children().empty()) return is_open_tuple(left_) ? a_ : b_;
+      return make_open_tuple(at_, call_builtin(at_, "_concatenate_lists", {a_, b_}));
+    }
     Nodes items = items_of(at_, a_);
     for (const Node item : items_of(at_, b_)) items.push_back(item);
     return is_list(left_) ? at_.untyped("list", items) : at_.tuple(items);
@@ -159,7 +166,7 @@ class BinaryOperation {
       }
     }
     if (are_alike_sequences()) {
-      if (left_.is(Kind::Tuple) && right_.is(Kind::Tuple)) {
+      if (left_.is(Kind::Tuple) && right_.is(Kind::Tuple) && !is_open_tuple(left_) && !is_open_tuple(right_)) {
         if (left_.children().size() != right_.children().size()) return at_.boolean(false);
         const auto has_only_ints = [](Type type) {
           return std::all_of(type.children().begin(), type.children().end(),
@@ -180,9 +187,7 @@ class BinaryOperation {
 
   Node order() const {
     if (left_.is(Kind::String) && right_.is(Kind::String)) {
-      if (!left_.value() || !right_.value()) refuse("only constant strings can be ordered", "compare them with ==");
-      // UTF-8 sorts as its code points do.
-      const Node sign = at_.integer(left_.value().string().compare(right_.value().string()));
+      const Node sign = at_.untyped("py.string_order", {a_, b_});
       return at_.untyped("np.binary", {sign, at_.integer(0)}, {{"operator", symbol_}});
     }
     if (!are_alike_sequences()) fail();
@@ -201,7 +206,9 @@ Node in_place(const Expansion& at) {
   const std::string_view symbol = at.attr("operator").string();
   const Node target = at.operand(0);
   const Type right = at.type(1);
-  if (target.type().is_tensor()) return at.untyped("np.inplace", at.operands(), {{"operator", symbol}});
+  if (target.type().is_tensor()) {
+    return at.untyped("np.inplace", {target, without_open_tuple(at, at.operand(1))}, {{"operator", symbol}});
+  }
   if (const Node result = call_special(at, target, text("__i", special_method(symbol).name, "__"), {{at.operand(1)}}))
     return result;
   if (is_list(target.type()) && !right.is_tensor() &&

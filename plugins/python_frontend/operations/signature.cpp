@@ -15,8 +15,13 @@ class Binding {
         parameters_(signature_["parameters"].items()),
         values_(parameters_.size()) {}
 
-  Nodes bind(const Arguments& arguments) {
+  Nodes bind(Arguments arguments) {
+    const Node rest = arguments.spread ? resolve_spread(arguments) : Node();
     bind_positional(arguments.positional);
+    if (rest) {
+      Node& variadic = values_[positional_count()];
+      variadic = variadic ? builder_.untyped("py.binary", {variadic, rest}, {{"operator", "+"}}) : rest;
+    }
     if (!arguments.keywords.empty()) bind_keywords(arguments);
     for (size_t index = 0; index < values_.size(); ++index) {
       if (!values_[index]) values_[index] = fallback(parameters_[index].string());
@@ -33,12 +38,33 @@ class Binding {
     type_error(message);
   }
 
+  size_t positional_count() const { return static_cast<size_t>(signature_["positional"].integer()); }
+
+  bool is_variadic() const {
+    const std::string_view next =
+        positional_count() < parameters_.size() ? parameters_[positional_count()].string() : "";
+    return next.starts_with('*') && !next.starts_with("**");
+  }
+
+  Node resolve_spread(Arguments& arguments) const {
+    size_t count = 0;
+    for (size_t index = arguments.positional.size(); index < positional_count(); ++index, ++count) {
+      const std::string_view name = parameters_[index].string();
+      if (std::find(arguments.keywords.begin(), arguments.keywords.end(), name) != arguments.keywords.end()) break;
+      if (signature_["defaults"][name]) {
+        refuse(text("* of a run-time length may or may not give the parameter '", name, "' a value"),
+               "pass it by keyword");
+      }
+    }
+    return take_from_spread(builder_, arguments, count,
+                            is_variadic() && arguments.positional.size() + count >= positional_count());
+  }
+
   void bind_positional(const Nodes& given) {
-    const auto count = static_cast<size_t>(signature_["positional"].integer());
+    const size_t count = positional_count();
     std::copy_n(given.begin(), std::min(count, given.size()), values_.begin());
     if (given.size() <= count) return;
-    const std::string_view next = count < parameters_.size() ? parameters_[count].string() : "";
-    if (!next.starts_with('*') || next.starts_with("**")) {
+    if (!is_variadic()) {
       fail(text("takes ", count, " positional argument", count == 1 ? "" : "s", " but got ", given.size()));
     }
     values_[count] = builder_.tuple({given.begin() + static_cast<std::ptrdiff_t>(count), given.end()});
@@ -90,8 +116,21 @@ Node call_function(const Builder& builder, Node callee, const Arguments& argumen
 }
 
 Node call_generic(const Builder& builder, Node callee, const Arguments& arguments) {
-  return builder.untyped("py.call", {callee, builder.tuple(arguments.positional),
-                                     make_record(builder, "keywords ", arguments.keyword_values, arguments.keywords)});
+  Node positional = builder.tuple(arguments.positional);
+  if (arguments.spread) positional = builder.untyped("py.binary", {positional, arguments.spread}, {{"operator", "+"}});
+  return builder.untyped(
+      "py.call", {callee, positional, make_record(builder, "keywords ", arguments.keyword_values, arguments.keywords)});
+}
+
+Node take_from_spread(const Builder& builder, Arguments& arguments, size_t count, bool leaves_rest) {
+  const Node spread = std::exchange(arguments.spread, {});
+  if (count == 0 && leaves_rest) return spread;
+  const auto star = static_cast<int64_t>(count);
+  const Node items = builder.untyped(
+      "py.unpack", {spread},
+      {{"count", star + (leaves_rest ? 1 : 0)}, {"star", leaves_rest ? star : -1}, {"error", "TypeError"}});
+  for (int64_t index = 0; index < star; ++index) arguments.positional.push_back(builder.item(items, index));
+  return leaves_rest ? make_open_tuple(builder, builder.item(items, star)) : Node();
 }
 
 Node make_dict(const Builder& builder, const Names& keys, const Nodes& values) {

@@ -1,5 +1,6 @@
 // Printing and formatting. The text of numbers and arrays comes from the operation `format`.
 #include <charconv>
+#include <graft/lattice.hpp>
 
 #include "operations.hpp"
 
@@ -18,6 +19,11 @@ Node join_texts(const Builder& builder, const Nodes& parts) {
   return builder.string(known);
 }
 
+/// Whether the operation `format` does not know the type.
+bool needs_own_text(Type type) {
+  return is_open_tuple(type) || is_record(type, "object ") || is_record(type, "range ") || is_record(type, "view ");
+}
+
 /// `conversion` is "str", "repr" or empty.
 Node format_value(const Builder& builder, Node value, Node spec, std::string_view conversion) {
   const Type type = value.type();
@@ -27,13 +33,63 @@ Node format_value(const Builder& builder, Node value, Node spec, std::string_vie
   if (conversion != "repr") own = call_special(builder, value, "__str__");
   if (!own) own = call_special(builder, value, "__repr__");
   if (own && has_spec && conversion.empty()) type_error("unsupported format string passed to object.__format__");
+  const bool is_container = is_list(type) || (is_tuple(type) && type.name().empty());
+  if (!own && (is_container ? contains(type, needs_own_text) : needs_own_text(type) && !is_record(type, "object "))) {
+    own = call_builtin(builder, "_describe", {value});
+  }
   if (own) return format_value(builder, own, spec, "");
+  if (type.is(Kind::Union) && contains(type, needs_own_text)) {
+    return builder.untyped("py.format_one", {value, spec}, {{"conversion", conversion}});
+  }
   if (type.is(Kind::String) && !has_spec && conversion != "repr") return value;
   const Module module = builder.module();
   Entries attrs{{"conversion", conversion.empty() ? Attr() : module.literal(conversion)}};
   if (!is_known_string(spec.type())) return builder.untyped("format", {value, spec}, attrs);
   attrs.emplace_back("spec", spec.type().value());
   return builder.untyped("format", {value}, attrs);
+}
+
+Node format_operand(const Expansion& at) {
+  return format_value(at, at.operand(0), at.operand(1), at.attr("conversion").string(""));
+}
+
+/// `name[!conversion][:spec]`, where the name may be a position or empty.
+Node format_field(const Expansion& at, std::string_view field, int64_t& next_position) {
+  const size_t colon = std::min(field.find(':'), field.size());
+  const std::string_view spec = field.substr(std::min(colon + 1, field.size()));
+  const std::string_view name = field.substr(0, std::min(field.find('!'), colon));
+  const std::string_view conversion = field.substr(name.size(), colon - name.size());
+  int64_t position = name.empty() ? next_position++ : -1;
+  const bool is_numbered =
+      std::from_chars(name.data(), name.data() + name.size(), position).ptr == name.data() + name.size();
+  if (field.find('{') != std::string_view::npos || name.find_first_of(".[-") != std::string_view::npos ||
+      (!conversion.empty() && conversion != "!r" && conversion != "!s") ||
+      (is_numbered && !name.empty() && next_position > 0)) {
+    refuse(text("the field '{", field, "}' is not supported"), "use an f-string");
+  }
+  const Node value = is_numbered ? at.untyped("py.getitem", {at.operand(1), at.integer(position)})
+                                 : at.untyped("py.getitem", {at.operand(2), at.string(name)});
+  return at.untyped("py.format", {value, at.string(spec)},
+                    {{"conversion", conversion.empty()   ? ""
+                                    : conversion == "!r" ? "repr"
+                                                         : "str"}});
+}
+
+Node format_fields(const Expansion& at) {
+  require_known_string(at.type(0));
+  std::string_view rest = at.type(0).value().string();
+  Nodes parts;
+  int64_t next_position = 0;
+  for (size_t brace = rest.find_first_of("{}"); brace != std::string_view::npos; brace = rest.find_first_of("{}")) {
+    const bool is_doubled = rest.substr(brace + 1).starts_with(rest[brace]);
+    const size_t end = is_doubled ? brace + 1 : rest.find('}', brace);
+    if (end == brace || end == std::string_view::npos) raise_error("ValueError", "a single brace in a format string");
+    parts.push_back(at.string(rest.substr(0, is_doubled ? end : brace)));
+    if (!is_doubled) parts.push_back(format_field(at, rest.substr(brace + 1, end - brace - 1), next_position));
+    rest.remove_prefix(end + 1);
+  }
+  parts.push_back(at.string(rest));
+  return join_texts(at, parts);
 }
 
 /// A tuple of values, `sep` and `end`.
@@ -43,6 +99,8 @@ Node print_values(const Expansion& at) {
     if (!at.type(index).is(Kind::String)) reject(at.type(index), "sep and end must be None or a string");
     return at.operand(index);
   };
+  if (is_open_tuple(at.type(0)))
+    return call_builtin(at, "_print_all", {at.operand(0), option(1, " "), option(2, "\n")});
   Nodes parts;
   for (const Node value : items_of(at, at.operand(0))) {
     if (!parts.empty()) parts.push_back(option(1, " "));
@@ -80,6 +138,7 @@ Node percent_format(const Expansion& at) {
     rest.remove_prefix(taken.size());
     return taken;
   };
+  if (is_open_tuple(at.type(1))) refuse("the number of values after % must be a constant", "use an f-string");
   const Nodes values = is_tuple(at.type(1)) ? items_of(at, at.operand(1)) : Nodes{at.operand(1)};
   Nodes parts{at.string(take(rest.find('%')))};
   size_t used = 0;
@@ -132,11 +191,9 @@ Node parse_number(const Expansion& at) {
 Operations text_operations() {
   return {
       {"py.print", "Prints a tuple of values, with a separator and an end.", print_values},
-      {"py.format", "A value as text, by a format spec and a `conversion`.",
-       [](const Expansion& at) {
-         return format_value(at, at.operand(0), at.operand(1), at.attr("conversion").string(""));
-       },
-       GRAFT_OP_ACCEPTS_UNIONS},
+      {"py.format", "A value as text, by a format spec and a `conversion`.", format_operand, GRAFT_OP_ACCEPTS_UNIONS},
+      {"py.format_one", "py.format for one member of a union at a time.", format_operand},
+      {"py.format_fields", "str.format of a constant string, a tuple and a dict.", format_fields},
       {"py.join", "Joins strings.", [](const Expansion& at) { return join_texts(at, at.operands()); }},
       {"py.has_substring", "Whether a constant string holds another.", has_substring},
       {"py.sort_strings", "A fixed list of constant strings as a sorted tuple; None for any other list.", sort_strings},

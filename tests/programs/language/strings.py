@@ -20,5 +20,6 @@ def main(n, t):
     print("-" * 5, "=" * n, "é" + name, len("größe"), "abc"[1], "abc"[::-1], "b" in "abc", "a" < "b")
     print("%d and %5.2f and %-5s|%%" % (n, t, name), ", ".join(str(k) for k in (1, n)), repr(name), str(None))
     print((name, 1), [name], (n,), (), [], sep=";")
+    print("{} {:>5} {key!r} {{}}".format(n, name, key=name), "{1}{0}".format(1, t), len(name), name < "m")
     weights = {f"w{i}": i * t for i in range(3)}
     return weights["w2"], float("-inf"), int("12")

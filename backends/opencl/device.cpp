@@ -110,6 +110,8 @@ void check(cl_int status, const char* call) {
 ClDevice::ClDevice(Attr options)
     : id_(choose_device(options["platform"].string(), options["device"].string())),
       has_f64_(supports_f64(id_) && options["float64"].boolean()),
+      group_size_(std::min({k_group_size, device_value<size_t>(id_, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+                            device_value<std::array<size_t, 16>>(id_, CL_DEVICE_MAX_WORK_ITEM_SIZES)[0]})),
       largest_block_(device_value<cl_ulong>(id_, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
       memory_(device_value<cl_ulong>(id_, CL_DEVICE_GLOBAL_MEM_SIZE)),
       cache_(options["cache"].string()) {
@@ -119,8 +121,8 @@ ClDevice::ClDevice(Attr options)
   if (device_value<cl_bool>(id_, CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE) refuse("the OpenCL device is not little-endian");
   const auto rounding = device_value<cl_device_fp_config>(id_, CL_DEVICE_SINGLE_FP_CONFIG);
   const bool exact = (rounding & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
-  build_options_ = text("-cl-std=CL1.2 -w ", exact ? "-cl-fp32-correctly-rounded-divide-sqrt " : "",
-                        options["build_options"].string());
+  build_options_ = text("-cl-std=CL1.2 -w -DGROUP_SIZE=", group_size_, ' ',
+                        exact ? "-cl-fp32-correctly-rounded-divide-sqrt " : "", options["build_options"].string());
   for (const cl_device_info what : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION}) {
     identity_ += text(info_text(clGetDeviceInfo, id_, what), '\n');
   }
@@ -229,17 +231,14 @@ cl_command_queue ClQueue::commands(uint32_t stream) {
   return queue.get();
 }
 
-const ClKernel& ClQueue::kernel(const void* owner, uint64_t variant, const std::function<std::string()>& source) {
-  if (const auto found = kernels_.find({owner, variant}); found != kernels_.end()) return found->second;
-  cl_int status = CL_SUCCESS;
-  ClKernel made{decltype(ClKernel::handle)(clCreateKernel(device_.program(source()), "run", &status)), 1};
-  check(status, "clCreateKernel");
-  check(clGetKernelWorkGroupInfo(made.handle.get(), device_.id(), CL_KERNEL_WORK_GROUP_SIZE, sizeof made.group_size,
-                                 &made.group_size, nullptr),
-        "clGetKernelWorkGroupInfo");
-  const auto item_sizes = device_value<std::array<size_t, 16>>(device_.id(), CL_DEVICE_MAX_WORK_ITEM_SIZES);
-  made.group_size = std::min({made.group_size, item_sizes[0], k_group_size});
-  return kernels_[{owner, variant}] = std::move(made);
+cl_kernel ClQueue::kernel(const void* owner, uint64_t variant, const std::function<std::string()>& source) {
+  auto& kernel = kernels_[{owner, variant}];
+  if (!kernel) {
+    cl_int status = CL_SUCCESS;
+    kernel.reset(clCreateKernel(device_.program(source()), "run", &status));
+    check(status, "clCreateKernel");
+  }
+  return kernel.get();
 }
 
 }  // namespace graft::opencl

@@ -32,6 +32,8 @@ class ClDevice : public Device {
   cl_device_id id() const { return id_; }
   cl_context context() const { return context_.get(); }
   bool has_f64() const { return has_f64_; }
+  /// The work items in a group. Every kernel is compiled for it, as GROUP_SIZE.
+  size_t group_size() const { return group_size_; }
   /// Whether it has room for a block of `size` bytes, beside `held` bytes.
   bool has_room(size_t size, size_t held) const { return size <= largest_block_ && held + size <= memory_; }
 
@@ -47,6 +49,7 @@ class ClDevice : public Device {
   cl_device_id id_;
   Owned<cl_context, clReleaseContext> context_;
   bool has_f64_;
+  size_t group_size_;
   size_t largest_block_;
   size_t memory_;
   std::string build_options_;
@@ -54,11 +57,6 @@ class ClDevice : public Device {
   ProgramCache cache_;
   std::mutex mutex_;
   std::map<std::string, Program> programs_;
-};
-
-struct ClKernel {
-  Owned<cl_kernel, clReleaseKernel> handle;
-  size_t group_size;
 };
 
 class ClQueue : public Queue {
@@ -73,16 +71,18 @@ class ClQueue : public Queue {
   void wait(uint32_t stream, uint32_t other) override;
   void finish() override;
 
+  const ClDevice& device() const { return device_; }
+
   /// The stream's command queue, to add one command to.
   cl_command_queue commands(uint32_t stream);
 
   /// A kernel's arguments are part of its state, so each instance has its own. `owner` and `variant` name it.
-  const ClKernel& kernel(const void* owner, uint64_t variant, const std::function<std::string()>& source);
+  cl_kernel kernel(const void* owner, uint64_t variant, const std::function<std::string()>& source);
 
  private:
   ClDevice& device_;
   std::array<Owned<cl_command_queue, clReleaseCommandQueue>, GRAFT_MAX_STREAMS> streams_;
-  std::map<std::pair<const void*, uint64_t>, ClKernel> kernels_;
+  std::map<std::pair<const void*, uint64_t>, Owned<cl_kernel, clReleaseKernel>> kernels_;
   size_t held_ = 0;
   size_t backlog_ = 0;
 };

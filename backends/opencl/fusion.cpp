@@ -156,8 +156,12 @@ void replace(const Group& group) {
   const Node root = group.members.back();
   const Application application = group.application();
   const Nodes operands = group.inputs();
-  const Node fused =
-      Builder::before(root).create(application.op, operands, application.attrs, root.type(), application.effects);
+  // An index out of range is the likely failure.
+  const auto gather =
+      std::find_if(group.members.begin(), group.members.end(), [](Node member) { return is_gather(member.op()); });
+  const Location location = (gather != group.members.end() && !gather->effects().empty() ? *gather : root).location();
+  const Node fused = Builder::before(root).at(location).create(application.op, operands, application.attrs, root.type(),
+                                                               application.effects);
   fused.set_notes(root.notes());
   root.replace_uses(fused);
   std::for_each(group.members.rbegin(), group.members.rend(), [](Node member) { member.erase(); });

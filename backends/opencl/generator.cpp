@@ -134,9 +134,10 @@ Generator::Generator(Formula formula, DType output, std::string_view combine)
 std::string Generator::signature(const Variant& variant) const {
   const size_t axes = variant.kept_axes + variant.reduced_axes;
   const size_t count = formula_.tensors().size() + 1;
-  std::string code = text("typedef struct {\n  long items, length, chain, part_stride, offsets[", count, "], dims[",
-                          axes, "], strides[", axes, "][", count, "], scalars[", formula_.scalar_count() + 1,
-                          "];\n} Arguments;\nkernel void run(");
+  std::string code =
+      text("typedef struct {\n  long items, length, chain, part_stride, offsets[", count, "], dims[", axes,
+           "], strides[", axes, "][", count, "], scalars[", formula_.scalar_count() + 1, "];\n} Arguments;\n",
+           "kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void run(");
   for (size_t i = 0; i + 1 < count; ++i) {
     const DType dtype = formula_.tensors()[i];
     if (dtype != DType::Invalid) code += text("global const ", storage_type(dtype), "* restrict x", i, ", ");
@@ -197,21 +198,22 @@ void Generator::run(const Launch& launch, const Work& work, int64_t parts, int64
   arguments.push_back(0);  // C has no empty arrays, so there is one scalar to spare.
 
   auto& queue = queue_of<ClQueue>(launch);
-  const ClKernel& kernel = queue.kernel(this, std::bit_cast<uint64_t>(variant), [&] { return source(variant); });
+  cl_kernel kernel = queue.kernel(this, std::bit_cast<uint64_t>(variant), [&] { return source(variant); });
   cl_uint position = 0;
   const auto pass = [&](const void* data, size_t size) {
-    check(clSetKernelArg(kernel.handle.get(), position++, size, data), "clSetKernelArg");
+    check(clSetKernelArg(kernel, position++, size, data), "clSetKernelArg");
   };
   for (const Operand& tensor : work.tensors) {
     if (tensor.memory != nullptr) pass(static_cast<const void*>(&tensor.memory), sizeof(cl_mem));
   }
   pass(static_cast<const void*>(&work.output.memory), sizeof(cl_mem));
   pass(arguments.data(), arguments.size() * sizeof(int64_t));
-  const auto groups = static_cast<size_t>(divide_up(items, static_cast<int64_t>(kernel.group_size)));
-  const std::array grid{groups * kernel.group_size, static_cast<size_t>(count / items)};
-  const std::array group{kernel.group_size, size_t{1}};
-  check(clEnqueueNDRangeKernel(queue.commands(launch.raw().stream), kernel.handle.get(), 2, nullptr, grid.data(),
-                               group.data(), 0, nullptr, nullptr),
+  const size_t group_size = queue.device().group_size();
+  const auto groups = static_cast<size_t>(divide_up(items, static_cast<int64_t>(group_size)));
+  const std::array grid{groups * group_size, static_cast<size_t>(count / items)};
+  const std::array group{group_size, size_t{1}};
+  check(clEnqueueNDRangeKernel(queue.commands(launch.raw().stream), kernel, 2, nullptr, grid.data(), group.data(), 0,
+                               nullptr, nullptr),
         "clEnqueueNDRangeKernel");
 }
 

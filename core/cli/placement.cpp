@@ -66,7 +66,8 @@ class Whereabouts {
     if (possible.empty() || possible == Homes{memory}) return {};
     const bool certain = possible.size() == 1 && !source.is("slot") && !source.is("tuple");
     if (certain && !brought_.emplace(source.id(), memory).second) return {};
-    const char* when = source.is_constant() ? ", once" : (certain ? "" : ", unless it is there");
+    const char* when = certain ? "" : ", unless it is there";
+    if (certain && !source.is_application()) when = source.is_constant() ? ", once" : ", once per call";
     return text(memory == k_host ? "download" : "upload", when);
   }
 

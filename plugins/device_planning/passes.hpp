@@ -9,8 +9,8 @@ Outcome widen_halves(Module module, Attr options);
 Outcome assign_layouts(Module module, Attr options);
 Outcome assign_streams(Module module, Attr options);
 
-/// Replaces the uses of a node's value. Tokens go on waiting for the node itself, and `except` goes on using it.
-inline void redirect_uses(Node node, Node to, Node except = {}) {
+/// Replaces the uses of a node's value. Tokens, and `except`, go on using the node itself.
+inline void redirect_uses(Node node, Node to, Node except) {
   for (const Node user : node.users()) {
     if (user == except || user.is_token()) continue;
     Nodes operands = user.operands();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <graft/strides.hpp>
 #include <memory>
 
 #include "core/runtime/buffer.hpp"
@@ -84,19 +85,13 @@ void copy_elements(const TensorView& from, const TensorView& to) {
     return;
   }
   const auto row = size == 1 ? copy_row<1> : size == 2 ? copy_row<2> : size == 4 ? copy_row<4> : copy_row<8>;
-  const size_t last = from.rank() - 1;
-  std::array<int64_t, GRAFT_MAX_RANK> index{};
-  int64_t source = 0;
-  int64_t target = 0;
-  for (int64_t rows = from.count() / from.dims[last]; rows > 0; --rows) {
-    row(static_cast<std::byte*>(from.at(source)), from.strides[last], static_cast<std::byte*>(to.at(target)),
-        to.strides[last], from.dims[last]);
-    for (size_t axis = last; axis-- > 0;) {
-      const bool wraps = ++index[axis] == from.dims[axis];
-      const int64_t step = wraps ? 1 - std::exchange(index[axis], 0) : 1;
-      source += step * from.strides[axis];
-      target += step * to.strides[axis];
-      if (!wraps) break;
+  for (Rows rows(from.dims, {from.strides, to.strides}); rows; ++rows) {
+    auto* source = static_cast<std::byte*>(from.at(rows.offset(0)));
+    auto* target = static_cast<std::byte*>(to.at(rows.offset(1)));
+    if (rows.step(0) == 1 && rows.step(1) == 1) {
+      std::memmove(target, source, static_cast<size_t>(rows.length()) * size);
+    } else {
+      row(source, rows.step(0), target, rows.step(1), rows.length());
     }
   }
 }

@@ -4,12 +4,13 @@
 //   pointwise  the input itself;
 //   sliding    a table of offsets into a padded piece of a long one-dimensional input;
 //   gathered   collected block by block from a padded copy of the input;
-//   depthwise  not needed, since each output channel is a filter of one padded plane.
+//   depthwise  not needed, since each output channel is a filter of one staged plane.
 #include "convolution.hpp"
 
 #include <algorithm>
 
 #include "simd/routines.hpp"
+#include "staged_plane.hpp"
 #include "strided_copy.hpp"
 #include "thread_pool.hpp"
 
@@ -48,7 +49,6 @@ class PaddedPlane {
 
   /// False if the input's own planes will do.
   bool copied() const { return copied_; }
-  void force_copy() { copied_ = true; }
   Index size() const { return extent(0) * extent(1) * extent(2); }
 
   void pad(const float* plane, float* output) const {
@@ -176,40 +176,29 @@ void convolve_gathered(const Convolution& c, Product<float> product, int threads
   multiply_generated<float>(product, gather, threads);
 }
 
-/// Filters the padded plane as one long row, and keeps the results that are output pixels.
 void convolve_depthwise(const Convolution& c, int threads) {
-  PaddedPlane plane(c);
-  plane.force_copy();
-  const Index count = c.window.outputs();
-  const Index tap_count = c.window.taps();
-  const WindowAxis& last = c.window.axes[2];
-  const Scratch<Index> taps(tap_count);
-  const Scratch<Index> pixels(count);
-  plane.list_taps(1, taps.data());
-  plane.list_pixels(pixels.data());
+  const StagedPlane layout(c.window);
+  const Index inputs = c.window.inputs();
+  const Index outputs = c.window.outputs();
+  const Index taps = c.window.taps();
   parallel_ranges(threads, c.batch * c.groups * c.output_channels, 1, [&](Index begin, Index end) {
-    const Scratch<float> padded(plane.size() + simd::k_filter_step);
-    const Scratch<float> filtered(plane.size() + simd::k_filter_step);
-    std::fill_n(&padded[plane.size()], simd::k_filter_step, 0.0F);
-    for (Index channel = begin; channel < end; ++channel) {
-      plane.pad(c.input + channel / c.output_channels * c.window.inputs(), padded.data());
-      const float* weights = c.weights + channel % (c.groups * c.output_channels) * tap_count;
-      simd::row_routines<float>().filter(padded.data(), taps.data(), weights, tap_count, filtered.data(),
-                                         pixels[count - 1] + 1);
-      float* output = c.output + channel * count;
-      for (Index pixel = 0; pixel < count; pixel += last.output) {
-        copy_matrix<float>({&filtered[pixels[pixel]], 0, last.stride}, {output + pixel}, 1, last.output);
-      }
-      apply_epilogue(c.epilogue_from(channel, count), output, count, 1, count);
+    const Scratch<float> activated(c.input_activation.is_identity() ? 0 : inputs);
+    const Scratch<float> staged(layout.size());
+    const Scratch<float> row(layout.size());
+    std::fill_n(staged.data(), layout.size(), 0.0F);
+    for (Index plane = begin; plane < end; ++plane) {
+      const float* input = c.input + plane / c.output_channels * inputs;
+      if (activated.data() != nullptr)
+        activate(c.input_activation, std::exchange(input, activated.data()), activated.data(), inputs);
+      layout.stage(input, staged.data());
+      const float* weights = c.weights + plane % (c.groups * c.output_channels) * taps;
+      simd::row_routines<float>().filter(staged.data(), layout.tap_offsets(), weights, taps, row.data(),
+                                         layout.row_length());
+      float* output = c.output + plane * outputs;
+      layout.collect(row.data(), output);
+      apply_epilogue(c.epilogue_from(plane, outputs), output, outputs, 1, outputs);
     }
   });
-}
-
-/// The outputs o of a window axis, within [begin, end), for which a tap meets the input and not the padding.
-std::pair<Index, Index> meeting_outputs(const WindowAxis& axis, Index tap, Index begin, Index end) {
-  const Index shift = tap * axis.dilation - axis.pad;
-  return {std::max(begin, divide_up(std::max<Index>(-shift, 0), axis.stride)),
-          std::min(end, divide_up(std::max<Index>(axis.input - shift, 0), axis.stride))};
 }
 
 /// Adds what `count` pixels from `first` on give to one plane, through each tap in turn.
@@ -221,11 +210,12 @@ void scatter_taps(const Window& window, Matrix<const float> shares, Index first,
       const Index z = row / high.output * deep.stride + tap / wide.taps / high.taps * deep.dilation - deep.pad;
       const Index y = row % high.output * high.stride + tap / wide.taps % high.taps * high.dilation - high.pad;
       if (z < 0 || z >= deep.input || y < 0 || y >= high.input) continue;
-      const auto [begin, end] =
-          meeting_outputs(wide, tap % wide.taps, std::max<Index>(-start, 0), std::min(wide.output, count - start));
-      const Index origin = (z * high.input + y) * wide.input + tap % wide.taps * wide.dilation - wide.pad;
+      const Index shift = tap % wide.taps * wide.dilation - wide.pad;
+      const auto [begin, end] = steps_within(shift, wide.stride, std::min(wide.output, count - start), 0, wide.input);
+      const Index origin = (z * high.input + y) * wide.input + shift;
       const float* from = &shares(tap, 0);
-      for (Index x = begin, stride = wide.stride; x < end; ++x) plane[origin + x * stride] += from[start + x];
+      for (Index x = std::max(begin, -start), stride = wide.stride; x < end; ++x)
+        plane[origin + x * stride] += from[start + x];
     }
   }
 }
@@ -274,7 +264,7 @@ void convolve(const Convolution& c, int threads) {
   threads = threads_for(threads, work_of(c), k_products_per_thread);
   const Window& window = c.window;
   const Index strides = window.product(&WindowAxis::stride);
-  if (c.input_channels == 1 && c.output_channels <= 2 && strides <= 4) return convolve_depthwise(c, threads);
+  if (c.input_channels == 1 && c.output_channels <= 2 && strides <= 16) return convolve_depthwise(c, threads);
 
   const WindowAxis& last = window.axes[2];
   const bool pointwise =
@@ -291,6 +281,18 @@ void convolve(const Convolution& c, int threads) {
   const Index whole = units / threads * threads;
   parallel_for(threads, whole, [&](Index unit) { convolve_unit(unit, 1); });
   for (Index unit = whole; unit < units; ++unit) convolve_unit(unit, threads);
+}
+
+void map_channels(const Epilogue<float>& epilogue, Index batch, Index channels, Index pixels, const float* input,
+                  float* output, int threads) {
+  const Convolution shape{.batch = batch, .output_channels = channels, .epilogue = epilogue};
+  threads = threads_for(threads, batch * channels * pixels, k_elements_per_thread);
+  parallel_ranges(threads, batch * channels, 1, [&](Index begin, Index end) {
+    for (Index plane = begin; plane < end; ++plane) {
+      simd::row_routines<float>().finish(shape.epilogue_from(plane, pixels), input + plane * pixels,
+                                         output + plane * pixels, pixels, 1, pixels);
+    }
+  });
 }
 
 void convolve_transposed(const Convolution& c, int threads) {

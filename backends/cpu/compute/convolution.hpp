@@ -37,6 +37,10 @@ struct Convolution {
 /// The weights are [groups, output_channels, input_channels, taps].
 void convolve(const Convolution& convolution, int threads);
 
+/// Only the epilogue of a convolution, applied to an image [batch, channels, pixels].
+void map_channels(const Epilogue<float>& epilogue, Index batch, Index channels, Index pixels, const float* input,
+                  float* output, int threads);
+
 /// The adjoint: the window is that of the convolution from this one's output to its input, and the weights are
 /// [groups, input_channels, output_channels, taps].
 void convolve_transposed(const Convolution& convolution, int threads);

@@ -313,27 +313,7 @@ void multiply_batch(Index count, FunctionRef<Product<T>(Index)> product_at, int 
 
 template <typename T>
 void apply_epilogue(const Epilogue<T>& epilogue, T* c, Index c_row_stride, Index rows, Index columns) {
-  const auto& routines = simd::row_routines<T>();
-  // The longer side runs along the vectors where its elements are contiguous.
-  const bool upright = columns == 1 && c_row_stride == 1;
-  const auto combine = [&](BinaryKind kind, Matrix<const T> operand) {
-    if (operand.data == nullptr) return;
-    if (upright && (operand.row_stride == 0 || operand.row_stride == 1)) {
-      return routines.binary(kind, c, 1, operand.data, operand.row_stride, c, rows);
-    }
-    for (Index row = 0; row < rows; ++row) {
-      T* sums = c + row * c_row_stride;
-      routines.binary(kind, sums, 1, &operand(row, 0), operand.column_stride, sums, columns);
-    }
-  };
-  if (epilogue.scale != 1) combine(BinaryKind::multiply, {&epilogue.scale, 0, 0});
-  combine(BinaryKind::multiply, {epilogue.row_scale, 1, 0});
-  combine(BinaryKind::add, {epilogue.row_bias, 1, 0});
-  combine(BinaryKind::add, {epilogue.column_bias, 0, 1});
-  combine(BinaryKind::add, {epilogue.residual, epilogue.residual_row_stride, 1});
-  if (epilogue.activation.is_identity()) return;
-  if (c_row_stride == columns) columns *= std::exchange(rows, 1);
-  routines.unary(epilogue.activation, c, c, columns, rows, c_row_stride);
+  simd::row_routines<T>().finish(epilogue, c, c, c_row_stride, rows, columns);
 }
 
 #define GRAFT_INSTANTIATE(T)                                                \

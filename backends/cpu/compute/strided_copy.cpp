@@ -15,10 +15,27 @@ struct [[gnu::may_alias]] Element {
   Bits bits;
 };
 
-/// Transposes four rows of four 32-bit elements, with instructions that every CPU has.
+/// Four 32-bit elements, for instructions that every CPU has.
+using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = std::uint32_t;
+
+/// Copies rows of at least four elements, of which the source has every `Step`-th. The last quad overlaps.
+template <int Step, typename T>
+void copy_quads(Matrix<const T> source, Matrix<T> target, Index rows, Index columns) {
+  for (Index row = 0; row < rows; ++row) {
+    const auto copy = [from = &source(row, 0), to = &target(row, 0)](Index column) {
+      Quad quad = *reinterpret_cast<const Quad*>(from + Step * column);
+      if constexpr (Step == 2)
+        quad = __builtin_shufflevector(quad, *reinterpret_cast<const Quad*>(from + 2 * column + 3), 0, 2, 5, 7);
+      *reinterpret_cast<Quad*>(to + column) = quad;
+    };
+    for (Index column = 0; column + 4 < columns; column += 4) copy(column);
+    copy(columns - 4);
+  }
+}
+
+/// Transposes four rows of four elements.
 template <typename T>
 void transpose_quad(const T* source, Index source_stride, T* target, Index target_stride) {
-  using Quad [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = std::uint32_t;
   const auto row = [&](Index index) { return *reinterpret_cast<const Quad*>(source + index * source_stride); };
   const Quad low01 = __builtin_shufflevector(row(0), row(1), 0, 4, 1, 5);
   const Quad low23 = __builtin_shufflevector(row(2), row(3), 0, 4, 1, 5);
@@ -64,6 +81,13 @@ void transpose(Matrix<const T> source, Matrix<T> target, Index rows, Index colum
 
 template <typename T>
 void copy_typed(Matrix<const T> source, Matrix<T> target, Index rows, Index columns) {
+  if constexpr (sizeof(T) == 4) {
+    constexpr Index k_worth_memcpy = 48;
+    if (target.column_stride == 1 && columns >= 4) {
+      if (source.column_stride == 2) return copy_quads<2>(source, target, rows, columns);
+      if (source.column_stride == 1 && columns < k_worth_memcpy) return copy_quads<1>(source, target, rows, columns);
+    }
+  }
   if (target.column_stride == 1 && source.column_stride == 1) {
     for (Index row = 0; row < rows; ++row) std::memcpy(&target(row, 0), &source(row, 0), columns * sizeof(T));
   } else if (target.column_stride == 1 && source.column_stride == 0) {

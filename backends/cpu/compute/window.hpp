@@ -1,11 +1,18 @@
 // The geometry of a window that slides over one to three spatial axes, shared by convolution and pooling.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "basics.hpp"
 
 namespace graft::cpu {
+
+/// The range of those i below `count` for which start + i * step lies in [low, high). It may end before it begins.
+constexpr std::pair<Index, Index> steps_within(Index start, Index step, Index count, Index low, Index high) {
+  return {divide_up(std::max<Index>(low - start, 0), step),
+          std::min(count, divide_up(std::max<Index>(high - start, 0), step))};
+}
 
 /// Output o and tap t meet the input at o * stride + t * dilation - pad.
 struct WindowAxis {

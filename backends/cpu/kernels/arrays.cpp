@@ -73,6 +73,34 @@ Kernel binary_kernel(BinaryKind kind) {
 
 void run_copy(Launch& launch) { copy_tensor(launch, launch.tensor(0), launch.make_result(launch.tensor(0).dims)); }
 
+const char* object_to_concat(const Application& application) {
+  const Type parts = application.operand(0);
+  const bool plain = parts.is(Kind::Tuple) && !parts.children().empty() && parts.child().rank() > 0;
+  return plain ? unless_worth_vectors(application) : "its operand is not a tuple of arrays";
+}
+
+void run_concat(Launch& launch) {
+  const std::span<const GraftValue> parts = elements_of(launch.input(0));
+  Extents dims(sizes_of(parts[0]));
+  const size_t axis = normalize_axis(int_of(launch.input(1)), dims.size());
+  for (const GraftValue& part : parts.subspan(1)) {
+    Extents sizes(sizes_of(part));
+    const Index added = std::exchange(sizes[axis], dims[axis]);
+    if (!same_sizes(sizes, dims)) {
+      raise_error("ValueError", text("cannot concatenate arrays of shapes ", shape_text(sizes_of(parts[0])), " and ",
+                                     shape_text(sizes_of(part)), " along axis ", axis));
+    }
+    if (__builtin_add_overflow(dims[axis], added, &dims[axis])) raise_error("ValueError", "array is too big");
+  }
+  TensorView rest = launch.make_result(dims);
+  if (rest.count() == 0) return;
+  for (const GraftValue& part : parts) {
+    rest.dims = sizes_of(part);
+    copy_tensor(launch, TensorView(part), rest);
+    rest.data = rest.at(rest.dims[axis] * rest.strides[axis]);
+  }
+}
+
 // Along axes
 
 /// The work runs along the axes from `first` to before `last`.
@@ -221,6 +249,7 @@ void add_array_kernels(const Backend& backend) {
                             {application.attr("approximate").boolean(false) ? UnaryKind::gelu_tanh : UnaryKind::gelu});
                       }});
   backend.add_kernel({"copy", 0, unless_worth_vectors, {}, run_copy});
+  backend.add_kernel({"concat", k_floats, object_to_concat, {}, run_concat});
   backend.add_kernel({"reduce", k_floats, object_to_reduce, prepare_reduce});
   backend.add_kernel({"softmax", k_floats, {}, prepare_softmax});
   backend.add_kernel({"layer_norm", k_floats, {}, prepare_layer_norm});

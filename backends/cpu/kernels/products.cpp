@@ -122,6 +122,7 @@ Kernel prepare_product(const Application& application) {
 struct AttentionKernel {
   float scale;
   bool fused;
+  bool heads_inside;
 
   void operator()(Launch& launch) const {
     Matrices<float> query(launch.tensor(0));
@@ -145,7 +146,9 @@ struct AttentionKernel {
     const Extents batch_dims = broadcast_sizes(score_dims.first(batch_rank), values.batch_dims);
     Extents dims = batch_dims;
     dims.append(std::array{queries, values.columns});
+    if (heads_inside) std::swap(dims[1], dims[2]);
     auto* const output = launch.make_result(dims).as<float>();
+    const Index heads = heads_inside ? dims[2] : 1;
 
     const StridedLoop batch(
         batch_dims,
@@ -154,11 +157,12 @@ struct AttentionKernel {
          broadcast_strides(score_dims.first(batch_rank), Sizes(mask_strides).first(batch_rank), batch_dims).begin()});
     const auto head_at = [&](Index index) {
       const StridedLoop::PerOperand offsets = batch.offsets_at(index);
-      return AttentionHead{query.at(offsets[0]),
-                           keys.at(offsets[1]),
-                           values.at(offsets[2]),
-                           {masked ? mask.as<float>() + offsets[3] : nullptr, mask_strides[batch_rank]},
-                           {output + index * queries * values.columns, values.columns}};
+      return AttentionHead{
+          query.at(offsets[0]),
+          keys.at(offsets[1]),
+          values.at(offsets[2]),
+          {masked ? mask.as<float>() + offsets[3] : nullptr, mask_strides[batch_rank]},
+          {output + (index / heads * heads * queries + index % heads) * values.columns, heads * values.columns}};
     };
     const auto poll = [&] { launch.poll(); };
     const PollScope cancellable(poll);
@@ -177,7 +181,7 @@ struct AttentionKernel {
 
 Kernel prepare_attention(const Application& application) {
   return AttentionKernel{static_cast<float>(application.attr("scale").real(1)),
-                         application.op.name() == "cpu.attention"};
+                         application.op.name() == "cpu.attention", application.attr("heads_inside").boolean(false)};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Kernels for convolution and pooling, of float32 over up to three spatial axes.
+// Kernels for images of float32: convolution and pooling over up to three spatial axes, and maps of the channels.
 #include "../activation.hpp"
 #include "compute/pooling.hpp"
 #include "compute/winograd.hpp"
@@ -172,6 +172,22 @@ class ConvolutionKernel {
   std::shared_ptr<const WinogradLineWeights> line_;
 };
 
+Kernel prepare_affine(const Application& application) {
+  return [activation = read_activation(application.attr("activation"))](Launch& launch) {
+    const auto floats = [&](size_t input) { return without_gaps(launch, launch.tensor(input)).as<float>(); };
+    const Sizes dims = launch.tensor(0).dims;
+    finish_fused(launch, dims, 3, activation,
+                 [&](const TensorView& target, const void* residual, const UnaryFunction& function) {
+                   const Epilogue<float> epilogue{.row_scale = floats(2),
+                                                  .row_bias = floats(1),
+                                                  .residual = static_cast<const float*>(residual),
+                                                  .activation = function};
+                   map_channels(epilogue, dims[0], dims[1], count_of(dims.subspan(2)), floats(0), target.as<float>(),
+                                threads_of(launch));
+                 });
+  };
+}
+
 Kernel prepare_pool(const Application& application) {
   return [slides = read_slides(application), average = application.attr("kind").string() == "average",
           ceil_mode = application.attr("ceil_mode").boolean(false),
@@ -197,6 +213,7 @@ void add_window_kernels(const Backend& backend) {
   const auto prepare = [](const Application& application) -> Kernel { return ConvolutionKernel(application); };
   for (const char* name : {"conv", "conv_transpose", "cpu.conv"})
     backend.add_kernel({name, dtype_set(DType::F32), object_to_window, prepare});
+  backend.add_kernel({"cpu.affine", dtype_set(DType::F32), {}, prepare_affine});
   backend.add_kernel({"pool", dtype_set(DType::F32), object_to_window, prepare_pool});
 }
 

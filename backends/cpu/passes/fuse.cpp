@@ -103,6 +103,12 @@ bool fuse_formula(Node root) {
     return try_replace(root, "layer_norm", {norm.operand(0), norm.operand(1), bias, norm.operand(3)}, norm.attrs(),
                        norm.location());
   }
+  if (root.is("transpose") && root.operand(0).is("cpu.attention") &&
+      known_ints(root.operand(1).type()) == Dims{0, 2, 1, 3}) {
+    const Node heads = root.operand(0);
+    return !heads.attr("heads_inside") && try_replace(root, "cpu.attention", heads.inputs(),
+                                                      heads.attrs().with("heads_inside", true), heads.location());
+  }
   const auto attention = root.type().dtype() == DType::F32 ? match_attention(root) : std::nullopt;
   return attention && try_replace(root, "cpu.attention",
                                   {attention->query, attention->keys, attention->values,
@@ -121,38 +127,53 @@ std::optional<std::vector<float>> constant_floats(Node node) {
   return std::vector(first, first + type.value().bytes().size() / sizeof(float));
 }
 
-/// A product or convolution with what it has taken in so far.
+/// A product, a convolution or a map of channels, with what it has taken in so far.
 struct Core {
+  enum class Form : uint8_t { product, convolution, affine };
+
   Node node;
-  bool is_convolution;
+  Form form;
   Attr attrs;
+  Node input;
   Node bias;
   Node scale;
   Node residual;
 
   static std::optional<Core> of(Node node) {
-    const bool convolution = node.is("conv") || node.is("conv_transpose") || node.is("cpu.conv");
-    if (!convolution && !node.is("matmul") && !node.is("cpu.matmul")) return std::nullopt;
-    if (!node.type().is_tensor() || !(convolution ? is_tuned(node) : is_large_product(node))) return std::nullopt;
-    const auto input = [&](size_t index) {
+    if (!node.is_application() || !node.type().is_tensor()) return std::nullopt;
+    const auto at = [&](size_t index) {
       return index < node.inputs().size() ? node.operand(index) : Builder::before(node).none();
     };
+    if (node.is("cpu.affine")) return Core{node, Form::affine, node.attrs(), at(0), at(1), at(2), at(3)};
+    if ((node.is("matmul") || node.is("cpu.matmul")) && is_large_product(node)) {
+      return Core{node, Form::product, node.attrs(), at(0), at(2), {}, at(3)};
+    }
+    if (!(node.is("conv") || node.is("conv_transpose") || node.is("cpu.conv")) || !is_tuned(node)) return std::nullopt;
     const Attr attrs = node.is("conv_transpose") ? node.attrs().with("transposed", true) : node.attrs();
-    return Core{node, convolution, attrs, input(2), input(convolution ? 3 : 4), input(convolution ? 4 : 3)};
+    return Core{node, Form::convolution, attrs, at(0), at(2), at(3), at(4)};
+  }
+
+  /// The map that changes nothing, as a start for the user `root` of an image.
+  static Core identity(Node root, Node image) {
+    const Node none = Builder::before(root).none();
+    return {root, Form::affine, {root.raw_module(), {}}, image, none, none, none};
   }
 
   /// Whether its result is still a sum, to which more can be added.
   bool is_linear() const { return !attrs["activation"] && is_absent(residual); }
 
-  const char* op() const { return is_convolution ? "cpu.conv" : "cpu.matmul"; }
+  const char* op() const {
+    return form == Form::product ? "cpu.matmul" : form == Form::convolution ? "cpu.conv" : "cpu.affine";
+  }
 
-  Nodes operands(Node input) const {
-    if (is_convolution) return {input, node.operand(1), bias, scale, residual};
-    return {input, node.operand(1), bias, residual};
+  Nodes operands() const {
+    if (form == Form::affine) return {input, bias, scale, residual};
+    if (form == Form::product) return {input, node.operand(1), bias, residual};
+    return {input, node.operand(1), bias, scale, residual};
   }
 
   /// Makes this, as it is now described, stand for `root`.
-  bool replace(Node root) const { return try_replace(root, op(), operands(node.operand(0)), attrs, node.location()); }
+  bool replace(Node root) const { return try_replace(root, op(), operands(), attrs, node.location()); }
 
  private:
   static bool is_tuned(Node node) {
@@ -181,10 +202,11 @@ bool take_activation(Node root) {
   return core->replace(root);
 }
 
-/// Makes a convolution also compute `result * factors + shifts`, where each list has one value or one per channel.
+/// Makes the core also compute `result * factors + shifts`, where each list has one value or one per channel.
 bool take_channel_map(Node root, Core core, const std::vector<float>& factors, const std::vector<float>& shifts) {
+  if (core.form == Core::Form::product || !core.is_linear()) return false;
   const int64_t channels = core.node.type().dim(1);
-  if (!core.is_convolution || !core.is_linear() || channels < 1) return false;
+  if (channels < 1) return false;
   const auto count = static_cast<size_t>(channels);
   auto scale = is_absent(core.scale) ? std::vector(count, 1.0F) : constant_floats(core.scale);
   auto bias = is_absent(core.bias) ? std::vector(count, 0.0F) : constant_floats(core.bias);
@@ -203,19 +225,20 @@ bool take_channel_map(Node root, Core core, const std::vector<float>& factors, c
 }
 
 bool take_batch_norm(Node root) {
-  const auto core = root.is("batch_norm") ? Core::of(root.operand(0)) : std::nullopt;
-  if (!core) return false;
+  if (!root.is("batch_norm")) return false;
+  const Node image = root.operand(0);
   std::array<std::vector<float>, 4> parameters;
   for (size_t i = 0; i < parameters.size(); ++i) {
     parameters[i] = constant_floats(root.operand(i + 1)).value_or(std::vector<float>());
-    if (std::ssize(parameters[i]) != core->node.type().dim(1)) return false;
+    if (std::ssize(parameters[i]) != image.type().dim(1)) return false;
   }
   auto& [factors, shifts, mean, variance] = parameters;
   for (size_t channel = 0; channel < factors.size(); ++channel) {
     factors[channel] /= std::sqrt(variance[channel] + static_cast<float>(root.attr("epsilon").real(1e-5)));
     shifts[channel] -= mean[channel] * factors[channel];
   }
-  return take_channel_map(root, *core, factors, shifts);
+  if (const auto core = Core::of(image); core && take_channel_map(root, *core, factors, shifts)) return true;
+  return image.type().rank() > 2 && take_channel_map(root, Core::identity(root, image), factors, shifts);
 }
 
 /// The values of a constant that varies along the channels of the image at most.
@@ -238,12 +261,13 @@ bool has_like_shape(Type addend, Type sum) {
 bool take_operand(Node root, Core core, Node other) {
   const Type type = core.node.type();
   const bool adds = root.is("add");
-  if (const auto values = core.is_convolution ? channel_constant(other, type) : std::nullopt) {
+  if (const auto values = core.form != Core::Form::product ? channel_constant(other, type) : std::nullopt) {
     return adds ? take_channel_map(root, core, {1}, *values) : take_channel_map(root, core, *values, {0});
   }
   if (!adds || !core.is_linear()) return false;
-  const Type right = core.node.operand(1).type();
-  if (!core.is_convolution && is_absent(core.bias) && right.rank() >= 2 && is_vector_of(other, right.dim(-1))) {
+  const bool takes_bias =
+      core.form == Core::Form::product && is_absent(core.bias) && core.node.operand(1).type().rank() >= 2;
+  if (takes_bias && is_vector_of(other, type.dim(-1))) {
     core.bias = other;
   } else if (has_like_shape(other.type(), type)) {
     core.residual = other;
@@ -267,13 +291,14 @@ bool take_input_activation(Node root) {
   if (!root.is("conv") && !root.is("conv_transpose")) return false;
   const Node input = root.operand(0);
   const auto activation = match_activation(input);
-  const auto core = Core::of(root);
+  auto core = Core::of(root);
   if (!activation || !core || activation->function.kind < UnaryKind::clamp || root.operand(1).type().dim(-1) == 1)
     return false;
   const Nodes users = input.use_count() <= k_largest_group ? input.users() : Nodes{input};
   if (!std::all_of(users.begin(), users.end(), [](Node user) { return user.is("conv") || user.is("conv_transpose"); }))
     return false;
-  const Nodes operands = core->operands(activation->input);
+  core->input = activation->input;
+  const Nodes operands = core->operands();
   const Group group(root, operands);
   if (!group.is_movable()) return false;
   group.replace(core->op(), operands,

@@ -79,6 +79,13 @@ Node expand_product(const Builder& builder, const Nodes& operands, const Applica
 
 // cpu.conv
 
+Term map_channels(Term image, Node scale, Node bias) {
+  for (const auto& [op, values] : {std::pair("multiply", image.term(scale)), std::pair("add", image.term(bias))}) {
+    if (!values.is_none()) image = image.apply(op, {values.placed_at(0, image.rank() - 1)});
+  }
+  return image;
+}
+
 const char* convolution_of(const Application& application) {
   return application.attr("transposed").boolean(false) ? "conv_transpose" : "conv";
 }
@@ -94,12 +101,24 @@ Type infer_convolution(Application& application) {
 
 Node expand_convolution(const Builder& builder, const Nodes& operands, const Application& application) {
   const Term x = activate({builder, operands[0]}, application.attr("input_activation"));
-  Term image = x.term(builder.apply(builder.module().op(convolution_of(application)), {x, operands[1], builder.none()},
-                                    application.attrs));
-  for (const auto& [op, values] : {std::pair("multiply", x.term(operands[3])), std::pair("add", x.term(operands[2]))}) {
-    if (!values.is_none()) image = image.apply(op, {values.placed_at(0, x.rank() - 1)});
-  }
-  return activate(plus(image, operands[4]), application.attr("activation"));
+  const Term image = x.term(builder.apply(builder.module().op(convolution_of(application)),
+                                          {x, operands[1], builder.none()}, application.attrs));
+  return activate(plus(map_channels(image, operands[3], operands[2]), operands[4]), application.attr("activation"));
+}
+
+// cpu.affine
+
+Type infer_affine(Application& application) {
+  check_operands(application, 3, 4);
+  const Type image = application.operand(0).without_value();
+  check_vector(application, 1, image.dim(1));
+  check_vector(application, 2, image.dim(1));
+  return infer_addend(application, image, 3);
+}
+
+Node expand_affine(const Builder& builder, const Nodes& operands, const Application& application) {
+  const Term mapped = map_channels({builder, operands[0]}, operands[2], operands[1]);
+  return activate(plus(mapped, operands[3]), application.attr("activation"));
 }
 
 // cpu.attention
@@ -110,13 +129,17 @@ Type infer_attention(Application& application) {
     if (application.operand(index).rank() < 2) type_error("the operands of 'cpu.attention' must be matrices");
   }
   const Type scores = infer_part(application, "matmul", {application.operand(0), application.operand(1)});
-  return infer_part(application, "matmul", {infer_addend(application, scores, 3), application.operand(2)});
+  const Type result = infer_part(application, "matmul", {infer_addend(application, scores, 3), application.operand(2)});
+  if (!application.attr("heads_inside").boolean(false)) return result;
+  if (result.rank() != 4) type_error("'heads_inside' needs a result of rank 4");
+  return result.with_dims(Dims{result.dim(0), result.dim(2), result.dim(1), result.dim(3)});
 }
 
 Node expand_attention(const Builder& builder, const Nodes& operands, const Application& application) {
   const Term product = Term(builder, operands[0]).apply("matmul", {operands[1]});
   const Term scores = plus(product * application.attr("scale").real(1), operands[3]);
-  return scores.apply("softmax", {builder.integer(-1)}).apply("matmul", {operands[2]});
+  const Term result = scores.apply("softmax", {builder.integer(-1)}).apply("matmul", {operands[2]});
+  return application.attr("heads_inside").boolean(false) ? result.transpose({0, 2, 1, 3}) : result;
 }
 
 }  // namespace
@@ -134,12 +157,16 @@ void add_fused_ops(const Plugin& plugin) {
            "activation(conv(input_activation(x), weights) * scale + bias + residual). The last three may be None.",
        .infer = infer_convolution,
        .expand = expand_convolution});
-  plugin.add_op(
-      {.name = "cpu.attention",
-       .help =
-           "cpu.attention{scale}(query, keys, values, mask or None): softmax(query @ keys * scale + mask) @ values.",
-       .infer = infer_attention,
-       .expand = expand_attention});
+  plugin.add_op({.name = "cpu.affine",
+                 .help = "cpu.affine{activation}(x, bias, scale, residual or None): activation(x * scale + bias + "
+                         "residual), with one scale and bias per channel.",
+                 .infer = infer_affine,
+                 .expand = expand_affine});
+  plugin.add_op({.name = "cpu.attention",
+                 .help = "cpu.attention{scale, heads_inside}(query, keys, values, mask or None): softmax(query @ keys "
+                         "* scale + mask) @ values. With `heads_inside`, axes 1 and 2 of the result are swapped.",
+                 .infer = infer_attention,
+                 .expand = expand_attention});
 }
 
 }  // namespace graft::cpu

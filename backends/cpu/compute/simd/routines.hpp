@@ -83,9 +83,11 @@ struct RowRoutines {
   /// (input - mean) / sqrt(variance + epsilon) * scale + bias, where `scale` and `bias` may be null.
   void (*normalize)(const T* input, const T* scale, const T* bias, T epsilon, bool subtract_mean, T* output,
                     Index count);
-  /// output[i] = the sum over k of weights[k] * input[offsets[k] + i]. It may read and write as if the count were
-  /// rounded up to `k_filter_step`.
+  /// output[i] = the sum over k of weights[k] * input[offsets[k] + i], or without weights the maximum. It may read
+  /// and write as if the count were rounded up to `k_filter_step`.
   void (*filter)(const T* input, const Index* offsets, const T* weights, Index taps, T* output, Index count);
+  /// Applies an epilogue to sums, which have the row stride of the output.
+  void (*finish)(const Epilogue<T>& epilogue, const T* sums, T* output, Index row_stride, Index rows, Index columns);
 };
 
 /// Each element of a tile is a run of `channels` values, a multiple of the vector length.

@@ -218,23 +218,54 @@ struct Rows : Math<T> {
 
   static HWY_FLATTEN void filter(const T* input, const Index* offsets, const T* weights, Index taps, T* output,
                                  Index count) {
-    constexpr int k_vectors = k_filter_step / 16;
-    for (Index at = 0; at < count; at += k_vectors * k_lanes) {
-      V sums[k_vectors] = {all(0), all(0), all(0), all(0)};
-      for (Index tap = 0; tap < taps; ++tap) {
-        const T* from = input + offsets[tap] + at;
-        GRAFT_UNROLLED for (int i = 0; i < k_vectors; ++i) {
-          sums[i] = hn::MulAdd(hn::Set(d, weights[tap]), hn::LoadU(d, from + i * k_lanes), sums[i]);
+    const auto run = [&](V start, const auto& combine) HWY_ATTR {
+      for (Index at = 0; at < count; at += 4 * k_lanes) {
+        V results[4] = {start, start, start, start};
+        for (Index tap = 0; tap < taps; ++tap) {
+          const T* from = input + offsets[tap] + at;
+          GRAFT_UNROLLED for (int i = 0; i < 4; ++i) results[i] =
+              combine(results[i], tap, hn::LoadU(d, from + i * k_lanes));
         }
+        GRAFT_UNROLLED for (int i = 0; i < 4; ++i) hn::StoreU(results[i], d, output + at + i * k_lanes);
       }
-      GRAFT_UNROLLED for (int i = 0; i < k_vectors; ++i) hn::StoreU(sums[i], d, output + at + i * k_lanes);
+    };
+    static_assert(4 * k_lanes <= k_filter_step);
+    if (weights)
+      return run(all(0), [&](V sum, Index tap, V x) HWY_ATTR { return hn::MulAdd(hn::Set(d, weights[tap]), x, sum); });
+    run(all(-k_infinity), [](V top, Index, V x) HWY_ATTR { return M::maximum(x, top); });
+  }
+
+  static HWY_FLATTEN void finish(const Epilogue<T>& epilogue, const T* sums, T* output, Index row_stride, Index rows,
+                                 Index columns) {
+    const UnaryFunction& function = epilogue.activation;
+    const bool clamps = function.kind == UnaryKind::clamp;
+    const T low = clamps ? static_cast<T>(function.alpha) : -k_infinity;
+    const T high = clamps ? static_cast<T>(function.beta) : k_infinity;
+    for (Index row = 0; row < rows; ++row) {
+      const Epilogue<T> part = epilogue.from(row, 0);
+      const T scale = part.scale * (part.row_scale ? *part.row_scale : 1);
+      const T bias = part.row_bias ? *part.row_bias : T{-0.0};
+      const auto step = [&](auto tag, Index at) HWY_ATTR {
+        auto x = hn::MulAdd(hn::LoadU(tag, sums + row * row_stride + at), hn::Set(tag, scale), hn::Set(tag, bias));
+        if (part.column_bias) x = hn::Add(x, hn::LoadU(tag, part.column_bias + at));
+        if (part.residual) x = hn::Add(x, hn::LoadU(tag, part.residual + at));
+        x = hn::IfThenElse(hn::Le(x, hn::Set(tag, low)), hn::Set(tag, low), x);
+        hn::StoreU(hn::IfThenElse(hn::Ge(x, hn::Set(tag, high)), hn::Set(tag, high), x), tag,
+                   output + row * row_stride + at);
+      };
+      Index at = 0;
+      for (; at + k_lanes <= columns; at += k_lanes) step(d, at);
+      for (; at < columns; ++at) step(hn::CappedTag<T, 1>(), at);
     }
+    if (clamps || function.is_identity()) return;
+    if (row_stride == columns) columns *= std::exchange(rows, 1);
+    row_routines<T>().unary(function, output, output, columns, rows, row_stride);
   }
 };
 
 template <typename T>
-constexpr RowRoutines<T> k_row_routines = {Rows<T>::unary,   Rows<T>::binary,    Rows<T>::reduce,
-                                           Rows<T>::softmax, Rows<T>::normalize, Rows<T>::filter};
+constexpr RowRoutines<T> k_row_routines = {Rows<T>::unary,     Rows<T>::binary, Rows<T>::reduce, Rows<T>::softmax,
+                                           Rows<T>::normalize, Rows<T>::filter, Rows<T>::finish};
 
 }  // namespace
 }  // namespace graft::cpu::simd::HWY_NAMESPACE

@@ -16,7 +16,7 @@ constexpr const char* k_window_too_large = "the window is larger than the padded
 Dims bounded_list(const Application& application, const char* name, size_t count, int64_t least) {
   if (!application.attr(name)) return Dims(count, least);
   Dims values = application.attr(name).integers();
-  if (values.size() != count) refuse(text("'", name, "' must have ", count, " entries, got ", values.size()));
+  if (values.size() != count) type_error(text("'", name, "' must have ", count, " entries, got ", values.size()));
   for (const int64_t value : values) {
     if (value < least || value > k_max_attribute) {
       refuse(text("'", name, "' must be from ", least, " to ", k_max_attribute, ", got ", value));
@@ -79,7 +79,7 @@ using Slides = std::vector<Slide>;
 
 Slides read_slides(const Application& application, size_t rank) {
   if (rank == 0 || rank > k_max_spatial_rank) {
-    refuse(text("'", application.op.name(), "' takes 1 to ", k_max_spatial_rank, " spatial axes, got ", rank));
+    type_error(text("'", application.op.name(), "' takes 1 to ", k_max_spatial_rank, " spatial axes, got ", rank));
   }
   const Dims strides = bounded_list(application, "strides", rank, 1);
   const Dims dilations = bounded_list(application, "dilations", rank, 1);

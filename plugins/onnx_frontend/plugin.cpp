@@ -23,6 +23,17 @@ void read_model(Module module, Attr request) {
   module.set_attr("unordered_failures", true);
 }
 
+/// A branch often fits only the inputs that select it, so there a node that does not type-check fails if it is reached.
+Node expand(const Table::Row& row, const Operation& op) {
+  if (!row.lower) refuse(text(row.signature.name, " exists only in .onnx files"));
+  try {
+    return lower(row, op);
+  } catch (Error& error) {
+    if (error.kind == ErrorKind::Type && op.flag("guarded")) error.kind = ErrorKind::Raised;
+    throw;
+  }
+}
+
 void add_lowering(const Plugin& plugin, const Table::Row& row) {
   const bool internal = row.signature.since == Table::k_internal;
   const std::string help = internal ? "A step in the lowering of ONNX operations."
@@ -30,8 +41,7 @@ void add_lowering(const Plugin& plugin, const Table::Row& row) {
                                            *row.signature.limits != 0 ? text(' ', row.signature.limits, '.') : "");
   OpDefinition op{plugin.keep(text("onnx.", row.signature.name)).c_str(), plugin.keep(help).c_str()};
   op.expand = [&row](const Builder& builder, const Nodes& inputs, const Application& application) {
-    if (!row.lower) refuse(text(row.signature.name, " exists only in .onnx files"));
-    return lower(row, Operation(builder, inputs, application.attrs));
+    return expand(row, Operation(builder, inputs, application.attrs));
   };
   plugin.add_op(std::move(op));
 }

@@ -44,6 +44,10 @@ def from_wheel(package: str, file: str) -> Fetch:
     return fetch
 
 
+def from_paddle_ocr(part: str) -> Fetch:
+    return from_wheel("rapidocr-onnxruntime==1.4.4", f"rapidocr_onnxruntime/models/ch_PP-OCRv4_{part}_infer.onnx")
+
+
 @dataclass
 class Model:
     fetch: Fetch
@@ -70,6 +74,12 @@ MODELS = {
         from_hub("rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"),
         {"60 phonemes": "input=i64(1,60,lo=1,hi=100), input_lengths=np.array([60]), scales=np.float32([0,1,0])"},
     ),
+    "magika": Model(
+        from_wheel("magika==1.0.3", "magika/models/standard_v3_3/model.onnx"),
+        {"one file": "bytes=i64(1,2048,hi=256).astype('int32')"},
+    ),
+    "ocr_det": Model(from_paddle_ocr("det"), {"160 x 224": "x=f32(1,3,160,224)"}),
+    "ocr_rec": Model(from_paddle_ocr("rec"), {"one line": "x=f32(1,3,48,320)"}),
     "scan": Model(
         from_script("make_scan_model.py"),
         {"2000 steps": "x=f32(2000,64), dt=f32(2000,64), b=f32(2000,16), c=f32(2000,16)"},

@@ -169,12 +169,16 @@ class Refusals(ModelTest):
     def test_functions_that_never_end(self) -> None:
         main = graph("x:f32[]", ["y = local.F0(x)"], "y")
         self.ends(REFUSED, model(main, functions=[function("F0", "a", ["b = local.F0(a)"], "b")]), "calls itself")
-        doubling = [function(f"F{i}", "a", [f"b = local.F{i + 1}(a)", f"c = local.F{i + 1}(b)"], "c") for i in range(40)]
+        doubling = [
+            function(f"F{i}", "a", [f"b = local.F{i + 1}(a)", f"c = local.F{i + 1}(b)"], "c") for i in range(40)
+        ]
         self.ends(REFUSED, model(main, functions=doubling), "more than 2000000 nodes")
 
     def test_indices_out_of_range_at_run_time(self) -> None:
         for line in ("y = Gather(x, i)", "y = GatherElements(x, i)", "y = ScatterElements(x, i, x)"):
-            self.ends(FAILED, graph("x:f32[1] i:i64[1]", [node(line, "pick")], "y"), "IndexError", "pick", x=[1.0], i=[1])
+            self.ends(
+                FAILED, graph("x:f32[1] i:i64[1]", [node(line, "pick")], "y"), "IndexError", "pick", x=[1.0], i=[1]
+            )
 
     def test_shapes_that_do_not_fit_at_run_time(self) -> None:
         for line in ("y = Reshape(x, s)", "y = Expand(x, s)", "y, z = Split(x, s)"):
@@ -200,6 +204,18 @@ class ControlFlow(ModelTest):
         branch = node("y = If(c)", then_branch=wrong, else_branch=graph("", ["b = Neg(x)"], "b"))
         nodes = ["s = Shape(x)", "rank = Size(s)", "c = Equal(rank, three)", branch]
         self.gives(graph("x:f32[n]", nodes, "y", three=3), [[-1]], x=[1.0])
+
+    def test_branch_that_does_not_type_check_fails_only_if_taken(self) -> None:
+        wrong = graph("", [node("a = Softmax(x)", "deep", axis=5)], "a")
+        main = graph("c:bool[] x:f32[1]", [node("y = If(c)", then_branch=wrong, else_branch=graph("", [], "x"))], "y")
+        self.gives(main, [[1]], c=False, x=[1.0])
+        self.ends(FAILED, main, "deep", "no axis 5", c=True, x=[1.0])
+
+    def test_one_rank_of_two_does_not_fit_what_follows(self) -> None:
+        branch = node("z = If(c)", then_branch=graph("", ["a = Squeeze(x)"], "a"), else_branch=graph("", [], "x"))
+        main = graph("c:bool[] x:f32[1,1,2]", [branch, "y = Conv(z, w)"], "y", w=[[[3.0]]])
+        self.gives(main, [[[[3, 6]]]], c=False, x=[[[1.0, 2.0]]])
+        self.ends(FAILED, main, "Conv", c=True, x=[[[1.0, 2.0]]])
 
     def test_squeeze_decides_the_rank_at_run_time(self) -> None:
         main = graph("x:f32[a,b]", ["y = Squeeze(x)"], "y")
@@ -274,6 +290,11 @@ class Meaning(ModelTest):
     def test_backward_slice_clamps_to_the_first_element(self) -> None:
         main = graph("x:f32[n]", ["y = Slice(x, low, low, axes, back)"], "y", low=[-9], axes=[0], back=[-1])
         self.gives(main, [[1]], x=[1.0, 2.0])
+
+    def test_extreme_of_an_axis_that_turns_out_empty(self) -> None:
+        main = graph("x:f32[n]", ["a = ReduceMax(x)", "b = ReduceMin(x)"], "a b")
+        self.gives(main, [[-float("inf")], [float("inf")]], x=[])
+        self.gives(main, [[2], [1]], x=[1.0, 2.0])
 
     def test_softmax_by_opset(self) -> None:
         main = graph("x:f32[1,2,2]", [node("y = Softmax(x)", axis=1)], "y")

@@ -9,7 +9,9 @@ namespace {
 /// A graph attribute with the values that it takes from the enclosing graph.
 class Closure {
  public:
-  Closure(const ControlNode& control, Name attribute) : scope_(control.scope), graph_(find(control.node, attribute)) {
+  Closure(const ControlNode& control, Name attribute)
+      : scope_(control.scope), frame_(scope_.frame()), graph_(find(control.node, attribute)) {
+    frame_.guarded = frame_.guarded || control.node.type == "If";
     for (const Name name : scope_.source().flow.free_names(graph_)) {
       const Node value = scope_.value_of(name);
       if (value.is_constant()) {
@@ -38,7 +40,7 @@ class Closure {
     Bindings bindings = constants_;
     for (size_t i = 0; i < names_.size(); ++i) bindings[names_[i]] = captured[i];
     for (size_t i = 0; i < inputs.size(); ++i) bindings[parameters[i].name] = inputs[i];
-    return Importer(scope_.source(), scope_.frame(), graph_, std::move(bindings)).run(builder);
+    return Importer(scope_.source(), frame_, graph_, std::move(bindings)).run(builder);
   }
 
   /// How many outputs follow the first `leading` ones.
@@ -61,6 +63,7 @@ class Closure {
   }
 
   Importer& scope_;
+  Frame frame_;
   const Graph& graph_;
   Bindings constants_;
   Names names_;

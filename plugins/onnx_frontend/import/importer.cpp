@@ -88,6 +88,7 @@ Nodes Importer::import_node(const Builder& builder, const GraphNode& node) {
   // As a constant it need not be passed to the graphs that capture it.
   if (node.type == "Constant" && attributes["value"]) return {module.constant(attributes["value"].type())};
   attributes = attributes.with("opset", source_.catalog.opset(node.domain, frame_.function));
+  if (frame_.guarded) attributes = attributes.with("guarded", true);
   if (count > 1) attributes = attributes.with("outputs", count);
   if (!row.lower) return import_control({*this, node, Operation(builder, inputs, attributes)});
   const Op op = module.op(text("onnx.", row.signature.name));
@@ -106,7 +107,7 @@ Nodes Importer::inline_function(const Builder& builder, const LocalFunction& fun
   for (const Attribute& fallback : function.defaults) {
     if (!attributes[fallback.name]) attributes = attributes.with(fallback.name, convert(fallback));
   }
-  return Importer(source_, {&function, attributes}, function.graph, std::move(bindings)).run(builder);
+  return Importer(source_, {&function, attributes, frame_.guarded}, function.graph, std::move(bindings)).run(builder);
 }
 
 Attr Importer::attributes_of(const std::vector<Attribute>& attributes) const {

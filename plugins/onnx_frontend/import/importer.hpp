@@ -15,10 +15,11 @@ struct Source {
   DataFlow flow;
 };
 
-/// The call of a local function that a graph is part of. The default is the main graph.
+/// Where a graph stands. The default is the main graph.
 struct Frame {
-  const LocalFunction* function = nullptr;
-  Attr attributes;
+  const LocalFunction* function = nullptr;  ///< The local function that it is part of,
+  Attr attributes;                          ///< and the attributes of that call.
+  bool guarded = false;                     ///< Whether it is inside a branch of an If.
 };
 
 using Bindings = std::unordered_map<Name, Node>;

@@ -32,7 +32,7 @@ Dims sizes_attribute(const Operation& op, std::string_view name, int64_t count, 
   Dims sizes = op.attr(name).integers();
   if (sizes.empty()) sizes.assign(static_cast<size_t>(count), least);
   if (std::ssize(sizes) != count) {
-    refuse(text("the attribute '", name, "' must have ", count, " entries, got ", sizes.size()));
+    type_error(text("the attribute '", name, "' must have ", count, " entries, got ", sizes.size()));
   }
   for (const int64_t size : sizes) bounded(name, size, least);
   return sizes;
@@ -41,7 +41,7 @@ Dims sizes_attribute(const Operation& op, std::string_view name, int64_t count, 
 Value float_input(const Operation& op, size_t index, int64_t least_rank) {
   const Value input = op.input(index);
   if (!is_float(input.dtype()) || input.rank() < least_rank) {
-    refuse(
+    type_error(
         text("input ", index, " must be a tensor of floats with at least ", least_rank, " axes, got ", input.type()));
   }
   return input;

@@ -32,7 +32,7 @@ std::optional<Value> additive_mask(const Operation& op, const Value& query, cons
   const auto keep_only = [&](const Value& allowed) { mask = select(allowed, mask.value_or(zero), -k_infinity); };
   if (op.has(3)) {
     const Value given = op.input(3);
-    if (given.rank() < 1 || given.rank() > 4) refuse(text("the mask must have 1 to 4 axes, got ", given.type()));
+    if (given.rank() < 1 || given.rank() > 4) type_error(text("the mask must have 1 to 4 axes, got ", given.type()));
     mask = given.dtype() == DType::Bool ? select(given, zero, -k_infinity) : given.cast(query.dtype());
     if (op.opset() >= 24 && !same_dim(given.type().dim(-1), key.type().dim(2))) {
       mask = pad_last(*mask, {op.number(0)}, {maximum(total - given.dim(-1), 0)}, query.like(-k_infinity));

@@ -60,7 +60,7 @@ void apply_scales(const Operation& op, const Value& given, std::vector<Axis>& ax
 }
 
 void apply_sizes(const Operation& op, const Values& sizes, std::vector<Axis>& axes) {
-  if (sizes.size() != axes.size()) refuse(text("there must be ", axes.size(), " sizes, got ", sizes.size()));
+  if (sizes.size() != axes.size()) type_error(text("there must be ", axes.size(), " sizes, got ", sizes.size()));
   const std::string_view policy = op.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
   std::optional<Value> common;
   for (size_t i = 0; i < axes.size(); ++i) {

@@ -84,7 +84,7 @@ Results grid_sample(const Operation& op) {
 Results affine_grid(const Operation& op) {
   const Values sizes = op.integer_inputs(1);
   const int64_t rank = std::ssize(sizes) - 2;
-  if (rank != 2 && rank != 3) refuse(text("the size must have 4 or 5 entries, got ", sizes.size()));
+  if (rank != 2 && rank != 3) type_error(text("the size must have 4 or 5 entries, got ", sizes.size()));
   const Value given = with_shape(float_input(op, 0), {sizes[0], op.number(rank), op.number(rank + 1)}, "theta");
   const Value theta = widen(given);
   const Dims spatial = axis_range(1, 1 + rank);

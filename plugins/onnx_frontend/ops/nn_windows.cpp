@@ -7,7 +7,7 @@ namespace graft::onnx {
 namespace {
 
 int64_t spatial_rank(const Value& x) {
-  if (x.rank() < 3) refuse(text("the input must have a batch, a channel and a spatial axis, got ", x.type()));
+  if (x.rank() < 3) type_error(text("the input must have a batch, a channel and a spatial axis, got ", x.type()));
   return x.rank() - 2;
 }
 

@@ -1,4 +1,5 @@
 // Reductions, cumulative operations and the softmax family.
+#include "flow.hpp"
 #include "operation.hpp"
 #include "scalars.hpp"
 
@@ -26,27 +27,19 @@ class Reduction {
 
   Value mean(const Value& x) const {
     if (const auto axes = known_values(axes_)) return x.reduce("mean", *axes, op_.flag("keepdims", true));
-    Value count = op_.number(1);
-    for (const Value& axis : axes_) count = count * x.tensor().apply("dim", {axis});
-    return apply("sum", x) / count.cast(x.dtype());
+    return apply("sum", x) / count(x).cast(x.dtype());
   }
 
-  /// The extreme of no elements is the opposite end of the range, where the primitive would fail.
-  Value extreme(std::string_view kind, const Value& x, bool keepdims) const {
-    const Type type = x.tensor_type();
-    if (std::find(type.dims().begin(), type.dims().end(), 0) == type.dims().end()) return apply(kind, x, keepdims);
-    const bool lowest = kind == "maximum";
-    const auto highest =
-        static_cast<int64_t>(UINT64_MAX >> (64 - 8 * size_of(x.dtype()) + (is_signed(x.dtype()) ? 1 : 0)));
-    const Value end = is_float(x.dtype()) ? x.like(lowest ? -HUGE_VAL : HUGE_VAL)
-                                          : x.like(!lowest                ? highest
-                                                   : is_signed(x.dtype()) ? ~highest
-                                                                          : 0);
-    return op_.make("full", {op_.group(apply("sum", x, keepdims).dims()), end});
+  /// How many elements go into each result.
+  Value count(const Value& x) const {
+    Value product = op_.number(1);
+    for (const Value& axis : axes_)
+      product = product * (axis.known() ? x.dim(*axis.known()) : x.tensor().apply("dim", {axis}));
+    return product;
   }
 
   Value log_sum_exp(const Value& x) const {
-    const Value peak = extreme("maximum", x, true);
+    const Value peak = apply("maximum", x, true);
     const Value shift = select(peak.apply("is_inf"), peak.like(0.0), peak);
     // The outer sum only drops the axes, which have one element by then.
     return apply("sum", apply("sum", (x - shift).apply("exp"), true).apply("log") + shift);
@@ -73,28 +66,70 @@ DType working_type(DType dtype, Precision precision) {
   return precision == Precision::Real ? DType::F64 : dtype;
 }
 
+/// The lowest or the highest value of the element type.
+Value end_of_range(const Value& x, bool lowest) {
+  if (is_float(x.dtype())) return x.like(lowest ? -HUGE_VAL : HUGE_VAL);
+  const bool has_sign = is_signed(x.dtype());
+  const auto highest = static_cast<int64_t>(UINT64_MAX >> (64 - 8 * size_of(x.dtype()) + (has_sign ? 1 : 0)));
+  if (!lowest) return x.like(highest);
+  return x.like(has_sign ? ~highest : 0);
+}
+
+/// The result for no elements, where the primitives for extremes would fail.
+enum class IfEmpty : uint8_t { Computed, Lowest, Highest };
+
+struct Reducer {
+  const char* name;
+  Precision precision;
+  IfEmpty if_empty;
+  Value (*formula)(const Reduction&, const Value& x);
+};
+
+/// Applies the operation again in each branch, with the attribute `empty` to say which it is.
+Node branch_on_emptiness(const Operation& op, const char* name, const Value& is_empty) {
+  const auto again = [&](bool empty) {
+    return [&op, name, empty](const Builder& builder, const Nodes& inputs) {
+      return untyped_onnx(builder, name, inputs,
+                          {{"axes", op.attr("axes")}, {"keepdims", op.attr("keepdims")}, {"empty", empty}});
+    };
+  };
+  return build_branch(op, is_empty, {op.raw_input(0), op.raw_input(1)}, again(true), again(false));
+}
+
+Node reduce(const Operation& op, const Reducer& reducer) {
+  const Reduction reduction(op);
+  const Value x = op.operand(0);
+  if (reducer.if_empty != IfEmpty::Computed && x.tensor_type().element_count().value_or(0) == 0) {
+    const Value is_empty = op.attr("empty") ? op.wrap(op.boolean(op.flag("empty"))) : equal(reduction.count(x), 0);
+    if (!is_empty.known()) return branch_on_emptiness(op, reducer.name, is_empty);
+    if (is_empty.known() == 1) {
+      return op.make(
+          "full", {op.group(reduction.apply("sum", x).dims()), end_of_range(x, reducer.if_empty == IfEmpty::Lowest)});
+    }
+  }
+  return reducer.formula(reduction, x.cast(working_type(x.dtype(), reducer.precision))).cast(x.dtype());
+}
+
 void add_reduce_family(Table& table) {
   using By = const Reduction&;
   using X = const Value&;
-  const auto add = [&](const char* name, Precision precision, Value (*formula)(By, X)) {
-    table.add({name, 1, "axes keepdims noop_with_empty_axes"}, [=](const Operation& op) {
-      const Value x = op.operand(0);
-      return formula(Reduction(op), x.cast(working_type(x.dtype(), precision))).cast(x.dtype());
-    });
+  using enum Precision;
+  using enum IfEmpty;
+  const std::initializer_list<Reducer> reducers = {
+      {"ReduceSum", Same, Computed, [](By by, X x) { return by.apply("sum", x); }},
+      {"ReduceProd", Same, Computed, [](By by, X x) { return by.apply("product", x); }},
+      {"ReduceMax", Same, Lowest, [](By by, X x) { return by.apply("maximum", x); }},
+      {"ReduceMin", Same, Highest, [](By by, X x) { return by.apply("minimum", x); }},
+      {"ReduceMean", WideFloats, Computed, [](By by, X x) { return by.mean(x); }},
+      {"ReduceL1", Same, Computed, [](By by, X x) { return by.apply("sum", x.apply("abs")); }},
+      {"ReduceSumSquare", WideFloats, Computed, [](By by, X x) { return by.apply("sum", x * x); }},
+      {"ReduceL2", Real, Computed, [](By by, X x) { return by.apply("sum", x * x).apply("sqrt"); }},
+      {"ReduceLogSum", Real, Computed, [](By by, X x) { return by.apply("sum", x).apply("log"); }},
+      {"ReduceLogSumExp", Real, Lowest, [](By by, X x) { return by.log_sum_exp(x); }},
   };
-  add("ReduceSum", Precision::Same, [](By by, X x) { return by.apply("sum", x); });
-  add("ReduceProd", Precision::Same, [](By by, X x) { return by.apply("product", x); });
-  add("ReduceMean", Precision::WideFloats, [](By by, X x) { return by.mean(x); });
-  add("ReduceL1", Precision::Same, [](By by, X x) { return by.apply("sum", x.apply("abs")); });
-  add("ReduceSumSquare", Precision::WideFloats, [](By by, X x) { return by.apply("sum", x * x); });
-  add("ReduceL2", Precision::Real, [](By by, X x) { return by.apply("sum", x * x).apply("sqrt"); });
-  add("ReduceLogSum", Precision::Real, [](By by, X x) { return by.apply("sum", x).apply("log"); });
-  add("ReduceLogSumExp", Precision::Real, [](By by, X x) { return by.log_sum_exp(x); });
-  for (const auto& [name, kind] : {std::pair("ReduceMax", "maximum"), std::pair("ReduceMin", "minimum")}) {
-    table.add({name, 1, "axes keepdims noop_with_empty_axes", "An axis that turns out empty at run time is an error"},
-              [kind = kind](const Operation& op) {
-                return Reduction(op).extreme(kind, op.operand(0), op.flag("keepdims", true));
-              });
+  for (const Reducer& reducer : reducers) {
+    table.add({reducer.name, 1, "axes keepdims noop_with_empty_axes"},
+              [reducer](const Operation& op) { return reduce(op, reducer); });
   }
 }
 

@@ -1,8 +1,11 @@
 // The Python parser and scope analysis, apart from lowering.
 #include <catch2/catch.hpp>
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 
 #include "plugins/python_frontend/syntax/scopes.hpp"
+#include "tests/paths.hpp"
 
 namespace graft::python::syntax {
 namespace {
@@ -75,6 +78,17 @@ TEST_CASE("an invalid file is refused at the place of its fault") {
            {"a" + repeat(".b", 50'000), "nested more than 400"},
        }) {
     CHECK_THAT(error_in(source), Catch::Contains(error));
+  }
+}
+
+TEST_CASE("the library parses, and each file opens with the docstring that its index skips") {
+  for (const auto& entry : std::filesystem::directory_iterator(test::source_path("plugins/python_frontend/library"))) {
+    if (entry.path().extension() != ".py") continue;
+    INFO(entry.path());
+    std::ifstream file(entry.path());
+    const std::string source(std::istreambuf_iterator<char>(file), {});
+    CHECK(source.starts_with(R"(""")"));
+    CHECK(error_in(source).empty());
   }
 }
 

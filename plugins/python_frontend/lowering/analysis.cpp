@@ -1,12 +1,7 @@
-// Finds recursive groups of nested functions and the attributes of each class, and parses the library on demand.
+// Finds recursive groups of nested functions and the attributes of each class.
 #include "analysis.hpp"
 
 #include <algorithm>
-#include <map>
-#include <memory>
-#include <mutex>
-
-#include "library_text.hpp"
 
 namespace graft::python {
 namespace {
@@ -209,29 +204,6 @@ std::vector<InstanceAttribute> SourceModule::instance_attributes(const Syntax& c
   std::vector<InstanceAttribute> attributes;
   for (const Symbol name : names) attributes.push_back({name, definite.contains(name)});
   return attributes;
-}
-
-bool has_library(std::string_view name) {
-  const std::span<const LibraryFile> files = library_files();
-  return std::any_of(files.begin(), files.end(), [&](const LibraryFile& file) { return file.module == name; });
-}
-
-const SourceModule* find_library(std::string_view name) {
-  static std::mutex mutex;
-  static std::map<std::string, std::unique_ptr<const SourceModule>, std::less<>> parsed;
-  const std::lock_guard lock(mutex);
-  if (const auto found = parsed.find(name); found != parsed.end()) return found->second.get();
-  std::string text;
-  for (const LibraryFile& file : library_files()) {
-    if (file.module == name) text += file.text;
-  }
-  if (text.empty()) return nullptr;
-  try {
-    return parsed.emplace(name, std::make_unique<const SourceModule>(text, std::string(name))).first->second.get();
-  } catch (const syntax::SyntaxError& error) {
-    throw std::logic_error("line " + std::to_string(error.position().line) + " of the library module '" +
-                           std::string(name) + "': " + error.what());
-  }
 }
 
 }  // namespace graft::python

@@ -46,10 +46,10 @@ struct InstanceAttribute {
   bool is_definite = false;
 };
 
-/// A parsed file. It does not change once made, so compilations may share it.
+/// A parsed file, or one statement of the library. It does not change once made, so compilations may share it.
 class SourceModule {
  public:
-  /// A library module has a name. Throws syntax::SyntaxError.
+  /// A statement of the library has its module's name. Throws syntax::SyntaxError.
   explicit SourceModule(std::string_view bytes, std::string library_name = {});
 
   const syntax::Tree& tree() const { return tree_; }
@@ -138,8 +138,9 @@ bool any_node(const Syntax& node, const Test& test) {
   return false;
 }
 
-/// The module of library/ with this name, or null.
-const SourceModule* find_library(std::string_view name);
-bool has_library(std::string_view name);
+bool has_library(std::string_view module);
+bool library_defines(std::string_view module, std::string_view name);
+/// The one statement that binds the name in a module of library/, or null.
+const SourceModule* find_in_library(std::string_view module, std::string_view name);
 
 }  // namespace graft::python

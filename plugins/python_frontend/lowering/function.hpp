@@ -53,6 +53,7 @@ class FunctionLowering {
   Node read_name(const Syntax& name);
   Node built_in(const Syntax& place, std::string_view name);
   std::string_view built_in_name(const Syntax& node) const;
+  bool is_library_name(const Syntax& name) const;
   bool is_constant_global(const Variable& variable) const;
   bool lives_in_global_cell(const Variable& variable) const;
   bool lives_in_slot(const Variable& variable) const;

@@ -169,9 +169,9 @@ Node Program::library_member(const Builder& builder, const SourceModule& source,
     if (value.is(Form::lambda) && has_literal_defaults(source.tree(), value[0])) {
       return function_for(source, value, name).value();
     }
-    const Variable* other = value.is(Form::name) ? source.scopes().module().find(value.symbol()) : nullptr;
-    if (other != nullptr && source.global(*other).definition != &statement)
-      return global_value(builder, source, *other);
+    if (value.is(Form::name) && library_defines(source.library_name(), source.tree().text(value))) {
+      return library_value(builder, source.library_name(), source.tree().text(value));
+    }
   }
   const std::string function_name = text("value of ", name);
   Function function = module_.find_function(function_name);
@@ -185,8 +185,8 @@ Node Program::library_member(const Builder& builder, const SourceModule& source,
 
 Node Program::library_value(const Builder& builder, std::string_view module, std::string_view name) {
   const size_t dot = module.find('.');
-  const SourceModule* source = find_library(module.substr(0, dot));
   const std::string_view outer = dot == std::string_view::npos ? name : module.substr(dot + 1);
+  const SourceModule* source = find_in_library(module.substr(0, dot), outer);
   const Variable* variable = source == nullptr ? nullptr : source->find_global(outer);
   const Syntax* definition = variable == nullptr ? nullptr : source->global(*variable).definition;
   if (definition == nullptr) return {};

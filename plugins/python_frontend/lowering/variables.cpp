@@ -42,6 +42,11 @@ Node FunctionLowering::built_in(const Syntax& place, std::string_view name) {
   return program_.library_value(at(place), "builtins", name);
 }
 
+/// Each statement of the library is parsed alone, so it does not know the names that the others bind.
+bool FunctionLowering::is_library_name(const Syntax& name) const {
+  return source_.is_library() && library_defines(source_.library_name(), text_of(name));
+}
+
 /// The name of the built-in that the node is certain to mean; empty otherwise.
 std::string_view FunctionLowering::built_in_name(const Syntax& node) const {
   if (node.is(Form::attribute) && source_.is_library()) {
@@ -49,9 +54,9 @@ std::string_view FunctionLowering::built_in_name(const Syntax& node) const {
   }
   if (!node.is(Form::name)) return {};
   const Variable* variable = scope_->find(node.symbol());
-  const bool is_built_in =
-      variable == nullptr || (source_.library_name() == "builtins" && variable->owner->kind == ScopeKind::module);
-  return is_built_in ? text_of(node) : "";
+  if (source_.library_name() == "builtins")
+    return variable == nullptr || variable->owner->kind == ScopeKind::module ? text_of(node) : "";
+  return variable == nullptr && !is_library_name(node) ? text_of(node) : "";
 }
 
 bool FunctionLowering::is_constant_global(const Variable& variable) const {
@@ -64,7 +69,7 @@ bool FunctionLowering::lives_in_global_cell(const Variable& variable) const {
   const bool may_be_read_unbound = source_.global(variable).may_be_read_unbound;
   if (is_constant_global(variable)) return may_be_read_unbound;
   if (variable.is_captured || program_.entries.contains(&variable) || program_.state.contains(&variable)) return true;
-  return may_be_read_unbound && find_library("builtins")->find_global(source_.tree().text(variable.name)) != nullptr;
+  return may_be_read_unbound && library_defines("builtins", source_.tree().text(variable.name));
 }
 
 bool FunctionLowering::lives_in_slot(const Variable& variable) const {
@@ -92,6 +97,7 @@ Node FunctionLowering::read_global(const Syntax& place, const Variable& variable
 Node FunctionLowering::read_name(const Syntax& name) {
   const Variable* variable = scope_->find(name.symbol());
   if (variable == nullptr) {
+    if (is_library_name(name)) return program_.library_value(at(name), source_.library_name(), text_of(name));
     if (const Node value = built_in(name, text_of(name))) return value;
     return refusal(name, text("the name '", text_of(name), "' is not defined, or is a built-in that is not supported"),
                    "define it, or use one of the built-ins that the language reference lists");

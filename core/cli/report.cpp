@@ -55,11 +55,21 @@ std::string listing(std::string_view words) {
   return listing(lines, false);
 }
 
+/// The placement table shows them better.
+std::string without_notes(std::string_view ir) {
+  std::string bare;
+  for (const std::string_view line : split_lines(ir)) {
+    bare += text(line.substr(0, line.ends_with('}') ? line.rfind(" notes {") : line.size()), '\n');
+  }
+  return bare;
+}
+
 std::string draw_module(Module module) {
   std::string html;
   std::vector<Function> functions = module.functions();
-  std::stable_partition(functions.begin(), functions.end(),
-                        [](Function function) { return bool(function.attr("entry")); });
+  // Entries first, and then where the most happens.
+  const auto rank = [](Function function) { return std::pair(bool(function.attr("entry")), function.body().size()); };
+  std::stable_sort(functions.begin(), functions.end(), [&](Function a, Function b) { return rank(a) > rank(b); });
   for (size_t i = 0; i < std::min(functions.size(), k_max_drawn_functions); ++i) {
     const size_t nodes = functions[i].body().size() + functions[i].parameters().size();
     html += text(i < 3 ? "<details open>" : "<details>", "<summary>@", escape_markup(functions[i].name()), " <small>",
@@ -98,7 +108,7 @@ class Report {
     if (!failure.empty()) sections.emplace_back("Failure", listing(failure));
     sections.insert(sections.end(), {{"Passes", pass_table()}, {"Changes", changes_}, {"Graph", graph_}});
     if (module.raw() != nullptr) {
-      sections.emplace_back(module.has_property("labels") ? "Stream" : "Result", listing(ir_));
+      sections.emplace_back(module.has_property("labels") ? "Stream" : "Result", listing(without_notes(ir_)));
       sections.emplace_back("Placement", listing(placement_listing(module)));
     }
     sections.emplace_back("Pipeline", listing(print_pipeline(pipeline.description())));

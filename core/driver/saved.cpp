@@ -13,20 +13,29 @@ namespace {
 /// The cache is what an executor saved, such as native code. Only the release that wrote it gets it back.
 enum Section : uint8_t { k_release, k_runtime, k_module, k_cache, k_first_weight };
 
-/// Front ends and passes are not needed to run, and neither are plugins that only have generic operations.
-Properties runtime_plugin_names(const Registry& registry) {
-  Properties names;
+/// Passes are not needed to run, and neither are generic operations. Other operations are kept even where the module
+/// does not use them, since an executor may look them up; but not those of a front end.
+Properties runtime_plugin_names(const Registry& registry, Module module) {
+  Properties names, frontends;
   for (const auto& backend : registry.backends()) names.insert(backend.plugin);
   for (const auto& executor : registry.executors()) names.insert(executor.plugin);
+  for (const auto& frontend : registry.frontends()) frontends.insert(frontend.plugin);
+  std::vector<bool> used(registry.ops().size() + 1);
+  for (const Function function : module.functions()) {
+    for (const Node node : function.body()) used[node.op().id()] = true;
+  }
   for (const OpEntry& op : registry.ops()) {
-    if (op.infer != nullptr) names.insert(op.plugin);
-    for (const auto& kernel : registry.kernels(op.name)) names.insert(kernel.plugin);
+    const auto keep = [&](const std::string& plugin) {
+      if (used[registry.find_op(op.name).id] || !frontends.contains(plugin)) names.insert(plugin);
+    };
+    if (op.infer != nullptr) keep(op.plugin);
+    for (const auto& kernel : registry.kernels(op.name)) keep(kernel.plugin);
   }
   return names;
 }
 
-PipelineDescription runtime_part(const Pipeline& pipeline) {
-  const Properties needed = runtime_plugin_names(pipeline.registry());
+PipelineDescription runtime_part(const Pipeline& pipeline, Module module) {
+  const Properties needed = runtime_plugin_names(pipeline.registry(), module);
   PipelineDescription runtime{.backends = pipeline.description().backends};
   for (size_t i = 0; i < pipeline.plugins().size(); ++i) {
     const LoadedPlugin& plugin = pipeline.plugins()[i];
@@ -36,7 +45,9 @@ PipelineDescription runtime_part(const Pipeline& pipeline) {
   return runtime;
 }
 
-std::string_view as_text(std::span<const std::byte> bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 PipelineDescription read_runtime(std::string_view yaml, const std::string& path, const PipelineChoice& choice) {
   PipelineDescription runtime = parse_pipeline(yaml, path, {});
@@ -55,7 +66,8 @@ std::vector<Attr> borrow_weights(Module module, std::span<const std::string_view
   using Owner = std::shared_ptr<FileContents>;
   const auto release = [](void* owner) { delete static_cast<Owner*>(owner); };
   std::vector<Attr> weights;
-  for (const std::string_view bytes : sections) weights.push_back(module.bytes(bytes.data(), bytes.size(), release, new Owner(file)));
+  for (const std::string_view bytes : sections)
+    weights.push_back(module.bytes(bytes.data(), bytes.size(), release, new Owner(file)));
   return weights;
 }
 
@@ -76,8 +88,9 @@ const char* release_version() { return GRAFT_RELEASE; }
 Executable compile_executable(const Pipeline& pipeline, const CompileRequest& request, const ProgramOptions& options) {
   const auto store = compile(pipeline, request);
   const Stopwatch stopwatch;
-  Executable executable{link(store, options), runtime_part(pipeline)};
-  if (request.passes.after) request.passes.after({"link", PassResult::Unchanged, stopwatch.milliseconds()}, store->module());
+  Executable executable{link(store, options), runtime_part(pipeline, store->module())};
+  if (request.passes.after)
+    request.passes.after({"link", PassResult::Unchanged, stopwatch.milliseconds()}, store->module());
   return executable;
 }
 
@@ -102,7 +115,8 @@ Executable load_executable(const std::string& path, const PipelineChoice& choice
     const auto store = pipeline.create_module(hooks);
     const Module module = store->module();
     explaining(module, Source::Omit, [&] {
-      parse_module(module, sections[k_module], path, borrow_weights(module, std::span(sections).subspan(k_first_weight), file));
+      parse_module(module, sections[k_module], path,
+                   borrow_weights(module, std::span(sections).subspan(k_first_weight), file));
       verify_or_throw(module, ErrorKind::Refused, text(path, " holds invalid IR"));
     });
     const bool cache_fits = sections[k_release] == release_version() && choice.settings.empty() && !options.profile;

@@ -9,11 +9,12 @@ sys.dont_write_bytecode = True
 import common
 import models
 import programs
+import startup
 
 
 def main() -> int:
     workloads = sorted(path.stem for path in programs.WORKLOADS.glob("*.py"))
-    groups = {"programs": workloads, "models": list(models.MODELS)}
+    groups = {"programs": workloads, "models": list(models.MODELS), "startup": ["startup"]}
     parser = argparse.ArgumentParser(description=__doc__)
     known = [*groups, *workloads, *models.MODELS]
     parser.add_argument(
@@ -28,7 +29,7 @@ def main() -> int:
         parser.error(f"there is no benchmark {unknown[0]!r}")
     names = [name for given in options.names for name in groups.get(given, [given])]
     try:
-        for module, members in ((programs, workloads), (models, groups["models"])):
+        for module, members in ((programs, workloads), (models, groups["models"]), (startup, groups["startup"])):
             if chosen := [name for name in names if name in members]:
                 module.report(chosen, options)
     except common.Mismatch as problem:

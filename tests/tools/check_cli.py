@@ -159,7 +159,7 @@ class SavedPrograms(Case):
         self.graft("run", "m.graft", "--entry", "g", "--input", "x=2", says=("float = 3.0",))
         self.graft("run", "m.graft", "--entry", "f", "--input", "i=500", status=3, says=("m.py:4", "IndexError"))
         self.graft("run", "m.graft", status=1, says=("no entry 'main'",))
-        for name in (b"python_frontend", b"specializer", b"simplifier"):
+        for name in (b"python_frontend", b"onnx_frontend", b"specializer", b"simplifier"):
             self.assertNotIn(name, self.read("m.graft"))
 
     def test_damage_is_refused(self) -> None:

@@ -1,0 +1,20 @@
+# libFuzzer targets for the parsers that we wrote. The preset `fuzz` builds them, and `./dev fuzz` runs them.
+if(NOT GRAFT_FUZZ)
+  return()
+endif()
+
+function(graft_add_fuzzer name)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+graft_add_fuzzer(python python_syntax)
+graft_add_fuzzer(data graft_io)
+graft_add_fuzzer(archive graft_io)
+target_sources(fuzz_archive PRIVATE ${PROJECT_SOURCE_DIR}/core/driver/archive.cpp)
+graft_add_fuzzer(gir graft_runtime ${CMAKE_DL_LIBS})
+add_dependencies(fuzz_gir tensor_ops)
+target_compile_definitions(fuzz_gir PRIVATE TENSOR_OPS="$<TARGET_FILE:tensor_ops>")
+add_custom_target(fuzzers DEPENDS fuzz_python fuzz_data fuzz_archive fuzz_gir)

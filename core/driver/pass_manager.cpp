@@ -60,7 +60,9 @@ class PassManager {
   PassResult invoke(const Pass& pass, Attr options) {
     const auto previous = finished_.find({&pass, options.id()});
     const bool idempotent = (pass.flags & GRAFT_PASS_IDEMPOTENT) != 0;
-    if (idempotent && previous != finished_.end() && previous->second == store_.revision()) return PassResult::Skipped;
+    if (idempotent && previous != finished_.end() && (previous->second == store_.revision() || still_holds(pass))) {
+      return PassResult::Skipped;
+    }
     int32_t status = GRAFT_PASS_FAILED;
     try {
       status = pass.run(pass.data, &store_, options.raw());
@@ -70,6 +72,13 @@ class PassManager {
     if (status != GRAFT_PASS_CHANGED && status != GRAFT_PASS_UNCHANGED) throw_failure(pass);
     finished_[{&pass, options.id()}] = store_.revision();
     return status == GRAFT_PASS_CHANGED ? PassResult::Changed : PassResult::Unchanged;
+  }
+
+  /// Whether the pass provides something, and no pass has destroyed any of it.
+  bool still_holds(const Pass& pass) const {
+    const auto provided = split_words(pass.provides);
+    return !provided.empty() &&
+           std::all_of(provided.begin(), provided.end(), [&](const auto& name) { return module_.has_property(name); });
   }
 
   [[noreturn]] void throw_failure(const Pass& pass) {

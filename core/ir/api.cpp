@@ -51,9 +51,8 @@ GraftType intern_type(ModuleStore& store, const GraftTypeInfo* given) {
 }
 
 const GraftOpInfo* get_op(ModuleStore& store, GraftOp op) {
-  if (op.id == 0 || op.id > store.registry().ops().size())
-    broken_contract(text("there is no operation with id ", op.id));
-  return &store.registry().ops()[op.id - 1].info;
+  if (!store.registry().op_table().contains(op.id)) broken_contract(text("there is no operation with id ", op.id));
+  return &store.registry().op_table()[op.id];
 }
 
 void infer(ModuleStore& store, GraftApplication* given) {
@@ -131,10 +130,10 @@ constexpr GraftApi k_api{
     .op_get = Guarded([](Store store, GraftOp op) { return get_op(store, op); }),
     .op_infer = Guarded([](Store store, auto* application) { infer(store, application); }),
     .op_expand = Guarded([](Store store, auto* application) { return store.expand(read_sized(application)); }),
-    .module_attrs = Guarded([](Store store) { return store.attrs; }),
+    .module_attrs = Guarded([](Store store) { return store.module_attrs; }),
     .module_set_attrs = Guarded([](Store store, GraftAttr attrs) {
       store.interner().expect(attrs, GRAFT_ATTR_DICT);
-      store.attrs = attrs;
+      store.module_attrs = attrs;
     }),
     .module_functions = Guarded([](Store store, auto... rest) { return list_functions(store, rest...); }),
     .function_create = Guarded([](Store store, GraftAttr name) { return store.graph().create_function(name); }),

@@ -1,6 +1,8 @@
 // Storage whose items never move and are freed together.
 #pragma once
 
+#include <graft/c/ir.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -41,24 +43,33 @@ class Arena {
 
 /// Records by id. Id 0 is a blank record that stands for "none".
 template <class Record>
-class Table {
+class Table : public GraftTable {
  public:
-  Table() { add(); }
+  Table() : GraftTable{nullptr, 0, sizeof(Record)} { add(); }
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
 
-  uint32_t add() {
-    if (size_ % k_chunk_size == 0) chunks_.push_back(std::make_unique<Record[]>(k_chunk_size));
-    return size_++;
+  ~Table() {
+    for (const void* chunk : chunks_) delete[] static_cast<const Record*>(chunk);
   }
 
-  uint32_t size() const { return size_; }
-  bool contains(uint32_t id) const { return id != 0 && id < size_; }
-  Record& operator[](uint32_t id) const { return chunks_[id / k_chunk_size][id % k_chunk_size]; }
+  uint32_t add() {
+    if (count % GRAFT_TABLE_CHUNK == 0) {
+      chunks = &chunks_.emplace_back() - count / GRAFT_TABLE_CHUNK;
+      chunks_.back() = new Record[GRAFT_TABLE_CHUNK]();
+    }
+    return count++;
+  }
+
+  uint32_t size() const { return count; }
+  bool contains(uint32_t id) const { return id != 0 && id < count; }
+
+  Record& operator[](uint32_t id) const {
+    return static_cast<Record*>(chunks_[id / GRAFT_TABLE_CHUNK])[id % GRAFT_TABLE_CHUNK];
+  }
 
  private:
-  static constexpr uint32_t k_chunk_size = 256;
-
-  std::vector<std::unique_ptr<Record[]>> chunks_;
-  uint32_t size_ = 0;
+  std::vector<void*> chunks_;
 };
 
 }  // namespace graft::host

@@ -1,6 +1,6 @@
 #include "core/ir/graph.hpp"
 
-#include <unordered_set>
+#include <algorithm>
 
 #include "core/ir/sized.hpp"
 
@@ -95,19 +95,23 @@ GraftNode Graph::add_parameter(GraftFunction id, GraftType type) {
 
 void Graph::set_parameters(GraftFunction id, std::span<const GraftNode> parameters) {
   FunctionRecord& record = function(id);
-  std::unordered_set<uint32_t> kept;
+  std::vector<uint32_t> kept;
+  kept.reserve(parameters.size());
   for (const GraftNode parameter : parameters) {
     const NodeRecord& info = node(parameter);
-    if (info.kind != GRAFT_NODE_PARAMETER || info.function.id != id.id || !kept.insert(parameter.id).second) {
-      broken_contract(text("node ", parameter.id, " is not a parameter of the function, or is listed twice"));
+    if (info.kind != GRAFT_NODE_PARAMETER || info.function.id != id.id) {
+      broken_contract(text("node ", parameter.id, " is not a parameter of the function"));
     }
+    kept.push_back(parameter.id);
+  }
+  std::sort(kept.begin(), kept.end());
+  if (std::adjacent_find(kept.begin(), kept.end()) != kept.end()) broken_contract("a parameter is listed twice");
+  const auto is_kept = [&](GraftNode old) { return std::binary_search(kept.begin(), kept.end(), old.id); };
+  for (const GraftNode old : record.parameter_ids) {
+    if (!is_kept(old) && node(old).use_count != 0) broken_contract("a parameter that is still used was left out");
   }
   for (const GraftNode old : record.parameter_ids) {
-    if (!kept.contains(old.id) && node(old).use_count != 0)
-      broken_contract("a parameter that is still used was left out");
-  }
-  for (const GraftNode old : record.parameter_ids) {
-    if (!kept.contains(old.id)) nodes_[old.id].kind = 0;
+    if (!is_kept(old)) nodes_[old.id].kind = 0;
   }
   record.parameter_ids = std::vector(parameters.begin(), parameters.end());
   record.parameters = record.parameter_ids.data();
@@ -116,8 +120,9 @@ void Graph::set_parameters(GraftFunction id, std::span<const GraftNode> paramete
 }
 
 void Graph::erase(std::span<const GraftFunction> ids) {
-  std::unordered_set<uint32_t> doomed;
-  for (const GraftFunction id : ids) doomed.insert(id.id);
+  std::vector<uint32_t> doomed;
+  for (const GraftFunction id : ids) doomed.push_back(id.id);
+  std::sort(doomed.begin(), doomed.end());
   std::vector<GraftNode> members;
   for (const GraftFunction id : ids) {
     const FunctionRecord& record = function(id);
@@ -126,9 +131,10 @@ void Graph::erase(std::span<const GraftFunction> ids) {
     for (GraftNode at = record.first; at.id != 0; at = nodes_[at.id].next) members.push_back(at);
   }
   for (const GraftNode member : members) {
+    const uint32_t owner = nodes_[member.id].function.id;
     for (uint32_t use = nodes_[member.id].first_use; use != 0; use = uses_[use].next) {
       const GraftFunction user = nodes_[uses_[use].user].function;
-      if (!doomed.contains(user.id)) {
+      if (user.id != owner && !std::binary_search(doomed.begin(), doomed.end(), user.id)) {
         broken_contract(text("a function to be erased is still used by '", interner_.string(function(user).name), "'"));
       }
     }

@@ -22,7 +22,8 @@ class Graph {
   const GraftFunctionInfo& get(GraftFunction id) const { return function(id); }
   std::vector<GraftFunction> functions() const;
   GraftFunction find_function(GraftAttr name) const;
-  uint32_t node_capacity() const { return nodes_.size(); }
+  const GraftTable& node_table() const { return nodes_; }
+  const GraftTable& function_table() const { return functions_; }
   uint64_t revision() const { return revision_; }
 
   GraftFunction create_function(GraftAttr name);

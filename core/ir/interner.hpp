@@ -29,6 +29,8 @@ class Interner {
   const GraftAttrInfo& get(GraftAttr id) const { return attrs_.at(id.id, "attribute"); }
   const GraftTypeInfo& get(GraftType id) const { return types_.at(id.id, "type"); }
   const GraftLocationInfo& get(GraftLocation id) const { return locations_.at(id.id, "location"); }
+  const GraftTable& attr_table() const { return attrs_.records; }
+  const GraftTable& type_table() const { return types_.records; }
   std::string_view string(GraftAttr id) const;
   /// Checks an id that may be absent.
   void expect(GraftAttr id, uint32_t kind) const;

@@ -55,7 +55,13 @@ ModuleStore::ModuleStore(std::shared_ptr<const Registry> registry)
       interner_(std::make_unique<Interner>()),
       graph_(std::make_unique<Graph>(*interner_, registry_->find_op("return"))),
       folder_(std::make_unique<Folder>(*this)),
-      raw_error_(error_.raw()) {}
+      raw_error_(error_.raw()) {
+  attrs = &interner_->attr_table();
+  types = &interner_->type_table();
+  ops = &registry_->op_table();
+  functions = &graph_->function_table();
+  nodes = &graph_->node_table();
+}
 
 ModuleStore::~ModuleStore() {
   folder_.reset();
@@ -110,7 +116,8 @@ void ModuleStore::infer(GraftApplication& application) {
   interner_->get(application.result);
   if (structural || (application.effects & ~uint32_t{GRAFT_EFFECT_FAIL}) != 0) return;
   if (known) folder_->fold(application);
-  if (application.effects != 0 && module().attr("unordered_failures").boolean(false)) {
+  if (application.effects != 0 && (op.flags & GRAFT_OP_CHECK) == 0 &&
+      module().attr("unordered_failures").boolean(false)) {
     application.effects |= GRAFT_EFFECT_UNORDERED;
   }
 }

@@ -61,7 +61,7 @@ class ModuleStore : public GraftModule {
   Error take_error(std::string_view plugin);
 
   ModuleHooks hooks;
-  GraftAttr attrs{};
+  GraftAttr module_attrs{};
 
  private:
   const OpEntry& op_entry(GraftOp op) const;

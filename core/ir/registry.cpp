@@ -128,7 +128,8 @@ class Registration : public GraftRegistry {
     if (identity->name == k_host) op.flags |= GRAFT_OP_STRUCTURAL;
     if (op.infer == nullptr) op.flags |= GRAFT_OP_GENERIC;
     if (op.expand != nullptr) op.flags |= GRAFT_OP_EXPANDS;
-    registry_.ops_.push_back({{op, identity->name}, {op.name, op.effects, op.flags}});
+    registry_.ops_.push_back({op, identity->name});
+    registry_.op_table_[registry_.op_table_.add()] = {op.name, op.effects, op.flags};
     registry_.op_ids_.emplace(op.name, GraftOp{static_cast<uint32_t>(registry_.ops_.size())});
   }
 

@@ -10,6 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/ir/arena.hpp"
+
 namespace graft::host {
 
 /// The name under which the host's own operations and kernels are registered.
@@ -20,9 +22,7 @@ struct Defined : Definition {
   std::string plugin;
 };
 
-struct OpEntry : Defined<GraftOpDefinition> {
-  GraftOpInfo info{};
-};
+using OpEntry = Defined<GraftOpDefinition>;
 
 struct PluginEntry {
   std::string name;
@@ -50,6 +50,7 @@ class Registry {
   const std::deque<Defined<GraftExecutorDefinition>>& executors() const { return executors_; }
   /// An operation's id is its position plus one.
   const std::deque<OpEntry>& ops() const { return ops_; }
+  const Table<GraftOpInfo>& op_table() const { return op_table_; }
 
   // Each returns null, or id 0, for an unknown name.
   const Defined<GraftPassDefinition>* find_pass(std::string_view name) const;
@@ -70,6 +71,7 @@ class Registry {
   std::deque<Defined<GraftBackendDefinition>> backends_;
   std::deque<Defined<GraftExecutorDefinition>> executors_;
   std::deque<OpEntry> ops_;
+  Table<GraftOpInfo> op_table_;
   std::unordered_map<std::string_view, GraftOp> op_ids_;
   std::unordered_map<std::string_view, std::vector<Defined<GraftKernelDefinition>>> kernels_;
 };

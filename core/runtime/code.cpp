@@ -85,11 +85,11 @@ class Loader {
   // Streams say who owns what.
 
   void load_stream(Function function) {
-    std::unordered_map<Attr, uint32_t> labels;
+    std::unordered_map<int64_t, uint32_t> labels;
     std::vector<std::pair<Node, size_t>> jumps;
     for (Node node = function.first(); node; node = node.next()) {
       if (node.is(label_set_)) {
-        labels[node.attr("label")] = static_cast<uint32_t>(code_.steps.size());
+        labels[node.attr("label").integer()] = static_cast<uint32_t>(code_.steps.size());
         continue;
       }
       if (node.is(label_goto_) || node.is(label_switch_)) jumps.emplace_back(node, code_.steps.size());
@@ -97,12 +97,12 @@ class Loader {
     }
     for (const auto& [node, step] : jumps) {
       if (node.is(label_goto_)) {
-        code_.steps[step].target = labels.at(node.attr("label"));
+        code_.steps[step].target = labels.at(node.attr("label").integer());
         continue;
       }
       code_.steps[step].target = static_cast<uint32_t>(code_.tables.size());
       code_.tables.push_back(static_cast<uint32_t>(node.attr("labels").items().size()));
-      for (const Attr label : node.attr("labels").items()) code_.tables.push_back(labels.at(label));
+      for (const Attr label : node.attr("labels").items()) code_.tables.push_back(labels.at(label.integer()));
     }
   }
 

@@ -132,13 +132,11 @@ const GraftSite& Linker::bind(Node node) {
   if (node.is_application()) {
     const Application application = node.application();
     const Attr wanted = node.notes()["backend"];
-    std::vector<uint32_t> key{application.op.id(), application.attrs.id(), application.result.id(), wanted.id()};
-    for (const Type operand : application.operands) key.push_back(operand.id());
-    auto found = prepared_.lower_bound(key);
+    std::u32string key = application.key() + char32_t{wanted.id()};
+    auto found = prepared_.find(key);
     try {
-      if (found == prepared_.end() || found->first != key) {
-        found = prepared_.emplace_hint(found, std::move(key), select_and_prepare(application, wanted));
-      }
+      if (found == prepared_.end())
+        found = prepared_.emplace(std::move(key), select_and_prepare(application, wanted)).first;
     } catch (Error& error) {
       if (error.location.id == 0) error.location = node.location();
       throw;

@@ -56,7 +56,7 @@ class Linker {
   Heap heap_;
   std::deque<GraftSite> sites_;
   SideTable<Node, const GraftSite*> bound_;
-  std::map<std::vector<uint32_t>, GraftSite> prepared_;  // Equal applications share their state.
+  std::unordered_map<std::u32string, GraftSite> prepared_;  // Equal applications share their state.
   std::unordered_map<Type, GraftValue> constants_;
   std::map<std::pair<uint32_t, uint32_t>, Record> records_;
   std::unordered_map<Attr, size_t> globals_;

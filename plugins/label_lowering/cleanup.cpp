@@ -1,5 +1,3 @@
-#include <unordered_map>
-
 #include "stream.hpp"
 
 namespace graft::label_lowering {
@@ -7,61 +5,72 @@ namespace {
 
 class Cleaner {
  public:
-  explicit Cleaner(Function stream) : stream_(stream) {}
+  Cleaner(Function stream, Label label_count) : stream_(stream), places_(static_cast<size_t>(label_count)) {}
 
   void run() {
     for (Node node = stream_.first(); node; node = node.next()) {
-      if (node.is(set_)) places_[node.attr("label").integer()] = node;
+      if (node.is(set_)) place_of(label_of(node)).node = node;
       if (node.is(goto_) || node.is(switch_)) jumps_.push_back(node);
     }
-    for (const Node jump : jumps_) retarget(jump, [&](int64_t label) { return destination(label); });
-    for (const Node jump : jumps_) {
-      for (const int64_t label : labels_of(jump)) ++references_[label];
-    }
+    for (const Node jump : jumps_) retarget(jump);
     erase_unreached();
     erase_jumps_to_next_line();
-    renumber();
+    for (const Place& place : places_) {
+      if (place.references == 0) place.node.erase();
+    }
   }
 
  private:
-  std::vector<int64_t> labels_of(Node jump) const {
-    return jump.is(goto_) ? std::vector{jump.attr("label").integer()} : jump.attr("labels").integers();
-  }
+  struct Place {
+    Node node;
+    std::optional<Label> destination;
+    size_t references = 0;
+  };
 
-  template <class Change>
-  void retarget(Node jump, const Change& change) const {
-    std::vector<int64_t> labels = labels_of(jump);
-    for (int64_t& label : labels) label = change(label);
-    jump.set_attrs(jump.is(goto_) ? module_.dict({{"label", labels[0]}}) : module_.dict({{"labels", labels}}));
+  static Label label_of(Node node) { return node.attr("label").integer(); }
+  Place& place_of(Label label) { return places_[static_cast<size_t>(label)]; }
+
+  void retarget(Node jump) {
+    std::vector<Label> labels = jump.is(goto_) ? std::vector{label_of(jump)} : jump.attr("labels").integers();
+    bool changed = false;
+    for (Label& label : labels) {
+      const Label last = destination(label);
+      changed |= std::exchange(label, last) != last;
+      ++place_of(label).references;
+    }
+    if (changed)
+      jump.set_attrs(jump.is(goto_) ? module_.dict({{"label", labels[0]}}) : module_.dict({{"labels", labels}}));
   }
 
   /// Follows labels that only lead to other labels. An empty endless loop ends the search where it closes.
-  int64_t destination(int64_t label) {
-    std::vector<int64_t> path;
-    while (destinations_.try_emplace(label, label).second) {
-      path.push_back(label);
-      const Node next = places_.at(label).next();
-      if (next.is(goto_) || next.is(set_)) label = next.attr("label").integer();
+  Label destination(Label label) {
+    path_.clear();
+    while (!place_of(label).destination) {
+      place_of(label).destination = label;
+      path_.push_back(label);
+      if (const Node next = place_of(label).node.next(); next.is(goto_)) label = label_of(next);
     }
-    for (const int64_t passed : path) destinations_[passed] = destinations_[label];
-    return destinations_[label];
+    const Label last = place_of(label).destination.value_or(label);
+    for (const Label passed : path_) place_of(passed).destination = last;
+    return last;
   }
 
   void erase_jump(Node jump) {
-    for (const int64_t label : labels_of(jump)) --references_[label];
+    --place_of(label_of(jump)).references;
     jump.erase();
   }
 
   /// Only forwarding jumps can have lost their last way in.
   void erase_unreached() {
     bool reached = true;
-    for (const Node node : stream_.body()) {
-      if (node.is(set_)) {
-        reached |= references_[node.attr("label").integer()] != 0;
-      } else if (node.is(goto_) && !reached) {
-        erase_jump(node);
+    for (Node node = stream_.first(); node;) {
+      const Node visited = std::exchange(node, node.next());
+      if (visited.is(set_)) {
+        reached |= place_of(label_of(visited)).references != 0;
+      } else if (visited.is(goto_) && !reached) {
+        erase_jump(visited);
       } else {
-        reached = !node.is(goto_) && !node.is(switch_) && !node.is(return_);
+        reached = !visited.is(goto_) && !visited.is(switch_) && !visited.is(return_);
       }
     }
   }
@@ -70,24 +79,8 @@ class Cleaner {
     for (const Node jump : jumps_) {
       if (!jump.exists() || !jump.is(goto_)) continue;
       Node next = jump.next();
-      while (next.is(set_) && next.attr("label") != jump.attr("label")) next = next.next();
+      while (next.is(set_) && next.attrs() != jump.attrs()) next = next.next();
       if (next.is(set_)) erase_jump(jump);
-    }
-  }
-
-  void renumber() {
-    std::unordered_map<int64_t, int64_t> numbers;
-    for (const Node node : stream_.body()) {
-      if (!node.is(set_)) continue;
-      const int64_t label = node.attr("label").integer();
-      if (references_[label] == 0) {
-        node.erase();
-      } else {
-        node.set_attrs(module_.dict({{"label", numbers.emplace(label, numbers.size()).first->second}}));
-      }
-    }
-    for (const Node jump : jumps_) {
-      if (jump.exists()) retarget(jump, [&](int64_t label) { return numbers.at(label); });
     }
   }
 
@@ -98,9 +91,8 @@ class Cleaner {
   Op switch_ = module_.op("label_switch");
   Op return_ = module_.op("return");
   Nodes jumps_;
-  std::unordered_map<int64_t, Node> places_;
-  std::unordered_map<int64_t, int64_t> destinations_;
-  std::unordered_map<int64_t, size_t> references_;
+  std::vector<Place> places_;  // by label
+  std::vector<Label> path_;
 };
 
 /// A stream that ends in a `return` step can let its terminator do that.
@@ -115,8 +107,8 @@ void merge_last_return(Function stream) {
 
 }  // namespace
 
-void clean_up(Function stream) {
-  Cleaner(stream).run();
+void clean_up(Function stream, Label label_count) {
+  Cleaner(stream, label_count).run();
   merge_last_return(stream);
 }
 

@@ -14,46 +14,43 @@
 // return point are joined, and the others become streams of their own.
 #include <graft/plugin.hpp>
 
-#include <unordered_map>
-
 #include "stream.hpp"
 
 namespace graft::label_lowering {
 namespace {
 
+Function stream_for(Function head) {
+  const Function stream = head.module().create_function("stream");
+  for (const Node parameter : head.parameters())
+    stream.add_parameter(parameter.type()).set_location(parameter.location());
+  stream.set_result_type(head.result_type());
+  stream.set_effects(head.effects());
+  stream.set_attrs(head.attrs().with("block", Attr()));
+  return stream;
+}
+
 Outcome lower_labels(Module module, Attr options) {
+  erase_unreachable_functions(module);
   std::vector<Function> originals = module.functions();
   std::erase_if(originals, [](Function function) { return static_cast<bool>(function.attr("kernel")); });
   const Regions regions(module, options["keep_calls"].boolean());
+  Workspace workspace{regions};
 
-  std::vector<Function> heads;
-  std::unordered_map<Function, Function> streams;
-  const std::function<Function(Function)> stream_of = [&](Function head) {
-    Function& stream = streams[head];
-    if (stream) return stream;
-    heads.push_back(head);
-    stream = module.create_function("stream");
-    for (const Node parameter : head.parameters())
-      stream.add_parameter(parameter.type()).set_location(parameter.location());
-    stream.set_result_type(head.result_type());
-    stream.set_effects(head.effects());
-    stream.set_attrs(head.attrs().with("block", Attr()));
-    return stream;
-  };
-  for (const Function function : originals) {
-    if (function.is_root()) stream_of(function);
+  std::vector<std::vector<Piece>> layouts;
+  std::vector<std::pair<Function, std::string_view>> names;
+  for (const Function head : originals) {
+    if (!head.is_root() && !regions.is_called(head)) continue;
+    names.emplace_back(workspace.streams[head] = stream_for(head), head.name());
+    for (const Piece& piece : layouts.emplace_back(order_pieces(regions, head)))
+      workspace.holders[piece.function()] += piece.after ? 0 : 1;
   }
-  std::vector<std::string_view> names;
-  while (names.size() < heads.size()) {
-    const Function head = heads[names.size()];
-    names.push_back(head.name());
-    write_stream(regions, head, stream_of(head), stream_of);
-    clean_up(stream_of(head));
+  for (const std::vector<Piece>& pieces : layouts) {
+    write_stream(workspace, pieces);
     module.poll();
   }
 
   module.erase(originals);
-  for (size_t i = 0; i < heads.size(); ++i) streams[heads[i]].set_name(names[i]);
+  for (const auto& [stream, name] : names) stream.set_name(name);
   return Outcome::Changed;
 }
 

@@ -6,12 +6,8 @@
 #include <map>
 #include <set>
 
-#include "layout.hpp"
-
 namespace graft::label_lowering {
 namespace {
-
-using Label = int64_t;
 
 /// How the functions of one region return.
 struct Exit {
@@ -24,6 +20,15 @@ struct Exit {
   Label label = 0;
 };
 
+struct ReturnPoint {
+  Label label = 0;
+  /// Null if the call stays a call.
+  const Exit* exit = nullptr;
+  int64_t position = 0;
+  /// For a recursive call, the values that its function still needs afterwards.
+  std::optional<Nodes> live;
+};
+
 struct Move {
   Node slot;
   Node value;
@@ -31,49 +36,36 @@ struct Move {
 
 class StreamWriter {
  public:
-  StreamWriter(const Regions& regions, Function head, Function stream,
-               const std::function<Function(Function)>& stream_of)
-      : regions_(regions),
-        head_(head),
-        stream_(stream),
-        stream_of_(stream_of),
-        layout_(lay_out(regions, head, stream.parameters())) {}
+  StreamWriter(Workspace& workspace, const std::vector<Piece>& pieces) : workspace_(workspace), pieces_(pieces) {}
 
   void run() {
-    declare_slots();
+    find_sources(regions_, pieces_, stream_.parameters(), workspace_.sources);
+    declare();
     const Builder start(stream_);
-    assign_return_index(start, exits_.at(regions_.of(head_)), {});
+    assign_return_index(start, exit_of(head_), 0);
     assign_all(start, moves_to(head_, stream_.parameters()));
-    for (const Piece& piece : layout_.pieces) write(piece);
+    for (Label label = 0; const Piece& piece : pieces_) write(piece, label++);
     for (const auto& [region, exit] : exits_) {
       if (exit.index) write_epilogue(exit);
     }
     // No path gets to the terminator, but it needs an operand of the right type.
-    stream_.set_result(slot(module_.never_type()));
+    stream_.set_result(slot(never_));
+    clean_up(stream_, next_label_);
   }
 
  private:
   // Steps
 
-  Node step(const Builder& builder, std::string_view op, const Nodes& operands, Attr attrs = {}) const {
-    const bool leaves = op == "label_goto" || op == "label_switch" || op == "return";
-    return builder.create(module_.op(op), operands, attrs, leaves ? module_.never_type() : module_.none_type(),
-                          effect::keep);
+  void step(const Builder& builder, Op op, const Nodes& operands, Attr attrs = {}) const {
+    builder.create(op, operands, attrs, op == goto_ || op == switch_ || op == return_ ? never_ : none_, effect::keep);
   }
 
-  void place(const Builder& builder, Label label) const {
-    step(builder, "label_set", {}, module_.dict({{"label", label}}));
-  }
-  void jump(const Builder& builder, Label label) const {
-    step(builder, "label_goto", {}, module_.dict({{"label", label}}));
-  }
+  void place(const Builder& builder, Label label) const { step(builder, set_, {}, module_.dict({{"label", label}})); }
+  void jump(const Builder& builder, Label label) const { step(builder, goto_, {}, module_.dict({{"label", label}})); }
 
   void jump(const Builder& builder, Node index, const std::vector<Label>& labels) const {
-    step(builder, "label_switch", {index}, module_.dict({{"labels", labels}}));
+    step(builder, switch_, {index}, module_.dict({{"labels", labels}}));
   }
-
-  /// The label of the piece that starts with the node.
-  Label label_at(Node first) { return labels_.try_emplace(first, next_label_).second ? next_label_++ : labels_[first]; }
 
   // Slots
 
@@ -89,8 +81,8 @@ class StreamWriter {
   }
 
   Node value_of(Node node) const {
-    if (const auto source = layout_.sources.find(node); source != layout_.sources.end()) node = source->second;
-    return node.is_constant() || node.function() == stream_ ? node : values_.at(node);
+    if (node.is_parameter()) node = workspace_.sources[node];
+    return node.is_constant() || node.function() == stream_ ? node : Node(module_.raw(), workspace_.values[node]);
   }
 
   Nodes values_of(Range<Node> nodes) const {
@@ -99,20 +91,22 @@ class StreamWriter {
     return values;
   }
 
-  void declare_slots() {
-    exits_[regions_.of(head_)] = {{Node()}, head_.result_type()};
-    for (const Piece& piece : layout_.pieces) {
-      for (const Node parameter : piece.first.previous() ? Range<Node>() : piece.first.function().parameters()) {
-        if (!layout_.sources.contains(parameter)) values_[parameter] = slot(parameter.type());
+  Exit& exit_of(Function function) { return exits_[regions_.of(function)]; }
+
+  /// Makes the slots and the labels. A piece's label is its position.
+  void declare() {
+    exit_of(head_) = {{Node()}, head_.result_type()};
+    for (const Piece& piece : pieces_) {
+      const Label label = next_label_++;
+      if (piece.after) {
+        return_points_[piece.after].label = label;
+      } else {
+        workspace_.entry_labels[piece.function()] = label;
+        for (const Node parameter : piece.function().parameters()) {
+          if (workspace_.sources[parameter] == parameter) workspace_.values[parameter] = slot(parameter.type()).raw();
+        }
       }
-      const Node call = piece.last;
-      if (!call.next() || is_tail(call)) continue;
-      values_[call] = slot(call.type());
-      if (regions_.stays_call(call, targets_of(call)[0])) continue;
-      Exit& exit = exits_[regions_.of(targets_of(call)[0])];
-      positions_[call] = static_cast<int64_t>(exit.points.size());
-      exit.points.push_back(call);
-      exit.result_type = exit.result_type ? join(exit.result_type, call.type()) : call.type();
+      if (piece.returns) declare_return_point(piece.last, piece.targets[0]);
     }
     for (auto& [region, exit] : exits_) {
       if (exit.points.size() == 1) continue;
@@ -122,20 +116,33 @@ class StreamWriter {
     }
   }
 
+  void declare_return_point(Node call, Function target) {
+    workspace_.values[call] = slot(call.type()).raw();
+    if (regions_.stays_call(call, target)) return;
+    Exit& exit = exit_of(target);
+    ReturnPoint& point = return_points_[call];
+    point.exit = &exit;
+    point.position = static_cast<int64_t>(exit.points.size());
+    if (regions_.is_recursive(call) && !point.live) find_live_values(call.function());
+    exit.points.push_back(call);
+    exit.result_type = exit.result_type ? join(exit.result_type, call.type()) : call.type();
+  }
+
   // Arguments
 
   std::vector<Move> moves_to(Function target, const Nodes& arguments) const {
     std::vector<Move> moves;
     for (size_t i = 0; i < arguments.size(); ++i) {
       const Node parameter = target.parameter(i);
-      if (!layout_.sources.contains(parameter) && values_.at(parameter) != arguments[i])
-        moves.push_back({values_.at(parameter), arguments[i]});
+      if (workspace_.sources[parameter] == parameter && value_of(parameter) != arguments[i])
+        moves.push_back({value_of(parameter), arguments[i]});
     }
     return moves;
   }
 
   /// All at once: a slot is assigned only after the moves that read it, and a cycle is broken through a spare slot.
   void assign_all(const Builder& builder, std::vector<Move> moves) {
+    if (moves.size() == 1) return step(builder, assign_, {moves[0].slot, moves[0].value});
     std::unordered_map<Node, size_t> readers;
     std::unordered_map<Node, Move*> writer;
     for (Move& move : moves) {
@@ -144,7 +151,7 @@ class StreamWriter {
     }
     const auto drain = [&](Move* move, Node saved, Node spare) {
       while (move != nullptr && move->slot && readers[move->slot] == 0) {
-        step(builder, "assign", {std::exchange(move->slot, {}), move->value == saved ? spare : move->value});
+        step(builder, assign_, {std::exchange(move->slot, {}), move->value == saved ? spare : move->value});
         --readers[move->value];
         move = writer[move->value];
       }
@@ -153,7 +160,7 @@ class StreamWriter {
     for (Move& move : moves) {
       if (!move.slot) continue;
       const Node spare = pooled_slot(move.slot.type());
-      step(builder, "assign", {spare, move.slot});
+      step(builder, assign_, {spare, move.slot});
       readers[move.slot] = 0;
       drain(&move, move.slot, spare);
     }
@@ -161,137 +168,154 @@ class StreamWriter {
 
   // Recursion
 
-  /// What a recursive call could overwrite: the values that its function still needs, and where that returns to.
-  const Nodes& saved_around(Node call) {
-    if (!saved_.contains(call)) find_live_values(call.function());
-    return saved_.at(call);
-  }
-
   void find_live_values(Function function) {
     const auto by_id = [](Node a, Node b) { return a.id() < b.id(); };
     std::set<Node, decltype(by_id)> live;
     for (Node node = function.terminator(); node; node = node.previous()) {
       live.erase(node);
-      if (node.is(call_) && !is_tail(node))
-        saved_[node] = regions_.is_recursive(node) ? Nodes(live.begin(), live.end()) : Nodes();
+      if (node.is(call_) && !is_tail(node) && regions_.is_recursive(node))
+        return_points_[node].live = Nodes(live.begin(), live.end());
       for (const Node operand : node.operands()) {
-        const Node used = is_direct_callee(operand) && operand.is_application() ? operand.operand(0) : operand;
+        const Node used = operand.is_application() && is_direct_callee(operand) ? operand.operand(0) : operand;
         if (!used.is_constant()) live.insert(used);
       }
     }
   }
 
-  void transfer_saved(const Builder& builder, std::string_view op, Node call) {
-    if (!regions_.is_recursive(call)) return;
+  /// Pushes or pops what a recursive call could overwrite: the live values, and where their function returns to. Each
+  /// cycle of calls has a region with several return points, so endless recursion always fills the stack.
+  void transfer_live_values(const Builder& builder, Op op, Node call) {
+    const std::optional<Nodes>& live = return_points_[call].live;
+    if (!live) return;
     Nodes values;
-    for (const Node node : saved_around(call)) {
+    for (const Node node : *live) {
       if (!value_of(node).is_constant()) values.push_back(value_of(node));
     }
-    // Each cycle of calls has a region with several return points, so endless recursion always fills the stack.
-    if (const Node index = exits_.at(regions_.of(call.function())).index) values.push_back(index);
+    if (const Node index = exit_of(call.function()).index) values.push_back(index);
     if (!values.empty()) step(builder, op, values);
   }
 
   // Calls and returns
 
-  void assign_return_index(const Builder& builder, const Exit& exit, Node call) const {
-    if (exit.index) step(builder, "assign", {exit.index, builder.integer(call ? positions_.at(call) : 0)});
+  void assign_return_index(const Builder& builder, const Exit& exit, int64_t position) const {
+    if (exit.index) step(builder, assign_, {exit.index, builder.integer(position)});
   }
 
   void write_return(const Builder& builder, Function from, Node value) {
-    const Exit& exit = exits_.at(regions_.of(from));
-    if (exit.index) {
-      step(builder, "assign", {exit.result, value});
-      return jump(builder, exit.label);
-    }
-    return_to(builder, exit.points[0], value);
+    const Exit& exit = exit_of(from);
+    if (!exit.index) return return_to(builder, exit.points[0], value);
+    step(builder, assign_, {exit.result, value});
+    jump(builder, exit.label);
   }
 
   void return_to(const Builder& builder, Node call, Node value) {
-    if (!call) return void(step(builder, "return", {value}));
-    step(builder, "assign", {values_.at(call), value});
-    jump(builder, label_at(call.next()));
+    if (!call) return step(builder, return_, {value});
+    step(builder, assign_, {value_of(call), value});
+    jump(builder, return_points_[call].label);
   }
 
   void write_epilogue(const Exit& exit) {
     const Builder builder(stream_);
     std::vector<Label> labels;
-    for (const Node call : exit.points) labels.push_back(call ? label_at(call.next()) : next_label_++);
+    for (const Node call : exit.points) labels.push_back(call ? return_points_[call].label : next_label_++);
     place(builder, exit.label);
     jump(builder, exit.index, labels);
     if (exit.points[0]) return;
     place(builder, labels[0]);
-    step(builder, "return", {exit.result});
+    step(builder, return_, {exit.result});
   }
 
   Node write_kept_call(const Builder& builder, Node call, Function target, Type type) const {
     Nodes operands = values_of(call.operands().drop(1));
-    operands.insert(operands.begin(), stream_of_(target).value());
+    operands.insert(operands.begin(), workspace_.streams[target].value());
     return builder.create(call_, operands, {}, type, call.effects());
   }
 
-  void write_edge(const Builder& builder, Node call, Function target) {
-    if (!regions_.stays_call(call, target)) {
-      assign_all(builder, moves_to(target, values_of(call.operands().drop(1))));
-      return jump(builder, label_at(target.first()));
+  void write_edge(const Builder& builder, const Piece& piece, Function target, const Nodes& arguments) {
+    if (!regions_.stays_call(piece.last, target)) {
+      assign_all(builder, moves_to(target, arguments));
+      return jump(builder, workspace_.entry_labels[target]);
     }
-    const Node result = write_kept_call(builder, call, target, target.result_type());
-    is_tail(call) ? write_return(builder, call.function(), result) : return_to(builder, call, result);
+    const Node result = write_kept_call(builder, piece.last, target, target.result_type());
+    piece.returns ? return_to(builder, piece.last, result) : write_return(builder, piece.function(), result);
   }
 
-  void write_call(Node call) {
+  void write_call(const Piece& piece) {
+    const Node call = piece.last;
     const Builder builder(stream_, call.location());
-    const std::vector<Function> targets = targets_of(call);
-    if (positions_.contains(call)) {
-      transfer_saved(builder, "push", call);
-      assign_return_index(builder, exits_.at(regions_.of(targets[0])), call);
+    if (const Exit* exit = piece.returns ? return_points_[call].exit : nullptr) {
+      transfer_live_values(builder, push_, call);
+      assign_return_index(builder, *exit, return_points_[call].position);
     }
-    if (call.operand(0).is_constant()) return write_edge(builder, call, targets[0]);
+    const Nodes arguments = values_of(call.operands().drop(1));
+    if (call.operand(0).is_constant()) return write_edge(builder, piece, piece.targets[0], arguments);
+    // An edge that has steps of its own gets a label of its own.
+    const Label first_edge = next_label_;
     std::vector<Label> labels;
-    for (size_t i = 0; i < targets.size(); ++i) labels.push_back(next_label_++);
+    for (const Function target : piece.targets) {
+      const bool is_plain = !regions_.stays_call(call, target) && moves_to(target, arguments).empty();
+      labels.push_back(is_plain ? workspace_.entry_labels[target] : next_label_++);
+    }
     jump(builder, value_of(call.operand(0).operand(0)), labels);
-    for (size_t i = 0; i < targets.size(); ++i) {
+    for (size_t i = 0; i < labels.size(); ++i) {
+      if (labels[i] < first_edge) continue;
       place(builder, labels[i]);
-      write_edge(builder, call, targets[i]);
+      write_edge(builder, piece, piece.targets[i], arguments);
     }
   }
 
   /// The shared result slot is emptied at once, before the next call can fill it again.
   void write_return_point(Node call) {
-    if (!positions_.contains(call)) return;
     const Builder builder(stream_, call.location());
-    const Exit& exit = exits_.at(regions_.of(targets_of(call)[0]));
-    if (exit.index) step(builder, "assign", {values_.at(call), exit.result});
-    transfer_saved(builder, "pop", call);
+    const Exit* exit = return_points_[call].exit;
+    if (exit != nullptr && exit->index) step(builder, assign_, {value_of(call), exit->result});
+    transfer_live_values(builder, pop_, call);
   }
 
-  void write(const Piece& piece) {
-    const Builder builder(stream_);
-    place(builder, label_at(piece.first));
-    if (piece.first.previous()) write_return_point(piece.first.previous());
-    for (Node node = piece.first; node != piece.last; node = node.next()) {
-      if (node.is(call_)) {
-        values_[node] = write_kept_call(builder.at(node.location()), node, targets_of(node)[0], node.type());
-      } else if (!is_direct_callee(node)) {
-        values_[node] = builder.clone(node, values_of(node.operands()));
-      }
+  void write_step(const Builder& builder, Node node, bool moves) const {
+    const Range<Node> operands = node.operands();
+    if (node.is(call_)) {
+      const Function target = node.operand(0).type().function();
+      workspace_.values[node] = write_kept_call(builder.at(node.location()), node, target, node.type()).raw();
+    } else if (!moves) {
+      workspace_.values[node] = builder.clone(node, values_of(operands)).raw();
+    } else {
+      const auto is_in_place = [&](Node operand) { return operand.is_constant() || operand.function() == stream_; };
+      if (!std::all_of(operands.begin(), operands.end(), is_in_place)) node.set_operands(values_of(operands));
+      node.move_before(builder.position());
     }
-    piece.last.next() ? write_call(piece.last)
-                      : write_return(builder, piece.last.function(), value_of(piece.last.operand(0)));
   }
 
-  const Regions& regions_;
-  Function head_;
-  Function stream_;
-  const std::function<Function(Function)>& stream_of_;
-  Layout layout_;
+  void write(const Piece& piece, Label label) {
+    const Builder builder(stream_);
+    place(builder, label);
+    if (piece.after) write_return_point(piece.after);
+    for (Node node = piece.first; node != piece.last;) {
+      const Node visited = std::exchange(node, node.next());
+      if (!is_direct_callee(visited)) write_step(builder, visited, workspace_.holders[piece.function()] == 1);
+    }
+    piece.targets.empty() ? write_return(builder, piece.function(), value_of(piece.last.operand(0)))
+                          : write_call(piece);
+  }
+
+  Workspace& workspace_;
+  const std::vector<Piece>& pieces_;
+  const Regions& regions_ = workspace_.regions;
+  Function head_ = pieces_[0].function();
+  Function stream_ = workspace_.streams[head_];
   Module module_ = head_.module();
   Op call_ = module_.op("call");
+  Op assign_ = module_.op("assign");
+  Op set_ = module_.op("label_set");
+  Op goto_ = module_.op("label_goto");
+  Op switch_ = module_.op("label_switch");
+  Op push_ = module_.op("push");
+  Op pop_ = module_.op("pop");
+  Op return_ = module_.op("return");
+  Type never_ = module_.never_type();
+  Type none_ = module_.none_type();
   std::map<size_t, Exit> exits_;
-  std::unordered_map<Node, int64_t> positions_;  // of a call among the points of its callee's exit
-  std::unordered_map<Node, Node> values_;
-  std::unordered_map<Node, Label> labels_;
-  std::unordered_map<Node, Nodes> saved_;
+  std::unordered_map<Node, ReturnPoint> return_points_;
   std::unordered_map<Type, Node> pool_;
   Node last_slot_;
   Label next_label_ = 0;
@@ -299,9 +323,6 @@ class StreamWriter {
 
 }  // namespace
 
-void write_stream(const Regions& regions, Function head, Function stream,
-                  const std::function<Function(Function)>& stream_of) {
-  StreamWriter(regions, head, stream, stream_of).run();
-}
+void write_stream(Workspace& workspace, const std::vector<Piece>& pieces) { StreamWriter(workspace, pieces).run(); }
 
 }  // namespace graft::label_lowering

@@ -35,9 +35,7 @@ class ScalarRewriter {
 
   Outcome run() {
     for (const Function function : module_.functions()) {
-      tensors_ = decltype(tensors_)();
-      shapes_ = decltype(shapes_)();
-      for (const Node node : function.body()) rewrite(node);
+      for (Node node = function.first(); node;) rewrite(std::exchange(node, node.next()));
       // The conversions and tuples that all their users have bypassed.
       for (Node node = function.terminator().previous(); node;) {
         const Node visited = std::exchange(node, node.previous());
@@ -49,6 +47,10 @@ class ScalarRewriter {
   }
 
  private:
+  bool is_arithmetic(Node node) const {
+    return node.op().has(GRAFT_OP_ELEMENTWISE) || (node.op().has(GRAFT_OP_CHECK) && node.type().is_numeric());
+  }
+
   void rewrite(Node node) {
     const Op op = node.op();
     if (op == dim_ && node.operand(1).type().integer()) {
@@ -56,7 +58,7 @@ class ScalarRewriter {
     } else if (op == to_tensor_ && node.operand(0).is(to_scalar_)) {
       node.replace(tensor_of(node.operand(0), node));
       changed_ = true;
-    } else if (op.has(GRAFT_OP_ELEMENTWISE) || (op.has(GRAFT_OP_CHECK) && node.type().is_numeric())) {
+    } else if (is_arithmetic(node)) {
       rewrite_arithmetic(node);
     } else if (const auto found = sizes_.find(op); found != sizes_.end()) {
       rewrite_sizes(node, *found->second);
@@ -70,10 +72,14 @@ class ScalarRewriter {
         scalar.operand(0).type().is_tensor()) {
       return scalar.operand(0);
     }
-    if (scalar.is_constant()) return constant_tensor(scalar.type(), user);
-    Node& tensor = tensors_[scalar];
-    if (!tensor) tensor = Builder::before(user).create(to_tensor_, {scalar}, {}, rank_zero(scalar.type()));
-    return tensor;
+    GraftNode& tensor = tensors_[scalar];
+    if (tensor.id == 0) {
+      const Type type = scalar.type();
+      tensor = (scalar.is_constant() ? constant_tensor(type, user)
+                                     : Builder::before(user).create(to_tensor_, {scalar}, {}, rank_zero(type)))
+                   .raw();
+    }
+    return {module_.raw(), tensor};
   }
 
   static Node constant_tensor(Type known, Node user) {
@@ -84,13 +90,13 @@ class ScalarRewriter {
     return Builder::before(user).tensor(dtype, {}, &storage);
   }
 
-  /// The node is now a tensor. Its users get it as the scalar that it was, unless they only wait for it.
+  /// The node is now a tensor. Its users get it as the scalar that it was, unless they compute with it or only wait.
   void convert_back(Node node, Type scalar) {
-    const Nodes users = node.users();
-    const Node converted =
-        Builder::after(node).create(to_scalar_, {node}, scalar.is(Kind::Number) ? python_ : numpy_, scalar);
-    for (const Node user : users) {
-      if (user.is(update_state_)) continue;
+    Node converted;
+    for (const Node user : node.users()) {
+      if (user.is(update_state_) || is_arithmetic(user)) continue;
+      if (!converted)
+        converted = Builder::after(node).create(to_scalar_, {node}, scalar.is(Kind::Number) ? python_ : numpy_, scalar);
       Nodes operands = user.operands();
       std::replace(operands.begin(), operands.end(), node, converted);
       user.set_operands(operands);
@@ -105,9 +111,8 @@ class ScalarRewriter {
       operand = tensor_of(operand, node);
       had_scalars = true;
     }
-    if (!had_scalars) return;
-    changed_ = true;
-    node.set_operands(operands);
+    changed_ |= had_scalars || node.type().is_scalar();
+    if (had_scalars) node.set_operands(operands);
     if (const Type type = node.type(); type.is_scalar()) {
       node.set_type(rank_zero(type));
       convert_back(node, type);
@@ -118,7 +123,8 @@ class ScalarRewriter {
     const Node tensor = node.operand(0);
     const Type type = node.type();
     const Builder builder = Builder::before(node);
-    Node& shape = shapes_[tensor];
+    Node unshared;
+    Node& shape = tensor.is_constant() ? unshared : shapes_[tensor];
     if (!shape) shape = builder.apply("shape", {tensor});
     const Node element =
         builder.create(module_.op("index"), {shape, builder.integer(0), node.operand(1)}, {}, rank_zero(type));
@@ -176,7 +182,7 @@ class ScalarRewriter {
   Attr python_ = module_.dict({{"python", true}});
   Attr numpy_ = module_.dict({{"python", false}});
   std::unordered_map<Op, const SizeOperands*> sizes_;
-  std::unordered_map<Node, Node> tensors_;
+  SideTable<Node, GraftNode> tensors_;
   std::unordered_map<Node, Node> shapes_;
   bool changed_ = false;
 };

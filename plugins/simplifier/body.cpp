@@ -2,8 +2,6 @@
 #include <graft/lattice.hpp>
 #include <graft/tokens.hpp>
 
-#include <unordered_set>
-
 #include "phases.hpp"
 
 namespace graft::simplifier {
@@ -31,6 +29,47 @@ struct SameValue {
     return a.op() == b.op() && a.attrs() == b.attrs() && a.type() == b.type() &&
            std::equal(x.begin(), x.end(), y.begin(), y.end());
   }
+};
+
+/// A set of nodes with open addressing; a node-based one costs more than all the rest of the pass.
+class Available {
+ public:
+  explicit Available(SameValue same) : same_(same) {}
+
+  /// An earlier node with the same value, or none.
+  Node find_or_add(Node node) {
+    if (2 * count_ >= slots_.size()) grow();
+    const auto hash = static_cast<uint32_t>(same_(node) * 0x9e3779b97f4a7c15ULL >> 32);
+    Slot& slot = probe(hash, [&](GraftNode other) { return same_(node, {node.raw_module(), other}); });
+    if (slot.node.id != 0) return {node.raw_module(), slot.node};
+    slot = {hash, node.raw()};
+    ++count_;
+    return {};
+  }
+
+ private:
+  struct Slot {
+    uint32_t hash;
+    GraftNode node;
+  };
+
+  template <class Matches>
+  Slot& probe(uint32_t hash, const Matches& matches) {
+    for (size_t at = hash;; ++at) {
+      Slot& slot = slots_[at & (slots_.size() - 1)];
+      if (slot.node.id == 0 || (slot.hash == hash && matches(slot.node))) return slot;
+    }
+  }
+
+  void grow() {
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(std::max<size_t>(2 * slots_.size(), 16)))) {
+      if (slot.node.id != 0) probe(slot.hash, [](GraftNode) { return false; }) = slot;
+    }
+  }
+
+  SameValue same_;
+  std::vector<Slot> slots_;
+  size_t count_ = 0;
 };
 
 class BodySimplifier {
@@ -87,7 +126,7 @@ class BodySimplifier {
 
   void rewrite(Function function) {
     const SameValue same{io_token_};
-    std::unordered_set<Node, SameValue, SameValue> available(16, same, same);
+    Available available(same);
     for (Node node = function.first(); node != function.terminator();) {
       const Node previous = node.previous();
       if (node.is(call_) && inline_call(node)) {
@@ -102,7 +141,7 @@ class BodySimplifier {
       } else if (visited.type().is_known()) {
         replace_value(visited, module_.constant(visited.type()));
       } else if (can_merge(visited)) {
-        if (const auto [earlier, added] = available.insert(visited); !added) replace(visited, *earlier);
+        if (const Node earlier = available.find_or_add(visited)) replace(visited, earlier);
       }
     }
   }

@@ -37,6 +37,9 @@ bool erase_dead_nodes(Function function) {
   for (Node node = function.terminator().previous(); node;) {
     const Node visited = std::exchange(node, node.previous());
     if (visited.effects().observable() || (visited.is_token() && visited.use_count() != 0)) continue;
+    // The next node is the usual user, which saves listing them.
+    const Range<Node> nearby = visited.next().operands();
+    if (!only_waits(visited.next()) && std::count(nearby.begin(), nearby.end(), visited) != 0) continue;
     const Nodes users = visited.users();
     if (!std::all_of(users.begin(), users.end(), only_waits)) continue;
     for (const Node waiter : users) wait_for_operands(waiter, visited);

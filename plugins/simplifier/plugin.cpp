@@ -17,13 +17,13 @@ Outcome simplify(Module module, Attr options) {
   bool changed = erase_unreachable_functions(module);
   for (int round = 1;; ++round) {
     const BodyChanges bodies = simplify_bodies(module, inline_limit);
-    bool again = erase_unreachable_functions(module) || bodies.more_to_inline;
+    bool again = (bodies.any && erase_unreachable_functions(module)) || bodies.more_to_inline;
     changed |= again || bodies.any;
     if (round == k_max_rounds) break;
     const std::vector<SignatureGroup> groups = signature_groups(module);
     if (std::all_of(groups.begin(), groups.end(), [](const auto& group) { return group.is_open; })) break;
+    again |= split_tuple_parameters(groups);
     again |= erase_dead_parameters(module, groups);
-    again |= split_tuple_parameters(signature_groups(module));
     if (!again) break;
     changed = true;
   }

@@ -52,6 +52,7 @@ void Analysis::settle(Context& context) {
 void Analysis::update(Site site) {
   Context& context = *site.context;
   Visit visit{site, context.body->steps[site.step], {}};
+  visit.operands.reserve(visit.step.operands.size());
   for (const uint32_t slot : visit.step.operands) visit.operands.push_back(context.type_in(slot));
   StepState& state = visit.state();
   state.leaf = {};

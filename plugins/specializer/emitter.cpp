@@ -46,7 +46,8 @@ class Emitter {
 
  private:
   Function function_for(const Context& context) {
-    Function& function = functions_[&context];
+    if (context.number >= functions_.size()) functions_.resize(context.number + 1);
+    Function& function = functions_[context.number];
     if (function) return function;
     function = module_.create_function("copy");
     const Function original = context.body->function;
@@ -71,6 +72,7 @@ class Emitter {
   Node emit_body(const Builder& outer, const Context& context, const Nodes& arguments) {
     const Body& body = *context.body;
     Nodes values;
+    values.reserve(body.users.size());
     for (const Node argument : arguments) values.push_back(value_of(argument, context.types[values.size()]));
     for (uint32_t index = 0;; ++index) {
       const Site site{const_cast<Context*>(&context), index};
@@ -79,6 +81,7 @@ class Emitter {
       const StepState& state = context.steps[index];
       if (state.details && state.details->error) return emit_error(builder, *state.details->error, *context.activation);
       Nodes operands;
+      operands.reserve(step.operands.size());
       for (const uint32_t slot : std::span(step.operands).first(step.form == Form::Branch ? 1 : step.operands.size())) {
         operands.push_back(slot < values.size() ? values[slot] : value_of({}, context.type_in(slot)));
       }
@@ -249,7 +252,7 @@ class Emitter {
   Op which_ = module_.op("which");
   Op global_ = module_.op("global");
   Op store_ = module_.op("store");
-  std::unordered_map<const Context*, Function> functions_;
+  std::vector<Function> functions_;  // by context
   std::vector<const Context*> order_;
   SideTable<Node, GraftNode> copies_;
   bool refuses_failures_ = false;

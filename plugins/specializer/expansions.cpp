@@ -8,11 +8,9 @@ namespace {
 
 constexpr int k_max_flatten_depth = 16;
 
-std::vector<uint32_t> key_of(const Application& application, const Path& path = {}) {
-  std::vector<uint32_t> key{application.op.id(), application.attrs.id()};
-  for (const Type operand : application.operands) key.push_back(operand.id());
-  key.push_back(0);
-  for (const size_t position : path) key.push_back(static_cast<uint32_t>(position));
+std::u32string key_of(const Application& application, const Path& path = {}) {
+  std::u32string key = application.key() + U'\0';
+  for (const size_t position : path) key += static_cast<char32_t>(position);
   return key;
 }
 
@@ -70,7 +68,7 @@ Expansions::Expansions(Module module)
     : module_(module), plain_structural_{module.op("tuple"), module.op("item"), module.op("switch")} {}
 
 Expansion Expansions::expand(const Application& application, bool closed) {
-  std::vector<uint32_t> key = key_of(application);
+  std::u32string key = key_of(application);
   if (const auto found = made_.find(key); found != made_.end()) return found->second;
   const Function function = module_.expand(application);
   return made_[std::move(key)] = {function, closed && flatten(function, 0)};

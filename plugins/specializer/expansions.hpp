@@ -3,7 +3,7 @@
 
 #include <graft/builder.hpp>
 
-#include <map>
+#include <unordered_map>
 
 namespace graft::specializer {
 
@@ -32,7 +32,7 @@ class Expansions {
 
   Module module_;
   std::vector<Op> plain_structural_;
-  std::map<std::vector<uint32_t>, Expansion> made_;
+  std::unordered_map<std::u32string, Expansion> made_;
 };
 
 /// The first union inside the tuples among the types; empty if there is none.

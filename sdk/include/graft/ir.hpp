@@ -71,7 +71,7 @@ class Op : public Handle<GraftOp> {
  public:
   using Handle::Handle;
 
-  const GraftOpInfo& info() const { return checked(api().op_get(module_, id_)); }
+  const GraftOpInfo& info() const { return record_in<GraftOpInfo>(&GraftModule::ops, "operation"); }
   std::string_view name() const { return info().name; }
   Effects effects() const { return Effects(info().effects); }
   /// Whether it has any of these GRAFT_OP_* flags.
@@ -92,6 +92,14 @@ struct Application {
   Type operand(size_t index) const {
     if (index >= operands.size()) refuse(text("'", op.name(), "' needs at least ", index + 1, " operands"));
     return operands[index];
+  }
+
+  /// Equal for equal applications, and hashable.
+  std::u32string key() const {
+    std::u32string ids{op.id(), attrs.id(), result.id()};
+    ids.reserve(ids.size() + operands.size() + 1);
+    for (const Type type : operands) ids += type.id();
+    return ids;
   }
 
   /// For a type rule: the types do not rule out a failure at run time.
@@ -121,8 +129,8 @@ class Node : public Handle<GraftNode> {
   using Handle::Handle;
 
   const GraftNodeInfo& info() const {
-    const GraftNodeInfo* record = api().node_get(module_, id_);
-    if (record == nullptr) throw Error(ErrorKind::Contract, {}, text("node ", id(), " does not exist or was erased"));
+    const auto* record = find_in<GraftNodeInfo>(&GraftModule::nodes);
+    if (record == nullptr || record->kind == 0) wrong_id("node");
     return *record;
   }
 
@@ -158,8 +166,8 @@ class Node : public Handle<GraftNode> {
   }
 
   Application application() const {
-    Application result{op(), attrs(), {}, type(), effects()};
-    for (const Node input : inputs()) result.operands.push_back(input.type());
+    Application result{op(), attrs(), Types(inputs().size()), type(), effects()};
+    for (size_t i = 0; i < result.operands.size(); ++i) result.operands[i] = operand(i).type();
     return result;
   }
 
@@ -207,7 +215,12 @@ class Function : public Handle<GraftFunction> {
  public:
   using Handle::Handle;
 
-  const GraftFunctionInfo& info() const { return checked(api().function_get(module_, id_)); }
+  const GraftFunctionInfo& info() const {
+    const auto* record = find_in<GraftFunctionInfo>(&GraftModule::functions);
+    if (record == nullptr || record->name.id == 0) wrong_id("function");
+    return *record;
+  }
+
   std::string_view name() const { return Attr(module_, info().name).string(); }
   Attr attrs() const { return {module_, info().attrs}; }
   Attr attr(std::string_view name) const { return attrs()[name]; }
@@ -265,6 +278,7 @@ class Module {
   /// An empty dict is the absent attribute.
   Attr dict(const Entries& entries) const {
     std::vector<Attr> flat;
+    flat.reserve(2 * entries.size());
     for (const auto& [key, value] : entries) {
       if (const Attr attr = literal(value)) flat.insert(flat.end(), {literal(key), attr});
     }
@@ -334,7 +348,7 @@ class Module {
 
   Op op(std::string_view name) const {
     const Op found = find_op(name);
-    if (!found) refuse(text("no loaded plugin defines the operation '", name, "'"), "add its plugin to the pipeline");
+    if (!found) unknown_op(name);
     return found;
   }
 
@@ -410,6 +424,10 @@ class Module {
 
  private:
   const GraftApi& api() const { return *module_->api; }
+
+  [[noreturn, gnu::cold, gnu::noinline]] static void unknown_op(std::string_view name) {
+    refuse(text("no loaded plugin defines the operation '", name, "'"), "add its plugin to the pipeline");
+  }
 
   Attr collection(uint32_t kind, const std::vector<Attr>& items) const {
     const auto ids = detail::raw_ids(items);

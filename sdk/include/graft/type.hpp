@@ -28,7 +28,7 @@ class Attr : public Handle<GraftAttr> {
  public:
   using Handle::Handle;
 
-  const GraftAttrInfo& info() const { return checked(api().attr_get(module_, id_)); }
+  const GraftAttrInfo& info() const { return record_in<GraftAttrInfo>(&GraftModule::attrs, "attribute"); }
   /// One of GRAFT_ATTR_*, or 0 if absent.
   uint32_t kind() const { return *this ? info().kind : 0; }
 
@@ -88,10 +88,14 @@ class Attr : public Handle<GraftAttr> {
 
  private:
   const GraftAttrInfo& as(uint32_t wanted) const {
+    if (kind() != wanted) wrong_kind(wanted);
+    return info();
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void wrong_kind(uint32_t wanted) const {
     constexpr std::array k_names = {"nothing", "a bool", "an integer", "a real", "a string",
                                     "bytes",   "a type", "a list",     "a dict"};
-    if (kind() != wanted) refuse(text("expected an attribute that is ", k_names[wanted], ", got ", k_names[kind()]));
-    return info();
+    refuse(text("expected an attribute that is ", k_names[wanted], ", got ", k_names[kind()]));
   }
 
   Range<Attr> items_of(uint32_t wanted) const {
@@ -123,7 +127,7 @@ class Type : public Handle<GraftType> {
  public:
   using Handle::Handle;
 
-  const GraftTypeInfo& info() const { return checked(api().type_get(module_, id_)); }
+  const GraftTypeInfo& info() const { return record_in<GraftTypeInfo>(&GraftModule::types, "type"); }
   Kind kind() const { return static_cast<Kind>(info().kind); }
   bool is(Kind wanted) const { return kind() == wanted; }
   /// A Python number or a NumPy scalar.

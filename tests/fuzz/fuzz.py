@@ -12,8 +12,10 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from generator import generate
+import array_generator
+import flow_generator
 
+GENERATORS = (flow_generator.generate, array_generator.generate)
 FAILED_AT_RUN_TIME = 3
 CPYTHON_DRIVER = """
 import runpy, sys, traceback, warnings
@@ -129,6 +131,9 @@ def main() -> int:
     parser.add_argument("--python", help="an interpreter with NumPy 2 to compare with")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--count", type=int, default=25, help="how many programs")
+    parser.add_argument(
+        "--step", type=int, default=1, help="between seeds; even ones give control flow, odd ones arrays"
+    )
     parser.add_argument("--size", type=int, default=12, help="top-level statements in each")
     parser.add_argument("--ways", nargs="+", default=["reference", "shuffled", "stream", "cpu"], metavar="PIPELINE")
     parser.add_argument("--keep", type=Path, help="a folder for the programs that go wrong")
@@ -136,8 +141,8 @@ def main() -> int:
     options = parser.parse_args()
     faults = 0
     with tempfile.TemporaryDirectory() as scratch:
-        for seed in range(options.seed, options.seed + options.count):
-            source, arguments = generate(seed, options.size)
+        for seed in range(options.seed, options.seed + options.count * options.step, options.step):
+            source, arguments = GENERATORS[seed % len(GENERATORS)](seed, options.size)
             trial = make_trial(options, Path(scratch), seed, arguments)
             if not (fault := trial.fault(source)):
                 continue

@@ -1,4 +1,4 @@
-"""Writes a random program for a seed. Every program ends, and reads only variables that are bound."""
+"""Writes a random program of control flow, closures and containers. It ends, and reads only bound variables."""
 
 import random
 import re

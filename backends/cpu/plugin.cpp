@@ -7,6 +7,7 @@ GRAFT_PLUGIN("cpu", "1.0.0", plugin) {
   const Backend backend(plugin, {.name = "cpu", .help = "Vector kernels on all cores, for float32 and float64."});
   cpu::add_fused_ops(plugin);
   cpu::add_array_kernels(backend);
+  cpu::add_copy_kernels(backend);
   cpu::add_product_kernels(backend);
   cpu::add_window_kernels(backend);
   plugin.add_pass(

@@ -1,19 +1,11 @@
 // Reductions, softmax and normalization along one axis of a contiguous array of float or double.
+// The axis has at least one element, unless the array is empty.
 #pragma once
 
-#include "basics.hpp"
 #include "functions.hpp"
+#include "strided_loop.hpp"
 
 namespace graft::cpu {
-
-/// An array seen as [outer, length, inner], where the work runs along `length`, which is at least 1.
-struct AxisSplit {
-  Index outer = 1;
-  Index length = 1;
-  Index inner = 1;
-
-  Index count() const { return outer * length * inner; }
-};
 
 /// The output is [outer, inner]. The result does not depend on the number of threads.
 template <typename T>

@@ -99,22 +99,49 @@ void copy_typed(Matrix<const T> source, Matrix<T> target, Index rows, Index colu
   }
 }
 
+/// Calls `body(Element<Bits>{})` for the type of that size.
+template <typename Body>
+void with_element(std::size_t element_size, const Body& body) {
+  switch (element_size) {
+    case 1: return body(Element<std::uint8_t>{});
+    case 2: return body(Element<std::uint16_t>{});
+    case 4: return body(Element<std::uint32_t>{});
+    default: return body(Element<std::uint64_t>{});
+  }
+}
+
 }  // namespace
 
 void copy_matrix(std::size_t element_size, const void* source, Index source_row_stride, Index source_column_stride,
                  void* target, Index target_row_stride, Index target_column_stride, Index rows, Index columns) {
   if (rows <= 0 || columns <= 0) return;
-  const auto copy = [&]<typename Bits>(Bits) {
-    using T = Element<Bits>;
+  with_element(element_size, [&]<typename T>(T) {
     copy_typed<T>({static_cast<const T*>(source), source_row_stride, source_column_stride},
                   {static_cast<T*>(target), target_row_stride, target_column_stride}, rows, columns);
-  };
-  switch (element_size) {
-    case 1: return copy(std::uint8_t{});
-    case 2: return copy(std::uint16_t{});
-    case 4: return copy(std::uint32_t{});
-    default: return copy(std::uint64_t{});
-  }
+  });
+}
+
+void gather_along(const AxisSplit& source_shape, std::size_t element_size, const void* source,
+                  std::span<const Index> positions, void* target, int threads) {
+  const Index count = std::ssize(positions);
+  const Index inner = source_shape.inner;
+  threads = threads_for(threads, source_shape.outer * count * inner, k_elements_per_thread);
+  with_element(element_size, [&]<typename T>(T) {
+    parallel_ranges(threads, source_shape.outer * count, 1, [&](Index begin, Index end) {
+      for (Index outer = begin / count; outer * count < end; ++outer) {
+        const T* from = static_cast<const T*>(source) + outer * source_shape.length * inner;
+        T* to = static_cast<T*>(target) + outer * count * inner;
+        const Index first = std::max<Index>(begin - outer * count, 0);
+        const Index last = std::min(end - outer * count, count);
+        const Index* at = positions.data();
+        if (inner == 1) {
+          for (Index i = first; i < last; ++i) to[i] = from[at[i]];
+        } else {
+          for (Index i = first; i < last; ++i) std::memcpy(to + i * inner, from + at[i] * inner, inner * sizeof(T));
+        }
+      }
+    });
+  });
 }
 
 void copy_strided(Dimensions dimensions, std::size_t element_size, Strided<const void> source, Strided<void> target,

@@ -22,6 +22,10 @@ void copy_matrix(Matrix<const T> source, Matrix<T> target, Index rows, Index col
               target.column_stride, rows, columns);
 }
 
+/// target[outer, i, inner] = source[outer, positions[i], inner], for contiguous arrays and valid positions.
+void gather_along(const AxisSplit& source_shape, std::size_t element_size, const void* source,
+                  std::span<const Index> positions, void* target, int threads);
+
 /// Elements that keep a thread busy for a few microseconds, when little is done with each.
 constexpr Index k_elements_per_thread = Index{1} << 14;
 

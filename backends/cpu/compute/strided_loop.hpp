@@ -19,6 +19,15 @@ struct Strided {
   const Index* strides;
 };
 
+/// An array seen as [outer, length, inner], where the work runs along `length`.
+struct AxisSplit {
+  Index outer = 1;
+  Index length = 1;
+  Index inner = 1;
+
+  Index count() const { return outer * length * inner; }
+};
+
 Index element_count(Dimensions dimensions);
 
 class StridedLoop {

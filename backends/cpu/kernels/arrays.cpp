@@ -1,9 +1,9 @@
-// Kernels that pass over an array once or twice: elementwise functions, copies, reductions and normalizations.
+// Kernels that pass over an array once or twice: elementwise functions, reductions and normalizations.
 #include <bit>
 
+#include "../activation.hpp"
 #include "compute/elementwise.hpp"
 #include "compute/reductions.hpp"
-#include "compute/strided_copy.hpp"
 #include "compute/thread_pool.hpp"
 #include "kernels.hpp"
 
@@ -32,13 +32,6 @@ constexpr std::array<std::pair<const char*, BinaryKind>, 6> k_binary_ops = {{
     {"maximum", BinaryKind::maximum},
     {"minimum", BinaryKind::minimum},
 }};
-
-const char* unless_worth_vectors(const Application& application) {
-  constexpr int64_t k_fewest_elements = 8;
-  const Type type = application.result;
-  const bool few = !type.is_tensor() || type.element_count().value_or(k_fewest_elements) < k_fewest_elements;
-  return few ? "the result is too small for vectors" : nullptr;
-}
 
 // Elementwise
 
@@ -71,42 +64,7 @@ Kernel binary_kernel(BinaryKind kind) {
   };
 }
 
-void run_copy(Launch& launch) { copy_tensor(launch, launch.tensor(0), launch.make_result(launch.tensor(0).dims)); }
-
-const char* object_to_concat(const Application& application) {
-  const Type parts = application.operand(0);
-  const bool plain = parts.is(Kind::Tuple) && !parts.children().empty() && parts.child().rank() > 0;
-  return plain ? unless_worth_vectors(application) : "its operand is not a tuple of arrays";
-}
-
-void run_concat(Launch& launch) {
-  const std::span<const GraftValue> parts = elements_of(launch.input(0));
-  Extents dims(sizes_of(parts[0]));
-  const size_t axis = normalize_axis(int_of(launch.input(1)), dims.size());
-  for (const GraftValue& part : parts.subspan(1)) {
-    Extents sizes(sizes_of(part));
-    const Index added = std::exchange(sizes[axis], dims[axis]);
-    if (!same_sizes(sizes, dims)) {
-      raise_error("ValueError", text("cannot concatenate arrays of shapes ", shape_text(sizes_of(parts[0])), " and ",
-                                     shape_text(sizes_of(part)), " along axis ", axis));
-    }
-    if (__builtin_add_overflow(dims[axis], added, &dims[axis])) raise_error("ValueError", "array is too big");
-  }
-  TensorView rest = launch.make_result(dims);
-  if (rest.count() == 0) return;
-  for (const GraftValue& part : parts) {
-    rest.dims = sizes_of(part);
-    copy_tensor(launch, TensorView(part), rest);
-    rest.data = rest.at(rest.dims[axis] * rest.strides[axis]);
-  }
-}
-
 // Along axes
-
-/// The work runs along the axes from `first` to before `last`.
-AxisSplit split_at(Sizes dims, size_t first, size_t last) {
-  return {count_of(dims.first(first)), count_of(dims.subspan(first, last - first)), count_of(dims.subspan(last))};
-}
 
 /// For work that may be done in place: where the result's values are to be read from.
 const void* stage_in_result(const Launch& launch, const TensorView& x, const TensorView& result) {
@@ -208,19 +166,6 @@ Kernel prepare_layer_norm(const Application& application) {
 
 }  // namespace
 
-void copy_tensor(const Launch& launch, const TensorView& source, const TensorView& target) {
-  Extents strides = strides_as(source, target.dims);
-  copy_strided(target.dims, size_of(target.dtype), {source.data, strides.begin()}, {target.data, target.strides.data()},
-               threads_of(launch));
-}
-
-TensorView without_gaps(Launch& launch, const TensorView& tensor) {
-  if (tensor.is_contiguous()) return tensor;
-  const TensorView copy(launch.hold(launch.new_tensor(tensor.dtype, tensor.dims)));
-  copy_tensor(launch, tensor, copy);
-  return copy;
-}
-
 void finish_fused(Launch& launch, Sizes dims, size_t residual_input, const UnaryFunction& activation,
                   FunctionRef<void(const TensorView&, const void*, const UnaryFunction&)> compute) {
   const auto poll = [&] { launch.poll(); };
@@ -248,8 +193,9 @@ void add_array_kernels(const Backend& backend) {
                         return unary_kernel(
                             {application.attr("approximate").boolean(false) ? UnaryKind::gelu_tanh : UnaryKind::gelu});
                       }});
-  backend.add_kernel({"copy", 0, unless_worth_vectors, {}, run_copy});
-  backend.add_kernel({"concat", k_floats, object_to_concat, {}, run_concat});
+  backend.add_kernel({"cpu.activate", k_floats, {}, [](const Application& application) {
+                        return unary_kernel(read_activation(application.attr("activation")));
+                      }});
   backend.add_kernel({"reduce", k_floats, object_to_reduce, prepare_reduce});
   backend.add_kernel({"softmax", k_floats, {}, prepare_softmax});
   backend.add_kernel({"layer_norm", k_floats, {}, prepare_layer_norm});

@@ -10,6 +10,7 @@
 namespace graft::cpu {
 
 void add_array_kernels(const Backend& backend);
+void add_copy_kernels(const Backend& backend);
 void add_product_kernels(const Backend& backend);
 void add_window_kernels(const Backend& backend);
 
@@ -23,6 +24,19 @@ auto with_float(DType dtype, const Body& body) {
 
 inline int threads_of(const Launch& launch) {
   return static_cast<int>(std::min<uint32_t>(launch.threads(), INT32_MAX));
+}
+
+/// The objection of kernels that pay only for an array of some size.
+inline const char* unless_worth_vectors(const Application& application) {
+  constexpr int64_t k_fewest_elements = 8;
+  const Type type = application.result;
+  const bool few = !type.is_tensor() || type.element_count().value_or(k_fewest_elements) < k_fewest_elements;
+  return few ? "the result is too small for vectors" : nullptr;
+}
+
+/// The work runs along the axes from `first` to before `last`.
+inline AxisSplit split_at(Sizes dims, size_t first, size_t last) {
+  return {count_of(dims.first(first)), count_of(dims.subspan(first, last - first)), count_of(dims.subspan(last))};
 }
 
 /// The strides with which the tensor reads as one of the given shape.

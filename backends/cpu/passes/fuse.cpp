@@ -6,7 +6,8 @@
 //   %4 = maximum(%3, 0.0)
 //
 // A first sweep finds layer normalization and attention. In a second, each product or convolution takes in its user,
-// again and again. Weights are never rewritten: a batch normalization becomes one factor and shift per channel.
+// again and again. Weights are never rewritten: a batch normalization becomes one factor and shift per channel. A third
+// sweep joins the steps of activations that are left, outside of loops.
 //
 // Limits: it leaves alone what takes part in the order of effects, and products so small that native code inlines them.
 #include <cmath>
@@ -311,6 +312,21 @@ bool fuse_into_core(Node root) {
   return take_input_activation(root) || take_batch_norm(root) || take_activation(root) || take_arithmetic(root);
 }
 
+// The third sweep
+
+bool is_elementwise(Node node) { return node.op().has(GRAFT_OP_ELEMENTWISE) || node.is("reduce"); }
+
+/// An activation of several steps becomes one, unless it is part of a longer chain, which native code fuses whole.
+bool fuse_lone_activation(Node root) {
+  if (is_small(root.type(), k_smallest_array) || root.use_count() > k_largest_group) return false;
+  const auto activation = match_activation(root);
+  if (!activation || (root.operand(0) == activation->input && !root.is("multiply"))) return false;
+  const Nodes users = root.users();
+  if (is_elementwise(activation->input) || std::any_of(users.begin(), users.end(), is_elementwise)) return false;
+  const Attr attrs = root.module().dict({{"activation", activation_attr(root.module(), activation->function)}});
+  return try_replace(root, "cpu.activate", {activation->input}, attrs, root.location());
+}
+
 bool sweep(Function function, bool (*rewrite)(Node)) {
   bool changed = false;
   for (const Node node : function.body()) {
@@ -328,6 +344,7 @@ Outcome fuse(Module module, Attr /*options*/) {
     module.poll();
     changed |= sweep(function, fuse_formula);
     changed |= sweep(function, fuse_into_core);
+    if (function.is_root()) changed |= sweep(function, fuse_lone_activation);
   }
   return changed_if(changed);
 }

@@ -62,6 +62,17 @@ Term activate(const Term& x, Attr attr) {
   }
 }
 
+// cpu.activate
+
+Type infer_activate(Application& application) {
+  check_operands(application, 1, 1);
+  return application.operand(0).without_value();
+}
+
+Node expand_activate(const Builder& builder, const Nodes& operands, const Application& application) {
+  return activate({builder, operands[0]}, application.attr("activation"));
+}
+
 // cpu.matmul
 
 Type infer_product(Application& application) {
@@ -145,6 +156,10 @@ Node expand_attention(const Builder& builder, const Nodes& operands, const Appli
 }  // namespace
 
 void add_fused_ops(const Plugin& plugin) {
+  plugin.add_op({.name = "cpu.activate",
+                 .help = "cpu.activate{activation}(x): an activation of several steps, in one pass.",
+                 .infer = infer_activate,
+                 .expand = expand_activate});
   plugin.add_op(
       {.name = "cpu.matmul",
        .help = "cpu.matmul{activation}(a, b, bias or None, residual or None): activation(a @ b + bias + residual).",

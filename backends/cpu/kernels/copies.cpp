@@ -1,0 +1,101 @@
+// Kernels that only move elements: copy, concat and gather.
+#include "compute/strided_copy.hpp"
+#include "kernels.hpp"
+
+namespace graft::cpu {
+namespace {
+
+void run_copy(Launch& launch) { copy_tensor(launch, launch.tensor(0), launch.make_result(launch.tensor(0).dims)); }
+
+const char* object_to_concat(const Application& application) {
+  const Type parts = application.operand(0);
+  const bool plain = parts.is(Kind::Tuple) && !parts.children().empty() && parts.child().rank() > 0;
+  return plain ? unless_worth_vectors(application) : "its operand is not a tuple of arrays";
+}
+
+void run_concat(Launch& launch) {
+  const std::span<const GraftValue> parts = elements_of(launch.input(0));
+  Extents dims(sizes_of(parts[0]));
+  const size_t axis = normalize_axis(int_of(launch.input(1)), dims.size());
+  for (const GraftValue& part : parts.subspan(1)) {
+    Extents sizes(sizes_of(part));
+    const Index added = std::exchange(sizes[axis], dims[axis]);
+    if (!same_sizes(sizes, dims)) {
+      raise_error("ValueError", text("cannot concatenate arrays of shapes ", shape_text(sizes_of(parts[0])), " and ",
+                                     shape_text(sizes_of(part)), " along axis ", axis));
+    }
+    if (__builtin_add_overflow(dims[axis], added, &dims[axis])) raise_error("ValueError", "array is too big");
+  }
+  TensorView rest = launch.make_result(dims);
+  if (rest.count() == 0) return;
+  for (const GraftValue& part : parts) {
+    rest.dims = sizes_of(part);
+    copy_tensor(launch, TensorView(part), rest);
+    rest.data = rest.at(rest.dims[axis] * rest.strides[axis]);
+  }
+}
+
+const char* object_to_gather(const Application& application) {
+  const Type indices = application.operand(1);
+  const bool plain = indices.is_tensor() && (indices.dtype() == DType::I64 || indices.dtype() == DType::I32);
+  return plain ? unless_worth_vectors(application) : "its indices are not an array of int32 or int64";
+}
+
+/// The indices, checked and counted from the front. They last for this launch.
+std::span<const Index> positions_along(Launch& launch, const TensorView& indices, Index size, size_t axis) {
+  const TensorView given = without_gaps(launch, indices);
+  const std::span positions(TensorView(launch.hold(launch.new_tensor(DType::I64, given.dims))).as<Index>(),
+                            given.count());
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const Index index = given.dtype == DType::I64 ? given.as<int64_t>()[i] : given.as<int32_t>()[i];
+    positions[i] = index >= 0 && index < size ? index : normalize_index(index, size, axis);
+  }
+  return positions;
+}
+
+void run_gather(Launch& launch) {
+  const TensorView x = launch.tensor(0);
+  const size_t axis = normalize_axis(int_of(launch.input(2)), x.rank());
+  const std::span<const Index> positions = positions_along(launch, launch.tensor(1), x.dims[axis], axis);
+  Extents dims(x.dims.first(axis));
+  dims.append(launch.tensor(1).dims);
+  dims.append(x.dims.subspan(axis + 1));
+  const TensorView result = launch.make_result(dims);
+  if (result.count() == 0) return;
+  if (x.is_contiguous() || x.dims[axis] <= 4 * std::ssize(positions)) {
+    return gather_along(split_at(x.dims, axis, axis + 1), size_of(x.dtype), without_gaps(launch, x).data, positions,
+                        result.data, threads_of(launch));
+  }
+  // Closing the gaps of all of x would cost far more than copying the few parts that are wanted.
+  Extents part(x.dims);
+  part[axis] = std::ssize(positions);
+  Extents strides = row_major_strides(part);
+  part[axis] = 1;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    copy_strided(part, size_of(x.dtype), {x.at(positions[i] * x.strides[axis]), x.strides.data()},
+                 {result.at(static_cast<Index>(i) * strides[axis]), strides.begin()}, threads_of(launch));
+  }
+}
+
+}  // namespace
+
+void copy_tensor(const Launch& launch, const TensorView& source, const TensorView& target) {
+  Extents strides = strides_as(source, target.dims);
+  copy_strided(target.dims, size_of(target.dtype), {source.data, strides.begin()}, {target.data, target.strides.data()},
+               threads_of(launch));
+}
+
+TensorView without_gaps(Launch& launch, const TensorView& tensor) {
+  if (tensor.is_contiguous()) return tensor;
+  const TensorView copy(launch.hold(launch.new_tensor(tensor.dtype, tensor.dims)));
+  copy_tensor(launch, tensor, copy);
+  return copy;
+}
+
+void add_copy_kernels(const Backend& backend) {
+  backend.add_kernel({"copy", 0, unless_worth_vectors, {}, run_copy});
+  backend.add_kernel({"concat", 0, object_to_concat, {}, run_concat});
+  backend.add_kernel({"gather", 0, object_to_gather, {}, run_gather});
+}
+
+}  // namespace graft::cpu

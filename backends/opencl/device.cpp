@@ -231,7 +231,7 @@ cl_command_queue ClQueue::commands(uint32_t stream) {
   return queue.get();
 }
 
-cl_kernel ClQueue::kernel(const void* owner, uint64_t variant, const std::function<std::string()>& source) {
+cl_kernel ClQueue::kernel(uint64_t owner, uint64_t variant, const std::function<std::string()>& source) {
   auto& kernel = kernels_[{owner, variant}];
   if (!kernel) {
     cl_int status = CL_SUCCESS;

@@ -77,12 +77,12 @@ class ClQueue : public Queue {
   cl_command_queue commands(uint32_t stream);
 
   /// A kernel's arguments are part of its state, so each instance has its own. `owner` and `variant` name it.
-  cl_kernel kernel(const void* owner, uint64_t variant, const std::function<std::string()>& source);
+  cl_kernel kernel(uint64_t owner, uint64_t variant, const std::function<std::string()>& source);
 
  private:
   ClDevice& device_;
   std::array<Owned<cl_command_queue, clReleaseCommandQueue>, GRAFT_MAX_STREAMS> streams_;
-  std::map<std::pair<const void*, uint64_t>, Owned<cl_kernel, clReleaseKernel>> kernels_;
+  std::map<std::pair<uint64_t, uint64_t>, Owned<cl_kernel, clReleaseKernel>> kernels_;
   size_t held_ = 0;
   size_t backlog_ = 0;
 };

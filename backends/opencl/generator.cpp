@@ -12,6 +12,8 @@
 
 #include <graft/lattice.hpp>
 
+#include <atomic>
+
 namespace graft::opencl {
 namespace {
 
@@ -80,6 +82,11 @@ std::string identity_of(std::string_view combine, DType dtype) {
   return text(lowest ? "LONG_MIN" : "LONG_MAX", " >> ", 64 - 8 * size_of(dtype));
 }
 
+uint64_t next_id() {
+  static std::atomic<uint64_t> count = 0;
+  return ++count;
+}
+
 DType accumulator_of(DType dtype) { return dtype == DType::F16 ? DType::F32 : dtype; }
 
 Formula formula_of(Formula::Value (Formula::*leaf)(DType), DType dtype) {
@@ -129,7 +136,7 @@ struct Generator::Variant {
 };
 
 Generator::Generator(Formula formula, DType output, std::string_view combine)
-    : formula_(std::move(formula)), output_(output), combine_(combine) {}
+    : id_(next_id()), formula_(std::move(formula)), output_(output), combine_(combine) {}
 
 std::string Generator::signature(const Variant& variant) const {
   const size_t axes = variant.kept_axes + variant.reduced_axes;
@@ -198,7 +205,7 @@ void Generator::run(const Launch& launch, const Work& work, int64_t parts, int64
   arguments.push_back(0);  // C has no empty arrays, so there is one scalar to spare.
 
   auto& queue = queue_of<ClQueue>(launch);
-  cl_kernel kernel = queue.kernel(this, std::bit_cast<uint64_t>(variant), [&] { return source(variant); });
+  cl_kernel kernel = queue.kernel(id_, std::bit_cast<uint64_t>(variant), [&] { return source(variant); });
   cl_uint position = 0;
   const auto pass = [&](const void* data, size_t size) {
     check(clSetKernelArg(kernel, position++, size, data), "clSetKernelArg");

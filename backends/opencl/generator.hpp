@@ -48,6 +48,7 @@ class Generator {
   std::string signature(const Variant& variant) const;
   std::string reduction_loop(const Variant& variant) const;
 
+  uint64_t id_;  // never reused, as an address may be
   Formula formula_;
   DType output_;
   std::string combine_;

@@ -36,6 +36,7 @@ void Folder::fold(GraftApplication& raw) {
   const Application application = Application::from(&store_, raw);
   if ((application.result.is_known() && application.effects.empty()) || !is_worth_folding(application)) return;
   const OpenBackend& backend = store_.backends().back();
+  if (backend.definition->device != nullptr) return;
   const KernelChoice choice = choose_kernel(store_, backend, application);
   if (choice.kernel == nullptr) return;
   std::vector<GraftValue> inputs;

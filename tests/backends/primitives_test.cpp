@@ -130,10 +130,10 @@ class Case {
   Result run(const OpenBackend& backend) {
     const GraftSite site =
         Linker(store_).prepare(application, *choose_kernel(store_, backend, application).kernel, &backend);
-    // A queue knows kernels by their address, so they last as long as it does.
-    sites.push_back(site);
     GraftValue value{};
-    if (context_.launch(site, inputs_.data(), value) != GRAFT_OK) return {context_.take_error().name};
+    const GraftStatus status = context_.launch(site, inputs_.data(), value);
+    Linker::unbind(site);
+    if (status != GRAFT_OK) return {context_.take_error().name};
     if (value.kind == GRAFT_KIND_NONE) value = inputs_[0];
     context_.heap().settle(value);
     const TensorView view(value);
@@ -152,7 +152,6 @@ class Case {
   }
 
   Application application;
-  std::vector<GraftSite> sites;
 
  private:
   struct Operand {
@@ -286,23 +285,11 @@ class Case {
 struct Bench {
   Pipeline pipeline;
   std::shared_ptr<ModuleStore> store = pipeline.create_module();
-  std::vector<GraftSite> sites;
-  std::unique_ptr<Context> context = std::make_unique<Context>(InstanceOptions{});
+  Context context{InstanceOptions{}};
 
   explicit Bench(const std::string& name)
       : pipeline(
             PipelineChoice{test::source_path("tests/backends/" + name), {}, test::build_path("lib/graft/plugins")}) {}
-
-  ~Bench() {
-    context.reset();
-    for (const GraftSite& site : sites) Linker::unbind(site);
-  }
-
-  Result run(Case& sample, const OpenBackend& backend) {
-    Result result = sample.run(backend);
-    sites.push_back(sample.sites.back());
-    return result;
-  }
 };
 
 /// The error that the type rule raises, "" if it accepts the operands, and nothing if it refuses them.
@@ -336,10 +323,10 @@ void check_type_rule(Bench& bench, Case& sample) {
   if (!raised) return;
   if (!raised->empty()) {
     std::transform(application.operands.begin(), application.operands.end(), application.operands.begin(), forgotten);
-    if (infer(application) == "") CHECK(!bench.run(sample, bench.store->backends().back()).error.empty());
+    if (infer(application) == "") CHECK(!sample.run(bench.store->backends().back()).error.empty());
     return;
   }
-  const Result result = bench.run(sample, bench.store->backends().back());
+  const Result result = sample.run(bench.store->backends().back());
   INFO(result << " as " << application.result.text());
   CHECK((result.error.empty() || application.effects.has(effect::fail)));
   if (!result.error.empty() || !application.result.is_numeric()) return;
@@ -358,10 +345,10 @@ TEST_CASE("type rules say nothing that the reference kernels contradict") {
   Bench bench("primitives.yaml");
   for (const Recipe& recipe : recipes()) {
     for (uint32_t seed = 0; seed < 500; ++seed) {
-      Case sample(*bench.store, *bench.context, recipe, seed, k_dtypes);
+      Case sample(*bench.store, bench.context, recipe, seed, k_dtypes);
       INFO(describe(sample.application, seed));
       check_type_rule(bench, sample);
-      bench.context->heap().collect({});
+      bench.context.heap().collect({});
     }
   }
 }
@@ -374,15 +361,15 @@ TEST_CASE("the opencl kernels agree with the reference kernels", "[.opencl]") {
   size_t compared = 0;
   for (const Recipe& recipe : recipes()) {
     for (uint32_t seed = 0; seed < 24; ++seed) {
-      Case expected(*bench.store, *bench.context, recipe, seed, k_dtypes);
-      Case sample(*bench.store, *bench.context, recipe, seed, k_dtypes);
+      Case expected(*bench.store, bench.context, recipe, seed, k_dtypes);
+      Case sample(*bench.store, bench.context, recipe, seed, k_dtypes);
       if (infer(expected.application) != "" ||
           choose_kernel(*bench.store, device, expected.application).kernel == nullptr)
         continue;
       INFO(describe(expected.application, seed));
       sample.application = expected.application;
-      CHECK(bench.run(sample, device) == bench.run(expected, bench.store->backends().back()));
-      bench.context->heap().collect({});
+      CHECK(sample.run(device) == expected.run(bench.store->backends().back()));
+      bench.context.heap().collect({});
       ++compared;
     }
   }

@@ -4,6 +4,7 @@ Usage: importer_test.py GRAFT [unittest's arguments]
 """
 
 import ast
+import re
 import struct
 import subprocess
 import sys
@@ -94,6 +95,11 @@ class Files(ModelTest):
         sparse = field(1, tensor([5.0]).message + field(8, "s")) + field(2, tensor([[1, 0]]).message) + field(3, [2, 2])
         main = Graph(graph("", [], "a b s", a=typed, b=narrow).message + field(15, sparse))
         self.gives(main, [[1, 2], [-1, 3], [[0, 0], [5, 0]]])
+
+    def test_four_bit_weights(self) -> None:
+        weights = Tensor(field(1, [3]) + field(2, 22) + field(9, bytes([0x87, 0x0F])))
+        self.gives(model(graph("s:f32[]", ["y = DequantizeLinear(w, s)"], "y", w=weights), 21), [[14, -16, -2]], s=2.0)
+        self.ends(REFUSED, graph("", ["y = Neg(w)"], "y", w=weights), "fewer than 8 bits")
 
     def test_external_data(self) -> None:
         (self.folder / "parts").mkdir()
@@ -199,6 +205,18 @@ class ControlFlow(ModelTest):
         self.gives(main, [[-1, -2], [2]], c=True, x=[[1.0, 2.0]])
         self.gives(main, [[[-1, -2]], [1, 2]], c=False, x=[[1.0, 2.0]])
 
+    def test_shapes_of_two_lengths(self) -> None:
+        branch = node("z = If(c)", then_branch=graph("", ["a = Squeeze(x)"], "a"), else_branch=graph("", [], "x"))
+        computed = [branch, "s = Shape(z)", node("t = Concat(s, one)", axis=0), "y = Reshape(x, t)"]
+        chosen = [
+            node("t = If(c)", then_branch=graph("", [], "two"), else_branch=graph("", [], "three")),
+            "y = Reshape(x, t)",
+        ]
+        for nodes in (computed, chosen):
+            main = graph("c:bool[] x:f32[1,2]", nodes, "y", one=[1], two=[2, 1], three=[1, 2, 1])
+            self.gives(main, [[[1], [2]]], c=True, x=[[1.0, 2.0]])
+            self.gives(main, [[[[1], [2]]]], c=False, x=[[1.0, 2.0]])
+
     def test_dead_branch_need_not_type_check(self) -> None:
         wrong = graph("", [node("a = Transpose(x)", perm=[2, 0, 1])], "a")
         branch = node("y = If(c)", then_branch=wrong, else_branch=graph("", ["b = Neg(x)"], "b"))
@@ -280,9 +298,14 @@ class Meaning(ModelTest):
         nodes = ["s = Shape(x)", "b = Gather(s, zero)", "u = Unsqueeze(b, axes)", node("t = Concat(u, rest)", axis=0)]
         main = graph("x:f32[batch,4]", [*nodes, "y = Reshape(x, t)"], "y", zero=0, axes=[0], rest=[2, 2])
         self.gives(main, [[[[1, 2], [3, 4]]]], x=[[1.0, 2.0, 3.0, 4.0]])
-        listing = self.graft("opt", main, {}, "--pipeline", "reference").stdout
+        listing = self.graft("opt", main, {}, "--stop-after", "order-steps").stdout
         self.assertIn("f32[batch,2,2]", listing)
-        self.assertNotIn("i64[", listing)
+        self.assertEqual(set(re.findall(r"%\d+ = (\w+)", listing)), {"dim", "tuple", "reshape"})
+
+    def test_custom_domain_calls_a_plugins_operation(self) -> None:
+        self.gives(
+            graph("x:f32[n]", ["s = Shape(x)", node("y = np.binary(s, s)", operator="<<")], "y"), [[8]], x=[0.0, 0.0]
+        )
 
     def test_reshape_copies_a_run_time_zero(self) -> None:
         self.gives(graph("x:f32[a,b] s:i64[2]", ["y = Reshape(x, s)"], "y"), [[[1], [2]]], x=[[1.0], [2.0]], s=[0, -1])

@@ -81,7 +81,7 @@ def attribute(name: str, value: Any) -> bytes:
     return field(1, name) + field(number, getattr(value, "message", value)) + field(20, sort)
 
 
-def node(line: str, name: str = "", **attributes: Any) -> bytes:
+def node(line: str, name: str = "", /, **attributes: Any) -> bytes:
     """Of a line such as `y, z = domain.Type(a, , c)`."""
     outputs, call = line.split(" = ")
     operation, inputs = call.removesuffix(")").split("(")
@@ -104,23 +104,24 @@ def declaration(word: str) -> bytes:
     return field(1, name) + field(2, kind)
 
 
-def encode_nodes(nodes: Sequence[str | bytes]) -> list[bytes]:
-    return [node(item) if isinstance(item, str) else item for item in nodes]
+def encode_nodes(nodes: Sequence[object]) -> list[bytes]:
+    """Each is a line for `node`, or what that returns."""
+    return [item if isinstance(item, bytes) else node(str(item)) for item in nodes]
 
 
-def graph(inputs: str, nodes: Sequence[str | bytes], outputs: str, **initializers: Any) -> Graph:
+def graph(inputs: str, nodes: Sequence[object], outputs: str, **initializers: Any) -> Graph:
     stored = [tensor(values).message + field(8, name) for name, values in initializers.items()]
     ends = field(11, [*map(declaration, inputs.split())]) + field(12, [*map(declaration, outputs.split())])
     return Graph(field(1, encode_nodes(nodes)) + field(2, "graph") + field(5, stored) + ends)
 
 
-def function(name: str, inputs: str, nodes: Sequence[str | bytes], outputs: str, **defaults: Any) -> bytes:
+def function(name: str, inputs: str, nodes: Sequence[object], outputs: str, **defaults: Any) -> bytes:
     """A function of the domain `local`."""
     body = field(4, inputs.split()) + field(5, outputs.split()) + field(7, encode_nodes(nodes))
     return field(1, name) + field(10, "local") + body + field(11, [attribute(*item) for item in defaults.items()])
 
 
 def model(main: Graph, opset: int = 18, functions: Sequence[bytes] = (), ir_version: int = 10) -> bytes:
-    opsets: Mapping[str, int] = {"": opset, "local": 1, "custom": 1}
+    opsets: Mapping[str, int] = {"": opset, "local": 1, "custom": 1, "np": 1}
     imports = [field(1, domain) + field(2, version) for domain, version in opsets.items()]
     return field(1, ir_version) + field(7, main.message) + field(8, imports) + field(25, list(functions))

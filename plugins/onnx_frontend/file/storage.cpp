@@ -21,6 +21,26 @@ namespace fs = std::filesystem;
 constexpr size_t k_least_borrowed_bytes = 4096;
 constexpr size_t k_max_sparse_bytes = size_t{1} << 31;
 
+struct NarrowInteger {
+  int64_t number;
+  unsigned bits;
+  DType wide;
+};
+
+constexpr std::array<NarrowInteger, 4> k_narrow_integers = {
+    {{21, 4, DType::U8}, {22, 4, DType::I8}, {25, 2, DType::U8}, {26, 2, DType::I8}}};
+
+/// Runs `load`, and puts the tensor's name in front of an error.
+template <class Load>
+Type naming(const StoredTensor& tensor, const Load& load) {
+  try {
+    return load();
+  } catch (Error& error) {
+    error.message = text(tensor.name.empty() ? "a tensor" : text("tensor '", tensor.name, "'"), ": ", error.message);
+    throw;
+  }
+}
+
 size_t byte_size(DType dtype, const Dims& dims) {
   auto size = static_cast<int64_t>(size_of(dtype));
   int64_t bound = size;  // ignores zeros, so that strides fit too
@@ -154,28 +174,47 @@ Storage::Storage(Module module, std::string path)
 
 Type Storage::load(const StoredTensor& tensor) {
   module_.poll();
-  try {
-    return tensor.sparse ? load_sparse(tensor.message) : load_dense(tensor.message);
-  } catch (Error& error) {
-    error.message = text(tensor.name.empty() ? "a tensor" : text("tensor '", tensor.name, "'"), ": ", error.message);
-    throw;
-  }
+  return naming(tensor, [&] { return tensor.sparse ? load_sparse(tensor.message) : load_dense(tensor.message); });
+}
+
+Type Storage::load_widened(const StoredTensor& tensor) {
+  if (tensor.sparse) return {};
+  const Fields fields(tensor.message);
+  const auto* narrow = std::find_if(k_narrow_integers.begin(), k_narrow_integers.end(),
+                                    [&](const NarrowInteger& entry) { return entry.number == fields.element; });
+  if (narrow == k_narrow_integers.end()) return {};
+  return naming(tensor, [&] {
+    const size_t count = byte_size(narrow->wide, fields.dims);
+    const size_t per_byte = 8 / narrow->bits;
+    const std::span<const std::byte> packed = data_of(fields, DType::U8, (count + per_byte - 1) / per_byte).bytes();
+    const int sign = is_signed(narrow->wide) ? 1 << (narrow->bits - 1) : 0;
+    std::string wide(count, '\0');
+    for (size_t i = 0; i < count; ++i) {
+      const int bits =
+          std::to_integer<int>(packed[i / per_byte] >> (i % per_byte * narrow->bits)) & ((1 << narrow->bits) - 1);
+      wide[i] = static_cast<char>((bits ^ sign) - sign);
+    }
+    return module_.tensor_type(narrow->wide, fields.dims).with_value(module_.bytes(wide.data(), count));
+  });
 }
 
 Type Storage::load_dense(std::string_view message) {
   const Fields fields(message);
   const DType dtype = element_type_of(fields.element);
-  const size_t size = byte_size(dtype, fields.dims);
-  const Type type = module_.tensor_type(dtype, fields.dims);
-  if (fields.is_external) return type.with_value(external_data(fields, dtype, size));
+  const Attr data = data_of(fields, dtype, byte_size(dtype, fields.dims));
+  if (fields.raw.empty()) drop_pages(message);
+  return module_.tensor_type(dtype, fields.dims).with_value(data);
+}
+
+Attr Storage::data_of(const Fields& fields, DType dtype, size_t size) {
+  if (fields.is_external) return external_data(fields, dtype, size);
   if (!fields.raw.empty()) {
     check_size(size, fields.raw.size());
-    return type.with_value(mapped_data(model_, fields.raw, dtype));
+    return mapped_data(model_, fields.raw, dtype);
   }
   const std::string data = fields.typed_data(dtype);
   check_size(size, data.size());
-  drop_pages(message);
-  return type.with_value(copied_data(data, dtype));
+  return copied_data(data, dtype);
 }
 
 Type Storage::load_sparse(std::string_view message) {

@@ -29,6 +29,8 @@ class Storage {
   std::string_view model_bytes() const { return model_->bytes(); }
   /// The tensor as a known type. Large, aligned data is borrowed from its file.
   Type load(const StoredTensor& tensor);
+  /// A tensor of 2-bit or 4-bit integers with 8 bits for each, or none if it has another element type.
+  Type load_widened(const StoredTensor& tensor);
 
  private:
   struct Fields;
@@ -36,6 +38,7 @@ class Storage {
 
   Type load_dense(std::string_view message);
   Type load_sparse(std::string_view message);
+  Attr data_of(const Fields& fields, DType dtype, size_t size);
   Attr external_data(const Fields& fields, DType dtype, size_t size);
   Attr mapped_data(const File& file, std::string_view data, DType dtype) const;
   Attr copied_data(std::string_view data, DType dtype) const;

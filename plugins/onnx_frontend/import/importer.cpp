@@ -48,6 +48,15 @@ Node Importer::value_of(Name name) {
   return bindings_[name] = module.constant(source_.storage.load(*stored->second));
 }
 
+/// DequantizeLinear looks only at the values of its integers, so for it narrow weights can be widened.
+Node Importer::input_of(const GraphNode& node, Name name) {
+  const auto stored = initializers_.find(name);
+  if (node.type == "DequantizeLinear" && stored != initializers_.end() && !bindings_.contains(name)) {
+    if (const Type widened = source_.storage.load_widened(*stored->second)) return widened.module().constant(widened);
+  }
+  return value_of(name);
+}
+
 Nodes Importer::run(const Builder& builder) {
   const Module module = builder.module();
   for (const GraphNode* node : source_.flow.order(graph_)) {
@@ -74,7 +83,7 @@ Nodes Importer::import_node(const Builder& builder, const GraphNode& node) {
   const Module module = builder.module();
   const size_t count = output_count(node);
   Nodes inputs;
-  for (const Name name : node.inputs) inputs.push_back(value_of(name));
+  for (const Name name : node.inputs) inputs.push_back(input_of(node, name));
   Attr attributes = attributes_of(node.attributes);
 
   if (const LocalFunction* function = source_.catalog.find_function(node)) {

@@ -39,6 +39,7 @@ class Importer {
   Node value_of(Name name);
 
  private:
+  Node input_of(const GraphNode& node, Name name);
   Nodes import_node(const Builder& builder, const GraphNode& node);
   Nodes inline_function(const Builder& builder, const LocalFunction& function, const Nodes& inputs, Attr attributes);
   Attr attributes_of(const std::vector<Attribute>& attributes) const;

@@ -120,6 +120,9 @@ Node lower(const Table::Row& row, const Operation& op) {
     refuse(text("the node has ", op.output_count(), " outputs, but the operation gives ", outputs.size()));
   }
   outputs.resize(op.output_count());
+  for (Node& output : outputs) {
+    if (row.signature.since != Table::k_internal && output.type().is_known()) output = keeping_length(op, output);
+  }
   return outputs.size() == 1 ? outputs[0] : op.tuple(outputs);
 }
 

@@ -7,7 +7,7 @@
 namespace graft::onnx {
 namespace {
 
-constexpr std::string_view k_record_name = "onnx scalars";
+constexpr std::string_view k_record_prefix = "onnx ";
 /// The longest tensor that is read element by element, such as the sizes of a Split.
 constexpr int64_t k_max_read = 4096;
 
@@ -65,9 +65,17 @@ bool all_known(const Nodes& items) {
   return std::all_of(items.begin(), items.end(), [](Node item) { return item.type().is_known(); });
 }
 
+/// The name has the element type and the shape, so that only records that agree in those are ever joined.
+Node record_of(const Builder& builder, const Scalars& scalars) {
+  Nodes operands{builder.integers(scalars.shape)};
+  for (const Node item : scalars.items) operands.push_back(scalar_of(builder, item));
+  const Type type = builder.module().tensor_type(scalars.dtype, scalars.shape);
+  return builder.apply("tuple", operands, {{"name", text(k_record_prefix, type)}});
+}
+
 }  // namespace
 
-bool is_scalars_record(Type type) { return type.is(Kind::Tuple) && type.name() == k_record_name; }
+bool is_scalars_record(Type type) { return type.is(Kind::Tuple) && type.name().starts_with(k_record_prefix); }
 
 bool has_scalars(Type type) {
   if (!type.is_tensor()) return type.is_scalar() || is_scalars_record(type);
@@ -101,6 +109,13 @@ Node scalar_of(const Builder& builder, Node value) {
   return builder.apply("to_scalar", {value}, {{"python", python}});
 }
 
+Node keeping_length(const Builder& builder, Node value) {
+  const Type type = value.type();
+  const bool is_short =
+      type.is_tensor() && type.rank() == 1 && type.dim(0) > 0 && type.dim(0) <= k_max_computed_scalars;
+  return is_short && is_integer(type.dtype()) ? record_of(builder, Scalars::of(builder, value)) : value;
+}
+
 Scalars Scalars::of(const Builder& builder, Node value) {
   const Type type = tensor_type_of(value.type());
   Scalars scalars{type.dtype(), type.shape()};
@@ -131,9 +146,7 @@ Scalars Scalars::of(const Builder& builder, Node value) {
 Node Scalars::node(const Builder& builder) const {
   if (shape.empty()) return items.at(0);
   if (all_known(items)) return known_tensor(builder, *this);
-  Nodes operands{builder.integers(shape)};
-  operands.insert(operands.end(), items.begin(), items.end());
-  const Node record = builder.apply("tuple", operands, {{"name", k_record_name}});
+  const Node record = record_of(builder, *this);
   return std::ssize(items) <= k_max_scalars ? record : tensor_of(builder, record);
 }
 

@@ -2,8 +2,8 @@
 //
 // Exporters compute shapes with tensor operations: Shape, Gather, Unsqueeze, Concat, Where. A tensor type can only
 // say that all or none of its elements are known, so between such operations the elements travel apart: a 0-d tensor
-// as a scalar, and any other as the record "onnx scalars"(shape, elements...). Each element then keeps its known value
-// or symbol, moving elements costs nothing, and what remains is scalar arithmetic.
+// as a scalar, and any other as a record such as "onnx i64[3]"(shape, elements...). Each element then keeps its known
+// value or symbol, moving elements costs nothing, and what remains is scalar arithmetic.
 #pragma once
 
 #include <graft/builder.hpp>
@@ -11,6 +11,8 @@
 namespace graft::onnx {
 
 inline constexpr int64_t k_max_scalars = 64;
+/// The most elements that get an operation each. Moving them is free, so more than these may travel apart.
+inline constexpr int64_t k_max_computed_scalars = 16;
 
 /// Whether it is the record.
 bool is_scalars_record(Type type);
@@ -24,6 +26,10 @@ Type tensor_type_of(Type type);
 Node tensor_of(const Builder& builder, Node value);
 /// The one element of a value: a Python number if it is bool or i64, else a NumPy scalar.
 Node scalar_of(const Builder& builder, Node value);
+
+/// A short vector of integers as a record, and any other value as it is. Where types meet, records of two lengths
+/// form a union, but tensors would lose their length, and with it the rank of what they are the shape of.
+Node keeping_length(const Builder& builder, Node value);
 
 struct Scalars {
   DType dtype = DType::Invalid;

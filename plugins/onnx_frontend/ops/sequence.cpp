@@ -147,7 +147,11 @@ Node settle(const Operation& op) {
   if (value.type().is(Kind::None)) return value;
   if (is_sequence(value.type())) return op.flag("loop") && has_fixed_length(value) ? growing_copy(op, value) : value;
   const Value x = op.operand(0);
-  return x.rank() == 0 && !is_float(x.dtype()) ? op.scalar_input(0) : x.tensor();
+  if (x.rank() == 0 && !is_float(x.dtype())) return op.scalar_input(0);
+  // A loop may grow a vector without end, but each branch has its one length.
+  if (op.flag("loop")) return x.tensor();
+  const bool is_shape = is_scalars_record(x.type()) && is_integer(x.dtype()) && x.rank() == 1;
+  return is_shape ? value : keeping_length(op, x.tensor());
 }
 
 /// The declared type of a scan output tells its element type and rank when no step ran.

@@ -10,12 +10,12 @@
 namespace graft::onnx {
 namespace {
 
-bool is_small(const Dims& shape) {
+bool is_small(const Dims& shape, int64_t limit = k_max_scalars) {
   int64_t count = 1;
   for (const int64_t size : shape) {
-    if (size < 0 || size > k_max_scalars) return false;
+    if (size < 0 || size > limit) return false;
     count *= std::max<int64_t>(size, 1);
-    if (count > k_max_scalars) return false;
+    if (count > limit) return false;
   }
   return true;
 }
@@ -57,7 +57,7 @@ Node apply_by_element(const Builder& builder, std::string_view op, const Nodes& 
     shape = broadcast_dims(shape, tensor_type_of(operand.type()).dims(), may_fail);
   }
   const bool empty = std::find(shape.begin(), shape.end(), 0) != shape.end();
-  if (!shape.empty() && (!wanted || empty || !is_small(shape))) return {};
+  if (!shape.empty() && (!wanted || empty || !is_small(shape, k_max_computed_scalars))) return {};
 
   std::vector<Scalars> parts;
   for (const Node operand : operands) parts.push_back(Scalars::of(builder, operand).broadcast(shape));
@@ -206,8 +206,8 @@ Value Value::gather(Node indices, int64_t axis) const {
   axis = normal_axis(axis, rank());
   const Value where = wrap(indices);
   if (!is_integer(where.dtype())) type_error(text("indices must be integers, got ", where.dtype()));
-  if (prefers_scalars(type()) && has_scalars(indices.type()) && indices.type().value()) {
-    Dims positions = *known_elements(indices.type());
+  if (prefers_scalars(type()) && has_scalars(indices.type()) && indices.type().is_known()) {
+    Dims positions = *known_elements(where.tensor().type());
     const auto at = static_cast<size_t>(axis);
     for (int64_t& position : positions) position = normalize_index(position, tensor_type().dim(axis), at);
     Scalars result = Scalars::of(builder_, *this).taken(at, positions);

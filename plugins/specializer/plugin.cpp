@@ -11,6 +11,7 @@
 
 #include "emitter.hpp"
 #include "mutation.hpp"
+#include "unused_items.hpp"
 
 namespace graft::specializer {
 namespace {
@@ -63,6 +64,8 @@ Outcome specialize(Module module, Attr options) {
     Analysis analysis(module, {count_option(options, "max_variants"), count_option(options, "max_copies")});
     emit(module, analysis, analysis.run(prepare_roots(module)));
   }
+  if (options["unused_items"].string() == "remove") remove_unused_items(module);
+  if (options["unused_items"].string() == "mark") mark_unused_items(module);
   mark_mutable_tensors(module);
   module.set_attr("mutable_arrays", Attr());
   return Outcome::Changed;
@@ -81,6 +84,8 @@ GRAFT_PLUGIN("specializer", "1.0.0", plugin) {
        .destroys = "effects-known",
        .options = {{"max_variants", OptionType::Integer, "8",
                     "Copies of a function that differ only in numbers and sizes; further calls share one."},
-                   {"max_copies", OptionType::Integer, "5000", "A function that needs more copies is refused."}}},
+                   {"max_copies", OptionType::Integer, "5000", "A function that needs more copies is refused."},
+                   {"unused_items", OptionType::String, "remove", "What happens to tuple items that nothing reads.",
+                    "remove mark keep"}}},
       graft::specializer::specialize);
 }

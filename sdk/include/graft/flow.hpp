@@ -38,6 +38,19 @@ class Flow {
     return find(found);
   }
 
+  /// The classes of all parts of a class.
+  std::vector<FlowClass> parts(FlowClass whole) {
+    std::vector<FlowClass> all;
+    for (const auto& entry : classes_[find(whole)].parts) all.push_back(find(entry.second));
+    return all;
+  }
+
+  /// The classes that a constant tuple flows into; the constant itself is in none.
+  std::vector<FlowClass> classes_with_constants() {
+    for (FlowClass& flow : with_constants_) flow = find(flow);
+    return with_constants_;
+  }
+
   /// Whether the result holds values from elsewhere, and none that the node makes.
   bool passes_values_on(Node node) const {
     return rules_.contains(node.op()) || node.op().has(GRAFT_OP_VIEW | GRAFT_OP_CHECK);
@@ -92,6 +105,7 @@ class Flow {
 
   /// Constants and scalars alias nothing, and must not tie their users together.
   void flow(Node value, FlowClass into) {
+    if (value.is_constant() && !value.type().children().empty()) with_constants_.push_back(into);
     if (!value.is_constant() && value.type().kind() >= Kind::Any) unite(of(value), into);
   }
 
@@ -154,6 +168,7 @@ class Flow {
 
   std::unordered_map<Op, Rule> rules_;
   std::vector<Class> classes_{1};
+  std::vector<FlowClass> with_constants_;
   SideTable<Node, FlowClass> nodes_;
   SideTable<Function, FlowClass> results_;
   std::unordered_map<Attr, FlowClass> globals_;

@@ -389,7 +389,7 @@ Kernel prepare_check(const Application& application) {
   return guard_against_zero(application.attr("error").string("ValueError"), application.attr("message").string(""));
 }
 
-constexpr PlainKernel k_kernels[] = {
+constexpr PlainKernel k_elementwise_kernels[] = {
     {"cast", run_cast}, {"to_tensor", run_change_kind}, {"to_scalar", run_change_kind}};
 
 }  // namespace
@@ -405,7 +405,7 @@ void add_elementwise(const Backend& backend) {
     const auto prepare = [&operation](const Application& node) { return prepare_elementwise(operation, node); };
     backend.add_kernel({.operation = operation.name, .prepare = prepare});
   }
-  add_kernels(backend, k_kernels);
+  add_kernels(backend, k_elementwise_kernels);
   backend.add_kernel({.operation = "check_overflow", .prepare = prepare_check_overflow});
   backend.add_kernel({.operation = "check_nonzero", .prepare = prepare_check_nonzero});
   backend.add_kernel({.operation = "check", .prepare = prepare_check});

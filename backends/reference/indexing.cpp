@@ -179,7 +179,7 @@ void run_write_element(Launch& launch) {
 
 void run_write_nd(Launch& launch) { scatter(launch, launch.writable(), overwrite); }
 
-constexpr PlainKernel k_kernels[] = {
+constexpr PlainKernel k_indexing_kernels[] = {
     {"read_element", run_read_element},       {"gather", run_gather},     {"gather_nd", run_gather_nd},
     {"gather_elements", run_gather_elements}, {"nonzero", run_nonzero},   {"write", run_write},
     {"write_element", run_write_element},     {"write_nd", run_write_nd},
@@ -188,7 +188,7 @@ constexpr PlainKernel k_kernels[] = {
 }  // namespace
 
 void add_indexing(const Backend& backend) {
-  add_kernels(backend, k_kernels);
+  add_kernels(backend, k_indexing_kernels);
   backend.add_kernel({.operation = "scatter_nd", .prepare = prepare_scatter_nd});
 }
 

@@ -229,7 +229,7 @@ Kernel prepare_random(const Application& application) {
   };
 }
 
-constexpr PlainKernel k_kernels[] = {
+constexpr PlainKernel k_layout_kernels[] = {
     {"dim", run_dim},
     {"shape", run_shape},
     {"reshape", run_reshape},
@@ -252,7 +252,7 @@ constexpr PlainKernel k_kernels[] = {
 }  // namespace
 
 void add_layout(const Backend& backend) {
-  add_kernels(backend, k_kernels);
+  add_kernels(backend, k_layout_kernels);
   backend.add_kernel({.operation = "random", .prepare = prepare_random});
 }
 

@@ -288,7 +288,7 @@ void run_matmul(Launch& launch) {
   }
 }
 
-constexpr PlainKernel k_kernels[] = {
+constexpr PlainKernel k_reductions_kernels[] = {
     {"sort", [](Launch& launch) { sort_lines(launch, false); }},
     {"argsort", [](Launch& launch) { sort_lines(launch, true); }},
     {"matmul", run_matmul},
@@ -297,7 +297,7 @@ constexpr PlainKernel k_kernels[] = {
 }  // namespace
 
 void add_reductions(const Backend& backend) {
-  add_kernels(backend, k_kernels);
+  add_kernels(backend, k_reductions_kernels);
   backend.add_kernel({.operation = "reduce", .prepare = prepare_reduce});
   backend.add_kernel({.operation = "cumulate", .prepare = prepare_cumulate});
   backend.add_kernel({.operation = "arg_reduce", .prepare = prepare_arg_reduce});

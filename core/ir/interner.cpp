@@ -33,7 +33,7 @@ bool same_bytes(const void* a, const void* b, size_t size) {
 bool has_items(const GraftAttrInfo& attr) { return attr.kind == GRAFT_ATTR_LIST || attr.kind == GRAFT_ATTR_DICT; }
 size_t byte_size(const GraftAttrInfo& attr) { return attr.count * (has_items(attr) ? sizeof(GraftAttr) : 1); }
 
-std::span<const GraftAttr> items_of(const GraftAttrInfo& attr) {
+std::span<const GraftAttr> item_ids(const GraftAttrInfo& attr) {
   return {static_cast<const GraftAttr*>(attr.data), attr.count};
 }
 
@@ -146,7 +146,7 @@ GraftAttr Interner::intern(GraftAttrInfo attr) {
 std::vector<GraftAttr> Interner::sorted_entries(const GraftAttrInfo& dict) const {
   if (dict.count % 2 != 0) broken_contract("a dict has a key without a value");
   std::vector<std::pair<GraftAttr, GraftAttr>> pairs;
-  for (size_t i = 0; i < dict.count; i += 2) pairs.emplace_back(items_of(dict)[i], items_of(dict)[i + 1]);
+  for (size_t i = 0; i < dict.count; i += 2) pairs.emplace_back(item_ids(dict)[i], item_ids(dict)[i + 1]);
   std::sort(pairs.begin(), pairs.end(), [&](auto a, auto b) { return string(a.first) < string(b.first); });
   std::vector<GraftAttr> flat;
   for (const auto& [key, value] : pairs) {
@@ -161,11 +161,11 @@ Interner::Measured<GraftAttrInfo> Interner::store(const GraftAttrInfo& attr) {
   Measured<GraftAttrInfo> record{attr};
   if (attr.kind == GRAFT_ATTR_TYPE) get(GraftType{static_cast<uint32_t>(attr.integer)});
   if (has_items(attr)) {
-    for (const GraftAttr item : items_of(attr)) {
+    for (const GraftAttr item : item_ids(attr)) {
       record.depth = std::max(record.depth, attrs_.at(item.id, "attribute").depth + 1);
     }
     if (record.depth > k_max_nesting) refuse(text("an attribute is nested more than ", k_max_nesting, " deep"));
-    record.data = arena_.copy(items_of(attr).data(), attr.count);
+    record.data = arena_.copy(item_ids(attr).data(), attr.count);
   } else if (attr.kind == GRAFT_ATTR_STRING) {
     char* characters = arena_.allocate<char>(attr.count + 1);
     *std::copy_n(static_cast<const char*>(attr.data), attr.count, characters) = '\0';
@@ -218,7 +218,7 @@ std::vector<GraftType> Interner::sorted_members(const GraftTypeInfo& type) const
     }
     std::vector<std::string_view> names{string(member.name)};
     if (member.fields.id != 0) {
-      for (const GraftAttr field : items_of(get(member.fields))) names.push_back(string(field));
+      for (const GraftAttr field : item_ids(get(member.fields))) names.push_back(string(field));
     }
     return std::tuple(member.kind, member.dtype, member.kind == GRAFT_KIND_TENSOR ? member.rank : 0, member.function.id,
                       member.child_count, names);
@@ -270,7 +270,7 @@ void Interner::validate(const GraftTypeInfo& type) const {
   expect(type.fields, GRAFT_ATTR_LIST);
   if (type.fields.id != 0) {
     require(get(type.fields).count == type.child_count, "a record has one field for each item");
-    for (const GraftAttr field : items_of(get(type.fields))) expect(field, GRAFT_ATTR_STRING);
+    for (const GraftAttr field : item_ids(get(type.fields))) expect(field, GRAFT_ATTR_STRING);
   }
   if (type.value.id != 0) validate_value(type);
 }

@@ -28,7 +28,7 @@ Object& as(GraftObject* object) {
   return *reinterpret_cast<Object*>(object);
 }
 
-void retain(GraftObject& object) { object.references += object.references != GRAFT_IMMORTAL ? 1 : 0; }
+void add_reference(GraftObject& object) { object.references += object.references != GRAFT_IMMORTAL ? 1 : 0; }
 
 GraftValue* inline_items(GraftItems& items) { return reinterpret_cast<GraftValue*>(&items + 1); }
 
@@ -179,7 +179,7 @@ GraftTensor* Heap::tensor(DType dtype, Sizes dims) {
 GraftTensor* Heap::view(const GraftTensor& base, Sizes dims, Sizes strides, int64_t offset) {
   byte_size(static_cast<DType>(base.dtype), dims);
   GraftTensor* tensor = create_tensor(static_cast<DType>(base.dtype), dims, strides, base.buffer);
-  retain(base.buffer->object);
+  add_reference(base.buffer->object);
   tensor->offset = offset;
   tensor->flags = base.flags;
   return tensor;
@@ -212,7 +212,7 @@ GraftTensor* Heap::borrow(DType dtype, Sizes dims, Sizes strides, void* data, ui
   buffer->data = static_cast<std::byte*>(data) - static_cast<size_t>(tensor->offset) * size_of(dtype);
   buffer->size = empty ? 0 : static_cast<size_t>(tensor->offset + highest + 1) * size_of(dtype);
   borrowed_.push_back(buffer);
-  retain(buffer->object);
+  add_reference(buffer->object);
   return tensor;
 }
 
@@ -250,13 +250,13 @@ void Heap::end_borrows() {
 GraftTensor* Heap::snapshot(const GraftTensor& source) {
   Buffer& origin = Buffer::of(source);
   if (origin.snapshot != nullptr) {
-    retain(origin.snapshot->object);
+    add_reference(origin.snapshot->object);
   } else {
     auto* buffer = create<Buffer>(k_buffer_kind);
     buffer->data = origin.data;
     buffer->size = origin.size;
     buffer->origin = &origin;
-    retain(origin.object);
+    add_reference(origin.object);
     origin.snapshot = buffer;
   }
   GraftTensor* tensor = create_tensor(static_cast<DType>(source.dtype), {source.dims, source.rank},

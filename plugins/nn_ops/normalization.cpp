@@ -153,7 +153,7 @@ Term expand_attention(const Terms& operands, const Application& application) {
   return softmax(scores, scores.integer(-1), false).matmul(operands[2].widened());
 }
 
-constexpr std::array<Compound, 5> k_compounds = {{
+constexpr std::array<Compound, 5> k_normalization_compounds = {{
     {"softmax", "softmax{log}(x, axis): exp(x) divided by its sum along the axis, or the logarithm of that.", 2,
      infer_softmax, expand_softmax},
     {"layer_norm",
@@ -174,7 +174,7 @@ constexpr std::array<Compound, 5> k_compounds = {{
 }  // namespace
 
 void add_normalization_ops(const Plugin& plugin) {
-  for (const Compound& compound : k_compounds) add_compound(plugin, compound);
+  for (const Compound& compound : k_normalization_compounds) add_compound(plugin, compound);
 }
 
 }  // namespace graft::nn

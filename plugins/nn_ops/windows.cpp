@@ -315,7 +315,7 @@ Node expand_fold(const Builder& builder, const Nodes& arguments, const Applicati
   return fold(windows.widened(), slides, extents).cast(windows.dtype());
 }
 
-constexpr std::array<Compound, 3> k_compounds = {{
+constexpr std::array<Compound, 3> k_windows_compounds = {{
     {"conv",
      "conv{strides, pads, dilations, groups}(x, weights, bias or None): x is [batch, channels, spatial...] and the "
      "weights are [outputs, channels / groups, kernel...]. `pads` lists all beginnings, then all ends.",
@@ -333,7 +333,7 @@ constexpr std::array<Compound, 3> k_compounds = {{
 }  // namespace
 
 void add_window_ops(const Plugin& plugin) {
-  for (const Compound& compound : k_compounds) add_compound(plugin, compound);
+  for (const Compound& compound : k_windows_compounds) add_compound(plugin, compound);
   plugin.add_op({.name = "unfold",
                  .help = "unfold{kernel, strides, pads, dilations, ceil_mode}(x, padding value): the windows of x, as "
                          "[batch, channels, kernel..., positions...].",

@@ -254,7 +254,7 @@ Type infer_check(Application& application) {
   return guard_against_zero(application, condition_operand(application, 1), error, "");
 }
 
-constexpr Primitive k_primitives[] = {
+constexpr Primitive k_elementwise_primitives[] = {
     {"select", 3, infer_select, "(condition, a, b): a where the condition holds, else b.", GRAFT_OP_ELEMENTWISE},
     {"cast", 1, infer_cast, "{dtype}(x): x in another element type.", GRAFT_OP_ELEMENTWISE},
     {"to_tensor", 1, infer_to_tensor, "(scalar): a tensor of rank 0."},
@@ -272,7 +272,7 @@ void add_elementwise(const Plugin& plugin) {
     const auto infer = [&op](Application& application) { return infer_elementwise(op, application); };
     plugin.add_op({op.name, op.help, GRAFT_OP_ELEMENTWISE, {}, infer});
   }
-  add_primitives(plugin, k_primitives);
+  add_primitives(plugin, k_elementwise_primitives);
 }
 
 }  // namespace graft::tensor_ops

@@ -205,7 +205,7 @@ Type infer_write_nd(Application& application) {
   return application.module().none_type();
 }
 
-constexpr Primitive k_primitives[] = {
+constexpr Primitive k_indexing_primitives[] = {
     {"read_element", k_variadic, infer_read_element, "(x, i...): one element.", GRAFT_OP_IN_PLACE_READ},
     {"gather", 3, infer_gather, "(x, indices, axis): the positions of one axis, as numpy.take."},
     {"gather_nd", 2, infer_gather_nd, "(x, indices): the parts at the coordinates in the last axis of the indices."},
@@ -228,6 +228,6 @@ constexpr Primitive k_primitives[] = {
 
 }  // namespace
 
-void add_indexing(const Plugin& plugin) { add_primitives(plugin, k_primitives); }
+void add_indexing(const Plugin& plugin) { add_primitives(plugin, k_indexing_primitives); }
 
 }  // namespace graft::tensor_ops

@@ -358,7 +358,7 @@ Type infer_random(Application& application) {
   return tensor_like(application.module().scalar_type(dtype), requested_dims(application, 0));
 }
 
-constexpr Primitive k_primitives[] = {
+constexpr Primitive k_layout_primitives[] = {
     {"dim", 2, infer_dim, "(x, axis): the size of one axis.", GRAFT_OP_SHAPE_ONLY},
     {"shape", 1, infer_shape, "(x): the sizes of all axes, as a tensor.", GRAFT_OP_SHAPE_ONLY},
     {"reshape", 2, infer_reshape, "(x, shape): the same elements in row-major order; one size may be -1.",
@@ -382,6 +382,6 @@ constexpr Primitive k_primitives[] = {
 
 }  // namespace
 
-void add_layout(const Plugin& plugin) { add_primitives(plugin, k_primitives); }
+void add_layout(const Plugin& plugin) { add_primitives(plugin, k_layout_primitives); }
 
 }  // namespace graft::tensor_ops

@@ -37,11 +37,15 @@ def mypy_commands() -> list[list[str]]:
 
 
 def tidy_commands(only: list[str]) -> list[list[str]]:
-    compiled = {
-        Path(entry["file"]).resolve() for entry in json.loads((ROOT / "build/compile_commands.json").read_text())
-    }
-    names = [name for name in cpp_files() if ROOT / name in compiled and name.startswith(tuple(only or [""]))]
-    return [["clang-tidy-19", "-p", "build", "--quiet", name] for name in names]
+    """One for each translation unit. Most are generated files that include several sources of one folder."""
+    build = ROOT / "build"
+    units = sorted({Path(entry["file"]) for entry in json.loads((build / "compile_commands.json").read_text())})
+    return [
+        ["clang-tidy-19", "-p", "build", "--quiet", "--config-file", ".clang-tidy", str(unit)]
+        for unit in units
+        if unit.exists()
+        and str(unit.relative_to(build if unit.is_relative_to(build) else ROOT)).startswith(tuple(only or [""]))
+    ]
 
 
 def host_stays_private() -> bool:

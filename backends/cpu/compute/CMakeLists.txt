@@ -6,6 +6,9 @@ find_path(GRAFT_HIGHWAY_INCLUDE_DIRECTORY hwy/highway.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp simd/*.cpp)
 add_library(graft_cpu_compute SHARED ${sources})
+# Each of these includes itself once for every instruction set.
+file(GLOB routines simd/*_routines.cpp)
+set_source_files_properties(${routines} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(graft_cpu_compute PRIVATE . INTERFACE ..)
 target_include_directories(graft_cpu_compute SYSTEM PRIVATE ${GRAFT_HIGHWAY_INCLUDE_DIRECTORY})
 target_compile_options(graft_cpu_compute PRIVATE -fno-semantic-interposition)

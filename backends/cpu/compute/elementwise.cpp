@@ -93,5 +93,6 @@ void map_binary(BinaryKind kind, const UnaryFunction& activation, Dimensions dim
                            Strided<T>, int);
 GRAFT_INSTANTIATE(float)
 GRAFT_INSTANTIATE(double)
+#undef GRAFT_INSTANTIATE
 
 }  // namespace graft::cpu

@@ -323,6 +323,7 @@ void apply_epilogue(const Epilogue<T>& epilogue, T* c, Index c_row_stride, Index
   template void apply_epilogue(const Epilogue<T>&, std::add_pointer_t<T>, Index, Index, Index);
 GRAFT_INSTANTIATE(float)
 GRAFT_INSTANTIATE(double)
+#undef GRAFT_INSTANTIATE
 template void multiply_generated(const Product<float>&, FunctionRef<void(const PanelRange&, float*)>, int);
 
 }  // namespace graft::cpu

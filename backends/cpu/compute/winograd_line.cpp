@@ -14,7 +14,7 @@
 namespace graft::cpu {
 namespace {
 
-constexpr Index k_step = 4;
+constexpr Index k_line_step = 4;
 /// Channels are padded to whole cache lines.
 constexpr Index k_line = 16;
 /// The output channels that go through the products and the last transform together.
@@ -22,25 +22,25 @@ constexpr Index k_group = 32;
 constexpr Index k_tiles_per_piece = 48;
 constexpr Index k_largest_dilation = 48;
 /// With fewer tiles, reading the larger weights costs more than the arithmetic saves.
-constexpr Index k_fewest_tiles = 12;
+constexpr Index k_fewest_line_tiles = 12;
 
-Index points_of(const Convolution& c) { return c.window.axes[2].taps + k_step - 1; }
+Index points_of(const Convolution& c) { return c.window.axes[2].taps + k_line_step - 1; }
 Index group_size(const Convolution& c) { return points_of(c) * c.input_channels * k_group; }
 
 /// An odd number of cache lines, so that rows at this distance do not compete for one set of the cache.
 Index spread(Index count) { return (divide_up(count, k_line) | 1) * k_line; }
 
 /// A stretch of one image's outputs, with its transformed input.
-class Piece {
+class LinePiece {
  public:
-  Piece(const Convolution& c, Index image, Index first, Index length)
+  LinePiece(const Convolution& c, Index image, Index first, Index length)
       : c_(c),
         axis_(c.window.axes[2]),
         routines_(simd::line_routines(axis_.taps)),
         image_(image),
         first_(first),
         length_(std::min(length, axis_.output - first)),
-        tiles_(divide_up(length_, k_step * axis_.dilation) * axis_.dilation),
+        tiles_(divide_up(length_, k_line_step * axis_.dilation) * axis_.dilation),
         depth_(round_up(c.input_channels, k_line)),
         point_stride_(spread(tiles_ * depth_)),
         inputs_(points_of(c) * point_stride_) {
@@ -66,9 +66,9 @@ class Piece {
            .streamed = simd::Block<float>::Streamed::b});
     }
     const Index run = axis_.dilation * k_group;
-    const Scratch<float> samples(k_step * tiles_ * k_group);
+    const Scratch<float> samples(k_line_step * tiles_ * k_group);
     for (Index at = 0; at < tiles_ * k_group; at += run) {
-      routines_.output({&products[at], stride}, {&samples[k_step * at], run}, run);
+      routines_.output({&products[at], stride}, {&samples[k_line_step * at], run}, run);
     }
     store(samples.data(), group * k_group);
     return std::isfinite(simd::row_routines<float>().reduce(ReductionKind::sum, samples.data(), length_ * k_group));
@@ -76,7 +76,7 @@ class Piece {
 
  private:
   void transform_input() const {
-    const Index count = k_step * tiles_ + (axis_.taps - 1) * axis_.dilation;
+    const Index count = k_line_step * tiles_ + (axis_.taps - 1) * axis_.dilation;
     const Index start = first_ - axis_.pad;
     const Index begin = std::clamp<Index>(-start, 0, count);
     const Index end = std::clamp(axis_.input - start, begin, count);
@@ -93,7 +93,7 @@ class Piece {
     }
     const Index run = axis_.dilation * depth_;
     for (Index at = 0; at < tiles_ * depth_; at += run) {
-      routines_.input({&samples[k_step * at], run}, {&inputs_[at], point_stride_}, run);
+      routines_.input({&samples[k_line_step * at], run}, {&inputs_[at], point_stride_}, run);
     }
   }
 
@@ -126,7 +126,7 @@ bool suits_winograd_line(const Convolution& c) {
   const Index fewest_channels = wide.taps == 3 ? 2 * k_group : k_group;
   return c.groups == 1 && single(deep) && single(high) && (wide.taps == 3 || wide.taps == 5 || wide.taps == 7) &&
          wide.stride == 1 && wide.dilation <= k_largest_dilation &&
-         wide.output >= k_step * std::max(k_fewest_tiles, 2 * wide.dilation) &&
+         wide.output >= k_line_step * std::max(k_fewest_line_tiles, 2 * wide.dilation) &&
          std::min(c.input_channels, c.output_channels) >= fewest_channels;
 }
 
@@ -154,8 +154,8 @@ WinogradLineWeights::WinogradLineWeights(const Convolution& c) {
 bool WinogradLineWeights::convolve(const Convolution& c, int threads) const {
   const WindowAxis& axis = c.window.axes[2];
   threads = threads_for(threads, c.batch * axis.output * c.input_channels * c.output_channels, k_products_per_thread);
-  const Index run = k_step * axis.dilation;
-  const Index length = balanced_piece(axis.output, round_up(k_step * k_tiles_per_piece, run), run);
+  const Index run = k_line_step * axis.dilation;
+  const Index length = balanced_piece(axis.output, round_up(k_line_step * k_tiles_per_piece, run), run);
   const Index pieces = divide_up(axis.output, length);
   // A short input is shared out by channels too, so that each thread reads only its part of the weights.
   const Index groups = divide_up(c.output_channels, k_group);
@@ -163,7 +163,7 @@ bool WinogradLineWeights::convolve(const Convolution& c, int threads) const {
   std::atomic<bool> finite = true;
   parallel_for(threads, slices * c.batch * pieces, [&](Index task) {
     const Index slice = task / pieces / c.batch;
-    const Piece piece(c, task / pieces % c.batch, task % pieces * length, length);
+    const LinePiece piece(c, task / pieces % c.batch, task % pieces * length, length);
     for (Index group = groups * slice / slices; group < groups * (slice + 1) / slices; ++group) {
       if (!piece.compute(static_cast<const float*>(panels_.get()), group)) finite = false;
     }

@@ -60,7 +60,7 @@ Value tf_idf(const Operation& op) {
 }
 
 /// One step of an optimizer for one tensor.
-struct Step {
+struct TrainingStep {
   Value rate;
   Value count;
   Value weights;
@@ -70,15 +70,15 @@ struct Step {
 
 /// The inputs are the rate, the count, and then runs of weights, gradients and each moment. `update` returns the new
 /// weights and moments, which form runs in the same way.
-Values optimize(const Operation& op, size_t moment_count, Values (*update)(const Operation&, const Step&)) {
+Values optimize(const Operation& op, size_t moment_count, Values (*update)(const Operation&, const TrainingStep&)) {
   const size_t runs = moment_count + 2;
   if (op.input_count() <= 2 || (op.input_count() - 2) % runs != 0) refuse(text("each tensor needs ", runs, " inputs"));
   const size_t tensors = (op.input_count() - 2) / runs;
   std::vector<Values> updated;
   for (size_t i = 0; i < tensors; ++i) {
     const Value x = op.input(2 + i);
-    Step step{op.scalar_input(0).cast(x.dtype()), op.scalar_input(1).cast(x.dtype()), x,
-              x * op.real("norm_coefficient", 0) + op.input(2 + tensors + i)};
+    TrainingStep step{op.scalar_input(0).cast(x.dtype()), op.scalar_input(1).cast(x.dtype()), x,
+                      x * op.real("norm_coefficient", 0) + op.input(2 + tensors + i)};
     for (size_t run = 2; run < runs; ++run) step.moments.push_back(op.input(2 + run * tensors + i));
     updated.push_back(update(op, step));
   }
@@ -89,13 +89,13 @@ Values optimize(const Operation& op, size_t moment_count, Values (*update)(const
   return outputs;
 }
 
-Values adagrad(const Operation& op, const Step& step) {
+Values adagrad(const Operation& op, const TrainingStep& step) {
   const Value rate = step.rate / (step.count * op.real("decay_factor", 0) + 1);
   const Value squares = step.moments[0] + step.gradient * step.gradient;
   return {step.weights - step.gradient * rate / (squares.apply("sqrt") + op.real("epsilon", 1e-6)), squares};
 }
 
-Values momentum(const Operation& op, const Step& step) {
+Values momentum(const Operation& op, const TrainingStep& step) {
   const double alpha = op.required("alpha").real();
   const Value beta = select(step.count > 0, step.count.like(op.required("beta").real()), 1);
   const Value velocity = step.moments[0] * alpha + step.gradient * beta;

@@ -59,7 +59,8 @@ template <typename T>
 void map_unary(const UnaryFunction& function, Dimensions dimensions, Strided<const T> input, Strided<T> output,
                int threads) {
   const auto& routines = simd::row_routines<T>();
-  const StridedLoop loop(dimensions, {input.strides, output.strides});
+  StridedLoop loop(dimensions, {input.strides, output.strides});
+  loop.lengthen_runs();
   const auto& steps = loop.inner().strides;
   for_each_piece(loop, cost_of(function), threads, [&](const StridedLoop::PerOperand& at, Index count) {
     Piece<T> piece;
@@ -73,7 +74,8 @@ template <typename T>
 void map_binary(BinaryKind kind, const UnaryFunction& activation, Dimensions dimensions, Strided<const T> left,
                 Strided<const T> right, Strided<T> output, int threads) {
   const auto& routines = simd::row_routines<T>();
-  const StridedLoop loop(dimensions, {left.strides, right.strides, output.strides});
+  StridedLoop loop(dimensions, {left.strides, right.strides, output.strides});
+  loop.lengthen_runs();
   const auto& steps = loop.inner().strides;
   for_each_piece(loop, cost_of(activation), threads, [&](const StridedLoop::PerOperand& at, Index count) {
     Piece<T> first;

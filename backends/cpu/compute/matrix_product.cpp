@@ -1,4 +1,4 @@
-// Divides a matrix product into blocks for the caches and among threads. There are four ways, by the shape:
+// Divides a matrix product into blocks for the caches and among threads. The main ways are, by the shape:
 //
 //   packed     B was packed beforehand and streams past a block of A.
 //   dots       One side is a few vectors, and the other is contiguous along the sum.
@@ -24,6 +24,7 @@ constexpr Index k_usual_depth = 256;
 constexpr Index k_greatest_depth = 768;
 constexpr Index k_packed_depth = 384;
 constexpr Index k_most_dot_columns = 4;
+constexpr Index k_most_tiny_elements = 12;
 constexpr Index k_parts_per_thread = 8;
 constexpr Index k_most_shared_elements = Index{1} << 20;
 /// Reading or packing an element takes about as long as this many multiply-adds.
@@ -230,6 +231,28 @@ void multiply_in_place(const Product<T>& product, int threads) {
   multiply_copying(rest, 1);
 }
 
+/// A transposed matrix times a vector is that vector times the matrix, whose rows can then be read in place.
+template <typename T>
+void multiply_turned(const Product<T>& p, int threads) {
+  multiply_in_place<T>({1, p.rows, p.depth, p.b.transposed(), p.a.transposed(), nullptr, p.c, p.rows}, threads);
+  apply_epilogue(p.epilogue, p.c, 1, p.rows, 1);
+}
+
+/// A right operand of a few elements would fill almost none of a tile.
+template <typename T>
+void multiply_tiny(const Product<T>& p, int threads) {
+  parallel_ranges(threads, p.rows, 1, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      for (Index column = 0; column < p.columns; ++column) {
+        T sum = 0;
+        for (Index k = 0; k < p.depth; ++k) sum += p.a(row, k) * p.b(k, column);
+        p.c[row * p.c_row_stride + column] = sum;
+      }
+    }
+  });
+  apply_epilogue(p.epilogue, p.c, p.c_row_stride, p.rows, p.columns);
+}
+
 /// True if the product has no sums to compute; it is then complete.
 template <typename T>
 bool finish_if_empty(const Product<T>& product) {
@@ -292,7 +315,11 @@ void multiply(const Product<T>& product, int threads) {
   if (finish_if_empty(product)) return;
   threads = threads_for(threads, work_of(product), k_products_per_thread);
   if (product.packed_b != nullptr) return multiply_packed(product, threads);
+  if (product.depth * product.columns <= k_most_tiny_elements && product.columns <= k_most_dot_columns)
+    return multiply_tiny(product, threads);
   if (try_multiply_dots(product, threads)) return;
+  if (product.columns == 1 && product.c_row_stride == 1 && product.a.row_stride == 1)
+    return multiply_turned(product, threads);
   const Index width = simd::product_routines<T>().panel_width;
   const bool compact = product.b.row_stride <= 2 * width && product.depth <= k_greatest_depth;
   const bool in_place = product.b.column_stride == 1 && (product.rows <= 2 * k_tile_rows || compact);
@@ -313,7 +340,10 @@ void multiply_batch(Index count, FunctionRef<Product<T>(Index)> product_at, int 
 
 template <typename T>
 void apply_epilogue(const Epilogue<T>& epilogue, T* c, Index c_row_stride, Index rows, Index columns) {
-  simd::row_routines<T>().finish(epilogue, c, c, c_row_stride, rows, columns);
+  const bool scales = epilogue.scale != 1 || epilogue.row_scale != nullptr;
+  const bool adds = epilogue.row_bias != nullptr || epilogue.column_bias != nullptr || epilogue.residual != nullptr;
+  if (scales || adds || !epilogue.activation.is_identity())
+    simd::row_routines<T>().finish(epilogue, c, c, c_row_stride, rows, columns);
 }
 
 #define GRAFT_INSTANTIATE(T)                                                \

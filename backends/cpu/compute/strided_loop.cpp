@@ -44,6 +44,11 @@ StridedLoop::Axis StridedLoop::remove_axis(std::size_t index) {
   return removed;
 }
 
+void StridedLoop::lengthen_runs() {
+  constexpr Index k_short = 8;
+  if (rank_ > 1 && axes_[0].size < k_short && axes_[1].size >= 2 * k_short) std::swap(axes_[0], axes_[1]);
+}
+
 StridedLoop::PerOperand StridedLoop::offsets_at(Index position) const {
   PerOperand offsets{};
   for (std::size_t axis = 0; position > 0; position /= axes_[axis++].size) {

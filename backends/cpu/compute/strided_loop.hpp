@@ -51,6 +51,9 @@ class StridedLoop {
   /// Takes an axis out of the loop, for a caller that will walk along it itself.
   Axis remove_axis(std::size_t index);
 
+  /// For work whose order does not matter: a very short inner axis changes places with a longer one next to it.
+  void lengthen_runs();
+
   /// Where each operand has the element of this row-major position.
   PerOperand offsets_at(Index position) const;
 

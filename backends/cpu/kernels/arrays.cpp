@@ -1,5 +1,6 @@
 // Kernels that pass over an array once or twice: elementwise functions, reductions and normalizations.
 #include <bit>
+#include <numeric>
 
 #include "../activation.hpp"
 #include "compute/elementwise.hpp"
@@ -73,24 +74,39 @@ const void* stage_in_result(const Launch& launch, const TensorView& x, const Ten
   return result.data;
 }
 
-/// The operand without gaps, in an order of its axes that has the reduced ones side by side.
-std::pair<TensorView, AxisSplit> arrange_for_reduction(Launch& launch, const TensorView& x, uint32_t axes) {
-  const auto first = static_cast<size_t>(std::countr_zero(axes));
-  const auto count = static_cast<size_t>(std::popcount(axes));
-  if (axes >> first == (1U << count) - 1) return {without_gaps(launch, x), split_at(x.dims, first, first + count)};
+/// An order of the axes that has the reduced ones side by side and keeps the order of the others. It is the order in
+/// memory if that will do, so that a transposed operand needs no copy.
+Extents order_for_reduction(const TensorView& x, uint32_t axes) {
+  const auto is_reduced = [&](Index axis) { return has_axis(axes, axis); };
+  Extents order(x.rank(), 0);
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return std::pair(x.strides[b], a) < std::pair(x.strides[a], b); });
+  const Index* first = std::find_if(order.begin(), order.end(), is_reduced);
+  Extents kept = order;
+  if (std::all_of(first, first + std::popcount(axes), is_reduced) &&
+      std::is_sorted(kept.begin(), std::remove_if(kept.begin(), kept.end(), is_reduced))) {
+    return order;
+  }
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return std::pair(is_reduced(a), a) < std::pair(is_reduced(b), b); });
+  return order;
+}
+
+/// The elements without gaps, and how the reduction runs through them.
+std::pair<const void*, AxisSplit> arrange_for_reduction(Launch& launch, const TensorView& x, uint32_t axes) {
   Extents dims;
   Extents strides;
-  for (const bool reduced : {false, true}) {
-    for (size_t axis = 0; axis < x.rank(); ++axis) {
-      if (has_axis(axes, axis) == reduced) dims.push_back(x.dims[axis]), strides.push_back(x.strides[axis]);
-    }
+  size_t end = 0;
+  for (const Index axis : order_for_reduction(x, axes)) {
+    dims.push_back(x.dims[axis]);
+    strides.push_back(x.strides[axis]);
+    if (has_axis(axes, axis)) end = dims.size();
   }
   TensorView moved = x;
   moved.dims = dims;
   moved.strides = strides;
-  const TensorView arranged(launch.hold(launch.new_tensor(x.dtype, dims)));
-  copy_tensor(launch, moved, arranged);
-  return {arranged, split_at(dims, x.rank() - count, x.rank())};
+  return {without_gaps(launch, moved).data, split_at(dims, end - std::popcount(axes), end)};
 }
 
 const char* object_to_reduce(const Application& application) {
@@ -118,7 +134,7 @@ Kernel prepare_reduce(const Application& application) {
     const TensorView result = launch.make_result(dims);
     with_float(x.dtype, [&, &from = source, &along = split]<typename T>(T zero) {
       if (along.length == 0) std::fill_n(result.as<T>(), result.count(), zero);
-      reduce<T>(kind, along, from.as<T>(), result.as<T>(), threads_of(launch));
+      reduce<T>(kind, along, static_cast<const T*>(from), result.as<T>(), threads_of(launch));
     });
   };
 }

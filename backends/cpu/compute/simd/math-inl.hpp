@@ -32,8 +32,14 @@ struct Math {
   static HWY_INLINE V all(double value) { return hn::Set(Tag(), static_cast<T>(value)); }
 
   /// As in NumPy: NaN if either is, and the second of two equal values.
-  static HWY_INLINE V maximum(V a, V b) { return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b); }
-  static HWY_INLINE V minimum(V a, V b) { return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b); }
+  template <typename Any>
+  static HWY_INLINE Any maximum(Any a, Any b) {
+    return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::IsNaN(a)), a, b);
+  }
+  template <typename Any>
+  static HWY_INLINE Any minimum(Any a, Any b) {
+    return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(a)), a, b);
+  }
 
   /// These keep a NaN in `x`; the bound is a number.
   static HWY_INLINE V at_least(V x, V bound) { return hn::IfThenElse(hn::Le(x, bound), bound, x); }

@@ -57,6 +57,14 @@ struct Rows : Math<T> {
     if (k_lanes > 1 && at < count) body(Partial{count - at}, at);
   }
 
+  /// For cheap work: calls `body(tag, position)` for each whole vector of a row, and then for each element left.
+  template <typename Body>
+  static HWY_INLINE void for_each_lanes(Index count, const Body& body) {
+    Index at = 0;
+    for (; at + k_lanes <= count; at += k_lanes) body(d, at);
+    for (; at < count; ++at) body(hn::CappedTag<T, 1>(), at);
+  }
+
   /// Combines `term(access, position)` over a row, in four chains that hide each other's latency.
   template <typename Term, typename Combine>
   static HWY_INLINE T fold(Index count, V neutral, const Term& term, const Combine& combine) {
@@ -157,17 +165,18 @@ struct Rows : Math<T> {
     if (left_step == 0) hn::Store(hn::Set(d, *std::exchange(left, copies[0])), d, copies[0]);
     if (right_step == 0) hn::Store(hn::Set(d, *std::exchange(right, copies[1])), d, copies[1]);
     const auto map = [&](const auto& apply) HWY_ATTR {
-      for_each_vector(count, [&](auto access, Index at) HWY_ATTR {
-        access.store(apply(access.load(left + at * left_step), access.load(right + at * right_step)), output + at);
+      for_each_lanes(count, [&](auto tag, Index at) HWY_ATTR {
+        hn::StoreU(apply(hn::LoadU(tag, left + at * left_step), hn::LoadU(tag, right + at * right_step)), tag,
+                   output + at);
       });
     };
     switch (kind) {
-      case BinaryKind::add: return map([](V a, V b) HWY_ATTR { return hn::Add(a, b); });
-      case BinaryKind::subtract: return map([](V a, V b) HWY_ATTR { return hn::Sub(a, b); });
-      case BinaryKind::multiply: return map([](V a, V b) HWY_ATTR { return hn::Mul(a, b); });
-      case BinaryKind::divide: return map([](V a, V b) HWY_ATTR { return hn::Div(a, b); });
-      case BinaryKind::maximum: return map([](V a, V b) HWY_ATTR { return M::maximum(a, b); });
-      case BinaryKind::minimum: return map([](V a, V b) HWY_ATTR { return M::minimum(a, b); });
+      case BinaryKind::add: return map([](auto a, auto b) HWY_ATTR { return hn::Add(a, b); });
+      case BinaryKind::subtract: return map([](auto a, auto b) HWY_ATTR { return hn::Sub(a, b); });
+      case BinaryKind::multiply: return map([](auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
+      case BinaryKind::divide: return map([](auto a, auto b) HWY_ATTR { return hn::Div(a, b); });
+      case BinaryKind::maximum: return map([](auto a, auto b) HWY_ATTR { return M::maximum(a, b); });
+      case BinaryKind::minimum: return map([](auto a, auto b) HWY_ATTR { return M::minimum(a, b); });
     }
   }
 
@@ -253,9 +262,7 @@ struct Rows : Math<T> {
         hn::StoreU(hn::IfThenElse(hn::Ge(x, hn::Set(tag, high)), hn::Set(tag, high), x), tag,
                    output + row * row_stride + at);
       };
-      Index at = 0;
-      for (; at + k_lanes <= columns; at += k_lanes) step(d, at);
-      for (; at < columns; ++at) step(hn::CappedTag<T, 1>(), at);
+      for_each_lanes(columns, step);
     }
     if (clamps || function.is_identity()) return;
     if (row_stride == columns) columns *= std::exchange(rows, 1);

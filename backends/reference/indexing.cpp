@@ -69,6 +69,21 @@ void run_read_element(Launch& launch) {
   convert({x.dtype, x.at(element_offset(launch, 1))}, {x.dtype, &launch.raw().result.as}, 1);
 }
 
+/// Picks single elements from the slices of x before `axis`. They are too short to be worth copying as rows.
+template <size_t Size>
+void gather_singles(const TensorView& x, size_t axis, std::span<const int64_t> offsets, void* result) {
+  auto* next = static_cast<std::byte*>(result);
+  for (Rows outer(x.dims.first(axis), {x.strides}); outer; ++outer) {
+    for (int64_t i = 0; i < outer.length(); ++i) {
+      const auto* slice = static_cast<const std::byte*>(x.at(outer.offset(0) + i * outer.step(0)));
+      for (const int64_t offset : offsets) {
+        std::memcpy(next, slice + offset * int64_t{Size}, Size);
+        next += Size;
+      }
+    }
+  }
+}
+
 void run_gather(Launch& launch) {
   const TensorView x = launch.tensor(0);
   const TensorView indices = launch.tensor(1);
@@ -79,6 +94,10 @@ void run_gather(Launch& launch) {
   selection.dims.append(selection.part_dims);
   Row packed{x.dtype, launch.make_result(selection.dims).data};
   if (count_of(selection.dims) == 0) return;
+  if (count_of(selection.part_dims) == 1) {
+    constexpr std::array k_by_size = {gather_singles<1>, gather_singles<2>, gather_singles<4>, gather_singles<8>};
+    return k_by_size[std::countr_zero(size_of(x.dtype))](x, axis, selection.offsets, packed.data);
+  }
   for (Rows outer(x.dims.first(axis), {x.strides}); outer; ++outer) {
     for (int64_t i = 0; i < outer.length(); ++i) {
       packed =

@@ -30,6 +30,7 @@ void add_primitive(const Plugin& plugin, const Primitive& primitive);
 void add_detection_ops(const Plugin& plugin);
 void add_fourier_ops(const Plugin& plugin);
 void add_normalization_ops(const Plugin& plugin);
+void add_quantized_ops(const Plugin& plugin);
 void add_window_ops(const Plugin& plugin);
 
 /// The operand's type as a plain value; it must be a tensor of at least this rank.

@@ -122,5 +122,6 @@ GRAFT_PLUGIN("nn_ops", "1.0.0", plugin) {
   graft::nn::add_detection_ops(plugin);
   graft::nn::add_fourier_ops(plugin);
   graft::nn::add_normalization_ops(plugin);
+  graft::nn::add_quantized_ops(plugin);
   graft::nn::add_window_ops(plugin);
 }

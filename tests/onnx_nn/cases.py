@@ -240,6 +240,17 @@ def quantization(dice: Dice) -> Case:
     return case
 
 
+def integer_product(dice: Dice) -> Case:
+    zero = dice.bytes()
+    if dice.int(0, 1):
+        rows, depth, columns = dice.ints(3, 1, 130)
+        right = dice.bytes(*dice.pick((), (), (2,)), depth, columns)
+        return Case("MatMulInteger", 10, [dice.bytes(2, rows, depth), right, zero, dice.bytes()])
+    case = conv(dice)
+    operands = [dice.bytes(*x.shape) for x in case.inputs[:2] if x is not None]
+    return Case("ConvInteger", 10, [*operands, zero, dice.bytes()], case.attributes)
+
+
 def signal(dice: Dice) -> Case:
     length, inverse = np.array(dice.int(2, 20)), dice.int(0, 1)
     x = dice.floats(2, dice.int(2, 20), 3, dice.int(1, 2))
@@ -280,6 +291,7 @@ FAMILIES: list[Callable[[Dice], Case]] = [
     conv_transpose,
     detection,
     grid_sample,
+    integer_product,
     loss,
     normalization,
     pool,

@@ -86,7 +86,7 @@ def expected(model: onnx.ModelProto, feeds: dict[str, Array]) -> list[Array] | N
 def difference(got: Array, want: Array) -> str:
     if got.shape != want.shape or got.dtype != want.dtype:
         return f"{got.dtype}{got.shape} instead of {want.dtype}{want.shape}"
-    close = np.allclose(got, want, rtol=1e-3, atol=2e-4, equal_nan=True)
+    close = np.allclose(got, want, rtol=1e-3 if want.dtype.kind == "f" else 0, atol=2e-4, equal_nan=True)
     return "" if close else f"differs by {np.abs(got.astype(float) - want).max():.3g}"
 
 

@@ -1,6 +1,7 @@
 // Kernels for matrix products and attention.
 #include "../activation.hpp"
 #include "compute/attention.hpp"
+#include "compute/integer_product.hpp"
 #include "compute/matrix_product.hpp"
 #include "compute/thread_pool.hpp"
 #include "kernels.hpp"
@@ -117,6 +118,29 @@ Kernel prepare_product(const Application& application) {
   });
 }
 
+Kernel prepare_widening_product(const Application& application) {
+  static WeightCache<PackedIntegers> cache;
+  std::shared_ptr<const PackedIntegers> packed;
+  if (const Type right = application.operand(1); right.value() && right.element_count() != 0) {
+    const Matrix<const int16_t> source{reinterpret_cast<const int16_t*>(right.value().bytes().data()), right.dim(1)};
+    packed = cache.find_or_make(source.data, {right.dim(0), right.dim(1)}, source, right.dim(0), right.dim(1));
+  }
+  return [packed](Launch& launch) {
+    const TensorView a = without_gaps(launch, launch.tensor(0));
+    const TensorView b = launch.tensor(1);
+    require_equal_depth(a.dims.back(), b.dims[0]);
+    Extents dims(a.dims.first(a.rank() - 1));
+    dims.push_back(b.dims[1]);
+    const TensorView c = launch.make_result(dims);
+    if (c.count() == 0) return;
+    const auto multiply = [&](const PackedIntegers& right) {
+      right.multiply(a.as<int16_t>(), c.count() / b.dims[1], c.as<int32_t>(), threads_of(launch));
+    };
+    if (packed) return multiply(*packed);
+    multiply(PackedIntegers({b.as<int16_t>(), b.strides[0], b.strides[1]}, b.dims[0], b.dims[1]));
+  };
+}
+
 /// Runs attention(query, key, value, mask), and cpu.attention, whose keys are already transposed and whose mask may
 /// enlarge the scores.
 struct AttentionKernel {
@@ -188,6 +212,7 @@ Kernel prepare_attention(const Application& application) {
 
 void add_product_kernels(const Backend& backend) {
   for (const char* name : {"matmul", "cpu.matmul"}) backend.add_kernel({name, k_floats, {}, prepare_product});
+  backend.add_kernel({.operation = "widening_matmul", .prepare = prepare_widening_product});
   for (const char* name : {"attention", "cpu.attention"})
     backend.add_kernel({name, dtype_set(DType::F32), {}, prepare_attention});
 }

@@ -54,6 +54,8 @@ Value with_kernel(const Operation& op, const Value& weights, int64_t rank);
 inline constexpr const char* k_conv_attributes = "auto_pad dilations group kernel_shape pads strides";
 /// Convolves as those attributes say; the bias may be None.
 Value convolve(const Operation& op, const Value& x, const Value& weights, Node bias);
+/// The same for i16 operands that hold at most 9 bits, without a bias. The result is i32.
+Value convolve_quantized(const Operation& op, const Value& x, const Value& weights);
 
 /// Which input elements each output element reads along one axis, and how much of each: both are [taps, outputs...].
 struct Taps {

@@ -121,9 +121,10 @@ Results attention(const Operation& op) {
 }
 
 Results rotary_embedding(const Operation& op) {
-  const Value x = split_heads(op, 0, "num_heads");
+  const Value heads = split_heads(op, 0, "num_heads");
   const int64_t given = size_attribute(op, "rotary_embedding_dim", 0, 0);
-  const Value rotated = given == 0 ? x.dim(3) : op.number(given).checked(x.dim(3) >= given, "the heads are too small");
+  const Value x = heads.checked(heads.dim(3) >= given, "the heads are too small");
+  const Value rotated = given == 0 ? x.dim(3) : op.number(given);
   const Value half = divide_evenly(rotated, op.number(2), "the rotated part of a head");
   const auto angles = [&](size_t index) {
     Value cache = op.input(index);

@@ -46,17 +46,18 @@ Results quantize_linear(const Operation& op) {
   return quantize(op.input(0).cast(precision) / scale.cast(precision), zero_point);
 }
 
-/// An input that holds quantized values, as i32.
-Value quantized_input(const Operation& op, size_t index) {
+/// An input that holds quantized values, in a wider type. Only bytes may become i16, so that their differences fit.
+Value quantized_input(const Operation& op, size_t index, DType wide = DType::I16) {
   const Value x = op.input(index);
-  if (!is_integer(x.dtype()) || size_of(x.dtype()) > 4) refuse(text("input ", index, " is not quantized: ", x.type()));
-  return x.cast(DType::I32);
+  if (!is_integer(x.dtype()) || size_of(x.dtype()) > (wide == DType::I16 ? 1 : 4))
+    refuse(text("input ", index, " is not quantized: ", x.type()));
+  return x.cast(wide);
 }
 
 Results dequantize_linear(const Operation& op) {
   const DType element = chosen_type(op, "output_dtype", float_input(op, 1).dtype());
   const Value scale = widen(linear_parameter(op, 1));
-  Value steps = quantized_input(op, 0);
+  Value steps = quantized_input(op, 0, DType::I32);
   if (op.has(2)) steps = steps - linear_parameter(op, 2).cast(DType::I32);
   return (steps.cast(scale.dtype()) * scale).cast(element);
 }
@@ -85,6 +86,13 @@ Value centered_matrix(const Operation& op, size_t index, size_t zero_point, int6
   return op.has(zero_point) ? matrix - matrix_parameter(op, quantized_input(op, zero_point), matrix, axis) : matrix;
 }
 
+Value multiply_quantized(const Value& left, const Value& right) {
+  if (right.rank() == 2) return left.apply("widening_matmul", {right});
+  // Sums of such products stay far below 2^53, so f64 is exact, and it has fast kernels.
+  const Value wide = left.cast(DType::F64);
+  return wide.apply("matmul", {right.cast(DType::F64)}).cast(DType::I64).cast(DType::I32);
+}
+
 /// A convolution's input, whose zero point is one number, or its weights, which may have one for each output.
 Value centered_image(const Operation& op, size_t index, size_t zero_point) {
   const Value x = quantized_input(op, index);
@@ -107,12 +115,16 @@ Results quantized_matmul(const Operation& op) {
                       matrix_parameter(op, widen(float_input(op, 4)), right, -1);
   if (scale.rank() > 0 && std::min(left.rank(), right.rank()) < 2)
     refuse("a product with a vector takes single scales");
-  return requantize(op, left.apply("matmul", {right}), scale);
+  return requantize(op, multiply_quantized(left, right), scale);
 }
 
 Results quantized_conv(const Operation& op) {
-  const Node bias = op.has(8) ? quantized_input(op, 8) : op.none();
-  const Value sums = convolve(op, centered_image(op, 0, 2), centered_image(op, 3, 5), bias);
+  const Value x = centered_image(op, 0, 2);
+  Value sums = convolve_quantized(op, x, centered_image(op, 3, 5));
+  if (op.has(8)) {
+    const Value bias = with_shape(quantized_input(op, 8, DType::I32), {sums.dim(1)}, "the bias");
+    sums = sums + placed_at(bias, 0, sums.rank() - 1);
+  }
   return requantize(op, sums, single_scale(op, 1) * spread(op, widen(float_input(op, 4)), sums, 1));
 }
 
@@ -124,12 +136,12 @@ void add_quantization_operations(Table& table) {
   table.add({"DynamicQuantizeLinear", 11}, dynamic_quantize_linear);
   table.add({"MatMulInteger", 10}, [](const Operation& op) {
     const Value left = centered_matrix(op, 0, 2, -2);
-    return left.apply("matmul", {centered_matrix(op, 1, 3, -1)});
+    return multiply_quantized(left, centered_matrix(op, 1, 3, -1));
   });
   table.add({"QLinearMatMul", 10, "", "The output has one scale and zero point."}, quantized_matmul);
   table.add({"ConvInteger", 10, k_conv_attributes}, [](const Operation& op) {
     const Value x = centered_image(op, 0, 2);
-    return convolve(op, x, centered_image(op, 1, 3), op.none());
+    return convolve_quantized(op, x, centered_image(op, 1, 3));
   });
   table.add({"QLinearConv", 10, k_conv_attributes}, quantized_conv);
 }

@@ -260,8 +260,10 @@ class Layer {
   Node active_steps(size_t direction) const {
     if (!op_.has(Lengths)) return op_.none();
     const Value lengths = with_shape(index_input(op_, Lengths), {x_.dim(1)}, "the sequence lengths");
-    const Value valid = lengths.checked((lengths >= 0) & (lengths <= x_.dim(0)), "a sequence length is out of range");
-    return in_order(op_, placed_at(op_.iota(x_.dim(0)), 0, 3) < valid.expand_dims({1}), direction);
+    // The check guards the result: on constant lengths it would be lost, since their users read them as they are.
+    const Value active = placed_at(op_.iota(x_.dim(0)), 0, 3) < lengths.expand_dims({1});
+    const Value valid = (lengths >= 0) & (lengths <= x_.dim(0));
+    return in_order(op_, active.checked(valid, "a sequence length is out of range"), direction);
   }
 
   /// The inputs of a step between the time and the states.

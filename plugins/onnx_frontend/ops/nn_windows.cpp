@@ -294,6 +294,35 @@ Value convolve(const Operation& op, const Value& x, const Value& weights, Node b
   return op.make("conv", {window.padded(x, x.like(0.0)), kernel, bias}, attrs);
 }
 
+Value convolve_quantized(const Operation& op, const Value& x, const Value& weights) {
+  // So many products of 9-bit numbers add up to less than 2^24, which f32 holds exactly.
+  constexpr int64_t k_exact_depth = 256;
+  const int64_t rank = spatial_rank(x);
+  const Value kernel = with_kernel(op, weights, rank);
+  const Values taps = some_dims(kernel, 2);
+  const std::optional<int64_t> depth = kernel.size(1, x.rank()).known();
+  if (!depth || size_attribute(op, "group", 1, 1) > 1) {
+    const DType exact = depth && *depth <= k_exact_depth ? DType::F32 : DType::I32;
+    return convolve(op, x.cast(exact), kernel.cast(exact), op.none()).cast(DType::I32);
+  }
+  // With channels last, a window is a few whole rows of the image. The padding reads one more row, of zeros.
+  Window window(op, rank);
+  window.fit(x, taps);
+  const Value pixels = x.size(2, x.rank());
+  const Value numbers = op.iota(pixels).reshape(op.numbers({1, 1}) + some_dims(x, 2));
+  const Value windows = expanded(window.padded(numbers, pixels), "unfold", pixels,
+                                 window.attributes({{"kernel", known_values(taps).value_or(Dims())}}));
+  const Values positions = some_dims(windows, 2 + rank);
+  const Value count = windows.size(2 + rank, windows.rank());
+  const Value rows = windows.reshape({kernel.size(2, x.rank()), count}).transpose({1, 0});
+  const Value image = with_shape(x, Values{x.dim(0), kernel.dim(1)} + some_dims(x, 2), "the input");
+  const Value table = image.reshape({x.dim(0), x.dim(1), pixels}).transpose({0, 2, 1});
+  const Value patches = pad_last(table, op.numbers({0, 0}), op.numbers({1, 0}), x.like(0.0)).gather(rows, 1);
+  const Value matrix = kernel.move_axis(1, rank + 1).reshape({kernel.dim(0), op.number(*depth)}).transpose({1, 0});
+  const Value sums = patches.reshape({x.dim(0), count, op.number(*depth)}).apply("widening_matmul", {matrix});
+  return sums.transpose({0, 2, 1}).reshape(Values{x.dim(0), kernel.dim(0)} + positions);
+}
+
 void add_window_operations(Table& table) {
   table.add({"Conv", 1, k_conv_attributes},
             [](const Operation& op) { return convolve(op, op.input(0), op.input(1), optional_input(op, 2)); });

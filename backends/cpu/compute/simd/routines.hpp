@@ -98,6 +98,22 @@ struct WinogradRoutines {
   Transform output;   ///< 6x6 to 4x4
 };
 
+/// Up to `k_tile_rows` rows of A, which are `depth` apart, times one panel of a PackedIntegers.
+struct IntegerTile {
+  Index rows;
+  Index columns;
+  Index depth;
+  const std::int16_t* a;
+  const std::int16_t* panel;
+  Matrix<std::int32_t> c;
+};
+
+struct IntegerRoutines {
+  Index panel_width;
+  void (*multiply_tile)(const IntegerTile& tile);
+};
+
+const IntegerRoutines& integer_routines();
 const WinogradRoutines& winograd_routines();
 /// Along one axis, for 3, 5 or 7 taps: a tile is one column of taps + 3 elements, which give 4 outputs.
 const WinogradRoutines& line_routines(Index taps);

@@ -87,7 +87,11 @@ class Emitter {
       }
       if (step.form == Form::Return) return operands[0];
       const Node node = emit_step(builder, site, std::move(operands));
-      if (node.type().is(Kind::Never) || index == context.reached) return node;
+      if (node.type().is(Kind::Never) || index == context.reached) {
+        // Ending here would make it a tail call, and endless recursion an endless loop.
+        const bool must_nest = node.is(call_) && !body.is_tail(index);
+        return must_nest ? builder.raise("SystemError", "a call that cannot return has returned") : node;
+      }
       // A tail call stays one, even where its result is known.
       if (body.is_tail(index) && node.is(call_) && node.next() == builder.position()) {
         const auto& ending = context.steps.back().details;

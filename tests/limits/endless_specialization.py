@@ -1,0 +1,5 @@
+"""Each level of the recursion has a longer tuple, so each needs its own copy."""
+def f(t, n):
+    return len(t) if n == 0 else f(t + (n,), n - 1)
+def main(n):
+    return f((), n)

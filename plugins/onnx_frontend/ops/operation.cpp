@@ -13,6 +13,13 @@ Attr Operation::required(std::string_view name) const {
   return attr(name);
 }
 
+/// Runtimes disagree on what other numbers mean.
+bool Operation::flag(std::string_view name, bool fallback) const {
+  const int64_t value = integer(name, fallback ? 1 : 0);
+  if (value != 0 && value != 1) refuse(text("the attribute '", name, "' must be 0 or 1, but it is ", value));
+  return value == 1;
+}
+
 std::string_view Operation::choice(std::string_view name, std::initializer_list<std::string_view> choices) const {
   const std::string_view chosen = attr(name).string(*choices.begin());
   if (std::find(choices.begin(), choices.end(), chosen) != choices.end()) return chosen;

@@ -36,7 +36,7 @@ class Operation : public Builder {
   Attr required(std::string_view name) const;
   int64_t integer(std::string_view name, int64_t fallback) const { return attr(name).integer(fallback); }
   double real(std::string_view name, double fallback) const { return attr(name).real(fallback); }
-  bool flag(std::string_view name, bool fallback = false) const { return attr(name).boolean(fallback); }
+  bool flag(std::string_view name, bool fallback = false) const;
   /// A string attribute that must be one of `choices`; the first is the default.
   std::string_view choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
   /// An element type given by its ONNX number. Without a fallback the attribute is required.

@@ -12,13 +12,18 @@ class Reduction {
   explicit Reduction(const Operation& op)
       : op_(op), axes_(op.has(1) ? op.integer_inputs(1) : op.numbers(op.attr("axes").integers())) {
     if (axes_.empty() && !op.flag("noop_with_empty_axes")) axes_ = op.numbers(axis_range(0, op.operand(0).rank()));
+    if (auto known = known_values(axes_)) {  // They are a set, so one may be named twice.
+      for (int64_t& axis : *known) axis = normal_axis(axis, op.operand(0).rank());
+      std::sort(known->begin(), known->end());
+      axes_ = op.numbers({known->begin(), std::unique(known->begin(), known->end())});
+    }
   }
 
   Value apply(std::string_view kind, const Value& x) const { return apply(kind, x, op_.flag("keepdims", true)); }
 
   Value apply(std::string_view kind, const Value& x, bool keepdims) const {
     if (axes_.empty()) return x;
-    if (is_scalars_record(x.type()) && x.rank() == 1 && (axes_[0].known() == 0 || axes_[0].known() == -1)) {
+    if (is_scalars_record(x.type()) && x.rank() == 1 && axes_[0].known()) {
       const Value folded = fold(kind, x);
       return keepdims ? folded.expand_dims({0}) : folded;
     }

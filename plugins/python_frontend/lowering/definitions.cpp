@@ -28,13 +28,13 @@ void FunctionLowering::lower_function(const Syntax& definition) {
   for (const Syntax& parameter : parameters_of(definition)) write_name(parameter, function_.add_parameter(any));
 
   if (scope_->yield != nullptr || definition.op == Operator::asynchronous) {
-    finish(unsupported_expression(scope_->yield != nullptr ? *scope_->yield : definition));
+    flow_.return_value(unsupported_expression(scope_->yield != nullptr ? *scope_->yield : definition));
   } else if (definition.is(Form::lambda)) {
-    finish(expression(definition.back()));
+    return_expression(definition.back());
   } else {
     block(definition.back());
-    finish(program_.literal(source_, {}));
   }
+  finish(program_.literal(source_, {}));
 }
 
 void FunctionLowering::lower_library_value(const Syntax& statement) {

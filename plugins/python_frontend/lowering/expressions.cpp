@@ -175,8 +175,8 @@ Node FunctionLowering::arithmetic(const Syntax& node) {
 }
 
 /// Continues where the exits meet, each of which has written `result`.
-Node FunctionLowering::meet(const Syntax& place, Slot result, Exits exits) {
-  flow_.merge(std::move(exits), location(place));
+Node FunctionLowering::meet(const Syntax& place, Slot result, const Exits& exits) {
+  flow_.merge(exits, location(place));
   return flow_.read(result);
 }
 

@@ -15,14 +15,14 @@ constexpr size_t k_max_block_parameters = 4'000'000;
 
 Flow::Flow(Function entry, Slot first_free_slot)
     : module_(entry.module()), unbound_(make_marker(module_, k_unbound)), next_slot_(first_free_slot) {
-  current_ = &blocks_.emplace_back(Block{.function = entry, .is_numbered = true});
-  block_of_.emplace(entry, current_);
+  open_.push_back(&blocks_.emplace_back(Block{.function = entry, .is_numbered = true}));
+  block_of_.emplace(entry, open_[0]);
 }
 
-Builder Flow::builder(Location location) const { return Builder(current_->function, location); }
+Builder Flow::builder(Location location) { return Builder(current().function, location); }
 
 Node Flow::here(Node value) {
-  if (value.is_constant() || value.function() == current_->function) return value;
+  if (value.is_constant() || value.function() == current().function) return value;
   const auto [found, is_new] = temporaries_.try_emplace(value, next_slot_);
   if (is_new) values_.emplace(key(*block_of_.at(value.function()), next_slot_++), value);
   return read(found->second);
@@ -30,7 +30,7 @@ Node Flow::here(Node value) {
 
 void Flow::write(Slot slot, Node value) {
   const Node local = here(value);
-  values_[key(*current_, slot)] = local;
+  values_[key(current(), slot)] = local;
 }
 
 void Flow::write_perhaps_unbound(Slot slot, Node value) {
@@ -38,7 +38,7 @@ void Flow::write_perhaps_unbound(Slot slot, Node value) {
   perhaps_unbound_.insert(value);
 }
 
-Node Flow::read(Slot slot) { return read_in(*current_, slot); }
+Node Flow::read(Slot slot) { return read_in(current(), slot); }
 
 Node Flow::read_in(Block& block, Slot slot) {
   if (const auto found = values_.find(key(block, slot)); found != values_.end()) return found->second;
@@ -60,7 +60,7 @@ Node Flow::read_checked(Slot slot, Location location, std::string_view error, st
   const Node value = read(slot);
   if (value == unbound_) return builder(location).untyped("py.bound", {value}, {{"error", error}, {"name", name}});
   if (value.is_parameter() && checked_.insert(value).second) {
-    checked_reads_.push_back({value, current_, current_->function.terminator().previous(), location, error, name});
+    checked_reads_.push_back({value, &current(), current().function.terminator().previous(), location, error, name});
   }
   return value;
 }
@@ -73,58 +73,63 @@ Flow::Block* Flow::new_block(std::string_view purpose) {
 }
 
 /// Blocks are numbered as they are first written to, which is in source order.
-void Flow::enter(Block* block) {
-  current_ = block;
-  if (!std::exchange(block->is_numbered, true)) block->function.set_attrs(module_.dict({{"block", ++next_number_}}));
+void Flow::number(Block& block) {
+  if (!std::exchange(block.is_numbered, true)) block.function.set_attrs(module_.dict({{"block", ++next_number_}}));
+}
+
+Flow::Block& Flow::current() {
+  if (open_.size() > 1 || open_.at(0)->stays_empty) join(meeting_place_);
+  number(*open_[0]);
+  return *open_[0];
 }
 
 void Flow::branch(Node condition, Location location, Exits& if_true, Exits& if_false) {
-  current_->condition = here(condition);
+  Block& source = current();
+  source.condition = here(condition);
   Block* taken = new_block("then");
   Block* other = new_block("else");
   taken->sibling = other;
   other->sibling = taken;
-  other->predecessors.push_back(current_);
+  other->predecessors.push_back(&source);
   jump(taken, location);
   if_true.push_back(taken);
   if_false.push_back(other);
 }
 
 void Flow::leave(Exits& exits) {
-  if (current_ != nullptr) exits.push_back(std::exchange(current_, nullptr));
+  exits.insert(exits.end(), open_.begin(), open_.end());
+  open_.clear();
 }
 
-void Flow::merge(Exits exits, Location location) {
-  leave(exits);
-  if (exits.size() == 1) {
-    enter(exits[0]);
-  } else {
-    join(std::move(exits), location);
-  }
+void Flow::merge(const Exits& exits, Location location) {
+  open_.insert(open_.begin(), exits.begin(), exits.end());
+  meeting_place_ = location;
 }
 
-Flow::Block* Flow::join(Exits exits, Location location) {
-  leave(exits);
-  if (exits.empty()) return nullptr;
+Flow::Block* Flow::join(Location location) {
   Block* target = new_block("join");
-  for (Block* exit : exits) {
-    enter(exit);
-    jump(target, location);
-  }
-  enter(target);
+  jump(target, location);
+  number(*target);
+  open_.push_back(target);
   return target;
 }
 
 void Flow::jump(Block* target, Location location) {
-  if (current_ == nullptr) return;
-  current_->target = target;
-  current_->location = location;
-  target->predecessors.push_back(std::exchange(current_, nullptr));
+  for (Block* source : open_) {
+    number(*source);
+    source->target = target;
+    source->location = location;
+  }
+  leave(target->predecessors);
 }
 
 void Flow::return_value(Node value) {
-  current_->function.set_result(here(value));
-  current_ = nullptr;
+  if (!value.is_constant()) value = here(value);
+  for (Block* block : open_) {
+    number(*block);
+    block->function.set_result(value);
+  }
+  open_.clear();
 }
 
 void Flow::emit_jump(const Block& block) {

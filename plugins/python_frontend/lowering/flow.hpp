@@ -24,9 +24,11 @@ class Flow {
   Flow(Function entry, Slot first_free_slot);
 
   /// False after a jump or a return, until merge() continues elsewhere.
-  bool is_reachable() const { return current_ != nullptr; }
+  bool is_reachable() const { return !open_.empty(); }
+  /// The block that is being written, which is made now if several lead here.
+  Block& current();
   /// Appends to the current block. Operands must have gone through here().
-  Builder builder(Location location) const;
+  Builder builder(Location location);
   /// The value of a node from an earlier block, in the current one.
   Node here(Node value);
 
@@ -43,10 +45,11 @@ class Flow {
   void branch(Node condition, Location location, Exits& if_true, Exits& if_false);
   /// Adds the current block, if any, to `exits`.
   void leave(Exits& exits);
-  /// Continues where the current block, if any, and all of `exits` meet.
-  void merge(Exits exits, Location location);
-  /// The same, but always in a new block, which later code may jump to.
-  Block* join(Exits exits, Location location);
+  /// Continues where the current block, if any, and all of `exits` meet. They only get a block to meet in once
+  /// something is written there.
+  void merge(const Exits& exits, Location location);
+  /// Continues in a new block, which later code may jump to.
+  Block* join(Location location);
   void jump(Block* target, Location location);
   void return_value(Node value);
 
@@ -58,6 +61,8 @@ class Flow {
     Function function;
     uint32_t index = 0;
     bool is_numbered = false;
+    /// The specializer may copy it for each turn of an unrolled loop, so no code should go into it.
+    bool stays_empty = false;
     /// The other target of the branch that leads here. Both have the same parameters.
     Block* sibling = nullptr;
     std::vector<Block*> predecessors;
@@ -79,7 +84,7 @@ class Flow {
 
   static uint64_t key(const Block& block, Slot slot) { return uint64_t{block.index} << 32U | slot; }
   Block* new_block(std::string_view purpose);
-  void enter(Block* block);
+  void number(Block& block);
   Node read_in(Block& block, Slot slot);
   void emit_jump(const Block& block);
   void propagate_unbound();
@@ -88,7 +93,9 @@ class Flow {
   Node unbound_;
   std::deque<Block> blocks_;
   std::unordered_map<Function, Block*> block_of_;
-  Block* current_ = nullptr;
+  /// The blocks that lead to the code being lowered.
+  Exits open_;
+  Location meeting_place_;
   Slot next_slot_;
   int64_t next_number_ = 0;
   std::unordered_map<uint64_t, Node> values_;

@@ -43,7 +43,7 @@ class FunctionLowering {
   // Nodes and variables: variables.cpp.
   std::string_view text_of(const Syntax& node) const { return source_.tree().text(node); }
   Location location(const Syntax& node) const { return program_.location(source_, node); }
-  Builder at(const Syntax& node) const { return flow_.builder(location(node)); }
+  Builder at(const Syntax& node) { return flow_.builder(location(node)); }
   Nodes here(Nodes values);
   Node emit(const Syntax& place, std::string_view op, Nodes operands, const Entries& attrs = {});
   Node tuple(const Syntax& place, Nodes items);
@@ -76,7 +76,7 @@ class FunctionLowering {
   Node comparison(const Syntax& node);
   Node boolean(const Syntax& node);
   Node conditional(const Syntax& node);
-  Node meet(const Syntax& place, Slot result, Exits exits);
+  Node meet(const Syntax& place, Slot result, const Exits& exits);
   Node truth(const Syntax& place, Node value);
   void branch(const Syntax& place, Node value, Exits& if_true, Exits& if_false);
   void test(const Syntax& node, Exits& if_true, Exits& if_false);
@@ -109,6 +109,7 @@ class FunctionLowering {
   // Statements: statements.cpp.
   void block(const Syntax& statements);
   void statement(const Syntax& node);
+  void return_expression(const Syntax& node);
   void unsupported_statement(const Syntax& node);
   void assignment(const Syntax& node);
   void assign(const Syntax& target, Node value);

@@ -29,7 +29,7 @@ void FunctionLowering::for_each(const Syntax& node, Iteration& iteration, const 
   const Node first = emit(node, "py.iter", {iterable(node, iteration.unroll)}, {{"unroll", iteration.unroll}});
   const Slot iterator = flow_.new_slot();
   flow_.write(iterator, begin_iteration(node, iteration, first));
-  Flow::Block* header = flow_.join({}, location(node));
+  Flow::Block* header = flow_.join(location(node));
   Exits more;
   Exits exhausted;
   flow_.branch(emit(node, "py.has_next", {flow_.read(iterator)}), location(node), more, exhausted);
@@ -37,9 +37,11 @@ void FunctionLowering::for_each(const Syntax& node, Iteration& iteration, const 
   const Node step = emit(node, "py.next", {flow_.read(iterator)});
   flow_.write(iterator, emit(node, "item", {step, at(node).integer(1)}));
   body(emit(node, "item", {step, at(node).integer(0)}));
+  // All paths of one unrolled turn meet before the next turn is specialized, which is then done once.
+  if (flow_.is_reachable()) flow_.current();
   flow_.jump(header, location(node));
-  // In a block of its own, since `exhausted` takes the iterator and is copied for each unrolled turn.
-  flow_.join(exhausted, location(node));
+  exhausted[0]->stays_empty = true;
+  flow_.merge(exhausted, location(node));
 }
 
 /// A loop over `range` with a step of 1 or -1 is a bare counter, which cannot overflow.
@@ -59,7 +61,7 @@ bool FunctionLowering::count_through(const Syntax& node, Iteration& iteration, c
   flow_.write(counter, node.size() == 2 ? at(node).integer(0) : bound(node[1]));
   const Node stop = bound(node[node.size() == 2 ? 1 : 2]);
   begin_iteration(node, iteration, at(node).none());
-  Flow::Block* header = flow_.join({}, location(node));
+  Flow::Block* header = flow_.join(location(node));
   Exits more;
   Exits exhausted;
   flow_.branch(emit(node, step > 0 ? "less" : "greater", {flow_.read(counter), stop}), location(node), more, exhausted);
@@ -136,7 +138,7 @@ void FunctionLowering::for_statement(const Syntax& node) {
 
 void FunctionLowering::while_statement(const Syntax& node) {
   Loop loop;
-  Flow::Block* header = flow_.join({}, location(node));
+  Flow::Block* header = flow_.join(location(node));
   Exits more;
   Exits finished;
   test(node[0], more, finished);

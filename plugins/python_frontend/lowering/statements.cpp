@@ -33,7 +33,7 @@ void FunctionLowering::statement(const Syntax& node) {
     case Form::nonlocal_statement: break;
     case Form::break_statement: flow_.leave(loop_->breaks); break;
     case Form::continue_statement: flow_.leave(loop_->continues); break;
-    case Form::return_statement: flow_.return_value(expression(node[0])); break;
+    case Form::return_statement: return_expression(node[0]); break;
     case Form::raise_statement: {
       const Node exception = expression(node[0]);
       expression(node[1]);
@@ -64,6 +64,31 @@ void FunctionLowering::statement(const Syntax& node) {
         unsupported_statement(node);
       }
   }
+}
+
+/// Each path returns by itself, so that a call in `return f(x) if c else g(x)` or `return c and f(x)` is a tail call.
+void FunctionLowering::return_expression(const Syntax& node) {
+  if (node.is(Form::conditional)) {
+    Exits none;
+    choose(node, [&](const Syntax& arm) { return_expression(arm); }, none);
+    return;
+  }
+  if (!node.is(Form::boolean)) {
+    flow_.return_value(expression(node));
+    return;
+  }
+  const bool is_and = node.op == Operator::logical_and;
+  for (const Syntax& operand : node.from(0).first(node.size() - 1)) {
+    const Node value = expression(operand);
+    Exits onward;
+    Exits decided;
+    branch(operand, value, is_and ? onward : decided, is_and ? decided : onward);
+    flow_.merge(decided, location(operand));
+    if (flow_.is_reachable()) flow_.return_value(value);
+    if (onward.empty()) return;
+    flow_.merge(onward, location(operand));
+  }
+  return_expression(node.back());
 }
 
 /// `with np.errstate(divide="ignore"):` changes nothing, since graft gives no warnings.

@@ -10,6 +10,8 @@ namespace {
 /// A repeated list stays a fixed one up to this length.
 constexpr int64_t k_max_fixed_repetition = 16;
 constexpr int64_t k_max_repeated_length = 1024;
+/// A longer sum of tuples is an open one, so that a tuple which grows in a loop has a type.
+constexpr size_t k_max_joined_tuple = 32;
 
 struct SpecialMethod {
   std::string_view symbol;
@@ -127,7 +129,11 @@ class BinaryOperation {
     }
     Nodes items = items_of(at_, a_);
     for (const Node item : items_of(at_, b_)) items.push_back(item);
-    return is_list(left_) ? at_.untyped("list", items) : at_.tuple(items);
+    if (is_list(left_)) return at_.untyped("list", items);
+    const bool may_keep_growing = items.size() > k_max_joined_tuple && !left_.children().empty() &&
+                                  !right_.children().empty() && !(left_.is_known() && right_.is_known());
+    return may_keep_growing ? make_open_tuple(at_, call_builtin(at_, "_concatenate_lists", {a_, b_}))
+                            : at_.tuple(items);
   }
 
   /// Two dicts merged, or `int | None` for isinstance.

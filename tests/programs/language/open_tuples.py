@@ -20,7 +20,10 @@ def main(n, x):
     numbers = tuple(range(2, n + 2))
     print(numbers, numbers + (1,), (1, 2) * n, numbers[1:], (5, 6, 7)[n:], [numbers, (numbers, 1)], f"{numbers}")
     print(numbers == (2, 3, 4), numbers < (2, 3), 3 in numbers, bool(numbers), isinstance(numbers, tuple))
-    print(*numbers, sep="-")
+    grown = ()
+    for i in range(n * 15):
+        grown += (i,)
+    print(len(grown), grown[-2:], *numbers, sep="-")
     print(tuple(i for i in range(100) if i % 30 == n), range(n), {"a": n}.items())
     print(weigh(1, *numbers), max(-1, -2, *numbers))
     print(weigh(*numbers))

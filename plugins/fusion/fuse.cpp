@@ -338,8 +338,8 @@ struct Threshold {
   int64_t unknown_dim = 0;
 };
 
-bool fuse_function(Function function, Threshold threshold, SideTable<Node, Place>& places) {
-  const Nodes nodes = function.body();
+Nodes number_nodes(Function function, SideTable<Node, Place>& places) {
+  Nodes nodes = function.body();
   Place place;
   for (const Node node : nodes) {
     places[node] = place;
@@ -347,7 +347,33 @@ bool fuse_function(Function function, Threshold threshold, SideTable<Node, Place
     place.writes += node.effects().has(effect::write) ? 1 : 0;
     place.barriers += is_barrier(node) ? 1 : 0;
   }
+  places[function.terminator()] = place;
+  return nodes;
+}
+
+/// A loaded part of an array that is alive at a write would have the whole array copied. Copies just the part.
+bool detach_parts(Function function, SideTable<Node, Place>& places) {
   bool changed = false;
+  for (const Node load : number_nodes(function, places)) {
+    if (!load.is("load") || is_tiny(load.type()) || !(load.operand(0).is("index") || load.operand(0).is("slice")))
+      continue;
+    const Nodes users = load.users();
+    const size_t writes = places[load].writes;
+    const auto outlasts = [&](Node user) {
+      return user.op().has(GRAFT_OP_STRUCTURAL) || places[user].writes != writes;
+    };
+    if (std::none_of(users.begin(), users.end(), outlasts)) continue;
+    const Node copy = Builder::after(load).apply("copy", {load});
+    load.replace_uses(copy);
+    copy.set_operands({load});
+    changed = true;
+  }
+  return changed;
+}
+
+bool fuse_function(Function function, Threshold threshold, SideTable<Node, Place>& places) {
+  bool changed = threshold.least_saving == 0 && detach_parts(function, places);
+  const Nodes nodes = number_nodes(function, places);
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     if (!node->exists() || role_of(*node) == Role::Outsider) continue;
     if (changed && node->use_count() == 0 && !node->effects().observable()) {

@@ -137,7 +137,7 @@ class Loop {
       const Nodes users = function.value().users();
       for (const Node user : users) {
         const Node call = call_through(user, function.value());
-        if (!call || !has_constant_targets(call)) return;
+        if (!call || !is_direct_callee(call.operand(0))) return;
         if (inside_.contains(call.function())) {
           if (call != tail_call_of(call.function())) return;
           continue;
@@ -148,13 +148,6 @@ class Loop {
       }
     }
     header_ = entered;
-  }
-
-  static bool has_constant_targets(Node call) {
-    const Node callee = call.operand(0);
-    const Nodes targets = callee.is_constant() ? Nodes{callee} : callee.operands().drop(1).to_vector();
-    return std::all_of(targets.begin(), targets.end(),
-                       [](Node n) { return n.is_constant() && n.type().children().empty(); });
   }
 
   size_t source_of(Node node) const {

@@ -1,21 +1,13 @@
 // The passes of the fusion plugin, and what they share.
 #pragma once
 
+#include <graft/calls.hpp>
 #include <graft/plugin.hpp>
 
 namespace graft::fusion {
 
 Outcome fuse(Module module, Attr options);
 Outcome hoist(Module module, Attr options);
-
-/// The functions that a call may enter.
-inline std::vector<Function> targets_of(Node call) {
-  std::vector<Function> targets;
-  for (const Type target : call.operand(0).type().alternatives()) {
-    if (target.is(Kind::Function)) targets.push_back(target.function());
-  }
-  return targets;
-}
 
 /// Whether copying a tensor of the type costs less than making a view.
 inline bool is_tiny(Type type) {

@@ -55,7 +55,8 @@ class Model:
 
 
 def tokens(count: int) -> str:
-    return f"input_ids=i64(1,{count},hi=30000), attention_mask=i64(1,{count},lo=1,hi=2), token_type_ids=i64(1,{count},hi=1)"
+    shape = f"1,{count}"
+    return f"input_ids=i64({shape},hi=30000), attention_mask=i64({shape},lo=1,hi=2), token_type_ids=i64({shape},hi=1)"
 
 
 MODELS = {

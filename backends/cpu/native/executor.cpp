@@ -120,8 +120,12 @@ std::optional<Compilation> generate(Module module, const Survey& survey, bool pr
   GenerateCode* generate_code = load_code_generator(module);
   if (generate_code == nullptr) return std::nullopt;
   Compilation compilation;
-  detail::check(module.raw(), generate_code(module, survey, profile, compilation));
-  return compilation;
+  if (generate_code(module, survey, profile, compilation) == GRAFT_OK) return compilation;
+  // The host's executor gives the same result, only later.
+  const Error error(*module.raw()->api->last_error(module.raw()));
+  if (error.kind == ErrorKind::Interrupted) throw Error(error);
+  module.log(GRAFT_LOG_WARNING, text("running without native code: ", error.message));
+  return std::nullopt;
 }
 
 // Stacks
@@ -161,6 +165,8 @@ void start_call(uint32_t high, uint32_t low) {
 void run_on_own_stack(PendingCall& call, size_t depth, size_t reserve) {
   const Mapping stack(k_guard_size + reserve + depth);
   mprotect(stack.data(), k_guard_size, PROT_NONE);
+  // Deep recursion spends its time on page faults; shallow recursion should not pay for a huge page.
+  madvise(stack.data(), stack.size() - k_kernel_stack, MADV_HUGEPAGE);
   call.frame.stack_floor = reinterpret_cast<uintptr_t>(stack.data()) + k_guard_size + reserve;
   ucontext_t caller;
   ucontext_t callee;

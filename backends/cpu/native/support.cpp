@@ -131,6 +131,11 @@ GraftTensor* create_tensor(Frame* frame, int64_t dtype, int64_t rank, const int6
                                                 static_cast<uint32_t>(rank), dims);
 }
 
+int32_t begin_write(Frame* frame, const GraftTensor* target) {
+  if (target->flags != GRAFT_TENSOR_MUTABLE) return 1;
+  return frame->context->runtime->begin_write(frame->context, target) == GRAFT_OK ? 1 : 0;
+}
+
 void* workspace(Frame* frame, size_t size) { return frame->context->runtime->workspace(frame->context, size); }
 
 /// Copies row-major elements to a view. `layout` holds its dimensions and then its strides.
@@ -181,6 +186,7 @@ const void* address(Function* function) {
 
 const void* find_support_function(const char* name) {
   const std::initializer_list<std::pair<std::string_view, const void*>> ours = {
+      {"graft_begin_write", address(begin_write)},
       {"graft_box", address(box)},
       {"graft_copy_back", address(copy_back)},
       {"graft_create_tensor", address(create_tensor)},

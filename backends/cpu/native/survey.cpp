@@ -121,12 +121,12 @@ bool gains(const Routine& routine) {
 Survey survey(Module module) {
   if (!module.has_property("labels")) return {.objection = "it is not a label stream"};
   Survey result;
-  size_t steps = 0;
+
   const std::vector<Function> functions = module.functions();
   for (size_t position = 0; position < functions.size(); ++position) {
     if (functions[position].attr("kernel")) continue;
     for (const Node step : functions[position].body()) {
-      if (++steps > k_most_steps) return {.objection = text("it has more than ", k_most_steps, " steps")};
+      if (++result.step_count > k_most_steps) return {.objection = text("it has more than ", k_most_steps, " steps")};
       if (std::string objection = objection_to(step); !objection.empty()) return {.objection = std::move(objection)};
     }
     result.routines.push_back({functions[position], position, in_reverse_postorder(split(functions[position]))});

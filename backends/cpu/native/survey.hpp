@@ -26,6 +26,7 @@ struct Routine {
 
 struct Survey {
   std::vector<Routine> routines;
+  size_t step_count = 0;
   bool recursive = false;
   /// Why native code cannot run the module or would gain nothing; empty if it should.
   std::string objection;

@@ -46,6 +46,8 @@ Ssa library(std::string_view name, const Ssas& operands) {
   return vector_of(results);
 }
 
+Ssa any_lane(Ssa bools) { return differ(convert(LLVMBitCast, bools, bools.code().bits(bools.lanes())), 0); }
+
 // Integers
 
 /// The shift that divides by `b`, if that is a known power of two.
@@ -108,7 +110,7 @@ Ssa integer_power(const Arguments& x) {
   code.store(select(differ(value(bits) & 1, 0), value(result) * value(base), value(result)), result);
   code.store(value(base) * value(base), base);
   code.store(binary(LLVMLShr, value(bits), 1), bits);
-  code.branch(differ(convert(LLVMBitCast, differ(value(bits), 0), code.bits(x.a.lanes())), 0), turn, done);
+  code.branch(any_lane(differ(value(bits), 0)), turn, done);
   code.move_to(done);
   return select(x.negative(x.b) & differ(x.a, 1) & differ(x.a, -1), x.number(0), value(result));
 }
@@ -140,6 +142,14 @@ Ssa exponential(const Arguments& x, Ssa of) { return x.on_array ? vector_exp(of)
 Ssa sigmoid(const Arguments& x) {
   const Ssa small = exponential(x, -intrinsic("llvm.fabs", {x.a}));
   return select(x.a < 0, small, x.number(1)) / (small + 1);
+}
+
+/// Huge angles, which are rare, need the library's exact reduction.
+Ssa sine(const Arguments& x, std::string_view name, int quarter_turns) {
+  if (!x.on_array) return library(name, {x.a});
+  const Ssa huge = intrinsic("llvm.fabs", {x.a}) >= k_largest_angle;
+  const Ssa usual = vector_sin(x.a, quarter_turns);
+  return x.a.code().unless(any_lane(huge), usual, [&] { return select(huge, library(name, {x.a}), usual); });
 }
 
 Ssa real_sign(const Arguments& x) {
@@ -208,6 +218,8 @@ constexpr Rule k_real_rules[] = {
     {"log", [](X x) { return x.on_array ? vector_log(x.a) : library("log", {x.a}); }, k_polynomial_cost},
     {"log1p", [](X x) { return x.on_array ? vector_log1p(x.a) : library("log1p", {x.a}); }, k_polynomial_cost},
     {"tanh", [](X x) { return x.on_array ? vector_tanh(x.a) : library("tanh", {x.a}); }, k_polynomial_cost},
+    {"sin", [](X x) { return sine(x, "sin", 0); }, k_polynomial_cost},
+    {"cos", [](X x) { return sine(x, "cos", 1); }, k_polynomial_cost},
     {"sigmoid", sigmoid, k_polynomial_cost},
 };
 
@@ -218,8 +230,8 @@ constexpr Rule k_common_rules[] = {
 };
 
 /// The operations on one float that have the name of the C library's function.
-constexpr std::string_view k_library_functions[] = {"expm1", "log2", "log10", "erf",  "sin",   "cos",   "tan",  "asin",
-                                                    "acos",  "atan", "sinh",  "cosh", "asinh", "acosh", "atanh"};
+constexpr std::string_view k_library_functions[] = {"expm1", "log2", "log10", "erf",   "tan",   "asin", "acos",
+                                                    "atan",  "sinh", "cosh",  "asinh", "acosh", "atanh"};
 
 const Rule* find_rule(const Formula& formula) {
   using Rules = std::span<const Rule>;
@@ -290,6 +302,13 @@ Ssa cast(Ssa value, DType from, DType to) {
 }
 
 Ssa overflows(std::string_view operation, Ssa a, Ssa b) {
+  // With a constant, a comparison does it. That ties up no flags, and LLVM drops it where it knows the range.
+  if (a.known() && (operation == "add" || operation == "multiply")) std::swap(a, b);
+  if (const int64_t known = b.known().value_or(0); known > 0) {
+    if (operation == "add") return a > INT64_MAX - known;
+    if (operation == "subtract") return a < INT64_MIN + known;
+    if (operation == "multiply") return below(a.like(INT64_MAX / known) - INT64_MIN / known, a - INT64_MIN / known);
+  }
   constexpr std::pair<std::string_view, std::string_view> k_intrinsics[] = {{"add", "llvm.sadd.with.overflow"},
                                                                             {"subtract", "llvm.ssub.with.overflow"},
                                                                             {"multiply", "llvm.smul.with.overflow"}};

@@ -30,5 +30,8 @@ Ssa vector_exp(Ssa x);
 Ssa vector_log(Ssa x);
 Ssa vector_log1p(Ssa x);
 Ssa vector_tanh(Ssa x);
+/// sin(x + quarter_turns * pi / 2), for magnitudes below k_largest_angle.
+Ssa vector_sin(Ssa x, int quarter_turns);
+inline constexpr double k_largest_angle = 0x1p20;
 
 }  // namespace graft::native

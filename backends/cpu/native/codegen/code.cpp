@@ -197,9 +197,9 @@ Ssa Code::variable(LLVMTypeRef type) {
   return wrap(LLVMBuildAlloca(variables_, type, ""));
 }
 
-Ssa Code::stack_memory(size_t size) {
+Ssa Code::stack_memory(size_t size, bool for_vectors) {
   const Ssa memory = variable(LLVMArrayType2(bits(8), size));
-  LLVMSetAlignment(memory.raw(), size >= k_vector_alignment ? k_vector_alignment : sizeof(int64_t));
+  LLVMSetAlignment(memory.raw(), for_vectors && size >= k_vector_alignment ? k_vector_alignment : sizeof(int64_t));
   stack_bytes_ += size;
   return memory;
 }

@@ -131,7 +131,7 @@ class Code {
 
   /// The address of memory in the current function's frame.
   Ssa variable(LLVMTypeRef type);
-  Ssa stack_memory(size_t size);
+  Ssa stack_memory(size_t size, bool for_vectors = true);
   /// All that `variable` and `stack_memory` have given out.
   size_t stack_bytes() const { return stack_bytes_; }
 

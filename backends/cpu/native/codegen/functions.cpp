@@ -4,14 +4,14 @@
 
 #include <unordered_set>
 
+#include "facts.hpp"
+#include "memory.hpp"
 #include "region.hpp"
+#include "speculation.hpp"
 #include "steps.hpp"
 
 namespace graft::native {
 namespace {
-
-/// The steps in both sides of a branch up to which both may run.
-constexpr size_t k_most_speculated_steps = 20;
 
 struct Callee {
   LLVMValueRef function;
@@ -75,9 +75,7 @@ Block make_failure(Code& code) {
 bool is_indexed(Node node) {
   if (!node.type().is_tensor()) return false;
   const Nodes users = node.users();
-  return std::any_of(users.begin(), users.end(), [](Node user) {
-    return user.is("read_element") || user.is("write_element") || (user.is("fused") && !user.type().is_tensor());
-  });
+  return std::any_of(users.begin(), users.end(), touches_elements);
 }
 
 class FunctionEmitter {
@@ -97,12 +95,19 @@ class FunctionEmitter {
 
   void emit() {
     while (labels_.size() < routine_.blocks.size()) labels_.push_back(code_.new_block());
+    const std::vector<QuietLoop> loops = find_quiet_loops(routine_);
+    std::vector<const QuietLoop*> loop_of(labels_.size());
+    for (const QuietLoop& loop : loops) {
+      for (const size_t member : loop.blocks) loop_of[member] = &loop;
+    }
     // Calls that branch out can take as long as a loop.
     if (routine_.recursive) poll();
     code_.jump(labels_[0]);
     for (current_ = 0; current_ < labels_.size(); ++current_) {
       code_.move_to(labels_[current_]);
       marked_line_ = 0;
+      loop_ = loop_of[current_];
+      if (loop_ != nullptr && loop_->blocks.front() == current_) enter_loop();
       for (const Node step : block().steps) emit(step);
       if (!code_.ended()) block().successors.empty() ? code_.jump(values_.failure()) : jump(block().successors[0]);
     }
@@ -136,6 +141,11 @@ class FunctionEmitter {
       value = values_.convert(value, node.type());
     }
     if (value.form == Form::Object && is_indexed(node)) value.header = values_.read_header(value);
+    if (node.is("array") && !value.header.empty()) {
+      const auto rank = static_cast<std::ptrdiff_t>(node.type().rank());
+      const Ssas strides = dense_strides(code_, {value.header.end() - 2 * rank, value.header.end() - rank});
+      std::copy(strides.begin(), strides.end(), value.header.end() - rank);
+    }
     results_[node] = std::move(value);
   }
 
@@ -150,8 +160,42 @@ class FunctionEmitter {
 
   std::vector<Value> values_of(Range<Node> nodes) {
     std::vector<Value> all;
-    for (const Node node : nodes) all.push_back(value_of(node));
+    for (const Node node : nodes) {
+      all.push_back(value_of(node));
+      all.back().natural =
+          naturals_.contains(node) || (node.type().dtype() == DType::I64 && node.type().integer() >= 0);
+    }
     return all;
+  }
+
+  /// Does once what each access to an element would do, and starts the block to which the loop returns.
+  void enter_loop() {
+    std::unordered_map<Node, Value>& steady = steady_[loop_];
+    for (const Node tensor : loop_->steady) {
+      Value value = value_of(tensor);
+      if (loop_->written.contains(tensor)) {
+        values_.begin_write(value);
+        value.writable = tensor.is("array") ? code_.boolean(true) : values_.is_writable(value);
+      }
+      if (value.form == Form::Object) steady.emplace(tensor, std::move(value));
+    }
+    for (const Node tensor : loop_->steady) {
+      if (!steady.contains(tensor)) continue;
+      Value& value = steady.at(tensor);
+      value.header = values_.read_header(value);
+      value.first_element = values_.first_element(value, value.header);
+    }
+    code_.jump(labels_[current_] = code_.new_block());
+    code_.move_to(labels_[current_]);
+  }
+
+  std::vector<Value> operands_of(Node step) {
+    std::vector<Value> operands = values_of(step.operands());
+    for (size_t i = 0; loop_ != nullptr && touches_elements(step) && i < operands.size(); ++i) {
+      if (const auto found = steady_[loop_].find(step.operand(i)); found != steady_[loop_].end())
+        operands[i] = found->second;
+    }
+    return operands;
   }
 
   void emit(Node step) {
@@ -161,7 +205,7 @@ class FunctionEmitter {
     if (step.is("return")) return leave(value_of(step.operand(0)));
     if (step.is("call")) return define(step, call(step));
     if (values_.unit().profile) mark(step);
-    define(step, emit_step(values_, step, values_of(step.operands()), block().hot));
+    define(step, emit_step(values_, step, operands_of(step), block().hot));
   }
 
   /// Scalar arithmetic is timed by the line, since reading the clock takes longer than it does.
@@ -230,7 +274,7 @@ class FunctionEmitter {
     if (std::any_of(targets.begin(), targets.end(), [&](size_t target) { return target <= current_; })) poll();
     if (targets.size() == 2 && index.type.dtype() == DType::Bool) {
       const Ssa condition = values_.scalar(index);
-      if (const auto join = join_of_short_branch()) run_both_sides(condition, *join);
+      if (const auto sides = find_short_branch(routine_, block())) run_both_sides(condition, *sides);
       return code_.branch(condition, labels_[targets[1]], labels_[targets[0]]);
     }
     const Ssa position = values_.integer(index);
@@ -245,54 +289,12 @@ class FunctionEmitter {
     code_.jump(values_.failure());
   }
 
-  // LLVM turns a short branch into selects, which cannot be mispredicted, but not once an overflow check leads out of
-  // it. So such a branch first runs both sides without their checks, and is taken only if the chosen side overflows.
-
-  /// Where the two sides of the block's branch meet, if they are short, harmless and have a check.
-  std::optional<size_t> join_of_short_branch() const {
-    std::unordered_set<size_t> joins;
-    size_t steps = 0;
-    bool checks = false;
-    for (const size_t target : block().successors) {
-      const BasicBlock& side = routine_.blocks[target];
-      joins.insert(side.predecessor_count == 1 && side.successors.size() == 1 ? side.successors[0] : target);
-      if (side.predecessor_count != 1) continue;
-      for (const Node step : side.steps) {
-        const bool assigns = step.is("assign") && step.operand(0).type().is_scalar();
-        if (++steps > k_most_speculated_steps || !(assigns || step.is("label_goto") || is_speculable(step))) return {};
-        checks = checks || step.is("check_overflow");
-      }
-    }
-    return block().hot && checks && joins.size() == 1 ? std::optional(*joins.begin()) : std::nullopt;
-  }
-
-  void run_both_sides(Ssa condition, size_t join) {
-    std::array<std::unordered_map<Node, Value>, 2> sides;
-    std::array failed = {code_.boolean(false), code_.boolean(false)};
-    const auto value_in = [&](size_t side, Node node) {
-      return sides[side].contains(node) ? sides[side][node] : value_of(node);
-    };
-    Nodes assigned;
-    for (size_t side = 0; side < 2; ++side) {
-      if (block().successors[side] == join) continue;
-      for (const Node step : routine_.blocks[block().successors[side]].steps) {
-        std::vector<Value> operands;
-        for (const Node operand : step.operands()) operands.push_back(value_in(side, operand));
-        if (step.is("label_goto")) continue;
-        const Node target = step.is("assign") ? step.operand(0) : step;
-        sides[side][target] = step.is("assign") ? operands[1] : speculate_step(step, operands, failed[side]);
-        if (variables_.contains(target) && std::count(assigned.begin(), assigned.end(), target) == 0)
-          assigned.push_back(target);
-      }
-    }
+  void run_both_sides(Ssa condition, const ShortBranch& branch) {
     Block carefully = code_.new_block();
-    code_.require(~(failed[0] | failed[1]), carefully);
-    for (const Node variable : assigned) {
-      const Ssa chosen = select(condition, value_in(1, variable).word, value_in(0, variable).word);
-      if (LLVMIsASelectInst(chosen.raw()) != nullptr) code_.annotate(chosen.raw(), "unpredictable", {});
-      define(variable, {variable.type(), Form::Scalar, chosen});
+    for (const auto& [variable, value] : speculate(branch, condition, [&](Node n) { return value_of(n); }, carefully)) {
+      define(variable, value);
     }
-    jump(join);
+    jump(branch.join);
     code_.move_to(carefully);
   }
 
@@ -308,6 +310,10 @@ class FunctionEmitter {
   std::unordered_map<Node, Variable> variables_;
   std::unordered_map<Node, Value> results_;
   std::unordered_set<Node> read_in_loops_;
+  std::unordered_set<Node> naturals_ = find_naturals(routine_);
+  /// The one that holds the current block, or null.
+  const QuietLoop* loop_ = nullptr;
+  std::unordered_map<const QuietLoop*, std::unordered_map<Node, Value>> steady_;
 };
 
 /// An EntryPoint.

@@ -14,7 +14,10 @@ namespace {
 
 /// The IR arrives vectorized, unrolled and inlined. What is left is to put variables in registers and to tidy up.
 constexpr const char* k_passes =
-    "function(sroa,early-cse,simplifycfg,adce,loop-mssa(loop-rotate,licm),instsimplify,simplifycfg)";
+    "function(sroa,early-cse,simplifycfg,correlated-propagation,adce,loop-mssa(licm),instsimplify,simplifycfg)";
+/// Ranges and invariants take time that grows faster than the function, so long programs go without them.
+constexpr const char* k_linear_passes = "function(sroa,early-cse,adce,simplifycfg)";
+constexpr size_t k_most_steps_for_all_passes = 1200;
 constexpr const char* k_triple = "x86_64-unknown-linux-gnu";
 
 template <auto Dispose>
@@ -51,9 +54,9 @@ Machine host_machine() {
                                          LLVMRelocPIC, LLVMCodeModelSmall));
 }
 
-void optimize(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+void optimize(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* passes) {
   const Owned<LLVMPassBuilderOptionsRef, LLVMDisposePassBuilderOptions> options(LLVMCreatePassBuilderOptions());
-  if (LLVMErrorRef error = LLVMRunPasses(module, k_passes, machine, options.get())) {
+  if (LLVMErrorRef error = LLVMRunPasses(module, passes, machine, options.get())) {
     const Owned<char*, LLVMDisposeErrorMessage> message(LLVMGetErrorMessage(error));
     internal_error(text("LLVM could not optimize: ", message.get()));
   }
@@ -79,7 +82,7 @@ Compilation generate(Module module, const Survey& survey, bool profile) {
   emit_program(unit, survey);
   attempt("accept the generated code",
           [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
-  optimize(code, machine.get());
+  optimize(code, machine.get(), survey.step_count <= k_most_steps_for_all_passes ? k_passes : k_linear_passes);
   module.poll();
   return {assemble(code, machine.get()), std::move(unit.links), unit.code.stack_bytes()};
 }

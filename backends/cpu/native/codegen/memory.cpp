@@ -52,16 +52,11 @@ void Guards::check(Ssa condition) {
   code_.require(condition, exit_);
 }
 
-Ssa Guards::position(Ssa index, Ssa size) {
-  const auto checked = [&](Ssa position) {
-    check(below(position, size));
-    return position;
-  };
-  if (index.known()) return checked(*index.known() < 0 ? index + size : index);
-  return code_.unless(~below(index, size), index, [&] {
-    check(index < 0);
-    return checked(index + size);
-  });
+Ssa Guards::position(Values& values, const Value& index, Ssa size) {
+  const Ssa given = values.integer(index);
+  const Ssa from_start = index.natural ? given : select(given < 0, given + size, given);
+  check(below(from_start, size));
+  return from_start;
 }
 
 // Layouts
@@ -120,7 +115,7 @@ Memory memory_of(Values& values, const Value& tensor) {
   }
   if (rank > 0) memory.likely_unit = memory.strides.back();
   memory.may_change = type.is_mutable();
-  if (type.is_mutable()) memory.owner = tensor.word;
+  if (type.is_mutable()) memory.owner = tensor;
   return memory;
 }
 
@@ -296,7 +291,7 @@ void Views::index(Node view, Memory& memory) {
   const bool gathers = view.is("gather");
   if (gathers && view.operand(1).type().rank() != 0) throw NotInline();
   const size_t axis = known_axis(view.operand(gathers ? 2 : 1).type(), memory.dims.size());
-  const Ssa position = guards_.position(values_.integer(value_of_(view.operand(gathers ? 1 : 2))), memory.dims[axis]);
+  const Ssa position = guards_.position(values_, value_of_(view.operand(gathers ? 1 : 2)), memory.dims[axis]);
   memory.data = code_.element(memory.data, memory.dtype, position * memory.strides[axis]);
   memory.dims.erase(memory.dims.begin() + static_cast<std::ptrdiff_t>(axis));
   memory.strides.erase(memory.strides.begin() + static_cast<std::ptrdiff_t>(axis));

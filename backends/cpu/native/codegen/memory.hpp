@@ -18,7 +18,7 @@ class Guards {
   /// Otherwise the step fails.
   void check(Ssa condition);
   /// An index that may count from the end, checked against a size.
-  Ssa position(Ssa index, Ssa size);
+  Ssa position(Values& values, const Value& index, Ssa size);
 
   /// Where a guard that does not hold leads; null if there is no guard.
   Block exit() const { return exit_; }
@@ -42,7 +42,7 @@ struct Memory {
   /// The elements are a mutable tensor's.
   bool may_change = false;
   /// The tensor object through which it may be written, or none.
-  Ssa owner;
+  std::optional<Value> owner;
 };
 
 Ssas fixed_dims(Code& code, Type tensor);

@@ -23,12 +23,12 @@ constexpr int64_t k_shortest_paired_sweep = 64;
 constexpr int64_t k_row_share = 256;
 constexpr size_t k_no_sweep = ~size_t{0};
 
-Formula formula_of(const Nest& nest, const Term& term) {
+Formula formula_in(const Nest& nest, const Term& term) {
   return {term.operation, nest.terms[term.operands.back()].dtype, term.dtype, true};
 }
 
-int64_t cost_of(const Nest& nest, const Term& term) {
-  return term.kind == Term::Kind::Apply ? cost_of(formula_of(nest, term)) : (term.kind == Term::Kind::Scalar ? 0 : 1);
+int64_t cost_in(const Nest& nest, const Term& term) {
+  return term.kind == Term::Kind::Apply ? cost_of(formula_in(nest, term)) : (term.kind == Term::Kind::Scalar ? 0 : 1);
 }
 
 Ssa combine(std::string_view operation, DType dtype, Ssa a, Ssa b) {
@@ -51,7 +51,7 @@ class NestEmitter {
  public:
   NestEmitter(Code& code, const Nest& nest) : code_(code), nest_(nest), states_(nest.terms.size()) {
     int64_t cost = 1;
-    for (const Term& term : nest.terms) cost += cost_of(nest, term);
+    for (const Term& term : nest.terms) cost += cost_in(nest, term);
     unrolled_ = std::max<int64_t>(k_unrolled_cost / cost, 1);
     plan_sweeps();
   }
@@ -101,7 +101,7 @@ class NestEmitter {
     for (size_t i = 0; i < states_.size(); ++i) {
       const Term& term = nest_.terms[i];
       if (!term.varies || states_[i].sweep == k_no_sweep) continue;
-      costs[i] = cost_of(nest_, term);
+      costs[i] = cost_in(nest_, term);
       for (const size_t operand : term.operands) costs[i] = std::min(costs[i] + costs[operand], k_cost_worth_keeping);
       if (costs[i] < k_cost_worth_keeping || last_use[i] == states_[i].sweep) continue;
       const int64_t count = length_of(states_[i].sweep).known().value_or(0);
@@ -176,7 +176,7 @@ class NestEmitter {
     if (term.varies) return {};
     Ssas operands;
     for (const size_t operand : term.operands) operands.push_back(states_[operand].value);
-    return compute(formula_of(nest_, term), operands);
+    return compute(formula_in(nest_, term), operands);
   }
 
   Ssa evaluate(size_t index, size_t sweep, Ssa position, unsigned lanes) {
@@ -205,7 +205,7 @@ class NestEmitter {
     if (kept && step.sweep != state.sweep) return value = code_.load_elements(term.dtype, kept, step.lanes);
     Ssas operands;
     for (const size_t operand : term.operands) operands.push_back(evaluate(operand, step));
-    value = compute(formula_of(nest_, term), operands);
+    value = compute(formula_in(nest_, term), operands);
     if (kept) code_.store_elements(value, kept);
     return value;
   }
@@ -311,7 +311,7 @@ size_t Nest::position(DType dtype) { return add_term(*this, {Term::Kind::Positio
 size_t Nest::apply(std::string_view operation, DType dtype, std::vector<size_t> operands) {
   const bool varies = std::any_of(operands.begin(), operands.end(), [&](size_t i) { return terms[i].varies; });
   Term term{Term::Kind::Apply, dtype, varies, operation, std::move(operands)};
-  if (!is_computable(formula_of(*this, term))) throw NotInline();
+  if (!is_computable(formula_in(*this, term))) throw NotInline();
   return add_term(*this, std::move(term));
 }
 
@@ -344,7 +344,7 @@ void emit_nest(Values& values, Nest nest) {
   Ssa row = nest.length;
   bool reduces = false;
   for (const Term& term : nest.terms) {
-    cost += cost_of(nest, term);
+    cost += cost_in(nest, term);
     reduces = reduces || term.kind == Term::Kind::Reduce;
     if (term.kind == Term::Kind::Reduce && !row) row = term.number;
   }

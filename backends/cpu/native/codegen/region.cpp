@@ -55,6 +55,7 @@ class Region {
       return {root_.type()};
     }
     if (root_.type().is_mutable()) throw NotInline();
+    if (root_.op().has(GRAFT_OP_WRITES)) begin_write();
     for (const Node member : members_) expression_.add_member(member);
     if (root_.is("read_element")) return read_element();
     if (root_.is("write_element")) return write_element();
@@ -231,8 +232,8 @@ class Region {
     Ssa offset = code_.integer(0);
     if (root_.operands().size() != first_index + memory.dims.size()) throw NotInline();
     for (size_t axis = 0; axis < memory.dims.size(); ++axis) {
-      const Ssa index = values_.integer(input(root_.operand(first_index + axis)));
-      offset = offset + guards_.position(index, memory.dims[axis]) * memory.strides[axis];
+      const Value index = input(root_.operand(first_index + axis));
+      offset = offset + guards_.position(values_, index, memory.dims[axis]) * memory.strides[axis];
     }
     return code_.element(memory.data, memory.dtype, offset);
   }
@@ -242,14 +243,19 @@ class Region {
     return {root_.type(), Form::Scalar, code_.load_elements(memory.dtype, element_address(memory, 1))};
   }
 
-  /// A snapshot has to be moved away first, and a read-only tensor refuses. Both are left to the kernel.
+  /// It may move the elements of an input, so it comes before any address is taken.
+  void begin_write() {
+    Node base = root_.operand(0);
+    while (!base.is_constant() && !inputs_.contains(base)) base = base.operand(0);
+    if (!base.type().is_mutable()) throw NotInline();
+    values_.begin_write(input(base));
+  }
+
   const Memory& writable_target() {
     const Memory& target = expression_.memory(root_.operand(0));
     if (!target.owner || root_.operand(1).type().dtype() != target.dtype) throw NotInline();
-    const Ssa buffer = code_.load(code_.pointer(), target.owner, offsetof(GraftTensor, buffer));
-    const Ssa flags = code_.load(code_.bits(16), target.owner, offsetof(GraftTensor, flags));
-    guards_.assume(equal(code_.load(code_.word(), buffer, offsetof(GraftBuffer, snapshot)), 0));
-    guards_.assume(equal(flags & int{GRAFT_TENSOR_READ_ONLY}, 0));
+
+    guards_.check(values_.is_writable(*target.owner));
     return target;
   }
 
@@ -363,6 +369,13 @@ bool pays_inline(Node step, bool hot) {
   return !(step.is("reduce") || step.is("arg_reduce")) || count_or_huge(first) <= k_most_inline_elements;
 }
 
+Value launch_region(Values& values, Node step, const std::vector<Value>& operands) {
+  // A small result must not be a snapshot, which a QuietLoop would not notice.
+  const Value launched = values.launch(step, operands);
+  const bool is_view = step.is("fused") || step.is("load");
+  return is_view && is_small(step.type()) ? values.convert(launched, step.type()) : launched;
+}
+
 Value emit_region(Values& values, Node step, const std::vector<Value>& operands) {
   Code& code = values.code();
   Guards guards(code);
@@ -374,7 +387,7 @@ Value emit_region(Values& values, Node step, const std::vector<Value>& operands)
       code.jump(guards.exit());
       code.move_to(guards.exit());
     }
-    return values.launch(step, operands);
+    return launch_region(values, step, operands);
   }
   if (guards.exit() == nullptr) return result;
   if (!guards.exit_fails()) return join_with_kernel(values, guards.exit(), step, operands, result);

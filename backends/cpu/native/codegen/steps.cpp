@@ -4,7 +4,6 @@
 #include <graft/lattice.hpp>
 #include <graft/shape.hpp>
 
-#include "arithmetic.hpp"
 #include "memory.hpp"
 #include "region.hpp"
 
@@ -12,18 +11,6 @@ namespace graft::native {
 namespace {
 
 constexpr size_t k_longest_choice = 16;
-
-Formula formula_of(Node step) { return {step.op().name(), step.operands().back().type().dtype(), step.type().dtype()}; }
-
-bool is_scalar_arithmetic(Node step) {
-  return step.op().has(GRAFT_OP_ELEMENTWISE) && step.type().is_scalar() && is_computable(formula_of(step));
-}
-
-Value compute_scalar(Node step, const std::vector<Value>& operands) {
-  Ssas scalars;
-  for (const Value& operand : operands) scalars.push_back(operand.word);
-  return {step.type(), Form::Scalar, compute(formula_of(step), scalars)};
-}
 
 /// A rule returns nothing, before it has had any effect, to leave the step to its kernel.
 class StepEmitter {
@@ -188,7 +175,7 @@ class StepEmitter {
   }
 
   Ssa length() { return code_.load(code_.word(), operands_[0].word, offsetof(GraftItems, count)); }
-  Ssa position(Ssa size) { return guards_.position(values_.integer(operands_[1]), size); }
+  Ssa position(Ssa size) { return guards_.position(values_, operands_[1], size); }
   Ssa is_filled(Ssa address) { return differ(code_.load(code_.bits(32), address), int{GRAFT_KIND_NEVER}); }
 
   Ssa address_of_item(Ssa index) {
@@ -253,6 +240,23 @@ constexpr std::pair<std::string_view, StepEmitter::Result (StepEmitter::*)()> k_
 
 }  // namespace
 
+Formula formula_of(Node step) { return {step.op().name(), step.operands().back().type().dtype(), step.type().dtype()}; }
+
+bool is_scalar_arithmetic(Node step) {
+  return step.op().has(GRAFT_OP_ELEMENTWISE) && step.type().is_scalar() && is_computable(formula_of(step));
+}
+
+Value compute_scalar(Node step, const std::vector<Value>& operands) {
+  Ssas scalars;
+  Formula formula = formula_of(step);
+  for (const Value& operand : operands) scalars.push_back(operand.word);
+  // An unsigned loop test is the very bounds check that follows it, and unsigned division needs no correction.
+  const bool is_natural =
+      std::all_of(operands.begin(), operands.end(), [](const Value& value) { return value.natural; });
+  if (is_natural && !step.is("cast")) formula.operand = DType::U64;
+  return {step.type(), Form::Scalar, compute(formula, scalars)};
+}
+
 Value emit_step(Values& values, Node step, const std::vector<Value>& operands, bool hot) {
   if (is_scalar_arithmetic(step)) return compute_scalar(step, operands);
   for (const auto& [name, rule] : k_rules) {
@@ -262,23 +266,12 @@ Value emit_step(Values& values, Node step, const std::vector<Value>& operands, b
     emitter.finish();
     if (result) return *result;
   }
-  return pays_inline(step, hot) ? emit_region(values, step, operands) : values.launch(step, operands);
-}
-
-bool is_speculable(Node step) {
-  if (step.is("check_overflow")) {
-    return step.operand(0).type().is_scalar() && step.operand(1).type().is_scalar() &&
-           step.attr("operation").string("add") != "power";
+  size_t& budget = values.unit().fused_nodes_left;
+  if (step.is("fused") && !step.type().is_scalar()) {
+    if (budget == 0) return launch_region(values, step, operands);
+    --budget;
   }
-  if (!is_scalar_arithmetic(step)) return false;
-  const bool divides = step.is("floor_divide") || step.is("remainder");
-  return cost_of(formula_of(step)) == 1 || (divides && step.operand(1).type().integer());
-}
-
-Value speculate_step(Node step, const std::vector<Value>& operands, Ssa& failed) {
-  if (!step.is("check_overflow")) return compute_scalar(step, operands);
-  failed = failed | overflows(step.attr("operation").string("add"), operands[0].word, operands[1].word);
-  return operands[0];
+  return pays_inline(step, hot) ? emit_region(values, step, operands) : values.launch(step, operands);
 }
 
 }  // namespace graft::native

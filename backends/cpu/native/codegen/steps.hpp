@@ -1,6 +1,7 @@
 // The steps that neither jump nor call.
 #pragma once
 
+#include "arithmetic.hpp"
 #include "values.hpp"
 
 namespace graft::native {
@@ -8,10 +9,9 @@ namespace graft::native {
 /// Borrows the operands. `hot` says whether it may run many times.
 Value emit_step(Values& values, Node step, const std::vector<Value>& operands, bool hot);
 
-/// Whether a step on scalars is so cheap and harmless that it may run where its result is not wanted.
-bool is_speculable(Node step);
-
-/// Emits such a step. Where it would fail, it sets `failed` instead.
-Value speculate_step(Node step, const std::vector<Value>& operands, Ssa& failed);
+/// Whether it is an elementwise operation on scalars that has a formula.
+bool is_scalar_arithmetic(Node step);
+Formula formula_of(Node step);
+Value compute_scalar(Node step, const std::vector<Value>& operands);
 
 }  // namespace graft::native

@@ -28,6 +28,11 @@ Form boxed_form(Type type) {
   return is_counted(type) ? Form::Object : Form::Nothing;
 }
 
+bool looks_like(Type a, Type b) {
+  return tag_of(a) == tag_of(b) && a.rank() == b.rank() &&
+         (!a.is(Kind::Tuple) || a.children().size() == b.children().size());
+}
+
 size_t header_size(Type tensor) { return (tensor.is_mutable() ? 1 : 2) + 2 * tensor.rank(); }
 
 Ssa scalar_constant(Code& code, Type type) {
@@ -125,6 +130,15 @@ Value Values::read(Ssa address, Type type) {
 }
 
 Value Values::narrow(const Value& value, Type type) {
+  const bool is_definite = boxed_form(type) != Form::Tagged && value.form != Form::Tagged;
+  if (value.type.is(Kind::Never) || (is_definite && !looks_like(value.type, type))) {
+    // No such value arrives: it is, say, an item of a list that is always empty.
+    Value placeholder = blank(type);
+    for_each_part(code_, placeholder, [&](Ssa& part, LLVMTypeRef part_type, std::optional<size_t> size) {
+      part = size ? code_.stack_memory(*size) : code_.zero(part_type);
+    });
+    return placeholder;
+  }
   if (value.form != Form::Tagged) return value;
   Value narrowed{type, boxed_form(type), value.word, value.tag};
   if (narrowed.form == Form::Scalar) narrowed.word = scalar_from_payload(value.word, type.dtype());
@@ -178,9 +192,22 @@ Ssas Values::read_header(const Value& tensor) {
 }
 
 Ssa Values::first_element(const Value& tensor, const Ssas& header) {
+  if (tensor.first_element) return tensor.first_element;
   if (tensor.type.is_mutable()) return header[0];
   return code_.element(code_.load(code_.pointer(), header[0], offsetof(GraftBuffer, data)), tensor.type.dtype(),
                        header[1]);
+}
+
+Ssa Values::is_writable(const Value& tensor) {
+  if (tensor.writable) return tensor.writable;
+  return equal(code_.load(code_.bits(16), tensor.word, offsetof(GraftTensor, flags)), int{GRAFT_TENSOR_MUTABLE});
+}
+
+void Values::begin_write(const Value& tensor) {
+  if (tensor.writable) return;
+  const Ssa buffer = code_.load(code_.pointer(), tensor.word, offsetof(GraftTensor, buffer));
+  code_.when(differ(code_.load(code_.word(), buffer, offsetof(GraftBuffer, snapshot)), 0), Odds::Unlikely,
+             [&] { checked_support("graft_begin_write", code_.bits(32), {tensor.word}); });
 }
 
 // Reference counts
@@ -269,13 +296,6 @@ void Values::unbox(const Value& value, Ssa address) {
 
 Value Values::convert(const Value& value, Type type) {
   Value result = blank(type);
-  if (value.type.is(Kind::Never)) {
-    // No such value arrives: it is, say, an item of a list that is always empty.
-    for_each_part(code_, result, [&](Ssa& part, LLVMTypeRef part_type, std::optional<size_t> size) {
-      part = size ? code_.stack_memory(*size) : code_.zero(part_type);
-    });
-    return result;
-  }
   Value source = narrow(value, type);
   switch (result.form) {
     case Form::Nothing: return result;
@@ -326,7 +346,7 @@ void Values::describe(const Value& value, std::vector<int32_t>& recipe, Ssas& wo
 Ssa Values::pass(const Ssas& words) {
   if (!words_ || words.size() > word_count_) {
     word_count_ = 2 * words.size() + 8;
-    words_ = code_.stack_memory(word_count_ * sizeof(int64_t));
+    words_ = code_.stack_memory(word_count_ * sizeof(int64_t), false);
   }
   for (size_t i = 0; i < words.size(); ++i) code_.store(words[i], words_, i * sizeof(int64_t));
   return words_;

@@ -27,6 +27,11 @@ struct Value {
   std::vector<Value> items;
   /// The fields of a tensor object, where they were read ahead of a loop; see read_header.
   Ssas header;
+  /// Inside a QuietLoop: the address of the first element, and for a tensor that is written, whether it may be.
+  Ssa first_element;
+  Ssa writable;
+  /// An integer that is not negative.
+  bool natural = false;
   /// The node, if it is a constant.
   Node constant;
   /// The elements are a variable's, so the next assignment changes them.
@@ -50,6 +55,8 @@ int64_t tag_of(Type type);
 struct Unit {
   Code code;
   bool profile = false;
+  /// A fused node takes milliseconds to compile, so those past this many launch their kernel.
+  size_t fused_nodes_left = 200;
   Nodes links;
   std::unordered_map<Node, size_t> link_positions;
   std::unordered_map<Attr, size_t> global_positions;
@@ -88,6 +95,11 @@ class Values {
   /// dimensions, then the strides.
   Ssas read_header(const Value& tensor);
   Ssa first_element(const Value& tensor, const Ssas& header);
+
+  /// Whether a mutable tensor is not read-only.
+  Ssa is_writable(const Value& tensor);
+  /// Moves a snapshot of a writable tensor away, which the program cannot notice.
+  void begin_write(const Value& tensor);
 
   Value share(const Value& value);
   void release(const Value& value);

@@ -1,5 +1,5 @@
-// Inline exp, log and tanh. The methods are those of compute/simd/math-inl.hpp, so that a loop rounds alike whether
-// or not it was fused.
+// Inline transcendental functions. The methods for exp, log and tanh are those of compute/simd/math-inl.hpp, so that a
+// loop rounds alike whether or not it was fused.
 #include <limits>
 #include <numbers>
 
@@ -79,6 +79,27 @@ Ssa vector_tanh(Ssa x) {
   const Ssa power = power_of_two(reduced.exponent, x);
   const Ssa grown = multiply_add(reduced.excess, power, power - 1);
   return intrinsic("llvm.copysign", {grown / (grown + 2), x});
+}
+
+Ssa vector_sin(Ssa x, int quarter_turns) {
+  // pi / 2 in three parts, of which two have exact products with the number of quarter turns.
+  constexpr std::array k_quarter_turn = {0x1.921fb544p+0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};
+  const DType dtype = &format_of(x) == &k_single ? DType::F32 : DType::F64;
+  Ssa rest = cast(x, dtype, DType::F64);
+  const Ssa shifted = multiply_add(rest, 2 / std::numbers::pi, k_double.rounder);
+  const Ssa turns = shifted - k_double.rounder;
+  for (const double part : k_quarter_turn) rest = multiply_add(turns, -part, rest);
+  rest = cast(rest, DType::F64, dtype);
+  std::vector<double> sine{1};
+  std::vector<double> cosine{1};
+  for (int power = 2; power <= (dtype == DType::F32 ? 10 : 16); power += 2) {
+    cosine.push_back(-sine.back() / power);
+    sine.push_back(cosine.back() / (power + 1));
+  }
+  const Ssa quadrant = cast(bits_of(shifted), DType::I64, format_of(x).integer) + quarter_turns;
+  const Ssa square = rest * rest;
+  const Ssa size = select(equal(quadrant & 1, 0), rest * polynomial(square, sine), polynomial(square, cosine));
+  return select(equal(quadrant & 2, 0), size, -size);
 }
 
 Ssa vector_log(Ssa x) {

@@ -1,0 +1,29 @@
+// What is known about one label stream ahead of generating its code. Finding this here costs far less compile time
+// than the passes of LLVM that would find a part of it.
+#pragma once
+
+#include <unordered_set>
+
+#include "../survey.hpp"
+
+namespace graft::native {
+
+/// The integer scalars that are never negative, such as most loop counters.
+std::unordered_set<Node> find_naturals(const Routine& routine);
+
+/// An innermost loop that takes no snapshot. Once the arrays that it writes have none, no elements move while it runs.
+struct QuietLoop {
+  /// The first is the header.
+  std::vector<size_t> blocks;
+  /// The tensors that are the same on every turn and whose elements stay in place.
+  Nodes steady;
+  /// Those of them that it may write.
+  std::unordered_set<Node> written;
+};
+
+std::vector<QuietLoop> find_quiet_loops(const Routine& routine);
+
+/// Whether the step works on its operands' elements in place, with little else to do.
+bool touches_elements(Node step);
+
+}  // namespace graft::native

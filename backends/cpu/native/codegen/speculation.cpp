@@ -1,0 +1,127 @@
+// One test that the inputs are of a moderate size usually stands for all the checks of both sides.
+#include "speculation.hpp"
+
+#include <bit>
+
+#include "steps.hpp"
+
+namespace graft::native {
+namespace {
+
+constexpr size_t k_most_speculated_steps = 20;
+
+bool is_speculable(Node step) {
+  if (step.is("assign")) return step.operand(0).is("slot") && step.operand(0).type().is_scalar();
+  if (step.is("check_overflow")) {
+    return step.operand(0).type().is_scalar() && step.operand(1).type().is_scalar() &&
+           step.attr("operation").string("add") != "power";
+  }
+  if (!is_scalar_arithmetic(step)) return false;
+  const bool divides = step.is("floor_divide") || step.is("remainder");
+  return cost_of(formula_of(step)) == 1 || (divides && step.operand(1).type().integer());
+}
+
+/// The inputs that must be at most 2^`input_bits` in magnitude for no check to fail; nothing if that does not suffice.
+std::optional<Nodes> inputs_to_bound(const ShortBranch& branch, int input_bits) {
+  constexpr int k_any = 63;
+  Nodes inputs;
+  for (const Nodes& side : branch.sides) {
+    std::unordered_map<Node, int> bits;
+    const auto bits_of = [&](Node node) {
+      if (const auto known = node.type().integer()) {
+        return static_cast<int>(std::bit_width(static_cast<uint64_t>(*known < 0 ? ~*known : *known)));
+      }
+      if (bits.contains(node)) return bits.at(node);
+      if (std::count(inputs.begin(), inputs.end(), node) == 0) inputs.push_back(node);
+      return input_bits;
+    };
+    for (size_t i = 0; i < side.size(); ++i) {
+      const Node step = side[i];
+      const bool checks = step.is("check_overflow");
+      const std::string_view operation = checks ? step.attr("operation").string("add") : step.op().name();
+      const bool adds = operation == "add" || operation == "subtract";
+      const bool is_checked = checks || (i > 0 && side[i - 1] == step.operand(0) && side[i - 1].is("check_overflow"));
+      int result = k_any;
+      if (is_checked && (adds || operation == "multiply")) {
+        const int a = bits_of(step.operand(0));
+        const int b = bits_of(step.operand(1));
+        result = std::min(adds ? std::max(a, b) + 1 : a + b, k_any);
+      }
+      if (checks && result == k_any) return std::nullopt;
+      bits[step.is("assign") ? step.operand(0) : step] = checks ? bits_of(step.operand(0)) : result;
+    }
+  }
+  return inputs;
+}
+
+/// Returns whether its test covers all the checks.
+bool bound_inputs(const ShortBranch& branch, const std::function<Value(Node)>& value_of, Block on_overflow) {
+  for (const int bits : {52, 30}) {
+    const std::optional<Nodes> inputs = inputs_to_bound(branch, bits);
+    if (!inputs) continue;
+    for (const Node input : *inputs) {
+      const Ssa value = value_of(input).word;
+      value.code().require(below(value + (int64_t{1} << bits), int64_t{2} << bits), on_overflow);
+    }
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<ShortBranch> find_short_branch(const Routine& routine, const BasicBlock& block) {
+  ShortBranch branch;
+  std::array<size_t, 2> joins{};
+  bool checks = false;
+  for (size_t i = 0; i < 2; ++i) {
+    const BasicBlock& side = routine.blocks[joins[i] = block.successors[i]];
+    if (side.predecessor_count != 1) continue;
+    if (side.successors.size() != 1 || side.steps.size() > k_most_speculated_steps / 2) return std::nullopt;
+    joins[i] = side.successors[0];
+    for (const Node step : side.steps) {
+      if (step.is("label_goto")) continue;
+      if (!is_speculable(step)) return std::nullopt;
+      checks = checks || step.is("check_overflow");
+      branch.sides[i].push_back(step);
+    }
+  }
+  branch.join = joins[0];
+  return block.hot && checks && joins[0] == joins[1] ? std::optional(branch) : std::nullopt;
+}
+
+std::vector<std::pair<Node, Value>> speculate(const ShortBranch& branch, Ssa condition,
+                                              const std::function<Value(Node)>& value_of, Block on_overflow) {
+  Code& code = condition.code();
+  const bool bounded = bound_inputs(branch, value_of, on_overflow);
+  std::array<std::unordered_map<Node, Value>, 2> results;
+  const auto value_in = [&](size_t side, Node node) {
+    return results[side].contains(node) ? results[side].at(node) : value_of(node);
+  };
+  Nodes slots;
+  for (size_t side = 0; side < 2; ++side) {
+    for (const Node step : branch.sides[side]) {
+      std::vector<Value> operands;
+      for (const Node operand : step.operands()) operands.push_back(value_in(side, operand));
+      if (step.is("assign")) {
+        results[side][step.operand(0)] = operands[1];
+        if (std::count(slots.begin(), slots.end(), step.operand(0)) == 0) slots.push_back(step.operand(0));
+      } else if (step.is("check_overflow")) {
+        results[side][step] = operands[0];
+        const std::string_view operation = step.attr("operation").string("add");
+        if (!bounded) code.require(~overflows(operation, operands[0].word, operands[1].word), on_overflow);
+      } else {
+        results[side][step] = compute_scalar(step, operands);
+      }
+    }
+  }
+  std::vector<std::pair<Node, Value>> assigned;
+  for (const Node slot : slots) {
+    const Ssa chosen = select(condition, value_in(1, slot).word, value_in(0, slot).word);
+    if (LLVMIsASelectInst(chosen.raw()) != nullptr) code.annotate(chosen.raw(), "unpredictable", {});
+    assigned.emplace_back(slot, Value{slot.type(), Form::Scalar, chosen});
+  }
+  return assigned;
+}
+
+}  // namespace graft::native

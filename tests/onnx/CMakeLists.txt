@@ -6,3 +6,5 @@ add_test(NAME onnx_importer
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/importer_test.py $<TARGET_FILE:graft_cli>)
 add_test(NAME onnx_operation_table
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/operation_table.py $<TARGET_FILE:graft_cli>)
+add_test(NAME onnx_fusion
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/fusion_test.py $<TARGET_FILE:graft_cli>)

@@ -231,6 +231,18 @@ void multiply_in_place(const Product<T>& product, int threads) {
   multiply_copying(rest, 1);
 }
 
+/// Against a wide B, each element of A is used so often that giving it contiguous rows first pays.
+template <typename T>
+void multiply_straightened(Product<T> product, int threads) {
+  const Scratch<T> a(product.rows * product.depth);
+  const std::array<Index, 2> source{product.a.row_stride, product.a.column_stride};
+  const std::array<Index, 2> target{product.depth, 1};
+  copy_strided(std::array{product.rows, product.depth}, sizeof(T), {product.a.data, source.data()},
+               {a.data(), target.data()}, threads);
+  product.a = {a.data(), product.depth};
+  multiply(product, threads);
+}
+
 /// A transposed matrix times a vector is that vector times the matrix, whose rows can then be read in place.
 template <typename T>
 void multiply_turned(const Product<T>& p, int threads) {
@@ -314,13 +326,17 @@ template <typename T>
 void multiply(const Product<T>& product, int threads) {
   if (finish_if_empty(product)) return;
   threads = threads_for(threads, work_of(product), k_products_per_thread);
+  const Index width = simd::product_routines<T>().panel_width;
+  if (product.a.column_stride != 1 && product.columns >= 12 * width &&
+      product.rows * product.depth <= k_most_shared_elements) {
+    return multiply_straightened(product, threads);
+  }
   if (product.packed_b != nullptr) return multiply_packed(product, threads);
   if (product.depth * product.columns <= k_most_tiny_elements && product.columns <= k_most_dot_columns)
     return multiply_tiny(product, threads);
   if (try_multiply_dots(product, threads)) return;
   if (product.columns == 1 && product.c_row_stride == 1 && product.a.row_stride == 1)
     return multiply_turned(product, threads);
-  const Index width = simd::product_routines<T>().panel_width;
   const bool compact = product.b.row_stride <= 2 * width && product.depth <= k_greatest_depth;
   const bool in_place = product.b.column_stride == 1 && (product.rows <= 2 * k_tile_rows || compact);
   in_place ? multiply_in_place(product, threads) : multiply_copying(product, threads);

@@ -192,12 +192,11 @@ constexpr std::array<TileFunction<T>, k_tile_rows> k_tiles = {
 template <typename T>
 TileFunction<T> tile_function(const Block<T>& block, Index rows, Index columns) {
   const bool narrow = columns <= k_lanes<T>;
-  // Networks run in float; further copies for double would not repay their build time.
   if constexpr (std::is_same_v<T, float>) {
     if (block.b_row_offsets) return k_tiles<T, 2, Access::indirect>[rows - 1];
-    const bool packed = block.a.column_stride == 1 && block.b_row_stride == k_panel_width<T>;
-    if (packed && !narrow) return k_tiles<T, 2, Access::packed>[rows - 1];
   }
+  const bool packed = block.a.column_stride == 1 && block.b_row_stride == k_panel_width<T>;
+  if (packed && !narrow) return k_tiles<T, 2, Access::packed>[rows - 1];
   return narrow ? k_tiles<T, 1, Access::strided>[rows - 1] : k_tiles<T, 2, Access::strided>[rows - 1];
 }
 

@@ -1,0 +1,110 @@
+"""What cpu-fuse makes of small networks, and that its kernels and its expansions give the reference's result.
+
+Usage: fusion_test.py GRAFT [unittest's arguments]
+"""
+
+import math
+import random
+import re
+import subprocess
+import sys
+import unittest
+from typing import Any
+
+sys.dont_write_bytecode = True
+import importer_test
+from models import Graph, flatten, graph, model, node, shape_of
+
+OPSET = 17
+
+
+def values(*shape: int, low: float = -1) -> Any:
+    dice = random.Random(repr((shape, low)))
+    return importer_test.nested([dice.uniform(low, 1) for _ in range(math.prod(shape))], shape)
+
+
+def batch_norm(channels: int) -> dict[str, Any]:
+    lows = {"gain": -1, "shift": -2, "mean": -3, "variance": 0.5}
+    return {name: values(channels, low=low) for name, low in lows.items()}
+
+
+class Fusion(importer_test.ModelTest):
+    def becomes(self, main: Graph, operations: str, *cases: dict[str, Any]) -> None:
+        source = model(main, OPSET)
+        fused = self.graft("opt", source, {}, "--stop-after", "cpu-fuse")
+        self.assertEqual(re.findall(r"%\d+ = ([\w.]+)", fused.stdout), [*operations.split(), "tuple"], fused.stderr)
+        for inputs in cases:
+            expected = self.results(source, inputs, "--pipeline", "reference")
+            for actual in self.results(source, inputs), self.expanded(fused.stdout, list(inputs)):
+                self.assertEqual([*map(shape_of, actual)], [*map(shape_of, expected)])
+                errors = (abs(a - b) for a, b in zip(flatten(actual), flatten(expected), strict=True))
+                self.assertTrue(all(error < 1e-3 for error in errors))
+
+    def expanded(self, text: str, inputs: list[str]) -> list[Any]:
+        """Runs fused IR, on the inputs of the last run, with no backend but the reference."""
+        program, pipeline, out = (self.scratch / name for name in ("fused.gir", "plain.yaml", "expanded"))
+        program.write_text(text)
+        pipeline.write_text("version: 1\nextends: cpu\nbackends: [reference]\n")
+        flags = [f"--input={name}={self.scratch}/{index}.pb" for index, name in enumerate(inputs)]
+        command = [importer_test.GRAFT, "run", program, "--pipeline", pipeline, "--output-dir", out]
+        subprocess.run([*map(str, command), *flags], check=True, timeout=120)
+        return [importer_test.read_npy(path) for path in sorted(out.iterdir())]
+
+    def test_residual_block_whose_residual_may_broadcast(self) -> None:
+        nodes = [
+            node("a = LeakyRelu(x)", alpha=0.1),
+            node("c = Conv(a, w, b)", pads=[1, 1, 1, 1]),
+            "n = BatchNormalization(c, gain, shift, mean, variance)",
+            "s = Add(skip, n)",
+            "y = Clip(s, low, high)",
+        ]
+        weights = {"w": values(16, 16, 3, 3), "b": values(16), "low": 0.0, "high": 6.0, **batch_norm(16)}
+        main = graph("x:f32[1,16,h,v] skip:f32[n,16,p,q]", nodes, "y", **weights)
+        skips = (values(1, 16, 13, 14), values(1, 16, 1, 14), values(2, 16, 13, 14))
+        self.becomes(main, "cpu.conv", *({"x": values(1, 16, 13, 14), "skip": skip} for skip in skips))
+        self.ends(importer_test.FAILED, model(main, OPSET), "broadcast", x=skips[0], skip=values(1, 16, 2, 14))
+
+    def test_transposed_convolution_with_hard_swish(self) -> None:
+        nodes = [node("c = ConvTranspose(x, w)", strides=[2]), "m = Mul(c, k)", "y = HardSwish(m)"]
+        main = graph("x:f32[2,3,n]", nodes, "y", w=values(3, 5, 4), k=values(5, 1))
+        self.becomes(main, "cpu.conv", {"x": values(2, 3, 9)})
+
+    def test_batch_norm_after_an_activation_stands_alone(self) -> None:
+        nodes = [
+            "c = Conv(x, w)",
+            "r = Relu(c)",
+            "n = BatchNormalization(r, gain, shift, mean, variance)",
+            "y = Tanh(n)",
+        ]
+        main = graph("x:f32[2,3,5,5]", nodes, "y", w=values(4, 3, 1, 1), **batch_norm(4))
+        self.becomes(main, "cpu.conv cpu.affine", {"x": values(2, 3, 5, 5)})
+
+    def test_attention_whose_mask_may_enlarge_the_scores(self) -> None:
+        nodes = [
+            "p = MatMul(q, k)",
+            "d = Div(p, root)",
+            "s = Add(d, mask)",
+            "w = Softmax(s)",
+            "h = MatMul(w, v)",
+            node("y = Transpose(h)", perm=[0, 2, 1, 3]),
+        ]
+        main = graph("q:f32[2,3,m,4] mask:f32[i,j]", nodes, "y", k=values(2, 1, 4, 9), v=values(2, 3, 9, 5), root=2.0)
+        sizes = ((7, 7, 9), (7, 1, 9), (7, 7, 1), (1, 6, 9))
+        self.becomes(main, "cpu.attention", *({"q": values(2, 3, m, 4), "mask": values(i, j)} for m, i, j in sizes))
+
+    def test_gelu_after_a_product_and_alone(self) -> None:
+        gelu = ["d = Div(s, root)", "e = Erf(d)", "o = Add(e, one)", "m = Mul(s, o)", "y = Mul(m, half)"]
+        constants = {"root": math.sqrt(2), "one": 1.0, "half": 0.5}
+        main = graph("x:f32[n,8]", ["s = MatMul(x, w)", *gelu], "y", w=values(8, 21), **constants)
+        self.becomes(main, "cpu.matmul", {"x": values(7, 8)})
+        self.becomes(graph("s:f32[n]", gelu, "y", **constants), "cpu.activate", {"s": values(19)})
+
+    def test_a_formula_that_is_almost_gelu_stays(self) -> None:
+        nodes = ["d = Div(x, root)", "e = Erf(d)", "o = Add(e, one)", "m = Mul(x, o)", "y = Mul(m, half)"]
+        main = graph("x:f32[n]", nodes, "y", root=1.414, one=1.0, half=0.5)
+        self.becomes(main, "divide erf add multiply multiply")
+
+
+if __name__ == "__main__":
+    importer_test.GRAFT = sys.argv.pop(1)
+    unittest.main()

@@ -141,6 +141,9 @@ Node expand_float(const Emitter& emit, const Nodes& operands) {
 
 Node expand_index(const Emitter& emit, const Nodes& operands) { return emit.to_index(operands[0]); }
 
+/// Being generic, it has its unions split. So the callee's tests of ranks and element types fold.
+Node expand_call(const Emitter& emit, const Nodes& operands) { return emit.untyped("call", operands); }
+
 }  // namespace
 
 void add_operators(const Plugin& plugin) {
@@ -158,6 +161,7 @@ void add_operators(const Plugin& plugin) {
           {"np.item", "np.item(a): the only element, as a Python number.", 1, 0, expand_item},
           {"np.int", "np.int(a): Python's int(a).", 1, 0, expand_int},
           {"np.float", "np.float(a): Python's float(a).", 1, 0, expand_float},
+          {"np.call", "np.call(f, arguments...): a call for each member of the arguments' unions.", 1, 0, expand_call},
           {"np.index", "np.index(a): Python's operator.index(a).", 1, 0, expand_index},
       });
 }

@@ -112,7 +112,7 @@ class Binding {
 Node call_function(const Builder& builder, Node callee, const Arguments& arguments) {
   Nodes operands = Binding(builder, callee).bind(arguments);
   operands.insert(operands.begin(), callee);
-  return builder.untyped("call", operands);
+  return builder.untyped(callee.type().function().name().starts_with("numpy.") ? "np.call" : "call", operands);
 }
 
 Node call_generic(const Builder& builder, Node callee, const Arguments& arguments) {

@@ -143,7 +143,7 @@ Results softmax_cross_entropy(const Operation& op) {
 }  // namespace
 
 void add_normalization_operations(Table& table) {
-  table.add({"BatchNormalization", 7, "epsilon momentum spatial training_mode", "Training needs opset 14."},
+  table.add({"BatchNormalization", 7, "epsilon momentum spatial training_mode", "Training needs opset 14"},
             batch_normalization);
   table.add({"LayerNormalization", 1, "axis epsilon stash_type"}, layer_normalization);
   table.add({"RMSNormalization", 23, "axis epsilon stash_type"}, rms_normalization);

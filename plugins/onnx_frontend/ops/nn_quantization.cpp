@@ -4,7 +4,7 @@
 namespace graft::onnx {
 namespace {
 
-constexpr const char* k_narrow_types = "No 8-bit floats, and no types narrower than a byte.";
+constexpr const char* k_narrow_types = "No 8-bit floats; narrow integers only as stored weights";
 
 /// A scale or zero point, shaped to broadcast to x: one for the tensor, one for each index on an axis, or one for
 /// each block of such indices.
@@ -138,7 +138,7 @@ void add_quantization_operations(Table& table) {
     const Value left = centered_matrix(op, 0, 2, -2);
     return multiply_quantized(left, centered_matrix(op, 1, 3, -1));
   });
-  table.add({"QLinearMatMul", 10, "", "The output has one scale and zero point."}, quantized_matmul);
+  table.add({"QLinearMatMul", 10, "", "The output has one scale and zero point"}, quantized_matmul);
   table.add({"ConvInteger", 10, k_conv_attributes}, [](const Operation& op) {
     const Value x = centered_image(op, 0, 2);
     return convolve_quantized(op, x, centered_image(op, 1, 3));

@@ -345,7 +345,7 @@ class Layer {
 
 void add_recurrent_operations(Table& table) {
   for (const Cell& cell : k_cells) {
-    table.add({cell.name, 7, cell.attributes, "The sequence must not be empty."},
+    table.add({cell.name, 7, cell.attributes, "The sequence must not be empty"},
               [&cell](const Operation& op) { return Layer(op, cell).lower(); });
     table.add_internal(cell.step_name, [&cell](const Operation& op) { return lower_step(op, cell); });
   }

@@ -6,3 +6,4 @@ add_library(graft_driver STATIC archive.cpp compiler.cpp failure.cpp limits.cpp 
 set_source_files_properties(saved.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_RELEASE="${PROJECT_VERSION}")
 target_include_directories(graft_driver SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(graft_driver PUBLIC graft_io graft_loader graft_pipeline graft_runtime PRIVATE Threads::Threads)
+set_target_properties(graft_driver PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -18,7 +18,9 @@ constexpr std::string_view k_magic = "\x89GRAFT\r\n";
 constexpr size_t k_version_at = 8, k_checksum_at = 16, k_count_at = 24, k_sizes_at = 32;
 constexpr size_t k_alignment = 64;
 
-void append_number(std::string& bytes, uint64_t number) { bytes.append(reinterpret_cast<const char*>(&number), sizeof number); }
+void append_number(std::string& bytes, uint64_t number) {
+  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
+}
 
 uint64_t number_at(std::string_view bytes, size_t offset) {
   uint64_t number = 0;
@@ -66,7 +68,8 @@ std::vector<std::string_view> read_archive(std::string_view bytes) {
     refuse(text("it has format version ", version, ", and this release reads version ", k_archive_version),
            "use a newer graft, or compile it again");
   }
-  if (XXH3_64bits(bytes.data() + k_count_at, bytes.size() - k_count_at) != number_at(bytes, k_checksum_at)) refuse_damaged();
+  if (XXH3_64bits(bytes.data() + k_count_at, bytes.size() - k_count_at) != number_at(bytes, k_checksum_at))
+    refuse_damaged();
   const uint64_t count = number_at(bytes, k_count_at);
   if (count > (bytes.size() - k_sizes_at) / sizeof count) refuse_damaged();
   std::vector<std::string_view> sections;

@@ -27,7 +27,8 @@ Attr declared_types(Module module, const std::vector<Declaration>& declarations)
 Attr entry_request(Module module, const EntryRequest& entry) {
   Entries hints;
   for (const auto& [name, example] : entry.examples) hints.emplace_back(name, type_of(module, example));
-  return module.dict({{"name", entry.name}, {"types", declared_types(module, entry.types)}, {"hints", module.dict(hints)}});
+  return module.dict(
+      {{"name", entry.name}, {"types", declared_types(module, entry.types)}, {"hints", module.dict(hints)}});
 }
 
 Attr frontend_request(Module module, const CompileRequest& request) {
@@ -52,7 +53,8 @@ const Defined<GraftFrontendDefinition>* find_frontend(const Registry& registry, 
 }
 
 [[noreturn]] void refuse_file(const Pipeline& pipeline, const std::string& path) {
-  std::string hint = pipeline.point_to_plugin([&](const Registry& other) { return find_frontend(other, path) != nullptr; });
+  std::string hint =
+      pipeline.point_to_plugin([&](const Registry& other) { return find_frontend(other, path) != nullptr; });
   if (hint.empty()) {
     hint = "the file's name must end in .gir";
     for (const auto& frontend : pipeline.registry().frontends()) hint += text(" or ", frontend.extension);
@@ -72,7 +74,8 @@ void read_source(const Pipeline& pipeline, const CompileRequest& request, Module
     throw store.take_error(frontend->plugin);
   }
   if (request.passes.verify_each) {
-    verify_or_throw(module, ErrorKind::Contract, text("the front end of the plugin '", frontend->plugin, "' made invalid IR"));
+    verify_or_throw(module, ErrorKind::Contract,
+                    text("the front end of the plugin '", frontend->plugin, "' made invalid IR"));
   }
 }
 
@@ -105,7 +108,8 @@ void build(const Pipeline& pipeline, const CompileRequest& request, ModuleStore&
   const Properties final = check_order(pipeline, steps, initial);
   if (request.runnable) check_complete(pipeline, final);
   const auto& all = pipeline.description().steps;
-  const bool already_past = std::any_of(all.data(), steps.data(), [&](const PipelineStep& step) { return &step == last; });
+  const bool already_past =
+      std::any_of(all.data(), steps.data(), [&](const PipelineStep& step) { return &step == last; });
   if (!already_past) run_passes(pipeline, steps, last, store, request.passes);
   verify_or_throw(module, ErrorKind::Contract, "the pipeline left invalid IR");
 }

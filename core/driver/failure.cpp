@@ -13,7 +13,7 @@ constexpr size_t k_max_callers = 10;
 constexpr size_t k_excerpt_width = 160;
 
 std::string read_line(const std::string& path, uint32_t number) {
-  struct stat status {};
+  struct stat status{};
   // Opening a pipe again could wait for ever.
   if (number == 0 || stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   try {
@@ -47,14 +47,15 @@ std::string excerpt(const std::string& path, uint32_t line, uint32_t column) {
   if (shown.empty()) return {};
   const std::string number = std::to_string(line);
   const size_t margin = std::max<size_t>(number.size(), 5);
-  return text('\n', std::string(margin - number.size(), ' '), number, " | ", shown, '\n', std::string(margin, ' '), " | ",
-              indent, '^');
+  return text('\n', std::string(margin - number.size(), ' '), number, " | ", shown, '\n', std::string(margin, ' '),
+              " | ", indent, '^');
 }
 
 std::string located(Location location, std::string_view message, Source source) {
   if (!location) return std::string(message);
   const bool quote = source == Source::Quote;
-  return text(location, ": ", message, quote ? excerpt(std::string(location.file()), location.line(), location.column()) : "");
+  return text(location, ": ", message,
+              quote ? excerpt(std::string(location.file()), location.line(), location.column()) : "");
 }
 
 std::string heading(const Error& error) {

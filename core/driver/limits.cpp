@@ -11,8 +11,6 @@
 namespace graft::host {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr auto k_memory_interval = std::chrono::milliseconds(1);
 
 size_t resident_bytes() {
@@ -26,16 +24,17 @@ size_t resident_bytes() {
 
 std::function<void()> make_poll(CompileLimits limits) {
   if (limits.seconds <= 0 && limits.bytes == 0 && !limits.is_cancelled) return [] {};
-  const Clock::time_point start = Clock::now();
+  const auto start = std::chrono::steady_clock::now();
   const size_t resident = limits.bytes != 0 ? resident_bytes() : 0;
   return [limits = std::move(limits), start, resident, next_look = start]() mutable {
     if (limits.is_cancelled && limits.is_cancelled()) stop("KeyboardInterrupt", "the compilation was cancelled");
-    const Clock::time_point now = Clock::now();
+    const auto now = std::chrono::steady_clock::now();
     if (limits.seconds > 0 && std::chrono::duration<double>(now - start).count() > limits.seconds) {
       stop("TimeoutError", "the compilation passed its time limit");
     }
     if (limits.bytes == 0 || now < next_look) return;
-    if (std::max(resident_bytes(), resident) - resident > limits.bytes) stop("MemoryError", "the compilation passed its memory limit");
+    if (std::max(resident_bytes(), resident) - resident > limits.bytes)
+      stop("MemoryError", "the compilation passed its memory limit");
     next_look = now + k_memory_interval;
   };
 }

@@ -24,7 +24,8 @@ Attr typed_value(Module module, const Tree& value, const GraftOptionDefinition& 
     case GRAFT_ATTR_LIST: {
       if (value.kind == Tree::Kind::scalar) return module.list({typed_string(module, value, option, what)});
       std::vector<Attr> items;
-      for (const Tree& item : value.as_list(what)) items.push_back(typed_string(module, item, option, "an item of " + what));
+      for (const Tree& item : value.as_list(what))
+        items.push_back(typed_string(module, item, option, "an item of " + what));
       return module.list(items);
     }
     case GRAFT_ATTR_DICT: {
@@ -94,7 +95,8 @@ Attr typed_options(Module module, const Tree& options, OptionList declared) {
   Entries entries;
   Problems problems;
   for (const GraftOptionDefinition* option : declared_options(declared)) {
-    problems.attempt([&] { entries.emplace_back(option->name, typed_value(module, *options.find(option->name), *option)); });
+    problems.attempt(
+        [&] { entries.emplace_back(option->name, typed_value(module, *options.find(option->name), *option)); });
   }
   problems.throw_if_any();
   return module.dict(entries);

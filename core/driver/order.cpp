@@ -24,14 +24,16 @@ std::string name_provider(const Pipeline& pipeline, const std::string& property)
   if (const Pass* pass = find_provider(pipeline.registry(), property)) return text("'", pass->name, "'");
   std::string name = "a pass that provides it";
   pipeline.loader().survey([&](const std::string& plugin, const Registry& registry) {
-    if (const Pass* pass = find_provider(registry, property)) name = text("'", pass->name, "' (of the plugin '", plugin, "')");
+    if (const Pass* pass = find_provider(registry, property))
+      name = text("'", pass->name, "' (of the plugin '", plugin, "')");
   });
   return name;
 }
 
 class OrderChecker {
  public:
-  OrderChecker(const Pipeline& pipeline, Properties properties) : pipeline_(pipeline), holding_(std::move(properties)) {}
+  OrderChecker(const Pipeline& pipeline, Properties properties)
+      : pipeline_(pipeline), holding_(std::move(properties)) {}
 
   Properties check(std::span<const PipelineStep> steps) {
     visit(steps);
@@ -71,9 +73,10 @@ class OrderChecker {
   void report_missing(const PipelineStep& step, const std::string& property) {
     const std::string provider = name_provider(pipeline_, property);
     const std::string& destroyer = last_change_[property];
-    problems_.add(step.place, text("the pass '", step.name, "' needs the property '", property, "', which ",
-                                   destroyer.empty() ? text("no earlier pass provides; put ", provider, " before it")
-                                                     : text("'", destroyer, "' destroys; put ", provider, " between them")));
+    problems_.add(step.place,
+                  text("the pass '", step.name, "' needs the property '", property, "', which ",
+                       destroyer.empty() ? text("no earlier pass provides; put ", provider, " before it")
+                                         : text("'", destroyer, "' destroys; put ", provider, " between them")));
   }
 
   void forbid(const PipelineStep& step, const std::string& property) {
@@ -101,7 +104,8 @@ void check_complete(const Pipeline& pipeline, const Properties& at_the_end) {
     throw PipelineError(file, "the pipeline has no 'backends', so nothing can run; add 'backends: [reference]'");
   }
   if (!at_the_end.contains("typed")) {
-    throw PipelineError(file, text("a program must have the property 'typed' to run; add ", name_provider(pipeline, "typed")));
+    throw PipelineError(
+        file, text("a program must have the property 'typed' to run; add ", name_provider(pipeline, "typed")));
   }
 }
 

@@ -10,7 +10,9 @@
 namespace graft::host {
 namespace {
 
-std::string describe(const Pass& pass) { return text("the pass '", pass.name, "' of the plugin '", pass.plugin, "'"); }
+std::string describe_pass(const Pass& pass) {
+  return text("the pass '", pass.name, "' of the plugin '", pass.plugin, "'");
+}
 
 class PassManager {
  public:
@@ -52,7 +54,7 @@ class PassManager {
     if (touched) store_.drop_unused_constants();
     if (options_.after) options_.after({step.label, result, stopwatch.milliseconds()}, module_);
     if (result != PassResult::Skipped && (options_.verify_each || !pipeline_.is_bundled(pass))) {
-      verify_or_throw(module_, ErrorKind::Contract, describe(pass) + " left invalid IR");
+      verify_or_throw(module_, ErrorKind::Contract, describe_pass(pass) + " left invalid IR");
     }
     return result == PassResult::Changed;
   }
@@ -84,7 +86,7 @@ class PassManager {
   [[noreturn]] void throw_failure(const Pass& pass) {
     Error error = store_.take_error(pass.plugin);
     if (is_bug(error.kind) || (error.kind != ErrorKind::Interrupted && error.location.id == 0)) {
-      error.message += text(" (in ", describe(pass), ")");
+      error.message += text(" (in ", describe_pass(pass), ")");
     }
     throw Error(std::move(error));
   }

@@ -7,8 +7,9 @@
 namespace graft::host {
 namespace {
 
-PipelineDescription describe(const PipelineChoice& choice) {
-  PipelineDescription description = load_pipeline(choice.name_or_path, {{installation_root() + "/share/graft/pipelines"}});
+PipelineDescription read_description(const PipelineChoice& choice) {
+  PipelineDescription description =
+      load_pipeline(choice.name_or_path, {{installation_root() + "/share/graft/pipelines"}});
   if (choice.passes) {
     description.steps.clear();
     for (const std::string& name : *choice.passes) {
@@ -28,7 +29,8 @@ std::vector<std::string> names_of(const Definitions& definitions) {
 
 }  // namespace
 
-Pipeline::Pipeline(const PipelineChoice& choice) : Pipeline(describe(choice), PluginLoader(choice.plugin_path), choice.passes.has_value()) {}
+Pipeline::Pipeline(const PipelineChoice& choice)
+    : Pipeline(read_description(choice), PluginLoader(choice.plugin_path), choice.passes.has_value()) {}
 
 Pipeline::Pipeline(PipelineDescription description, PluginLoader loader, bool add_plugins)
     : description_(std::move(description)), loader_(std::move(loader)) {
@@ -39,7 +41,8 @@ Pipeline::Pipeline(PipelineDescription description, PluginLoader loader, bool ad
   for (PipelineStep* step : label_steps(description_)) {
     if (!step->is_group()) problems.attempt([&] { check_pass(*step, scratch.module()); });
   }
-  for (BackendRequest& backend : description_.backends) problems.attempt([&] { check_backend(backend, scratch.module()); });
+  for (BackendRequest& backend : description_.backends)
+    problems.attempt([&] { check_backend(backend, scratch.module()); });
   problems.throw_if_any();
 }
 
@@ -69,9 +72,11 @@ void Pipeline::add_plugins_of_passes() {
 void Pipeline::check_pass(PipelineStep& step, Module scratch) const {
   const Pass* found = registry_->find_pass(step.name);
   if (found == nullptr) {
-    const std::string owner = point_to_plugin([&](const Registry& other) { return other.find_pass(step.name) != nullptr; });
-    throw PipelineError(step.place, text("no plugin of the pipeline has the pass '", step.name, "'",
-                                         owner.empty() ? suggestion(step.name, names_of(registry_->passes())) : "; " + owner));
+    const std::string owner =
+        point_to_plugin([&](const Registry& other) { return other.find_pass(step.name) != nullptr; });
+    throw PipelineError(step.place,
+                        text("no plugin of the pipeline has the pass '", step.name, "'",
+                             owner.empty() ? suggestion(step.name, names_of(registry_->passes())) : "; " + owner));
   }
   complete_options(step.options, found->options, text("the pass '", step.name, "'"));
   typed_options(scratch, step.options, found->options);

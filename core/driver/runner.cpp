@@ -158,6 +158,8 @@ std::string parameter_name(const Entry& entry, size_t index) {
   return index < names.size() ? std::string(names[index].string()) : std::to_string(index);
 }
 
-Nodes visible_parameters(const Entry& entry) { return entry.function.parameters().take(visible_parameter_count(entry)); }
+Nodes visible_parameters(const Entry& entry) {
+  return entry.function.parameters().take(visible_parameter_count(entry));
+}
 
 }  // namespace graft::host

@@ -61,13 +61,15 @@ Type container_type(Module module, const GraftData& data) {
 }
 
 /// Calls `visit` on each pair of tensors, having checked that they agree. Recursion ends at k_max_data_depth.
-void match_tensors(const GraftData& from, const GraftData& to, int depth, void (*visit)(const TensorView&, const TensorView&)) {
+void match_tensors(const GraftData& from, const GraftData& to, int depth,
+                   void (*visit)(const TensorView&, const TensorView&)) {
   check_depth(depth);
   if (to.kind == GRAFT_DATA_NONE) return;
   if (from.kind == GRAFT_DATA_TENSOR && to.kind == GRAFT_DATA_TENSOR) {
     std::array<int64_t, GRAFT_MAX_RANK> from_strides{}, to_strides{};
     const TensorView source = view_of(from, from_strides), target = view_of(to, to_strides);
-    if (source.dtype != target.dtype || !std::equal(source.dims.begin(), source.dims.end(), target.dims.begin(), target.dims.end())) {
+    if (source.dtype != target.dtype ||
+        !std::equal(source.dims.begin(), source.dims.end(), target.dims.begin(), target.dims.end())) {
       refuse("a destination tensor differs from its source in element type or dimensions");
     }
     return visit(source, target);
@@ -148,7 +150,9 @@ void ValueMaker::make(const GraftData& data, Type type, GraftValue& value, int d
     case GRAFT_DATA_BOOL:
     case GRAFT_DATA_INT:
     case GRAFT_DATA_FLOAT: value = number(data, type); break;
-    case GRAFT_DATA_STRING: value = object_value(GRAFT_KIND_STRING, &heap_.string({data.as.text, data.count})->object); break;
+    case GRAFT_DATA_STRING:
+      value = object_value(GRAFT_KIND_STRING, &heap_.string({data.as.text, data.count})->object);
+      break;
     case GRAFT_DATA_TENSOR: value = tensor(data, type); break;
     case GRAFT_DATA_TUPLE:
     case GRAFT_DATA_LIST:
@@ -188,7 +192,8 @@ GraftValue ValueMaker::tensor(const GraftData& data, Type type) {
     const int64_t reach = (view.dims[axis] - 1) * view.strides[axis];
     (reach < 0 ? lowest : highest) += reach;
   }
-  borrowed_.push_back({static_cast<std::byte*>(view.at(lowest)), static_cast<std::byte*>(view.at(highest + 1)), written});
+  borrowed_.push_back(
+      {static_cast<std::byte*>(view.at(lowest)), static_cast<std::byte*>(view.at(highest + 1)), written});
   return tensor_value(heap_.borrow(view.dtype, view.dims, view.strides, view.data, written ? GRAFT_TENSOR_MUTABLE : 0));
 }
 
@@ -203,7 +208,8 @@ void ValueMaker::container(const GraftData& data, Type type, GraftValue& value, 
   if (as_tuple) graft::items_of(value).record = program_.linker().find_record(type);
   for (size_t i = 0; i < data.count; ++i) {
     const Type child = as_tuple ? type.child(i) : is(type, Kind::List) ? type.child() : Type();
-    const GraftData& item = data.kind == GRAFT_DATA_DICT ? member_named(data, type.fields()[i].string()) : data.as.items[i];
+    const GraftData& item =
+        data.kind == GRAFT_DATA_DICT ? member_named(data, type.fields()[i].string()) : data.as.items[i];
     make(item, child, elements_of(value)[i], depth + 1);
   }
 }
@@ -213,7 +219,8 @@ void ValueMaker::check_overlap() const {
     if (!target.written) continue;
     for (const Borrowed& other : borrowed_) {
       if (&other != &target && std::less()(other.begin, target.end) && std::less()(target.begin, other.end)) {
-        refuse("a writable argument that the program may write overlaps another argument", "pass a copy of one of them");
+        refuse("a writable argument that the program may write overlaps another argument",
+               "pass a copy of one of them");
       }
     }
   }
@@ -242,9 +249,12 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth) {
     case GRAFT_KIND_NONE: return {GRAFT_DATA_NONE};
     case GRAFT_KIND_NUMBER:
       if (dtype == GRAFT_F64) return {.kind = GRAFT_DATA_FLOAT, .as = {.real = value.as.real}};
-      return {.kind = static_cast<uint16_t>(dtype == GRAFT_BOOL ? GRAFT_DATA_BOOL : GRAFT_DATA_INT), .as = {value.as.integer}};
-    case GRAFT_KIND_SCALAR: return {GRAFT_DATA_TENSOR, dtype, GRAFT_DATA_SCALAR, 0, {.elements = TensorView(value).data}};
-    case GRAFT_KIND_STRING: return {GRAFT_DATA_STRING, 0, 0, string_of(value).size(), {.text = string_of(value).data()}};
+      return {.kind = static_cast<uint16_t>(dtype == GRAFT_BOOL ? GRAFT_DATA_BOOL : GRAFT_DATA_INT),
+              .as = {value.as.integer}};
+    case GRAFT_KIND_SCALAR:
+      return {GRAFT_DATA_TENSOR, dtype, GRAFT_DATA_SCALAR, 0, {.elements = TensorView(value).data}};
+    case GRAFT_KIND_STRING:
+      return {GRAFT_DATA_STRING, 0, 0, string_of(value).size(), {.text = string_of(value).data()}};
     case GRAFT_KIND_TENSOR: {
       const TensorView view(value);
       return {GRAFT_DATA_TENSOR, dtype, 0, view.rank(), {.elements = view.data}, view.dims.data(), view.strides.data()};
@@ -252,8 +262,9 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth) {
     case GRAFT_KIND_REF: return view_one(elements_of(value)[0], depth + 1);
     case GRAFT_KIND_TUPLE:
     case GRAFT_KIND_LIST: break;
-    default: refuse("a function, an element type or a plugin's own value cannot be passed to the application",
-                    "return numbers, strings, arrays, or tuples, lists and dicts of these");
+    default:
+      refuse("a function, an element type or a plugin's own value cannot be passed to the application",
+             "return numbers, strings, arrays, or tuples, lists and dicts of these");
   }
   const GraftRecord* record = graft::items_of(value).record;
   const std::string_view name = record != nullptr ? record->name : "";

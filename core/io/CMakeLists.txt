@@ -5,3 +5,4 @@ add_library(graft_io STATIC array.cpp file.cpp literal.cpp npy.cpp tensor_proto.
 target_include_directories(graft_io PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(graft_io SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(graft_io PUBLIC graft::sdk PRIVATE fmt::fmt)
+set_target_properties(graft_io PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

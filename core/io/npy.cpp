@@ -51,7 +51,7 @@ const PythonLiteral& header_field(const PythonLiteral& header, std::string_view 
 
 std::string type_code(DType dtype) { return fmt::format("{}{}", info(dtype).family, size_of(dtype)); }
 
-DType element_of(std::string_view description) {
+DType dtype_of_description(std::string_view description) {
   const size_t code_at = std::min(description.find_first_not_of("<>|="), description.size());
   for (const DTypeInfo& entry : k_dtypes) {
     if (entry.size != 0 && code_at <= 1 && description.substr(code_at) == type_code(entry.dtype)) return entry.dtype;
@@ -94,10 +94,12 @@ void swap_bytes(std::string& data, size_t element_size) {
 std::string make_header(const std::string& description, std::span<const int64_t> shape) {
   std::string dimensions;
   for (const int64_t dimension : shape) dimensions += fmt::format("{}{}", dimensions.empty() ? "" : ", ", dimension);
-  std::string dict = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", description, dimensions, shape.size() == 1 ? "," : "");
+  std::string dict = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", description,
+                                 dimensions, shape.size() == 1 ? "," : "");
   const size_t preamble_size = k_magic.size() + 4;
   dict.append(k_data_alignment - 1 - (preamble_size + dict.size()) % k_data_alignment, ' ') += '\n';
-  return std::string(k_magic) + '\x01' + '\x00' + static_cast<char>(dict.size() % 256) + static_cast<char>(dict.size() / 256) + dict;
+  return std::string(k_magic) + '\x01' + '\x00' + static_cast<char>(dict.size() % 256) +
+         static_cast<char>(dict.size() / 256) + dict;
 }
 
 }  // namespace
@@ -109,7 +111,7 @@ Array parse_npy(std::string_view bytes) {
   }
   const std::string& description = header_field(header, "descr", PythonLiteral::Kind::string).text;
   const bool column_major = header_field(header, "fortran_order", PythonLiteral::Kind::boolean).integer != 0;
-  Array array{element_of(description), shape_of(header_field(header, "shape", PythonLiteral::Kind::tuple))};
+  Array array{dtype_of_description(description), shape_of(header_field(header, "shape", PythonLiteral::Kind::tuple))};
   if (const size_t size = byte_size(array.dtype, array.shape); bytes.size() != size) {
     throw IoError(fmt::format("it is {}: its header promises {} bytes of data, but it has {}",
                               bytes.size() < size ? "truncated" : "too long", size, bytes.size()));

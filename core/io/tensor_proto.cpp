@@ -85,7 +85,7 @@ Fields read_fields(std::string_view bytes) {
   return fields;
 }
 
-DType element_of(int64_t code) {
+DType dtype_of_code(int64_t code) {
   if (code > 0 && code <= GRAFT_BF16 && size_of(static_cast<DType>(code)) != 0) return static_cast<DType>(code);
   if (code == 0) throw IoError("it is not an ONNX tensor: it has no element type");
   throw IoError(fmt::format("its ONNX element type {} is not a bool, an integer, or a float of 16 to 64 bits", code));
@@ -95,7 +95,7 @@ DType element_of(int64_t code) {
 
 Array parse_tensor_proto(std::string_view bytes) {
   Fields fields = read_fields(bytes);
-  Array array{element_of(fields.type_code), std::move(fields.shape), std::move(fields.bytes)};
+  Array array{dtype_of_code(fields.type_code), std::move(fields.shape), std::move(fields.bytes)};
   if (!fields.integers.empty() && is_float(array.dtype) && size_of(array.dtype) > 2) {
     throw IoError("it is a tensor of floats, but it holds integers");
   }
@@ -112,7 +112,8 @@ bool is_sequence_proto(std::string_view bytes) {
   // Field 1 is a sequence's name, which is text, but a tensor's dimensions, which ONNX never packs.
   bool has_tensor_field = false, has_element_type = false;
   for_each_field(bytes, [&](pbf_reader& message) {
-    has_tensor_field |= message.tag() > k_sequence_tensors || (message.tag() == k_dims && message.wire_type() == Wire::varint);
+    has_tensor_field |=
+        message.tag() > k_sequence_tensors || (message.tag() == k_dims && message.wire_type() == Wire::varint);
     has_element_type |= message.tag() == k_data_type;
     message.skip();
   });

@@ -14,7 +14,7 @@ constexpr size_t k_max_problems = 20;
 constexpr size_t k_max_listed_candidates = 12;
 constexpr size_t k_max_compared_length = 100;
 
-std::string describe(const std::vector<Problem>& problems) {
+std::string list_problems(const std::vector<Problem>& problems) {
   std::string text;
   for (const Problem& problem : problems) {
     if (!text.empty()) text += '\n';
@@ -57,7 +57,7 @@ bool Problem::operator==(const Problem& other) const {
 }
 
 PipelineError::PipelineError(std::vector<Problem> problems)
-    : std::runtime_error(describe(problems)), problems_(std::move(problems)) {}
+    : std::runtime_error(list_problems(problems)), problems_(std::move(problems)) {}
 
 PipelineError::PipelineError(Place place, std::string message)
     : PipelineError(std::vector<Problem>{{std::move(place), std::move(message)}}) {}

@@ -30,7 +30,7 @@ bool parse_whole(std::string_view text, Number& value, Base... base) {
   return error == std::errc{} && end == text.data() + text.size();
 }
 
-std::string describe(const Tree& tree) {
+std::string describe_value(const Tree& tree) {
   constexpr size_t k_max_shown = 60;
   switch (tree.kind) {
     case Tree::Kind::null: return "empty";
@@ -59,7 +59,7 @@ void Tree::refuse(std::string_view what, std::string_view expected) const {
   // An absent value has no place of its own: the parser reports that of the next token.
   const bool use_key = kind == Kind::null && !key_place.file.empty();
   throw PipelineError(use_key ? key_place : place,
-                      fmt::format("{} must be {}, but it is {}", what, expected, describe(*this)));
+                      fmt::format("{} must be {}, but it is {}", what, expected, describe_value(*this)));
 }
 
 const std::string& Tree::as_text(std::string_view what) const {

@@ -25,7 +25,7 @@ def cpp_files() -> list[str]:
 
 def python_tools() -> list[str]:
     """The Python files that we run. The others are input for graft, and many are odd on purpose."""
-    return project_files("tests/tools/*.py", "tests/fuzz/*.py", ":(glob)tests/benchmarks/*.py")
+    return project_files(":(glob)tests/*/*.py")
 
 
 def mypy_commands() -> list[list[str]]:

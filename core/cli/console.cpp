@@ -29,8 +29,10 @@ std::function<void(uint32_t, std::string_view)> make_log(const std::string& leve
   logger->set_pattern("%^%l%$: %v");
   logger->set_level(spdlog::level::from_str(level));
   return [logger](uint32_t severity, std::string_view message) {
-    using namespace spdlog::level;
-    logger->log(severity == GRAFT_LOG_DEBUG ? debug : severity == GRAFT_LOG_INFO ? info : warn,
+    namespace levels = spdlog::level;
+    logger->log(severity == GRAFT_LOG_DEBUG  ? levels::debug
+                : severity == GRAFT_LOG_INFO ? levels::info
+                                             : levels::warn,
                 spdlog::string_view_t(message.data(), message.size()));
   };
 }

@@ -9,16 +9,15 @@ shift
 
 seed() {
   case $1 in
-    python) find tests/programs -name '*.py' -exec cp -t "$2" {} + ;;
-    gir) find tests sdk/examples -name '*.gir' -exec cp -t "$2" {} + ;;
+    python) find tests/programs -name '*.py' -exec cp --backup=numbered -t "$2" {} + ;;
+    gir) find tests sdk/examples -name '*.gir' -exec cp --backup=numbered -t "$2" {} + ;;
     data) printf "\x93NUMPY\1\0\x37\0{'descr': '>i2', 'fortran_order': True, 'shape': (2,2)}abcdefgh" >"$2/seed.npy" ;;
   esac
 }
 
 for target in "$@"; do
   corpus=build-fuzz/corpus/$target
-  mkdir -p "$corpus"
-  seed "$target" "$corpus"
+  [[ -d $corpus ]] || { mkdir -p "$corpus" && seed "$target" "$corpus"; }
   echo "== $target"
   "build-fuzz/bin/fuzz_$target" "$corpus" -max_total_time="$seconds" -max_len=2048 -timeout=10 -verbosity=0 \
     -print_final_stats=1 -artifact_prefix="$corpus-"

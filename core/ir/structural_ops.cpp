@@ -138,8 +138,13 @@ Type infer_is_set(Application& application) {
 
 Type infer_array(Application& application) {
   const Type source = application.operand(0);
-  expect(application, 0, source.is_tensor(), "a tensor");
-  return source.is_tensor() ? source.without_value().with_flag(GRAFT_TYPE_MUTABLE) : infer_any(application);
+  if (source.is(Kind::Any)) return source;
+  Types arrays;
+  for (const Type member : source.alternatives()) {
+    if (!member.is_tensor()) type_error(text("'array' needs a tensor, not ", source));
+    arrays.push_back(member.without_value().with_flag(GRAFT_TYPE_MUTABLE));
+  }
+  return union_of(application.module(), arrays);
 }
 
 Type infer_list(Application& application) {

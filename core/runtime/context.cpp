@@ -94,7 +94,9 @@ constexpr GraftRuntime k_runtime{
 Context::Context(InstanceOptions options)
     : GraftContext{&k_runtime, 0, std::max(options.threads, 1U), options.seed, options.stack_limit},
       options_(std::move(options)),
-      heap_(options_.heap) {}
+      heap_(options_.heap) {
+  if (options_.heap.memory_limit != 0) stack_limit = std::min(stack_limit, options_.heap.memory_limit);
+}
 
 Context::~Context() {
   heap_.collect({});

@@ -151,7 +151,7 @@ class BodySimplifier {
     if (effects.has(effect::write | effect::io | effect::allocate | effect::keep) || node.is_token()) return false;
     if (effects.has(effect::read) && effects.has(effect::unordered)) return false;
     // A switch between functions belongs to its call, and a tail call must stay one.
-    return !(node.is(switch_) && is_direct_callee(node)) && !(node.is(call_) && is_tail(node));
+    return !(node.is(switch_) && is_direct_callee(node)) && !(node.is(call_) && node == node.function().result());
   }
 
   // Folding
@@ -223,8 +223,7 @@ class BodySimplifier {
     Node result =
         moves ? move_body(function, call, arguments) : inline_body(Builder::before(call), function, arguments);
     for (Node added = call.previous(); !moves && added != before; added = added.previous()) narrowed_[added] = 1;
-    if (is_tail(call)) result = after_surplus_tokens(call, function, result);
-    replace(call, result);
+    replace(call, with_tokens_kept(call, function, result));
     return true;
   }
 
@@ -242,21 +241,22 @@ class BodySimplifier {
     return result;
   }
 
-  /// A tail call may have taken tokens that its callee has no use for; the new result must still wait for them.
-  Node after_surplus_tokens(Node call, Function callee, Node result) const {
-    Nodes surplus = call.tokens();
-    std::erase_if(surplus,
-                  [&](Node token) { return static_cast<bool>(find_token(callee.parameters(), token.type())); });
-    if (surplus.empty()) return result;
-    if (!result.is(call_) || result.next() != call) {
-      surplus.insert(surplus.begin(), result);
-      return Builder::before(call).create(depend_, surplus, {}, result.type());
+  /// A tail call is all that holds its function's last tokens, and its callee need not use them. So the new result
+  /// awaits the tokens of the inlined call, and those of a tail call that now stops being one.
+  Node with_tokens_kept(Node call, Function callee, Node result) const {
+    Nodes awaited = call.tokens();
+    const bool stays_tail = result.is(call_) && result.next() == call && call == call.function().result();
+    if (!stays_tail) {
+      if (result.is(call_)) awaited.insert(awaited.end(), result.tokens().begin(), result.tokens().end());
+      if (awaited.empty()) return result;
+      awaited.insert(awaited.begin(), result);
+      return Builder::before(call).create(depend_, awaited, {}, result.type());
     }
     Nodes operands = result.inputs();
     for (const Type type : {memory_token_, io_token_}) {
       const Node inner = find_token(result.tokens(), type);
-      const Node outer = find_token(callee.parameters(), type) ? Node() : find_token(call.tokens(), type);
-      if (inner && outer) {
+      const Node outer = find_token(call.tokens(), type);
+      if (inner && outer && !find_token(callee.parameters(), type)) {
         operands.push_back(Builder::before(result).create(update_state_, {outer, inner}, {}, type));
       } else if (inner || outer) {
         operands.push_back(inner ? inner : outer);

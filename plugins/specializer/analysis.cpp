@@ -292,7 +292,11 @@ Type Analysis::new_list(const Visit& visit) {
   }
   const Activation* birthplace = visit.context().activation;
   list = heap_.new_list(birthplace, visit.operands);
-  if (const Attr element = visit.step.node.attr("element")) heap_.store(list, heap_.import(element.type(), birthplace));
+  if (const Attr element = visit.step.node.attr("element")) {
+    // In this pass's own output the type may be cut short; the stores then give it again.
+    const bool is_cut = contains(element.type(), [](Type part) { return part.is(Kind::Any); });
+    heap_.store(list, is_cut ? never_ : heap_.import(element.type(), birthplace));
+  }
   return list;
 }
 

@@ -105,7 +105,7 @@ def is_well_formed(source: str, dropped: str) -> bool:
 
 def make_trial(options: argparse.Namespace, folder: Path, seed: int, arguments: dict[str, object]) -> Trial:
     path = folder / "program.py"
-    run = [options.graft, "run", str(path), "--output-dir", str(folder / "results")]
+    run = [options.graft, "run", str(path), "--verify-each", "--output-dir", str(folder / "results")]
     run += [word for name, value in arguments.items() for word in ("--input", f"{name}={value}")]
     commands = {"CPython": [options.python, "-c", CPYTHON_DRIVER, str(path), repr(arguments)]} if options.python else {}
     for way in options.ways:

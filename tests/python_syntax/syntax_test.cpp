@@ -34,8 +34,7 @@ const Node& first_expression(const Tree& tree) { return tree.root()[0][0]; }
 TEST_CASE("valid files parse, however they were saved") {
   for (const std::string& source : std::initializer_list<std::string>{
            "",
-           "\xEF\xBB\xBF"
-           "x = 1\r\nif x:\r\n\ty = 2; z = 3;",
+           "\xEF\xBB\xBFx = 1\r\nif x:\r\n\ty = 2; z = 3;",
            "# coding: latin-1\nx = '\xE9'",
            "größe = 1 + \\\n  1_000 if 1else 0x_FF",
            "match x:\n  case [1, *r] | {'a': P(b=-1+2j), **r} if r: pass\nmatch(x); match = 1",

@@ -98,7 +98,7 @@ struct Application {
   std::u32string key() const {
     std::u32string ids{op.id(), attrs.id(), result.id()};
     ids.reserve(ids.size() + operands.size() + 1);
-    for (const Type type : operands) ids += type.id();
+    for (const Type type : operands) ids += char32_t{type.id()};
     return ids;
   }
 

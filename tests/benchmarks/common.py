@@ -35,7 +35,7 @@ def make_inputs(case: str) -> Inputs:
     generator = np.random.default_rng(0)
     makers = {
         "np": np,
-        "f32": lambda *shape: generator.standard_normal(shape).astype(np.float32),
+        "f32": lambda *shape: np.asarray(generator.standard_normal(shape), np.float32),
         "f64": lambda *shape: generator.standard_normal(shape),
         "i64": lambda *shape, lo=0, hi=10: generator.integers(lo, hi, shape),
     }

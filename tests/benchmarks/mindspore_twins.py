@@ -1,48 +1,28 @@
 """The workloads on arrays as a MindSpore user would write them for graph mode.
 
-A trip count is a tensor, so that the loop stays a loop. The workloads on scalars and single elements have no twin:
-each of their operations would be a kernel launch, millions in all.
+A trip count is a tensor, so that the loop stays a loop. The workloads on scalars, single elements and slices
+assigned in place have no twin, nor has the Kalman filter: each of their tiny operations would be a kernel launch.
 """
+
+# The twins are written like the workloads, which have no annotations.
+# mypy: allow-untyped-defs
 
 import mindspore
 import numpy as np
 from mindspore import Tensor, ops
 
 
-def kalman(readings, f, h):
-    x, p = ops.zeros(4, mindspore.float64), ops.eye(4, dtype=mindspore.float64)
-    q = 0.01 * p
-    t = Tensor(0)
-    while t < readings.shape[0]:
-        x = (f * x).sum(axis=1)
-        p = f @ p @ f.T + q
-        residual = ops.gather(readings, t, 0) - (h * x).sum()
-        ph = (p * h).sum(axis=1)
-        gain = ph / ((h * ph).sum() + 1.0) * (residual.abs() < 2.5)
-        x, p, t = x + gain * residual, p - gain.reshape(4, 1) * ph, t + 1
-    return x, p
-
-
 def gru_decode(embed, u, out, steps):
     h = ops.zeros((1, 32), mindspore.float32)
     token, checksum, step = Tensor(0), Tensor(0), Tensor(0)
     while step < steps:
-        e, g = ops.gather(embed, (token + step) % 64, 0), (h @ u)[0]
+        e, g = ops.gather(embed, (token + step) % 64, 0).reshape(96), (h @ u)[0]
         z, r = ops.sigmoid(e[:32] + g[:32]), ops.sigmoid(e[32:64] + g[32:64])
         candidate = ops.tanh(e[64:] + r * g[64:])
         h = candidate + z * (h - candidate)
-        token = (h @ out).argmax()
+        token = (h @ out).argmax().astype(mindspore.int64)
         checksum, step = checksum + token, step + 1
-    return h[0], checksum
-
-
-def heat(grid, steps):
-    u, step = grid, Tensor(0)
-    while step < steps:
-        inner = 0.2 * (u[1:-1, 1:-1] + u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
-        u = ops.cat((u[:1], ops.cat((u[1:-1, :1], inner, u[1:-1, -1:]), 1), u[-1:]))
-        step = step + 1
-    return u
+    return h[0], checksum.reshape(())
 
 
 def gelu_norm(x, gain, bias):
@@ -77,7 +57,7 @@ def monte_carlo(shocks, strike, barrier):
     while day < shocks.shape[0]:
         price = price * ops.exp(0.0001 + 0.02 * ops.gather(shocks, day, 0))
         alive, day = alive * (price >= barrier), day + 1
-    return (alive * ops.relu(price - strike)).mean()
+    return (alive * ops.relu(price - strike)).mean().astype(mindspore.float64)
 
 
 def prepare(name, inputs):

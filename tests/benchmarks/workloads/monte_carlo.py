@@ -9,4 +9,4 @@ def main(shocks, strike, barrier):
     for day in range(shocks.shape[0]):
         price = price * np.exp(np.float32(0.0001) + np.float32(0.02) * shocks[day])
         alive = np.where(price < np.float32(barrier), np.float32(0.0), alive)
-    return (alive * np.maximum(price - np.float32(strike), np.float32(0.0))).mean()
+    return float((alive * np.maximum(price - np.float32(strike), np.float32(0.0))).mean())

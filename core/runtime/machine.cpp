@@ -109,14 +109,17 @@ class Run {
     }
   }
 
+  /// At least as much as a small frame, so that endless recursion reaches the limit about as soon as in a graph.
+  static size_t pushed_size(const Step& step) { return std::max<size_t>(step.operand_count, 8); }
+
   void push(const Step& step) {
-    reserve(top_ + step.operand_count, step.location);
+    reserve(top_ + pushed_size(step), step.location);
     gather(step, stack_.data() + top_);
-    top_ += step.operand_count;
+    top_ += pushed_size(step);
   }
 
   void pop(const Step& step) {
-    top_ -= step.operand_count;
+    top_ -= pushed_size(step);
     const GraftValue* saved = stack_.data() + top_;
     for (const Operand operand : operands(step)) registers_[operand] = *saved++;
   }

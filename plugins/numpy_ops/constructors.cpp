@@ -82,10 +82,8 @@ Node expand_array(const Emitter& emit, const Nodes& operands) {
       return array_of_leaves(emit, value, *nesting, dtype_argument(dtype, common_dtype(nesting->leaves)));
     }
     const Attr attrs = emit.attrs().with("copy", Attr());
-    const Node array = emit.apply(emit.module().op("np.collect"), {value},
-                                  is_none(dtype) ? attrs : attrs.with("dtype", dtype_argument(dtype)));
-    // Only an array of one type can be made mutable. The specializer makes a `copy` for each member of a union.
-    return array.type().is(Kind::Union) ? emit.untyped("copy", {array}) : array;
+    return emit.apply(emit.module().op("np.collect"), {value},
+                      is_none(dtype) ? attrs : attrs.with("dtype", dtype_argument(dtype)));
   }
   if (!value.type().is_numeric()) {
     refuse(text("an array cannot hold '", python_name(value.type()), "'"), "pass numbers, a tuple or a list");

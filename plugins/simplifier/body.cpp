@@ -244,9 +244,9 @@ class BodySimplifier {
   /// A tail call is all that holds its function's last tokens, and its callee need not use them. So the new result
   /// awaits the tokens of the inlined call, and those of a tail call that now stops being one.
   Node with_tokens_kept(Node call, Function callee, Node result) const {
-    Nodes awaited = call.tokens();
-    const bool stays_tail = result.is(call_) && result.next() == call && call == call.function().result();
-    if (!stays_tail) {
+    const bool is_result = call == call.function().result();
+    if (!is_result || !result.is(call_) || result.next() != call) {
+      Nodes awaited = is_result ? call.tokens() : Range<Node>();
       if (result.is(call_)) awaited.insert(awaited.end(), result.tokens().begin(), result.tokens().end());
       if (awaited.empty()) return result;
       awaited.insert(awaited.begin(), result);

@@ -30,7 +30,6 @@ class Marker {
       if (!write.operand(0).is_constant()) written_.insert(flow_.of(write.operand(0)));
     }
     for (const Function function : module_.functions()) {
-      refuse_uncertain_views(function);
       function.set_result_type(marked(function.result_type(), flow_.result_of(function)));
       for (const Node parameter : function.parameters())
         parameter.set_type(marked(parameter.type(), flow_.of(parameter)));
@@ -45,32 +44,6 @@ class Marker {
     Types children = type.children();
     for (size_t i = 0; i < children.size(); ++i) children[i] = marked(children[i], flow_.part(flow, type, i));
     return children.empty() ? type : type.with_children(children);
-  }
-
-  /// NumPy gives the result of elementwise work on a transposed array that array's order in memory, so reshaping it
-  /// copies there, and would be a view here. The difference shows once either is written.
-  void refuse_uncertain_views(Function function) {
-    enum Order : uint8_t { RowMajor, Transposed, Uncertain };
-    std::unordered_map<Node, Order> orders;
-    std::unordered_map<FlowClass, Node> reshapes;
-    const auto is_matrix = [](Node node) { return node.type().rank() > 1; };
-    const auto is_row_major = [&](Node node) { return is_matrix(node) && !orders.contains(node); };
-    for (Node node = function.first(); node; node = node.next()) {
-      const Range<Node> operands = node.operands();
-      if (node.op().has(GRAFT_OP_WRITES) && reshapes.contains(flow_.of(operands[0]))) {
-        refuse("this reshapes an array that was computed from a transposed one, and one of the two is written later",
-               "call .copy() on the array before reshaping it", reshapes[flow_.of(operands[0])].location());
-      }
-      const auto source = node.op().has(GRAFT_OP_VIEW) ? orders.find(operands[0]) : orders.end();
-      if (source != orders.end() && node.is("reshape")) {
-        if (source->second == Uncertain && operands[0].use_count() > 1) reshapes.emplace(flow_.of(node), node);
-      } else if (is_matrix(node) && (source != orders.end() || node.is("transpose"))) {
-        orders.emplace(node, source != orders.end() ? source->second : Transposed);
-      } else if (is_matrix(node) && node.op().has(GRAFT_OP_ELEMENTWISE) &&
-                 std::none_of(operands.begin(), operands.end(), is_row_major)) {
-        orders.emplace(node, Uncertain);
-      }
-    }
   }
 
   void rewrite(Node node) {

@@ -6,9 +6,9 @@ endfunction()
 
 foreach(pipeline IN ITEMS reference stream cpu)
   expect_output(recursion.${pipeline} endless_recursion "endless_recursion.py:3:[0-9]+: .*RecursionError"
-                --input n=1 --pipeline ${pipeline})
+                --input n=1 --memory-limit 128 --pipeline ${pipeline})
   # The arrays of all turns together would take twice the limit.
-  expect_output(memory.${pipeline} allocating_loop "result: f64 = 70000"
-                --input n=70000 --memory-limit 4 --pipeline ${pipeline})
+  expect_output(memory.${pipeline} allocating_loop "result: f64 = 16000"
+                --input n=16000 --memory-limit 128 --pipeline ${pipeline})
 endforeach()
-expect_output(specialization endless_specialization "endless_specialization.py:3:[0-9]+: .*ever new types" --input n=3)
+expect_output(specialization endless_specialization "endless_specialization.py:3:[0-9]+: .*keeps growing" --input n=3)

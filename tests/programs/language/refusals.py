@@ -83,10 +83,3 @@ def with_identity_of_arrays():
 def with_del():
     x = 1
     del x  # refused: 'del' is not supported
-
-
-def with_view_that_numpy_copies():
-    shifted = np.arange(6.0).reshape(2, 3).T + 1.0
-    flat = shifted.ravel()  # refused: computed from a transposed one
-    flat[1] = 99.0
-    return shifted

@@ -230,9 +230,24 @@ enum { GRAFT_LOG_DEBUG, GRAFT_LOG_INFO, GRAFT_LOG_WARNING };
 typedef struct GraftApi GraftApi;
 typedef struct GraftSite GraftSite;
 
+/* Records by id, for reading them without a call: the record of an id from 1 up to `count`, exclusive, is number
+ * id % GRAFT_TABLE_CHUNK in chunk id / GRAFT_TABLE_CHUNK. An erased node has kind 0, an erased function no name. */
+#define GRAFT_TABLE_CHUNK 256
+
+typedef struct GraftTable {
+  const void* const* chunks;
+  uint32_t count;
+  uint32_t stride;
+} GraftTable;
+
 /* Only the host makes modules. */
 typedef struct GraftModule {
   const GraftApi* api;
+  const GraftTable* attrs;
+  const GraftTable* types;
+  const GraftTable* ops;
+  const GraftTable* functions;
+  const GraftTable* nodes;
 } GraftModule;
 
 struct GraftApi {

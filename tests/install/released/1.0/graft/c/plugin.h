@@ -28,8 +28,9 @@ typedef struct GraftOptionDefinition {
 enum { GRAFT_PASS_UNCHANGED, GRAFT_PASS_FAILED, GRAFT_PASS_CHANGED };
 
 enum {
-  GRAFT_PASS_OPTIONAL = 1,  /* the program's result does not depend on it */
-  GRAFT_PASS_IDEMPOTENT = 2 /* it is skipped if nothing changed since it last ran with the same options */
+  GRAFT_PASS_OPTIONAL = 1, /* the program's result does not depend on it */
+  GRAFT_PASS_IDEMPOTENT =
+      2 /* having run with the same options, it is skipped while nothing changed or while what it provides holds */
 };
 
 /* Properties are separated by spaces. A need that starts with '!' must not hold. */

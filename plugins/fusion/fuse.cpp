@@ -9,13 +9,13 @@
 // and loads cost nothing, so each group that wants one gets a copy. A computed value joins only if the group holds all
 // of its users and would compute each of its elements once. Nothing that reads or computes moves past a write, and
 // nothing that can fail moves past another effect. A group is made only if a backend has a kernel for it.
-#include <graft/components.hpp>
 #include <graft/shape.hpp>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "passes.hpp"
+#include "support/cycles.hpp"
 
 namespace graft::fusion {
 namespace {
@@ -182,6 +182,7 @@ class Group {
   }
 
   size_t size() const { return members_.size(); }
+  const std::unordered_set<Node>& moved() const { return moved_; }
 
   /// The elements of the temporary arrays that it avoids.
   int64_t saving(int64_t unknown_dim) const {
@@ -374,13 +375,17 @@ bool detach_parts(Function function, SideTable<Node, Place>& places) {
 bool fuse_function(Function function, Threshold threshold, SideTable<Node, Place>& places) {
   bool changed = threshold.least_saving == 0 && detach_parts(function, places);
   const Nodes nodes = number_nodes(function, places);
+  // Where a large group does not pay, neither do its parts; growing one from each would be slow.
+  constexpr size_t k_large_group = 16;
+  std::unordered_set<Node> hopeless;
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     if (!node->exists() || role_of(*node) == Role::Outsider) continue;
     if (changed && node->use_count() == 0 && !node->effects().observable()) {
       node->erase();
-    } else if (can_be_root(*node)) {
+    } else if (can_be_root(*node) && !hopeless.contains(*node)) {
       const Group group(*node, places);
       const bool pays = group.size() > 1 && group.saving(threshold.unknown_dim) >= threshold.least_saving;
+      if (!pays && group.size() >= k_large_group) hopeless.insert(group.moved().begin(), group.moved().end());
       changed = (pays && group.commit()) || changed;
     }
   }

@@ -7,11 +7,11 @@
 // A loop is a cycle of tail calls that is entered at one function. Each of its functions gains a parameter for each
 // moved value. That value is computed even if the loop would not have needed it, so only operations without any
 // effect move, and only if their result is of a bounded size.
-#include <graft/components.hpp>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "passes.hpp"
+#include "support/cycles.hpp"
 
 namespace graft::fusion {
 namespace {
@@ -36,7 +36,7 @@ std::vector<Functions> find_loops(const Functions& functions, Function header) {
     }
   }
   std::vector<Functions> loops;
-  for (std::vector<size_t>& component : strong_components(jumps)) {
+  for (const std::vector<size_t>& component : strong_components(jumps)) {
     if (!is_cycle(jumps, component)) continue;
     loops.emplace_back();
     for (const size_t i : component) loops.back().push_back(functions[i]);

@@ -89,7 +89,7 @@ class Running(Case):
             common = ["--pipeline", pipeline, "--input", "n=100000000"]
             self.graft("run", greedy, *common, "--memory-limit", "500", status=3, says=("MemoryError",))
             self.graft("compile", endless, *common, "-o", "e.graft")
-            command = [BUILD / "bin/graft", "run", "e.graft", "--input", "n=1", "--time-limit", "0.3"]
+            command = [str(BUILD / "bin/graft"), "run", "e.graft", "--input", "n=1", "--time-limit", "0.3"]
             done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300)
             self.assertIn("TimeoutError", done.stderr)
 

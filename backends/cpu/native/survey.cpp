@@ -1,8 +1,9 @@
 // Splits label streams into basic blocks, and decides whether the program is worth compiling.
 #include "survey.hpp"
 
-#include <graft/components.hpp>
 #include <unordered_map>
+
+#include "support/cycles.hpp"
 
 namespace graft::native {
 namespace {

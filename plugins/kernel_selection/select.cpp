@@ -3,6 +3,7 @@
 //
 //   %1 = erf(%0) : f16[8]     =>     %1 = erf(%0) : f16[8] notes {backend = "reference", fallback = "cpu: ..."}
 #include <map>
+#include <unordered_map>
 
 #include "passes.hpp"
 
@@ -105,16 +106,13 @@ Attr with_choice(Attr notes, Attr choice) {
 
 Outcome select_kernels(Module module, Attr options) {
   Pins pins(module, options["pin"]);
-  std::map<std::vector<uint32_t>, Attr> chosen;
-  std::vector<uint32_t> key;
+  std::unordered_map<std::u32string, Attr> chosen;
   bool changed = false;
   for (const Function function : module.functions()) {
     for (Node node = function.first(); node; node = node.next()) {
       if (node.op().has(GRAFT_OP_STRUCTURAL)) continue;
       const Attr pinned = pins.find(node);
-      key = {node.op().id(), node.attrs().id(), node.type().id(), pinned.id()};
-      for (const Node input : node.inputs()) key.push_back(input.type().id());
-      Attr& choice = chosen[key];
+      Attr& choice = chosen[node.application().key() + char32_t{pinned.id()}];
       if (!choice) choice = pinned ? choose_pinned(node, pinned) : choose(node, options["fallback"].boolean());
       const Attr notes = with_choice(node.notes(), choice);
       changed |= notes != node.notes();

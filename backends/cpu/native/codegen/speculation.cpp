@@ -21,6 +21,12 @@ bool is_speculable(Node step) {
   return cost_of(formula_of(step)) == 1 || (divides && step.operand(1).type().integer());
 }
 
+/// A step consumes its check, or else the constant that the check returns.
+bool guards(Node check, Node step) {
+  if (!check.is("check_overflow") || step.operands().size() != 2 || step.operand(1) != check.operand(1)) return false;
+  return step.operand(0) == check || step.operand(0) == check.operand(0);
+}
+
 /// The inputs that must be at most 2^`input_bits` in magnitude for no check to fail; nothing if that does not suffice.
 std::optional<Nodes> inputs_to_bound(const ShortBranch& branch, int input_bits) {
   constexpr int k_any = 63;
@@ -40,7 +46,7 @@ std::optional<Nodes> inputs_to_bound(const ShortBranch& branch, int input_bits) 
       const bool checks = step.is("check_overflow");
       const std::string_view operation = checks ? step.attr("operation").string("add") : step.op().name();
       const bool adds = operation == "add" || operation == "subtract";
-      const bool is_checked = checks || (i > 0 && side[i - 1] == step.operand(0) && side[i - 1].is("check_overflow"));
+      const bool is_checked = checks || (i > 0 && guards(side[i - 1], step));
       int result = k_any;
       if (is_checked && (adds || operation == "multiply")) {
         const int a = bits_of(step.operand(0));

@@ -24,14 +24,15 @@ std::string compare_elements(const Array& got, const Array& want, double toleran
   const size_t size = size_of(want.dtype);
   double scale = 0;
   for (size_t at = 0; is_float(want.dtype) && at < want.data.size(); at += size) {
-    if (const double value = read_real(want.dtype, &want.data[at]); std::isfinite(value)) scale = std::max(scale, std::abs(value));
+    if (const double value = read_real(want.dtype, &want.data[at]); std::isfinite(value))
+      scale = std::max(scale, std::abs(value));
   }
   for (size_t at = 0; at < want.data.size(); at += size) {
     if (got.data.compare(at, size, want.data, at, size) == 0) continue;
     const double a = read_real(want.dtype, &got.data[at]), b = read_real(want.dtype, &want.data[at]);
     if (is_float(want.dtype) && ((std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= tolerance * scale)) continue;
-    return text("has ", element_text(got.dtype, &got.data[at]), " instead of ", element_text(want.dtype, &want.data[at]),
-                want.shape.empty() ? "" : text(" at element ", at / size));
+    return text("has ", element_text(got.dtype, &got.data[at]), " instead of ",
+                element_text(want.dtype, &want.data[at]), want.shape.empty() ? "" : text(" at element ", at / size));
   }
   return {};
 }
@@ -41,15 +42,18 @@ std::string difference(const RunOutcome& got, const RunOutcome& want, double tol
   const auto ending = [](const RunOutcome& outcome) { return outcome.error.empty() ? "a result" : outcome.error; };
   if (got.error != want.error) return text("it ends with ", ending(got), " instead of ", ending(want));
   if (got.printed != want.printed) {
-    const auto differs = std::mismatch(got.printed.begin(), got.printed.end(), want.printed.begin(), want.printed.end()).first;
+    const auto differs =
+        std::mismatch(got.printed.begin(), got.printed.end(), want.printed.begin(), want.printed.end()).first;
     return text("line ", std::count(got.printed.begin(), differs, '\n') + 1, " of what it prints differs");
   }
-  if (got.results.size() != want.results.size()) return text("it has ", got.results.size(), " results instead of ", want.results.size());
+  if (got.results.size() != want.results.size())
+    return text("it has ", got.results.size(), " results instead of ", want.results.size());
   for (size_t i = 0; i < want.results.size(); ++i) {
     const auto& [name, wanted] = want.results[i];
     const Array& array = got.results[i].second;
     if (array.dtype != wanted.dtype || array.shape != wanted.shape) return name + " has another element type or shape";
-    if (const std::string problem = compare_elements(array, wanted, tolerance); !problem.empty()) return text(name, ' ', problem);
+    if (const std::string problem = compare_elements(array, wanted, tolerance); !problem.empty())
+      return text(name, ' ', problem);
   }
   return {};
 }
@@ -105,11 +109,14 @@ class Bisection {
       const auto runner = job_.start({program}, [&](std::string_view words) { outcome.printed += words; });
       for (const auto& [name, data] : flatten_result(entry, runner->call(entry, inputs))) {
         const bool is_text = data.kind == GRAFT_DATA_STRING;
-        outcome.results.emplace_back(name, is_text ? Array{DType::U8, {static_cast<int64_t>(data.count)}, {data.as.text, data.count}} : to_array(data));
+        outcome.results.emplace_back(
+            name, is_text ? Array{DType::U8, {static_cast<int64_t>(data.count)}, {data.as.text, data.count}}
+                          : to_array(data));
       }
     } catch (const Failure& failure) {
       if (failure.kind == ErrorKind::Refused) throw;
-      outcome.error = text(failure.name.empty() ? failure.message : failure.name, failure.line != 0 ? text(" at line ", failure.line) : "");
+      outcome.error = text(failure.name.empty() ? failure.message : failure.name,
+                           failure.line != 0 ? text(" at line ", failure.line) : "");
     }
     return outcome;
   }
@@ -127,7 +134,12 @@ ExitStatus bisect_command(const Arguments& arguments) {
     suspects += text(suspects.empty() ? "'" : " or '", stage.label, "'");
     const std::optional<RunOutcome> outcome = bisection.outcome(stage);
     const std::string problem = outcome && first ? difference(*outcome, *first, arguments.tolerance) : "";
-    print(text(stage.label, ": ", !outcome ? "cannot run" : !first ? "the reference" : problem.empty() ? "same" : "differs", '\n'));
+    print(text(stage.label, ": ",
+               !outcome          ? "cannot run"
+               : !first          ? "the reference"
+               : problem.empty() ? "same"
+                                 : "differs",
+               '\n'));
     if (!problem.empty()) {
       print(text("the pass ", suspects, " changes the outcome: ", problem, '\n'));
       return k_refused;

@@ -12,7 +12,8 @@ constexpr size_t k_context = 3;
 
 using Keys = std::vector<size_t>;
 
-Keys keys_of(const std::vector<std::string_view>& lines, bool ignore_numbering, std::unordered_map<std::string, size_t>& known) {
+Keys keys_of(const std::vector<std::string_view>& lines, bool ignore_numbering,
+             std::unordered_map<std::string, size_t>& known) {
   Keys keys;
   for (const std::string_view line : lines) {
     std::string key;
@@ -36,7 +37,8 @@ bool comes_by_insertion(const Reach& reach, int edits, int diagonal) {
 
 int start_of(const Reach& reach, int edits, int diagonal) {
   if (edits == 0) return 0;
-  return comes_by_insertion(reach, edits, diagonal) ? reach_of(reach, edits - 1, diagonal + 1) : reach_of(reach, edits - 1, diagonal - 1) + 1;
+  return comes_by_insertion(reach, edits, diagonal) ? reach_of(reach, edits - 1, diagonal + 1)
+                                                    : reach_of(reach, edits - 1, diagonal - 1) + 1;
 }
 
 std::string trace_back(const Reach& reach, int diagonal) {
@@ -83,11 +85,13 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 std::vector<DiffLine> diff_lines(std::string_view before, std::string_view after, bool ignore_numbering) {
   const auto old_lines = split_lines(before), new_lines = split_lines(after);
   std::unordered_map<std::string, size_t> known;
-  const std::string marks = edit_script(keys_of(old_lines, ignore_numbering, known), keys_of(new_lines, ignore_numbering, known));
+  const std::string marks =
+      edit_script(keys_of(old_lines, ignore_numbering, known), keys_of(new_lines, ignore_numbering, known));
   std::vector<DiffLine> lines;
   for (size_t i = 0, x = 0, y = 0; i < marks.size(); ++i) {
     const size_t first = i - std::min(i, k_context);
-    if (std::string_view(marks).substr(first, i - first + k_context + 1).find_first_of("+-") != std::string_view::npos) {
+    if (std::string_view(marks).substr(first, i - first + k_context + 1).find_first_of("+-") !=
+        std::string_view::npos) {
       lines.push_back({marks[i], marks[i] == '-' ? old_lines[x] : new_lines[y]});
     } else if (lines.empty() || lines.back().mark != '@') {
       lines.push_back({'@', {}});

@@ -51,16 +51,22 @@ void read_directive(FileTest& test, std::string_view key, const std::string& val
   if (key == "set") arguments.settings.push_back(value);
   if (key == "types") arguments.types = split_list(value, ';');
   if (key == "error") test.errors.push_back(value);
-  if (key == "pipeline") arguments.pipeline = value.ends_with(".yaml") ? (fs::path(arguments.file).parent_path() / value).string() : value;
+  if (key == "pipeline")
+    arguments.pipeline = value.ends_with(".yaml") ? (fs::path(arguments.file).parent_path() / value).string() : value;
 }
 
 FileTest read_test(const std::string& path, const Arguments& common) {
   FileTest test{path.ends_with(".py") ? "#" : "//"};
-  test.arguments = {.file = path, .pipeline = common.pipeline, .plugin_path = common.plugin_path, .log_level = "off", .verify_each = true};
+  test.arguments = {.file = path,
+                    .pipeline = common.pipeline,
+                    .plugin_path = common.plugin_path,
+                    .log_level = "off",
+                    .verify_each = true};
   const FileContents file(path);
   bool in_expected = false;
   for (const std::string_view line : split_lines(file.bytes())) {
-    const std::string_view remark = line.starts_with(test.comment) ? line.substr(std::min(test.comment.size() + 1, line.size())) : "";
+    const std::string_view remark =
+        line.starts_with(test.comment) ? line.substr(std::min(test.comment.size() + 1, line.size())) : "";
     if (in_expected) {
       if (!line.empty()) test.expected += text(remark, '\n');
     } else if (remark == "expected:") {
@@ -68,17 +74,20 @@ FileTest read_test(const std::string& path, const Arguments& common) {
     } else {
       test.source += text(line, '\n');
       const size_t colon = remark.find(':');
-      if (colon != std::string_view::npos) read_directive(test, remark.substr(0, colon), trimmed(remark.substr(colon + 1)));
+      if (colon != std::string_view::npos)
+        read_directive(test, remark.substr(0, colon), trimmed(remark.substr(colon + 1)));
     }
   }
   if (!test.source.starts_with(test.comment + ' ')) refuse("its first line must be a comment that states its intent");
-  if (!test.arguments.passes && test.arguments.stop_after.empty()) refuse("it needs a 'passes:' or a 'stop-after:' comment");
+  if (!test.arguments.passes && test.arguments.stop_after.empty())
+    refuse("it needs a 'passes:' or a 'stop-after:' comment");
   return test;
 }
 
 void rewrite(const FileTest& test, const std::string& actual) {
   std::string content = text(test.source, test.source.ends_with("\n\n") ? "" : "\n", test.comment, " expected:\n");
-  for (const std::string_view line : split_lines(actual)) content += text(test.comment, line.empty() ? "" : " ", line, '\n');
+  for (const std::string_view line : split_lines(actual))
+    content += text(test.comment, line.empty() ? "" : " ", line, '\n');
   write_file(test.arguments.file, content);
 }
 
@@ -118,7 +127,8 @@ std::vector<std::string> find_tests(const std::vector<std::string>& paths) {
     std::error_code error;
     if (!fs::is_directory(path, error)) files.push_back(path);
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path, error)) {
-      if (entry.path().extension() == ".gir" || entry.path().extension() == ".py") files.push_back(entry.path().string());
+      if (entry.path().extension() == ".gir" || entry.path().extension() == ".py")
+        files.push_back(entry.path().string());
     }
   }
   if (files.empty()) refuse("there are no .gir or .py files there");

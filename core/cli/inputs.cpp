@@ -48,7 +48,8 @@ Inputs::Inputs(const std::vector<std::string>& pairs) {
     const auto has_name = [&](const auto& input) { return input.first == given.first; };
     if (std::any_of(named_.begin(), named_.end(), has_name)) refuse(text("--input ", given.first, " is given twice"));
     const auto read = [&] {
-      return names_data_file(given.second) ? read_file(given.second) : keep(literals_.emplace_back(parse_literal(given.second)));
+      return names_data_file(given.second) ? read_file(given.second)
+                                           : keep(literals_.emplace_back(parse_literal(given.second)));
     };
     named_.emplace_back(given.first, reading_input(given.first, read));
   }
@@ -62,7 +63,8 @@ std::vector<GraftData> Inputs::arguments_for(const Entry& entry) {
   for (const auto& input : named_) {
     const auto& [name, data] = input;
     const auto index = static_cast<size_t>(std::find(names.begin(), names.end(), name) - names.begin());
-    if (index == names.size()) refuse(text("'", entry.name, "' has no parameter '", name, "'", suggestion(name, names)));
+    if (index == names.size())
+      refuse(text("'", entry.name, "' has no parameter '", name, "'", suggestion(name, names)));
     const Type type = parameters[index].type();
     const bool as_tensor = type.is_tensor() && is_sequence(data);
     arguments[index] = as_tensor ? reading_input(name, [&] { return to_tensor(input.second, type.dtype()); }) : data;
@@ -78,13 +80,15 @@ GraftData Inputs::keep(const PythonLiteral& literal) {
     case Form::boolean: return {.kind = GRAFT_DATA_BOOL, .as = {literal.integer}};
     case Form::integer: return {.kind = GRAFT_DATA_INT, .as = {literal.integer}};
     case Form::real: return {.kind = GRAFT_DATA_FLOAT, .as = {.real = literal.real}};
-    case Form::string: return {.kind = GRAFT_DATA_STRING, .count = literal.text.size(), .as = {.text = literal.text.data()}};
+    case Form::string:
+      return {.kind = GRAFT_DATA_STRING, .count = literal.text.size(), .as = {.text = literal.text.data()}};
     case Form::file: return read_file(literal.text);
     default: break;
   }
   std::vector<GraftData> items;
   for (const PythonLiteral& item : literal.items) items.push_back(keep(item));
-  if (literal.kind != Form::dict) return keep(literal.kind == Form::list ? GRAFT_DATA_LIST : GRAFT_DATA_TUPLE, std::move(items));
+  if (literal.kind != Form::dict)
+    return keep(literal.kind == Form::list ? GRAFT_DATA_LIST : GRAFT_DATA_TUPLE, std::move(items));
   std::vector<const char*>& keys = keys_.emplace_back();
   for (const std::string& key : literal.keys) keys.push_back(key.c_str());
   GraftData dict = keep(GRAFT_DATA_DICT, std::move(items));
@@ -94,7 +98,8 @@ GraftData Inputs::keep(const PythonLiteral& literal) {
 
 GraftData Inputs::keep(Array array) {
   Array& kept = arrays_.emplace_back(std::move(array));
-  return {GRAFT_DATA_TENSOR, static_cast<uint16_t>(kept.dtype), 0, kept.shape.size(), {.elements = kept.data.data()}, kept.shape.data()};
+  return {GRAFT_DATA_TENSOR, static_cast<uint16_t>(kept.dtype), 0,
+          kept.shape.size(), {.elements = kept.data.data()},    kept.shape.data()};
 }
 
 GraftData Inputs::keep(uint16_t kind, std::vector<GraftData> items) {
@@ -117,7 +122,8 @@ GraftData Inputs::read_file(const std::string& path) {
 
 GraftData Inputs::to_tensor(const GraftData& lists, DType dtype) {
   Array array{dtype};
-  for (const GraftData* row = &lists; row != nullptr && is_sequence(*row); row = row->count > 0 ? row->as.items : nullptr) {
+  for (const GraftData* row = &lists; row != nullptr && is_sequence(*row);
+       row = row->count > 0 ? row->as.items : nullptr) {
     array.shape.push_back(static_cast<int64_t>(row->count));
   }
   append_elements(lists, 0, array);

@@ -27,8 +27,9 @@ std::string wrapped(const std::string& heading, const std::vector<std::string>& 
 std::string list_options(OptionList options) {
   std::string listing;
   for (const GraftOptionDefinition* option : declared_options(options)) {
-    listing += text("      option ", option->name, " (", option_type_name(*option), option->choices != nullptr ? ": " : "",
-                    or_empty(option->choices), "; default ", *or_empty(option->default_value) != '\0' ? option->default_value : "empty",
+    listing += text("      option ", option->name, " (", option_type_name(*option),
+                    option->choices != nullptr ? ": " : "", or_empty(option->choices), "; default ",
+                    *or_empty(option->default_value) != '\0' ? option->default_value : "empty",
                     "): ", or_empty(option->help), '\n');
   }
   return listing;
@@ -36,14 +37,17 @@ std::string list_options(OptionList options) {
 
 std::string list_pass(const Pass& pass) {
   std::string order = (pass.flags & GRAFT_PASS_OPTIONAL) != 0 ? "optional" : "";
-  for (const auto& [verb, words] : {std::pair{"needs", pass.needs}, {"provides", pass.provides}, {"destroys", pass.destroys}}) {
+  for (const auto& [verb, words] :
+       {std::pair{"needs", pass.needs}, {"provides", pass.provides}, {"destroys", pass.destroys}}) {
     if (*or_empty(words) != '\0') order += text(order.empty() ? "" : "; ", verb, ' ', words);
   }
-  return text("  pass ", pass.name, ": ", or_empty(pass.help), '\n', order.empty() ? "" : "      " + order + '\n', list_options(pass.options));
+  return text("  pass ", pass.name, ": ", or_empty(pass.help), '\n', order.empty() ? "" : "      " + order + '\n',
+              list_options(pass.options));
 }
 
 std::string list_backend(const Defined<GraftBackendDefinition>& backend, ModuleStore& store) {
-  std::string listing = text("  backend ", backend.name, ": ", or_empty(backend.help), '\n', list_options(backend.options));
+  std::string listing =
+      text("  backend ", backend.name, ": ", or_empty(backend.help), '\n', list_options(backend.options));
   if (backend.describe == nullptr) return listing;
   const Attr devices(&store, backend.describe(backend.data, &store));
   listing += "      ";
@@ -75,10 +79,12 @@ std::string list_plugin(const LoadedPlugin& plugin, ModuleStore& store, bool wit
   const Registry& registry = store.registry();
   std::string listing = text(plugin.name, ' ', plugin.version, " (", plugin.path, ")\n");
   for (const auto& frontend : registry.frontends()) {
-    if (frontend.plugin == plugin.name) listing += text("  front end ", frontend.name, ": reads ", frontend.extension, " files\n");
+    if (frontend.plugin == plugin.name)
+      listing += text("  front end ", frontend.name, ": reads ", frontend.extension, " files\n");
   }
   for (const Pass& pass : registry.passes()) listing += pass.plugin == plugin.name ? list_pass(pass) : "";
-  for (const auto& backend : registry.backends()) listing += backend.plugin == plugin.name ? list_backend(backend, store) : "";
+  for (const auto& backend : registry.backends())
+    listing += backend.plugin == plugin.name ? list_backend(backend, store) : "";
   for (const auto& executor : registry.executors()) {
     if (executor.plugin == plugin.name) listing += text("  executor for the backend ", executor.backend, '\n');
   }

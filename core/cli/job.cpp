@@ -40,7 +40,8 @@ void refuse_compiler_options(const Arguments& arguments) {
 }  // namespace
 
 PipelineChoice pipeline_choice(const Arguments& arguments) {
-  return {arguments.pipeline.value_or(PipelineChoice().name_or_path), arguments.settings, arguments.plugin_path, arguments.passes};
+  return {arguments.pipeline.value_or(PipelineChoice().name_or_path), arguments.settings, arguments.plugin_path,
+          arguments.passes};
 }
 
 Job::Job(const Arguments& arguments) : arguments_(arguments), inputs_(arguments.inputs) {
@@ -92,7 +93,8 @@ Executable Job::executable() const {
   if (!pipeline_) return load_executable(arguments_.file, pipeline_choice(arguments_), hooks(), options);
   CompileRequest whole = request();
   Executable executable;
-  watch_compilation(arguments_, *pipeline_, whole, [&] { executable = compile_executable(*pipeline_, whole, options); });
+  watch_compilation(arguments_, *pipeline_, whole,
+                    [&] { executable = compile_executable(*pipeline_, whole, options); });
   return executable;
 }
 
@@ -103,7 +105,8 @@ const Entry& Job::entry(const Program& program) const {
 }
 
 std::unique_ptr<Runner> Job::start(const Executable& executable, std::function<void(std::string_view)> print) const {
-  InstanceOptions options{.threads = thread_count(arguments_.threads), .seed = arguments_.seed, .print = std::move(print)};
+  InstanceOptions options{
+      .threads = thread_count(arguments_.threads), .seed = arguments_.seed, .print = std::move(print)};
   options.heap.memory_limit = arguments_.memory_limit * k_mebibyte;
   return std::make_unique<Runner>(executable.program, std::move(options), arguments_.time_limit, executable.source);
 }

@@ -26,7 +26,8 @@ void flatten(const GraftData& data, const std::string& name, std::vector<ResultL
 
 Array widen_bfloat(const Array& narrow) {
   Array wide{DType::F32, narrow.shape, std::string(narrow.data.size() * 2, '\0')};
-  for (size_t at = 0; at < narrow.data.size(); at += 2) write_real(DType::F32, &wide.data[at * 2], read_real(DType::BF16, &narrow.data[at]));
+  for (size_t at = 0; at < narrow.data.size(); at += 2)
+    write_real(DType::F32, &wide.data[at * 2], read_real(DType::BF16, &narrow.data[at]));
   return wide;
 }
 
@@ -70,7 +71,8 @@ std::vector<ResultLeaf> flatten_result(const Entry& entry, const GraftData& resu
 
 Array to_array(const GraftData& leaf) {
   const DType dtype = dtype_of(leaf);
-  if (leaf.kind != GRAFT_DATA_TENSOR) return {dtype, {}, std::string(reinterpret_cast<const char*>(&leaf.as), size_of(dtype))};
+  if (leaf.kind != GRAFT_DATA_TENSOR)
+    return {dtype, {}, std::string(reinterpret_cast<const char*>(&leaf.as), size_of(dtype))};
   Array array{dtype, {leaf.dims, leaf.dims + leaf.count}};
   array.data.resize(byte_size(dtype, array.shape));
   copy_data(leaf, {GRAFT_DATA_TENSOR, leaf.dtype, 0, leaf.count, {.elements = array.data.data()}, leaf.dims});
@@ -96,8 +98,10 @@ void write_results(const std::vector<ResultLeaf>& leaves, const std::string& fol
 
 std::string summarize_results(const std::vector<ResultLeaf>& leaves) {
   std::string summary;
-  for (size_t i = 0; i < std::min(leaves.size(), k_shown_leaves); ++i) summary += text(leaves[i].name, ": ", summarize(leaves[i].data), '\n');
-  if (leaves.size() > k_shown_leaves) summary += text("and ", leaves.size() - k_shown_leaves, " more; --output-dir writes them all\n");
+  for (size_t i = 0; i < std::min(leaves.size(), k_shown_leaves); ++i)
+    summary += text(leaves[i].name, ": ", summarize(leaves[i].data), '\n');
+  if (leaves.size() > k_shown_leaves)
+    summary += text("and ", leaves.size() - k_shown_leaves, " more; --output-dir writes them all\n");
   return summary;
 }
 

@@ -72,10 +72,10 @@ ExitStatus bench_command(const Arguments& arguments) {
     std::sort(times.begin(), times.end());
     const std::string median = fixed((times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2, 3);
     if (arguments.profile) print_error(profile_listing(runner->instance()));
-    print(arguments.json ? text(R"({"compile_ms": )", fixed(compile_ms, 3), R"(, "median_us": )", median, R"(, "min_us": )",
-                                fixed(times.front(), 3), R"(, "runs": )", times.size(), "}\n")
-                         : text("compile ", fixed(compile_ms, 1), " ms; median ", median, " us, least ", fixed(times.front(), 3),
-                                " us of ", times.size(), " calls\n"));
+    print(arguments.json ? text(R"({"compile_ms": )", fixed(compile_ms, 3), R"(, "median_us": )", median,
+                                R"(, "min_us": )", fixed(times.front(), 3), R"(, "runs": )", times.size(), "}\n")
+                         : text("compile ", fixed(compile_ms, 1), " ms; median ", median, " us, least ",
+                                fixed(times.front(), 3), " us of ", times.size(), " calls\n"));
   });
 }
 
@@ -94,8 +94,9 @@ ExitStatus opt_command(const Arguments& arguments) {
   const auto program = saved ? job.executable().program : nullptr;
   const auto store = saved ? nullptr : job.module();
   const Module module = saved ? program->module() : store->module();
-  const std::string listing =
-      arguments.placement ? placement_listing(module) : print_module(module, {!arguments.no_locations, arguments.abbreviate});
+  const std::string listing = arguments.placement
+                                  ? placement_listing(module)
+                                  : print_module(module, {!arguments.no_locations, arguments.abbreviate});
   if (arguments.output.empty()) {
     print(listing);
   } else {

@@ -70,8 +70,8 @@ Json options_schema(OptionList options) {
   schema["additionalProperties"] = false;
   for (const GraftOptionDefinition* option : declared_options(options)) {
     Json& entry = schema["properties"][option->name];
-    entry["description"] = text(option->help != nullptr ? option->help : "", " Default: ",
-                                option->default_value != nullptr ? option->default_value : "");
+    entry["description"] = text(option->help != nullptr ? option->help : "",
+                                " Default: ", option->default_value != nullptr ? option->default_value : "");
     // Any value may be written as text, if only to hold a variable, and a number will do for text.
     entry["type"].push_back(std::string(option_type_name(*option)));
     entry["type"].push_back(option->kind != GRAFT_ATTR_STRING ? "string" : "number");

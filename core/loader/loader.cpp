@@ -116,13 +116,14 @@ LoadedPlugin PluginLoader::load(const PluginRequest& request, Registry& registry
     throw PipelineError(request.place, text("cannot load the plugin ", path, ": ", error.what()));
   }
   try {
-    const PluginEntry& plugin = registry.add_plugin(&library->get<GraftStatus(GraftRegistry*)>(k_entry_symbol), path, library);
+    const PluginEntry& plugin =
+        registry.add_plugin(&library->get<GraftStatus(GraftRegistry*)>(k_entry_symbol), path, library);
     if (!request.name.empty() && plugin.name != request.name) {
       refuse(text(path, " holds the plugin '", plugin.name, "', not '", request.name, "'"));
     }
     if (!satisfies(plugin.version, request.version)) {
-      refuse(text("the plugin '", plugin.name, "' is pinned to version ", request.version, ", but ", path, " has version ",
-                  plugin.version));
+      refuse(text("the plugin '", plugin.name, "' is pinned to version ", request.version, ", but ", path,
+                  " has version ", plugin.version));
     }
     return {plugin.name, plugin.version, path, fs::path(path).parent_path() == folders_.back()};
   } catch (const Error& error) {
@@ -136,7 +137,8 @@ std::vector<std::string> PluginLoader::available() const {
     std::error_code absent;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, absent)) {
       const std::string stem = entry.path().stem().string();
-      if (stem.starts_with(k_prefix) && entry.path().extension() == k_extension) names.push_back(stem.substr(k_prefix.size()));
+      if (stem.starts_with(k_prefix) && entry.path().extension() == k_extension)
+        names.push_back(stem.substr(k_prefix.size()));
     }
   }
   std::sort(names.begin(), names.end());

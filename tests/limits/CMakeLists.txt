@@ -1,14 +1,14 @@
 # Programs that must end in a certain way, where CPython would take too long or has another limit.
 function(expect_output name program pattern)
-  add_test(NAME limits.${name} COMMAND graft_cli run ${CMAKE_CURRENT_SOURCE_DIR}/${program}.py ${ARGN})
+  add_test(NAME limits.${name} COMMAND graft_cli run ${CMAKE_CURRENT_SOURCE_DIR}/programs/${program}.py ${ARGN})
   set_tests_properties(limits.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}")
 endfunction()
 
 foreach(pipeline IN ITEMS reference stream cpu)
-  expect_output(recursion.${pipeline} endless_recursion "endless_recursion.py:3:[0-9]+: .*RecursionError"
+  expect_output(recursion.${pipeline} endless_recursion "endless_recursion.py:5:[0-9]+: .*RecursionError"
                 --input n=1 --memory-limit 128 --pipeline ${pipeline})
   # The arrays of all turns together would take twice the limit.
   expect_output(memory.${pipeline} allocating_loop "result: f64 = 16000"
                 --input n=16000 --memory-limit 128 --pipeline ${pipeline})
 endforeach()
-expect_output(specialization endless_specialization "endless_specialization.py:3:[0-9]+: .*keeps growing" --input n=3)
+expect_output(specialization endless_specialization "endless_specialization.py:5:[0-9]+: .*keeps growing" --input n=3)

@@ -28,11 +28,6 @@ def python_tools() -> list[str]:
     return project_files(":(glob)tests/*/*.py")
 
 
-def python_files() -> list[str]:
-    """The tools, and the tests that are written in Python."""
-    return [*python_tools(), *project_files(":(glob)tests/onnx*/*.py")]
-
-
 def mypy_commands() -> list[list[str]]:
     """One for each folder, since scripts in different folders may have the same name."""
     folders: dict[Path, list[str]] = defaultdict(list)
@@ -77,13 +72,13 @@ def main() -> int:
     options = parser.parse_args()
     if options.fix:
         passes(["clang-format-19", "-i", *cpp_files()])
-        passes([*PYTHON, "ruff", "check", "--fix-only", *python_files()])
-        passes([*PYTHON, "ruff", "format", *python_files()])
+        passes([*PYTHON, "ruff", "check", "--fix-only", *python_tools()])
+        passes([*PYTHON, "ruff", "format", *python_tools()])
     commands = [
         ["clang-format-19", "--dry-run", "--Werror", *cpp_files()],
         ["shellcheck", "dev", ".ci/run", *project_files("*.sh")],
-        [*PYTHON, "ruff", "check", *python_files()],
-        [*PYTHON, "ruff", "format", "--check", *python_files()],
+        [*PYTHON, "ruff", "check", *python_tools()],
+        [*PYTHON, "ruff", "format", "--check", *python_tools()],
         *mypy_commands(),
         *tidy_commands(options.paths),
     ]

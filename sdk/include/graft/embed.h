@@ -77,7 +77,8 @@ typedef struct GraftData {
 } GraftData;
 
 /* Copies a tensor, or a tuple, list or dict of them, into the caller's tensors, which have the same structure,
- * element types and dimensions, and any strides. A destination of kind NONE is skipped. On failure nothing is written. */
+ * element types and dimensions, and any strides. A destination of kind NONE is skipped. On failure nothing is written.
+ */
 GRAFT_EXPORT GraftFailure* graft_data_copy(const GraftData* source, const GraftData* destination);
 
 /* Programs */
@@ -157,7 +158,7 @@ typedef struct GraftInstanceOptions {
 
   void* user;
   void (*print)(void* user, const char* text, size_t length); /* without it, printed text is dropped */
-  void* (*allocate)(void* user, size_t size); /* aligned to 64 bytes, or null; give both or neither */
+  void* (*allocate)(void* user, size_t size);                 /* aligned to 64 bytes, or null; give both or neither */
   void (*free)(void* user, void* block, size_t size);
 } GraftInstanceOptions;
 

@@ -1,5 +1,9 @@
 """Each level of the recursion has a deeper tuple, so each needs its own copy."""
+
+
 def f(t, n):
     return len(t) if n == 0 else f((t,), n - 1)
+
+
 def main(n):
     return f((), n)

@@ -1,5 +1,8 @@
 """Each turn makes a new array."""
+
 import numpy as np
+
+
 def main(n):
     t = 0.0
     for i in range(n):

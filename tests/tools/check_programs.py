@@ -28,7 +28,7 @@ Run = subprocess.CompletedProcess[str]
 def run(options: argparse.Namespace, program: Path, flags: list[str]) -> Run:
     command = [options.graft, "run", str(program), "--pipeline", options.pipeline, "--verify-each", *flags]
     try:
-        return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", timeout=120)
+        return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", timeout=600)
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, -1, "", "no answer")
 

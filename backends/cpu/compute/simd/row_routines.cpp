@@ -99,6 +99,20 @@ struct Rows : Math<T> {
     return static_cast<T>(total);
   }
 
+  static constexpr Index k_short_row = 128;
+
+  /// In NumPy's order, whatever the width of the vectors.
+  static HWY_INLINE T sum_short(const T* input, Index count) {
+    T parts[8] = {};
+    Index at = 0;
+    for (; at + 8 <= count; at += 8) {
+      GRAFT_UNROLLED for (int part = 0; part < 8; ++part) parts[part] += input[at + part];
+    }
+    T total = ((parts[0] + parts[1]) + (parts[2] + parts[3])) + ((parts[4] + parts[5]) + (parts[6] + parts[7]));
+    for (; at < count; ++at) total += input[at];
+    return total;
+  }
+
   template <typename Term>
   static HWY_INLINE V sum_lanes(Index count, const Term& term) {
     V even = all(0);
@@ -182,7 +196,7 @@ struct Rows : Math<T> {
 
   static HWY_FLATTEN T reduce(ReductionKind kind, const T* input, Index count) {
     const auto element = [&](auto access, Index at) HWY_ATTR { return access.load(input + at); };
-    if (kind == ReductionKind::sum) return sum(count, element);
+    if (kind == ReductionKind::sum) return count <= k_short_row ? sum_short(input, count) : sum(count, element);
     if (kind == ReductionKind::maximum) {
       return fold(count, all(-k_infinity), element, [](V a, V b) HWY_ATTR { return M::maximum(a, b); });
     }

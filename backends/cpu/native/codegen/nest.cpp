@@ -220,22 +220,25 @@ class NestEmitter {
     if (in_order) lanes = k_shortest_unordered_sum;
 
     const Ssa identity = identity_of(code_, term.operation, wide);
-    const Ssa scalar = code_.variable(identity.type());
+    // What fills no vector is added without widening, so that a short row gives NumPy's bits.
+    const Ssa scalar = code_.variable(code_.type_of(term.dtype));
     const Ssa vector = code_.variable(code_.type_of(wide, lanes));
-    code_.store(identity, scalar);
+    code_.store(identity_of(code_, term.operation, term.dtype), scalar);
     // Adding to -0.0 changes nothing, so the first addition folds.
     code_.store(splat(adds_reals ? -identity : identity, lanes), vector);
-    const auto add_to = [&](Ssa total, Ssa value) {
-      code_.store(combine(term.operation, wide, code_.load(value.type(), total), value), total);
+    const auto add_to = [&](Ssa total, DType dtype, Ssa value) {
+      code_.store(combine(term.operation, dtype, code_.load(value.type(), total), value), total);
     };
     sweep(code_.integer(0), term.number, lanes, unrolled_, [&](Ssa position, unsigned width) {
-      const Ssa value = cast(evaluate(term.operands[0], index, position, width), term.dtype, wide);
-      width == lanes ? add_to(vector, value) : add_to(scalar, across_lanes(term.operation, wide, value, in_order));
+      const Ssa value = evaluate(term.operands[0], index, position, width);
+      if (width == lanes) return add_to(vector, wide, cast(value, term.dtype, wide));
+      add_to(scalar, term.dtype, across_lanes(term.operation, term.dtype, value, in_order));
     });
     if (length >= lanes) {
-      add_to(scalar, across_lanes(term.operation, wide, code_.load(code_.type_of(wide, lanes), vector), false));
+      const Ssa whole = across_lanes(term.operation, wide, code_.load(code_.type_of(wide, lanes), vector), false);
+      add_to(scalar, term.dtype, cast(whole, wide, term.dtype));
     }
-    return cast(code_.load(identity.type(), scalar), wide, term.dtype);
+    return code_.load(code_.type_of(term.dtype), scalar);
   }
 
   Code& code_;

@@ -2,6 +2,7 @@
 
 #include <graft/error.hpp>
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,7 +19,27 @@ size_t most_of_the_machine() {
   return k_bytes;
 }
 
+/// Large pages save a fault and a TLB entry for each 4 KiB. Many systems give them only on request.
+void* allocate_from_system(size_t size) {
+  constexpr size_t k_large_page = size_t{2} << 20;
+  const bool is_large = size >= k_large_page;
+  void* data = nullptr;
+  if (posix_memalign(&data, is_large ? k_large_page : Pool::k_alignment, size) != 0) return nullptr;
+  if (is_large) madvise(data, size / k_large_page * k_large_page, MADV_HUGEPAGE);
+  return data;
+}
+
 }  // namespace
+
+void* Pool::allocate_in_arena(size_t size) {
+  size = in_granules(size);
+  if (void* data = arena_.take(size)) return data;
+  // The unused chunks are all too small. One chunk of their total size replaces them, so that a sequence of requests
+  // that repeats soon finds room for all.
+  const size_t index = class_of(std::clamp(give_back_unused_chunks(), size, k_largest_chunk));
+  arena_.add_chunk({allocate_fresh(index), size_of_class(index)});
+  return arena_.take(size);
+}
 
 void* Pool::allocate_fresh(size_t index) {
   // Sizes that keep changing leave blocks behind that nothing asks for again.
@@ -32,26 +53,35 @@ void* Pool::allocate_fresh(size_t index) {
   }
   void* data = nullptr;
   if (held_ + size <= most_of_the_machine())
-    data = options_.allocate ? options_.allocate(size) : std::aligned_alloc(k_alignment, size);
+    data = options_.allocate ? options_.allocate(size) : allocate_from_system(size);
   if (data == nullptr) raise_error("MemoryError", text("cannot allocate ", size, " bytes"));
   held_ += size;
   peak_in_use_ = std::max(peak_in_use_, held_ - cached_);
   return data;
 }
 
-void Pool::give_back(void* data, size_t size) {
-  options_.free ? options_.free(data, size) : std::free(data);
-  held_ -= size;
+size_t Pool::give_back_unused_chunks() {
+  const size_t before = held_;
+  for (Block chunk = arena_.remove_unused_chunk(); chunk.data != nullptr; chunk = arena_.remove_unused_chunk()) {
+    give_back(chunk);
+  }
+  return before - held_;
+}
+
+void Pool::give_back(Block block) {
+  options_.free ? options_.free(block.data, block.size) : std::free(block.data);
+  held_ -= block.size;
 }
 
 void Pool::trim() {
   for (size_t index = 0; index < k_classes; ++index) {
     while (Free* block = free_[index]) {
       free_[index] = block->next;
-      give_back(block, size_of_class(index));
+      give_back({block, size_of_class(index)});
     }
   }
   cached_ = 0;
+  give_back_unused_chunks();
 }
 
 }  // namespace graft::host

@@ -1,9 +1,12 @@
-// Memory in size classes. Freed blocks are kept for reuse, so a steady loop never reaches the system allocator.
+// The memory of an instance: an arena for arrays, and size classes for small blocks and for huge ones. Freed memory is
+// kept for reuse, so a steady loop never reaches the system allocator.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <functional>
+
+#include "core/runtime/block_arena.hpp"
 
 namespace graft::host {
 
@@ -15,14 +18,14 @@ struct HeapOptions {
   std::function<void(void*, size_t)> free;
 };
 
-struct Block {
-  void* data = nullptr;
-  size_t size = 0;
-};
-
 class Pool {
  public:
   static constexpr size_t k_alignment = 64;
+#ifdef __SANITIZE_ADDRESS__  // Reuse would hide a use after free.
+  static constexpr bool k_reuses = false;
+#else
+  static constexpr bool k_reuses = true;
+#endif
 
   explicit Pool(HeapOptions options) : options_(std::move(options)) {}
   ~Pool() { trim(); }
@@ -31,6 +34,7 @@ class Pool {
 
   /// Throws a MemoryError.
   void* allocate(size_t size) {
+    if (belongs_in_arena(size)) return allocate_in_arena(size);
     const size_t index = class_of(size);
     Free* block = free_[index];
     if (block == nullptr) return allocate_fresh(index);
@@ -40,13 +44,17 @@ class Pool {
   }
 
   void free(void* data, size_t size) {
+    if (belongs_in_arena(size)) {
+      arena_.give({data, in_granules(size)});
+      return;
+    }
     const size_t index = class_of(size);
-#ifdef __SANITIZE_ADDRESS__  // Reuse would hide a use after free.
-    give_back(data, size_of_class(index));
-#else
-    free_[index] = new (data) Free{free_[index]};
-    cached_ += size_of_class(index);
-#endif
+    if constexpr (k_reuses) {
+      free_[index] = new (data) Free{free_[index]};
+      cached_ += size_of_class(index);
+    } else {
+      give_back({data, size_of_class(index)});
+    }
   }
 
   /// Returns the kept blocks to the system.
@@ -74,13 +82,30 @@ class Pool {
     return (5 + (index - k_small_classes) % 4) << (7 + (index - k_small_classes) / 4);
   }
 
+  // A small block that lives long keeps its whole chunk from the system. So chunks have a bound, and under a memory
+  // limit there are none.
+  static constexpr size_t k_least_in_arena = size_t{32} << 10;
+  static constexpr size_t k_largest_chunk = size_t{256} << 20;
+
+  bool belongs_in_arena(size_t size) const {
+    return k_reuses && size >= k_least_in_arena && size <= k_largest_chunk && options_.memory_limit == 0;
+  }
+
+  static size_t in_granules(size_t size) {
+    return (size + BlockArena::k_granule - 1) / BlockArena::k_granule * BlockArena::k_granule;
+  }
+
+  void* allocate_in_arena(size_t size);
   void* allocate_fresh(size_t index);
-  void give_back(void* data, size_t size);
+  /// Returns how many bytes they had.
+  size_t give_back_unused_chunks();
+  void give_back(Block block);
 
   HeapOptions options_;
+  BlockArena arena_;
   std::array<Free*, k_classes> free_{};
-  size_t held_ = 0;  // from the system, in use or cached
-  size_t cached_ = 0;
+  size_t held_ = 0;    // from the system, in use or cached
+  size_t cached_ = 0;  // in the size classes
   size_t peak_in_use_ = 0;
 };
 

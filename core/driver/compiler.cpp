@@ -24,6 +24,23 @@ Attr declared_types(Module module, const std::vector<Declaration>& declarations)
   return types;
 }
 
+bool has_named_dimension(Type type) {
+  if (type.is_tensor()) return std::ranges::any_of(type.dims(), is_symbol);
+  const Range<Type> children = type.children();
+  return std::any_of(children.begin(), children.end(), has_named_dimension);
+}
+
+/// A name ties sizes within one call of an entry, which an import knows nothing of.
+Attr import_types(Module module, const std::vector<Declaration>& imports) {
+  const Attr types = declared_types(module, imports);
+  for (const auto& [name, type] : imports) {
+    if (has_named_dimension(types[name].type())) {
+      refuse(text("the result of the import '", name, "', ", type, ", has a named dimension"), "write ? for its size");
+    }
+  }
+  return types;
+}
+
 Attr entry_request(Module module, const EntryRequest& entry) {
   Entries hints;
   for (const auto& [name, example] : entry.examples) hints.emplace_back(name, type_of(module, example));
@@ -42,7 +59,7 @@ Attr frontend_request(Module module, const CompileRequest& request) {
   return module.dict({{"path", request.path},
                       {"entries", module.list(entries)},
                       {"state", module.list(state)},
-                      {"imports", declared_types(module, request.imports)}});
+                      {"imports", import_types(module, request.imports)}});
 }
 
 const Defined<GraftFrontendDefinition>* find_frontend(const Registry& registry, const std::string& path) {

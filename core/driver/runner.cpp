@@ -86,6 +86,16 @@ class Watchdog {
 
 namespace {
 
+std::jthread interrupt_when(const std::function<bool()>& is_cancelled, Context& context) {
+  return std::jthread([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+      if (!is_cancelled()) continue;
+      context.interrupt("KeyboardInterrupt");
+      return;
+    }
+  });
+}
+
 size_t visible_parameter_count(const Entry& entry) {
   const Range<Node> parameters = entry.function.parameters();
   size_t count = parameters.size();
@@ -102,13 +112,18 @@ uint32_t thread_count(uint32_t bound) {
   return bound == 0 ? cpus : std::min(bound, cpus);
 }
 
-Runner::Runner(std::shared_ptr<const Program> program, InstanceOptions options, double time_limit, Source source)
+Runner::Runner(std::shared_ptr<const Program> program, InstanceOptions options, double time_limit, Source source,
+               const std::function<bool()>& is_cancelled)
     : instance_(std::move(program), std::move(options)),
       source_(source),
       maker_(instance_.program(), instance_.heap(), ValueMaker::Tensors::Borrow),
       watchdog_(time_limit > 0 ? std::make_unique<Watchdog>(instance_.context(), time_limit) : nullptr) {
   const Watchdog::Scope watched(watchdog_.get());
-  explaining(instance_.program().module(), source_, [&] { instance_.initialize(); });
+  {
+    const std::jthread asker = is_cancelled ? interrupt_when(is_cancelled, instance_.context()) : std::jthread();
+    explaining(instance_.program().module(), source_, [&] { instance_.initialize(); });
+  }
+  instance_.context().clear_interrupt();  // One that came too late must not hit the first call.
 }
 
 Runner::~Runner() = default;

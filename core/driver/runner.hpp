@@ -15,8 +15,10 @@ uint32_t thread_count(uint32_t bound);
 
 class Runner {
  public:
-  /// Runs the top level. `time_limit` is in seconds, for that and for each call; 0 for none.
-  Runner(std::shared_ptr<const Program> program, InstanceOptions options, double time_limit, Source source);
+  /// Runs the top level. `time_limit` is in seconds, for that and for each call; 0 for none. Another thread asks
+  /// `is_cancelled` while the top level runs.
+  Runner(std::shared_ptr<const Program> program, InstanceOptions options, double time_limit, Source source,
+         const std::function<bool()>& is_cancelled = {});
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   ~Runner();

@@ -192,6 +192,11 @@ InstanceOptions instance_options(const Program& program, const GraftInstanceOpti
   return result;
 }
 
+std::function<bool()> cancellation(const GraftInstanceOptions& options) {
+  if (options.is_cancelled == nullptr) return {};
+  return [&options] { return options.is_cancelled(options.user) != 0; };
+}
+
 }  // namespace
 }  // namespace graft::host
 
@@ -206,7 +211,7 @@ struct GraftInstance {
   GraftInstance(const GraftProgram& program, const GraftInstanceOptions& options)
       : shared(program.shared),
         runner(shared->executable.program, instance_options(*shared->executable.program, options), options.time_limit,
-               shared->executable.source) {}
+               shared->executable.source, cancellation(options)) {}
 
   const GraftData& call(const Entry& entry, std::span<const GraftData> arguments) {
     if (busy.exchange(true, std::memory_order_acquire))

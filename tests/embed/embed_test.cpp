@@ -137,6 +137,7 @@ TEST_CASE("the application supplies functions") {
   CHECK_THROWS_WITH(instance.call("main", {0}), Contains("p.py:4:") && Contains("RuntimeError: app.sense: no signal"));
   CHECK(instance.call("main", {2}).to_vector<float>() == Floats{9, 0});
   CHECK_THROWS_WITH(instance.call("main", {3}), Contains("must return f32[2]"));
+  CHECK_THROWS_WITH(compile("", {.imports = {{"app.sense", "(int, f32[n])"}}}), Contains("has a named dimension"));
 }
 
 TEST_CASE("limits and cancellation leave the instance usable") {
@@ -170,6 +171,22 @@ def main(size, endless):
   CHECK((blocks == 0 && total_blocks > 0));
   Instance timed(program, {.time_limit = 0.05});
   for (int i = 0; i < 2; ++i) CHECK_THROWS_WITH(timed.call("main", {1, 1}), Contains("TimeoutError"));
+}
+
+TEST_CASE("the top level can be cancelled") {
+  const Program program = compile("n = 1\nprint(n)\nwhile n > 0:\n    n = n % 7 + 1\ndef main():\n    return n\n",
+                                  {.pipeline = each_pipeline()});
+  std::atomic<bool> started = false;
+  const InstanceOptions options{.print = [&](std::string_view) { started = true; },
+                                .is_cancelled = [&] { return started.load(); }};
+  CHECK_THROWS_WITH(Instance(program, options), Contains("KeyboardInterrupt"));
+}
+
+TEST_CASE("a compilation stops at its memory limit") {
+  std::string source = "def main(n):\n";
+  for (int i = 0; i < 100'000; ++i) source += "    n = n * 3 % 11\n";
+  CHECK_THROWS_WITH(compile(source, {.entries = {{"main", {{"n", "int"}}}}, .memory_limit = 1 << 20}),
+                    Contains("MemoryError"));
 }
 
 TEST_CASE("one program serves many threads") {

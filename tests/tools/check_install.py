@@ -79,6 +79,13 @@ class Installed(unittest.TestCase):
         run("cc", "-std=c11", "-Wall", "-Werror", "main.c", *flags.split(), "-o", "plain", cwd=project)
         self.assertEqual(run("./plain", cwd=project, LD_LIBRARY_PATH=self.prefix / "lib"), "2 4 6\n3 6 9\n")
 
+    def test_an_application_built_against_each_released_header(self) -> None:
+        project = self.example("embedding")
+        for release in sorted((ROOT / "tests/install/released").iterdir()):
+            program = self.folder / f"application-{release.name}"
+            run("cc", "-I", release, project / "main.c", "-L", self.prefix / "lib", "-lgraft", "-o", program)
+            self.assertEqual(run(program, cwd=project, LD_LIBRARY_PATH=self.prefix / "lib"), "2 4 6\n3 6 9\n")
+
     def test_what_the_libraries_export_and_need(self) -> None:
         for plugin in (self.prefix / "lib/graft/plugins").iterdir():
             self.assertEqual(run("nm", "-Dj", "--defined-only", plugin).split(), ["graft_plugin"], plugin)

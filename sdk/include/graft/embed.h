@@ -160,6 +160,8 @@ typedef struct GraftInstanceOptions {
   void (*print)(void* user, const char* text, size_t length); /* without it, printed text is dropped */
   void* (*allocate)(void* user, size_t size);                 /* aligned to 64 bytes, or null; give both or neither */
   void (*free)(void* user, void* block, size_t size);
+  /* Cancels the top level, which runs before there is an instance to cancel. Another thread asks it meanwhile. */
+  int (*is_cancelled)(void* user);
 } GraftInstanceOptions;
 
 /* Makes the program's state, by running its top level. */

@@ -240,6 +240,7 @@ struct InstanceOptions {
   std::function<void(std::string_view)> print = {};
   std::function<void*(size_t)> allocate = {};
   std::function<void(void*, size_t)> free = {};
+  std::function<bool()> is_cancelled = {};
 };
 
 class Instance {
@@ -306,6 +307,7 @@ class Instance {
       const auto free = [](void* user, void* block, size_t size) {
         static_cast<InstanceOptions*>(user)->free(block, size);
       };
+      const auto is_cancelled = [](void* user) { return static_cast<InstanceOptions*>(user)->is_cancelled() ? 1 : 0; };
       const GraftInstanceOptions plain{sizeof plain,
                                        options.threads,
                                        options.seed,
@@ -316,7 +318,8 @@ class Instance {
                                        &options,
                                        options.print ? +print : nullptr,
                                        options.allocate ? +allocate : nullptr,
-                                       options.free ? +free : nullptr};
+                                       options.free ? +free : nullptr,
+                                       options.is_cancelled ? +is_cancelled : nullptr};
       GraftInstance* instance = nullptr;
       Failure::check(graft_instance_create(program.raw(), &plain, &instance));
       raw.reset(instance);

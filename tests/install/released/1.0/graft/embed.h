@@ -1,0 +1,189 @@
+/* Compiles and runs programs inside an application. Link with libgraft; graft/embed.hpp wraps this for C++.
+ *
+ * A function that can fail returns a GraftFailure, or null on success; the caller destroys it. The library never
+ * aborts, exits or writes to the standard streams. Option structs start with their size, and zero is the default of
+ * every other field; a null pointer to one gives all defaults.
+ *
+ * A program is immutable, and any number of threads may use it. One thread at a time may use an instance. */
+#ifndef GRAFT_EMBED_H
+#define GRAFT_EMBED_H
+
+#include "c/ir.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GRAFT_EXPORT __attribute__((visibility("default")))
+
+typedef struct GraftProgram GraftProgram;
+typedef struct GraftInstance GraftInstance;
+
+/* The release, such as "1.0.0". */
+GRAFT_EXPORT const char* graft_version(void);
+
+/* Failures */
+
+typedef struct GraftFailure {
+  uint32_t kind;    /* GRAFT_ERROR_* */
+  const char* name; /* Python's name for it, such as "IndexError", or empty */
+  const char* message;
+  const char* file; /* or empty */
+  uint32_t line;    /* from 1, or 0 */
+  uint32_t column;
+  const char* report; /* all of it, with the source line and a way out, for a person to read */
+} GraftFailure;
+
+GRAFT_EXPORT void graft_failure_destroy(GraftFailure*);
+
+/* Arguments and results */
+
+enum {
+  GRAFT_DATA_NONE,
+  GRAFT_DATA_BOOL,   /* as.integer */
+  GRAFT_DATA_INT,    /* as.integer */
+  GRAFT_DATA_FLOAT,  /* as.real */
+  GRAFT_DATA_STRING, /* `count` bytes of UTF-8 at as.text */
+  GRAFT_DATA_TENSOR, /* `count` dims and strides, and the first element at as.elements */
+  GRAFT_DATA_TUPLE,  /* `count` of as.items; a named tuple that is a result has keys too */
+  GRAFT_DATA_LIST,   /* `count` of as.items */
+  GRAFT_DATA_DICT,   /* `count` of as.items and of keys */
+  GRAFT_DATA_DEFAULT /* as an argument: the default of its parameter */
+};
+
+enum {
+  /* On a tensor argument: the program's writes go to this memory. Without it, they go to a copy. */
+  GRAFT_DATA_WRITABLE = 1,
+  /* On a tensor result of rank 0: it is a NumPy scalar. */
+  GRAFT_DATA_SCALAR = 2
+};
+
+/* A borrowed view of a value. It owns nothing. */
+typedef struct GraftData {
+  uint16_t kind;
+  uint16_t dtype; /* of a tensor: GRAFT_F32 and so on */
+  uint32_t flags;
+  size_t count;
+  union {
+    int64_t integer;
+    double real;
+    const char* text;
+    void* elements; /* aligned to their size; a bool is a byte that is 0 or 1 */
+    const struct GraftData* items;
+  } as;
+  const int64_t* dims;
+  const int64_t* strides; /* in elements; null in an argument means row-major */
+  const char* const* keys;
+} GraftData;
+
+/* Copies a tensor, or a tuple, list or dict of them, into the caller's tensors, which have the same structure,
+ * element types and dimensions, and any strides. A destination of kind NONE is skipped. On failure nothing is written.
+ */
+GRAFT_EXPORT GraftFailure* graft_data_copy(const GraftData* source, const GraftData* destination);
+
+/* Programs */
+
+/* A name with a type, written as for --type. */
+typedef struct GraftDeclaration {
+  const char* name;
+  const char* type;
+} GraftDeclaration;
+
+typedef struct GraftEntryRequest {
+  const char* name;
+  const GraftDeclaration* parameters; /* may be left out where the file states them, as ONNX does */
+  size_t parameter_count;
+} GraftEntryRequest;
+
+typedef struct GraftCompileOptions {
+  uint32_t size;
+  const char* pipeline;        /* a file or the name of a shipped one; "cpu" by default */
+  const char* const* settings; /* each "PASS.OPTION=VALUE"; ends in null */
+  const char* plugin_path;     /* folders to search first, separated by ':' */
+
+  const GraftEntryRequest* entries; /* by default, "main" with no declared types */
+  size_t entry_count;
+  const GraftDeclaration* state; /* module variables for graft_instance_get and _set, with the type that is set */
+  size_t state_count;
+  const GraftDeclaration* imports; /* functions that instances supply, as "module.name", with their result types */
+  size_t import_count;
+
+  double time_limit;   /* in seconds */
+  size_t memory_limit; /* in bytes, on how much the process grows meanwhile */
+
+  void* user; /* for the callbacks, which are not used after the call returns */
+  void (*log)(void* user, uint32_t level, const char* message);
+  int (*is_cancelled)(void* user); /* asked often */
+} GraftCompileOptions;
+
+/* Compiles a .py, .onnx or .gir file, or loads a .graft file. Loading ignores the pipeline and the declarations. */
+GRAFT_EXPORT GraftFailure* graft_program_create(const char* path, const GraftCompileOptions*, GraftProgram** program);
+/* Instances keep what they need of it. */
+GRAFT_EXPORT void graft_program_destroy(GraftProgram*);
+/* Writes a .graft file, whole or not at all. */
+GRAFT_EXPORT GraftFailure* graft_program_save(const GraftProgram*, const char* path);
+
+/* An entry and its signature. It lasts as long as the program or one of its instances. */
+typedef struct GraftEntry {
+  const char* name;
+  const GraftDeclaration* parameters;
+  size_t parameter_count;
+  const char* result_type;
+  const char* const* result_names; /* where the file names its results, as ONNX does */
+  size_t result_name_count;
+} GraftEntry;
+
+/* Each returns null where there is no such entry. */
+GRAFT_EXPORT const GraftEntry* graft_program_entry(const GraftProgram*, size_t index);
+GRAFT_EXPORT const GraftEntry* graft_program_find_entry(const GraftProgram*, const char* name);
+
+/* Instances */
+
+typedef struct GraftImport {
+  const char* name;
+  void* user;
+  /* Returns null, or a message that becomes a RuntimeError. What `result` points to is copied after the return. It
+   * must not use the instance that calls it. */
+  const char* (*call)(void* user, const GraftData* arguments, size_t count, GraftData* result);
+} GraftImport;
+
+typedef struct GraftInstanceOptions {
+  uint32_t size;
+  uint32_t threads; /* an upper bound; by default, the CPUs that the process may use */
+  uint64_t seed;
+  size_t memory_limit; /* in bytes, for the program's values; past it a call fails with MemoryError */
+  double time_limit;   /* in seconds, for the top level and for each call; past it they fail with TimeoutError */
+  const GraftImport* imports;
+  size_t import_count;
+
+  void* user;
+  void (*print)(void* user, const char* text, size_t length); /* without it, printed text is dropped */
+  void* (*allocate)(void* user, size_t size);                 /* aligned to 64 bytes, or null; give both or neither */
+  void (*free)(void* user, void* block, size_t size);
+  /* Cancels the top level, which runs before there is an instance to cancel. Another thread asks it meanwhile. */
+  int (*is_cancelled)(void* user);
+} GraftInstanceOptions;
+
+/* Makes the program's state, by running its top level. */
+GRAFT_EXPORT GraftFailure* graft_instance_create(const GraftProgram*, const GraftInstanceOptions*,
+                                                 GraftInstance** instance);
+GRAFT_EXPORT void graft_instance_destroy(GraftInstance*);
+
+/* Borrows the arguments for the call; those left out at the end take their defaults. A WRITABLE tensor that the
+ * program may write must not overlap another argument. The result belongs to the instance, must not be written, and
+ * lasts until the end of the next call, get or set, to which it may be passed. After a failure the instance stays
+ * usable, and the writes made so far stand. */
+GRAFT_EXPORT GraftFailure* graft_instance_call(GraftInstance*, const GraftEntry*, const GraftData* arguments,
+                                               size_t count, GraftData* result);
+
+/* Read and write a module variable that was declared as state. `value` is borrowed or lent as in a call. */
+GRAFT_EXPORT GraftFailure* graft_instance_get(GraftInstance*, const char* name, GraftData* value);
+GRAFT_EXPORT GraftFailure* graft_instance_set(GraftInstance*, const char* name, const GraftData* value);
+
+/* Makes the running call, or else the next one, fail with KeyboardInterrupt. Safe on any thread. */
+GRAFT_EXPORT void graft_instance_cancel(GraftInstance*);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -2,8 +2,6 @@
 #include "executor.hpp"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
-#include <ucontext.h>
 
 #include <graft/launch.hpp>
 #include <mutex>
@@ -13,9 +11,6 @@
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/common_interface_defs.h>
-#endif
 
 namespace graft::native {
 namespace {
@@ -24,7 +19,6 @@ namespace {
 constexpr size_t k_borrowed_stack = size_t{32} << 10;
 /// Room on a stack of our own for the kernels and the application's callbacks.
 constexpr size_t k_kernel_stack = size_t{8} << 20;
-constexpr size_t k_guard_size = size_t{64} << 10;
 
 // The cache
 
@@ -128,61 +122,6 @@ std::optional<Compilation> generate(Module module, const Survey& survey, bool pr
   return std::nullopt;
 }
 
-// Stacks
-
-struct PendingCall {
-  EntryPoint entry;
-  Frame frame;
-  GraftValue* arguments;
-  GraftValue* result;
-  bool succeeded = false;
-
-  void run() { succeeded = entry(&frame, arguments, result) != 0; }
-};
-
-/// Tells the address sanitizer that the thread changes stacks.
-struct StackSwitch {
-  const void* bottom = nullptr;
-  size_t size = 0;
-#ifdef __SANITIZE_ADDRESS__
-  void leave(void** saved) const { __sanitizer_start_switch_fiber(saved, bottom, size); }
-  void arrive(void* saved) { __sanitizer_finish_switch_fiber(saved, &bottom, &size); }
-#else
-  void leave(void** /*saved*/) const {}
-  void arrive(void* /*saved*/) {}
-#endif
-};
-
-/// makecontext passes only ints.
-void start_call(uint32_t high, uint32_t low) {
-  StackSwitch back;
-  back.arrive(nullptr);
-  std::bit_cast<PendingCall*>((uint64_t{high} << 32) | low)->run();
-  back.leave(nullptr);
-}
-
-/// Recursion may take `depth` bytes. Below that there is `reserve` for the last frames and what they call.
-void run_on_own_stack(PendingCall& call, size_t depth, size_t reserve) {
-  const Mapping stack(k_guard_size + reserve + depth);
-  mprotect(stack.data(), k_guard_size, PROT_NONE);
-  // Deep recursion spends its time on page faults; shallow recursion should not pay for a huge page.
-  madvise(stack.data(), stack.size() - k_kernel_stack, MADV_HUGEPAGE);
-  call.frame.stack_floor = reinterpret_cast<uintptr_t>(stack.data()) + k_guard_size + reserve;
-  ucontext_t caller;
-  ucontext_t callee;
-  getcontext(&callee);
-  callee.uc_stack = {.ss_sp = stack.data(), .ss_size = stack.size()};
-  callee.uc_link = &caller;
-  const auto address = std::bit_cast<uint64_t>(&call);
-  makecontext(&callee, reinterpret_cast<void (*)()>(start_call), 2, static_cast<uint32_t>(address >> 32),
-              static_cast<uint32_t>(address));
-  StackSwitch there{stack.data(), stack.size()};
-  void* saved = nullptr;
-  there.leave(&saved);
-  swapcontext(&caller, &callee);
-  there.arrive(saved);
-}
-
 }  // namespace
 
 const GraftSite* bind(Node node) {
@@ -242,13 +181,18 @@ GraftStatus Executor::call(GraftContext* context, GraftFunction function, GraftV
   try {
     const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](auto& e) { return e.first == function.id; });
     if (entry == entries_.end()) internal_error("the function is not an entry");
-    PendingCall pending{entry->second, {context, links(*context->runtime)}, arguments, result};
+    Frame frame{context, links(*context->runtime)};
+    bool succeeded = false;
+    const auto run = [&](const std::byte* floor) {
+      frame.stack_floor = reinterpret_cast<uintptr_t>(floor);
+      succeeded = entry->second(&frame, arguments, result) != 0;
+    };
     if (recursive_ || stack_bytes_ > k_borrowed_stack) {
-      run_on_own_stack(pending, stack_bytes_ + (recursive_ ? context->stack_limit : 0), stack_bytes_ + k_kernel_stack);
+      stacks_.run(stack_bytes_ + (recursive_ ? context->stack_limit : 0), stack_bytes_ + k_kernel_stack, run);
     } else {
-      pending.run();
+      run(nullptr);
     }
-    return pending.succeeded ? GRAFT_OK : GRAFT_FAILED;
+    return succeeded ? GRAFT_OK : GRAFT_FAILED;
   } catch (...) {
     return fail_with_current_error(context);
   }

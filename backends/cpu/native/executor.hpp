@@ -5,6 +5,7 @@
 
 #include "frame.hpp"
 #include "image.hpp"
+#include "stacks.hpp"
 #include "survey.hpp"
 
 namespace graft::native {
@@ -37,6 +38,7 @@ class Executor {
   size_t stack_bytes_;
   bool recursive_;
   std::string saved_;
+  mutable Stacks stacks_;
 };
 
 }  // namespace graft::native

@@ -252,8 +252,9 @@ GRAFT_PLUGIN("opencl", "1.0.0", plugin) {
                .options = {{"platform", OptionType::String, "''", "A part of the platform's name."},
                            {"device", OptionType::String, "''",
                             "A part of the device's name, or its number in 'graft plugins'."},
-                           {"memory_limit", OptionType::Integer, "0",
-                            "MiB of the device's memory for each instance; 0 for all."},
+                           graft::Option{"memory_limit", OptionType::Integer, "0",
+                                         "MiB of the device's memory for each instance; 0 for all."}
+                               .within(0),
                            {"float64", OptionType::Bool, "true", "Whether to compute in float64 on a device that can."},
                            {"cache", OptionType::String, "user", "The folder for compiled kernels; 'user' or 'none'."},
                            {"build_options", OptionType::String, "''", "Further options for the device's compiler."}},

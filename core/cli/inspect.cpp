@@ -1,4 +1,5 @@
 // The commands check and plugins.
+#include <graft/builder.hpp>
 #include <map>
 #include <utility>
 
@@ -27,9 +28,10 @@ std::string wrapped(const std::string& heading, const std::vector<std::string>& 
 std::string list_options(OptionList options) {
   std::string listing;
   for (const GraftOptionDefinition* option : declared_options(options)) {
+    const std::string range = option_range(*option);
     listing += text("      option ", option->name, " (", option_type_name(*option),
-                    option->choices != nullptr ? ": " : "", or_empty(option->choices), "; default ",
-                    *or_empty(option->default_value) != '\0' ? option->default_value : "empty",
+                    option->choices != nullptr ? ": " : "", or_empty(option->choices), range.empty() ? "" : ", ", range,
+                    "; default ", *or_empty(option->default_value) != '\0' ? option->default_value : "empty",
                     "): ", or_empty(option->help), '\n');
   }
   return listing;
@@ -108,13 +110,31 @@ Pipeline all_plugins(const Arguments& arguments, ExitStatus& status) {
   return {description, loader};
 }
 
+/// Passes look at their options and look up the operations that they need when they start.
+void try_on_empty_program(const Pipeline& pipeline) {
+  const auto store = pipeline.create_module();
+  const Module module = store->module();
+  const Function entry = module.create_function("main");
+  entry.set_attr("entry", "main");
+  entry.set_result(Builder(entry).none());
+  const PipelineStep* running = nullptr;
+  const auto before = [&](const PipelineStep& step, Module) { return (running = &step) != nullptr; };
+  try {
+    run_passes(pipeline, pipeline.description().steps, nullptr, *store, {.before = before});
+  } catch (Error& error) {
+    if (running == nullptr) throw;
+    name_missing_plugin(pipeline, error);
+    throw PipelineError(running->place, text(error.message, error.hint.empty() ? "" : "; ", error.hint));
+  }
+}
+
 }  // namespace
 
 ExitStatus check_command(const Arguments& arguments) {
   const Pipeline pipeline({arguments.file, arguments.settings, arguments.plugin_path});
   const PipelineDescription& description = pipeline.description();
   check_complete(pipeline, check_order(pipeline, description.steps, {}));
-  pipeline.create_module();
+  try_on_empty_program(pipeline);
   print(arguments.resolved ? print_pipeline(description) : text(description.file, " is valid\n"));
   return k_success;
 }

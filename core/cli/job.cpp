@@ -1,6 +1,8 @@
 // Turns the command line into requests to the driver.
 #include "core/cli/job.hpp"
 
+#include <filesystem>
+
 #include "core/cli/console.hpp"
 #include "core/cli/watcher.hpp"
 #include "core/driver/limits.hpp"
@@ -45,6 +47,11 @@ PipelineChoice pipeline_choice(const Arguments& arguments) {
 }
 
 Job::Job(const Arguments& arguments) : arguments_(arguments), inputs_(arguments.inputs) {
+  // Only IR is ever rewritten in place.
+  if (std::error_code error; !arguments.file.ends_with(".gir") && !is_saved_program(arguments.file) &&
+                             std::filesystem::equivalent(arguments.file, arguments.output, error)) {
+    refuse(text("the output would replace ", arguments.file), "give -o another name");
+  }
   if (is_saved_program(arguments.file)) {
     refuse_compiler_options(arguments);
   } else {

@@ -75,6 +75,10 @@ Json options_schema(OptionList options) {
     // Any value may be written as text, if only to hold a variable, and a number will do for text.
     entry["type"].push_back(std::string(option_type_name(*option)));
     entry["type"].push_back(option->kind != GRAFT_ATTR_STRING ? "string" : "number");
+    if (!option_range(*option).empty()) {
+      if (std::isfinite(option->minimum)) entry["minimum"] = option->minimum;
+      if (std::isfinite(option->maximum)) entry["maximum"] = option->maximum;
+    }
     for (const std::string& choice : split_words(option->choices)) entry["examples"].push_back(choice);
   }
   return schema;

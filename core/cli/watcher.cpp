@@ -31,11 +31,11 @@ std::string timing_table(const std::vector<PassMeasurement>& measurements) {
 std::string timing_json(const std::vector<PassMeasurement>& measurements) {
   std::string json;
   for (const auto& [pass, functions, nodes] : measurements) {
-    json += text(json.empty() ? "[\n" : ",\n", R"(  {"pass": ")", pass.label, R"(", "ms": )",
+    json += text(json.empty() ? "\n" : ",\n", R"(  {"pass": ")", pass.label, R"(", "ms": )",
                  fixed(pass.milliseconds, 3), R"(, "functions": )", functions, R"(, "nodes": )", nodes,
                  R"(, "outcome": ")", result_name(pass.result), "\"}");
   }
-  return json + "\n]\n";
+  return R"({"version": 1, "passes": [)" + json + "\n]}\n";
 }
 
 class Watcher {
@@ -58,8 +58,11 @@ class Watcher {
     }
     if (!arguments_.dump_dir.empty() && pass.result == PassResult::Changed) {
       make_folder(arguments_.dump_dir);
+      const Attr earlier = module.attr("dumped_after");
+      if (pass.label != "read") module.set_attr("dumped_after", pass.label);
       write_file(text(arguments_.dump_dir, dumps_ < 10 ? "/0" : "/", dumps_, '-', pass.label, ".gir"),
                  print_module(module));
+      module.set_attr("dumped_after", earlier);
       ++dumps_;
     }
   }
@@ -147,7 +150,7 @@ void watch_compilation(const Arguments& arguments, const Pipeline& pipeline, Com
   try {
     compilation();
   } catch (Failure& failure) {
-    watcher->hide_progress();
+    watcher->finish();
     failure.report += watcher->leave_reproducer(failure);
     throw;
   }

@@ -96,14 +96,26 @@ void read_source(const Pipeline& pipeline, const CompileRequest& request, Module
   }
 }
 
-/// The steps after the one that first provides the last of the properties.
-std::span<const PipelineStep> remaining_steps(const Pipeline& pipeline, Properties reached) {
+bool can_follow(const Pipeline& pipeline, std::span<const PipelineStep> steps, const Properties& properties) {
+  try {
+    check_order(pipeline, steps, properties);
+    return true;
+  } catch (const PipelineError&) {
+    return false;  // The dump is from another pipeline.
+  }
+}
+
+/// The steps after the one that first provides the last of the properties, and after the one that made a dump.
+std::span<const PipelineStep> remaining_steps(const Pipeline& pipeline, const Properties& initial, Attr dumped_after) {
+  Properties reached = initial;
   const std::span<const PipelineStep> steps = pipeline.description().steps;
   size_t done = 0;
   for (size_t i = 0; i < steps.size(); ++i) {
     for (const std::string& property : split_words(steps[i].is_group() ? nullptr : pipeline.pass(steps[i]).provides)) {
       if (reached.erase(property) != 0) done = i + 1;
     }
+    if (dumped_after && steps[i].label == dumped_after.string() && can_follow(pipeline, steps.subspan(i + 1), initial))
+      done = i + 1;
   }
   return steps.subspan(done);
 }
@@ -121,25 +133,16 @@ void build(const Pipeline& pipeline, const CompileRequest& request, ModuleStore&
   if (request.passes.after) request.passes.after({"read", PassResult::Changed, stopwatch.milliseconds()}, module);
 
   const Properties initial = properties_of(module);
-  const auto steps = remaining_steps(pipeline, request.resume ? initial : Properties());
+  const auto steps =
+      request.resume ? remaining_steps(pipeline, initial, module.attr("dumped_after")) : pipeline.description().steps;
+  if (!steps.empty()) module.set_attr("dumped_after", Attr());
   const Properties final = check_order(pipeline, steps, initial);
   if (request.runnable) check_complete(pipeline, final);
   const auto& all = pipeline.description().steps;
   const bool already_past =
       std::any_of(all.data(), steps.data(), [&](const PipelineStep& step) { return &step == last; });
   if (!already_past) run_passes(pipeline, steps, last, store, request.passes);
-  verify_or_throw(module, ErrorKind::Contract, "the pipeline left invalid IR");
-}
-
-/// An operation that is missing is most often a line that is missing from `plugins`.
-void name_missing_plugin(const Pipeline& pipeline, Error& error) {
-  constexpr std::string_view k_lead = "defines the operation '";
-  const size_t lead = error.message.find(k_lead);
-  if (lead == std::string::npos) return;
-  const size_t start = lead + k_lead.size();
-  const std::string op = error.message.substr(start, error.message.find('\'', start) - start);
-  const std::string advice = pipeline.point_to_plugin([&](const Registry& other) { return other.find_op(op).id != 0; });
-  if (!advice.empty()) error.hint = advice;
+  verify_or_throw(module, ErrorKind::Contract, "the pipeline left invalid IR", Rigour::Quick);
 }
 
 std::shared_ptr<ModuleStore> compile_once(const Pipeline& pipeline, const CompileRequest& request) {
@@ -156,6 +159,16 @@ std::shared_ptr<ModuleStore> compile_once(const Pipeline& pipeline, const Compil
 }
 
 }  // namespace
+
+void name_missing_plugin(const Pipeline& pipeline, Error& error) {
+  constexpr std::string_view k_lead = "defines the operation '";
+  const size_t lead = error.message.find(k_lead);
+  if (lead == std::string::npos) return;
+  const size_t start = lead + k_lead.size();
+  const std::string op = error.message.substr(start, error.message.find('\'', start) - start);
+  const std::string advice = pipeline.point_to_plugin([&](const Registry& other) { return other.find_op(op).id != 0; });
+  if (!advice.empty()) error.hint = advice;
+}
 
 std::shared_ptr<ModuleStore> compile(const Pipeline& pipeline, const CompileRequest& request) {
   try {

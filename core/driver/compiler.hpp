@@ -40,4 +40,7 @@ std::shared_ptr<ModuleStore> compile(const Pipeline& pipeline, const CompileRequ
 std::shared_ptr<const Program> link(const std::shared_ptr<ModuleStore>& store, const ProgramOptions& options,
                                     Source source = Source::Quote);
 
+/// An operation that is missing is most often a line that is missing from `plugins`. Adds that hint.
+void name_missing_plugin(const Pipeline& pipeline, Error& error);
+
 }  // namespace graft::host

@@ -1,6 +1,10 @@
 // Gives option values their declared types.
 #include "core/driver/options.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
+
 #include "core/pipeline/yaml.hpp"
 
 namespace graft::host {
@@ -15,12 +19,22 @@ Attr typed_string(Module module, const Tree& value, const GraftOptionDefinition&
   return module.literal(word);
 }
 
+template <class Number>
+Attr typed_number(Module module, Number number, const Tree& value, const GraftOptionDefinition& option) {
+  const std::string range = option_range(option);
+  if (const auto real = static_cast<double>(number);
+      !range.empty() && !(real >= option.minimum && real <= option.maximum)) {
+    throw PipelineError(value.place, text("the option '", option.name, "' must be ", range, ", but is ", value.text));
+  }
+  return module.literal(number);
+}
+
 Attr typed_value(Module module, const Tree& value, const GraftOptionDefinition& option) {
   const std::string what = text("the option '", option.name, "'");
   switch (option.kind) {
     case GRAFT_ATTR_BOOL: return module.literal(value.as_bool(what));
-    case GRAFT_ATTR_INTEGER: return module.literal(value.as_integer(what));
-    case GRAFT_ATTR_REAL: return module.literal(value.as_real(what));
+    case GRAFT_ATTR_INTEGER: return typed_number(module, value.as_integer(what), value, option);
+    case GRAFT_ATTR_REAL: return typed_number(module, value.as_real(what), value, option);
     case GRAFT_ATTR_LIST: {
       if (value.kind == Tree::Kind::scalar) return module.list({typed_string(module, value, option, what)});
       std::vector<Attr> items;
@@ -68,8 +82,15 @@ std::string_view option_type_name(const GraftOptionDefinition& option) {
   }
 }
 
-Tree default_value(const GraftOptionDefinition& option) {
-  const Place place{text("the default that the plugin declares for '", option.name, "'")};
+std::string option_range(const GraftOptionDefinition& option) {
+  if (!(option.minimum < option.maximum)) return {};
+  if (std::isinf(option.minimum)) return std::isinf(option.maximum) ? "" : fmt::format("at most {}", option.maximum);
+  if (std::isinf(option.maximum)) return fmt::format("at least {}", option.minimum);
+  return fmt::format("from {} to {}", option.minimum, option.maximum);
+}
+
+Tree default_value(const GraftOptionDefinition& option, const std::string& owner) {
+  const Place place{text("the default that ", owner, " declares for '", option.name, "'")};
   Tree value = parse_yaml(option.default_value != nullptr ? option.default_value : "", place.file, nullptr);
   value.key = option.name;
   value.place = value.key_place = place;
@@ -80,7 +101,7 @@ void complete_options(Tree& options, OptionList declared, const std::string& own
   std::vector<std::string> names;
   for (const GraftOptionDefinition* option : declared_options(declared)) {
     names.emplace_back(option->name);
-    if (options.find(option->name) == nullptr) options.set(default_value(*option));
+    if (options.find(option->name) == nullptr) options.set(default_value(*option, owner));
   }
   Problems problems;
   for (const Tree& given : options.items) {

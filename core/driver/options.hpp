@@ -16,7 +16,10 @@ std::vector<const GraftOptionDefinition*> declared_options(OptionList list);
 std::vector<std::string> split_words(const char* words);
 /// "bool", "integer" and so on.
 std::string_view option_type_name(const GraftOptionDefinition& option);
-Tree default_value(const GraftOptionDefinition& option);
+/// Such as "from 1 to 8", or empty.
+std::string option_range(const GraftOptionDefinition& option);
+
+Tree default_value(const GraftOptionDefinition& option, const std::string& owner);
 
 /// Refuses unknown options, and adds the defaults of those not given. `owner` is as in "the pass 'x'".
 void complete_options(Tree& options, OptionList declared, const std::string& owner);

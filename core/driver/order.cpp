@@ -71,12 +71,22 @@ class OrderChecker {
   }
 
   void report_missing(const PipelineStep& step, const std::string& property) {
+    for (const Removal& removal : pipeline_.description().removals) {
+      const Pass* removed = pipeline_.registry().find_pass(removal.pass);
+      if (removed == nullptr || !lists(removed->provides, property) || is_used(removal.pass)) continue;
+      return problems_.add(removal.place, text("the pass '", step.name, "' needs the property '", property,
+                                               "', which this edit takes away; put '", removal.pass, "' before it"));
+    }
     const std::string provider = name_provider(pipeline_, property);
     const std::string& destroyer = last_change_[property];
     problems_.add(step.place,
                   text("the pass '", step.name, "' needs the property '", property, "', which ",
                        destroyer.empty() ? text("no earlier pass provides; put ", provider, " before it")
                                          : text("'", destroyer, "' destroys; put ", provider, " between them")));
+  }
+
+  bool is_used(const std::string& pass) const {
+    return std::ranges::any_of(pipeline_.description().steps, [&](const auto& step) { return step.name == pass; });
   }
 
   void forbid(const PipelineStep& step, const std::string& property) {

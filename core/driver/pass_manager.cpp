@@ -5,7 +5,6 @@
 
 #include "core/driver/failure.hpp"
 #include "core/driver/options.hpp"
-#include "core/ir/verifier.hpp"
 
 namespace graft::host {
 namespace {
@@ -52,8 +51,10 @@ class PassManager {
     const bool touched = result == PassResult::Changed || store_.revision() != revision;
     update_properties(pass, touched);
     if (touched) store_.drop_unused_constants();
-    if (options_.after) options_.after({step.label, result, stopwatch.milliseconds()}, module_);
-    if (result != PassResult::Skipped && (options_.verify_each || !pipeline_.is_bundled(pass))) {
+    const bool trusted = pipeline_.is_bundled(pass);
+    const PassResult shown = touched && !trusted ? PassResult::Changed : result;
+    if (options_.after) options_.after({step.label, shown, stopwatch.milliseconds()}, module_);
+    if (result != PassResult::Skipped && (options_.verify_each || !trusted)) {
       verify_or_throw(module_, ErrorKind::Contract, describe_pass(pass) + " left invalid IR");
     }
     return result == PassResult::Changed;
@@ -66,12 +67,15 @@ class PassManager {
       return PassResult::Skipped;
     }
     int32_t status = GRAFT_PASS_FAILED;
+    store_.forget_error();
     try {
       status = pass.run(pass.data, &store_, options.raw());
     } catch (...) {  // A plugin that bypasses the C++ wrapper may let one through.
       store_.record(current_error());
     }
-    if (status != GRAFT_PASS_CHANGED && status != GRAFT_PASS_UNCHANGED) throw_failure(pass);
+    // A pass in C may have ignored a status.
+    if ((status != GRAFT_PASS_CHANGED && status != GRAFT_PASS_UNCHANGED) || store_.has_broken_contract())
+      throw_failure(pass);
     finished_[{&pass, options.id()}] = store_.revision();
     return status == GRAFT_PASS_CHANGED ? PassResult::Changed : PassResult::Unchanged;
   }
@@ -85,7 +89,9 @@ class PassManager {
 
   [[noreturn]] void throw_failure(const Pass& pass) {
     Error error = store_.take_error(pass.plugin);
-    if (is_bug(error.kind) || (error.kind != ErrorKind::Interrupted && error.location.id == 0)) {
+    if (error.message.starts_with(text("plugin '", pass.plugin, "'"))) {
+      error.message += text(" (in the pass '", pass.name, "')");
+    } else if (is_bug(error.kind) || error.location.id == 0) {
       error.message += text(" (in ", describe_pass(pass), ")");
     }
     throw Error(std::move(error));
@@ -118,8 +124,8 @@ Properties properties_of(Module module) {
   return properties;
 }
 
-void verify_or_throw(Module module, ErrorKind kind, const std::string& blame) {
-  const std::vector<Violation> violations = verify(module);
+void verify_or_throw(Module module, ErrorKind kind, const std::string& blame, Rigour rigour) {
+  const std::vector<Violation> violations = verify(module, rigour);
   if (violations.empty()) return;
   std::string message = text(blame, ": ", violations.front().message);
   for (const Violation& other : std::span(violations).subspan(1)) {

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "core/driver/pipeline.hpp"
+#include "core/ir/verifier.hpp"
 
 namespace graft::host {
 
@@ -38,7 +39,7 @@ struct PassOptions {
 Properties properties_of(Module module);
 
 /// Throws the violations, if there are any, as an error of `kind` that starts with `blame`.
-void verify_or_throw(Module module, ErrorKind kind, const std::string& blame);
+void verify_or_throw(Module module, ErrorKind kind, const std::string& blame, Rigour rigour = Rigour::Thorough);
 
 /// Runs `steps`, which belong to the pipeline and whose order was checked, up to and including `last`.
 void run_passes(const Pipeline& pipeline, std::span<const PipelineStep> steps, const PipelineStep* last,

@@ -13,6 +13,9 @@ namespace {
 /// The cache is what an executor saved, such as native code. Only the release that wrote it gets it back.
 enum Section : uint8_t { k_release, k_runtime, k_module, k_cache, k_first_weight };
 
+/// A smaller file is read whole, so that writing over it cannot harm a program that was loaded from it.
+constexpr size_t k_least_mapped_bytes = size_t{8} << 20;
+
 /// Passes are not needed to run, and neither are generic operations. Other operations are kept even where the module
 /// does not use them, since an executor may look them up; but not those of a front end.
 Properties runtime_plugin_names(const Registry& registry, Module module) {
@@ -109,7 +112,7 @@ void save_executable(const Executable& executable, const std::string& path) {
 Executable load_executable(const std::string& path, const PipelineChoice& choice, const ModuleHooks& hooks,
                            ProgramOptions options) {
   return explaining({}, Source::Omit, [&] {
-    const auto file = std::make_shared<FileContents>(path);
+    const auto file = std::make_shared<FileContents>(path, k_max_file_bytes, k_least_mapped_bytes);
     const std::vector<std::string_view> sections = read_sections(*file, path);
     const Pipeline pipeline(read_runtime(sections[k_runtime], path, choice), PluginLoader(choice.plugin_path));
     const auto store = pipeline.create_module(hooks);
@@ -117,7 +120,7 @@ Executable load_executable(const std::string& path, const PipelineChoice& choice
     explaining(module, Source::Omit, [&] {
       parse_module(module, sections[k_module], path,
                    borrow_weights(module, std::span(sections).subspan(k_first_weight), file));
-      verify_or_throw(module, ErrorKind::Refused, text(path, " holds invalid IR"));
+      verify_or_throw(module, ErrorKind::Refused, text(path, " holds invalid IR"), Rigour::Quick);
     });
     const bool cache_fits = sections[k_release] == release_version() && choice.settings.empty() && !options.profile;
     if (cache_fits) options.cache = std::as_bytes(std::span(sections[k_cache]));

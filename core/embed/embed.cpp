@@ -1,6 +1,7 @@
 // The embedding API. No exception leaves this file.
 #include <graft/embed.h>
 
+#include "core/driver/deep_stack.hpp"
 #include "core/driver/limits.hpp"
 #include "core/driver/runner.hpp"
 #include "core/driver/saved.hpp"
@@ -71,12 +72,13 @@ struct Signature : GraftEntry {
     const auto keep = [&](std::string_view string) { return strings.emplace_back(string).c_str(); };
     for (const Node parameter : visible_parameters(described)) {
       declarations.push_back(
-          {keep(parameter_name(described, declarations.size())), keep(print_type(parameter.type()))});
+          {keep(parameter_name(described, declarations.size())), keep(print_interface_type(parameter.type()))});
     }
     for (const Attr result : described.function.attr("results").items()) results.push_back(keep(result.string()));
-    static_cast<GraftEntry&>(*this) = {described.name.c_str(), declarations.data(),
-                                       declarations.size(),    keep(print_type(described.function.result_type())),
-                                       results.data(),         results.size()};
+    static_cast<GraftEntry&>(*this) = {
+        described.name.c_str(), declarations.data(),
+        declarations.size(),    keep(print_interface_type(described.function.result_type())),
+        results.data(),         results.size()};
   }
 };
 
@@ -164,7 +166,7 @@ HostFunction adapt(const Program& program, const GraftImport& import, Type resul
     GraftValue value{};
     ValueMaker(program, heap, ValueMaker::Tensors::Copy).make(result, result_type, value);
     if (!conforms(value, result_type))
-      raise_error("TypeError", text("'", name, "' must return ", print_type(result_type)));
+      raise_error("TypeError", text("'", name, "' must return ", print_interface_type(result_type)));
     return value;
   };
 }
@@ -245,8 +247,10 @@ GraftFailure* graft_data_copy(const GraftData* source, const GraftData* destinat
 GraftFailure* graft_program_create(const char* path, const GraftCompileOptions* options, GraftProgram** program) {
   return guarded([&] {
     *given(program, "the place for the program") = nullptr;
-    *program = new GraftProgram{
-        std::make_shared<SharedProgram>(create_executable(given(path, "the path"), read_options(options)))};
+    with_deep_stack([&] {
+      *program = new GraftProgram{
+          std::make_shared<SharedProgram>(create_executable(given(path, "the path"), read_options(options)))};
+    });
   });
 }
 

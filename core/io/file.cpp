@@ -48,11 +48,11 @@ std::string read_to_end(int descriptor, const std::string& path, size_t limit) {
 
 }  // namespace
 
-FileContents::FileContents(const std::string& path, size_t limit) {
+FileContents::FileContents(const std::string& path, size_t limit, size_t least_mapped) {
   const Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
   struct stat status{};
   if (file.number < 0 || ::fstat(file.number, &status) != 0) fail("read", path);
-  if (S_ISREG(status.st_mode) && status.st_size > 0) {
+  if (S_ISREG(status.st_mode) && static_cast<size_t>(status.st_size) >= least_mapped) {
     const auto size = static_cast<size_t>(status.st_size);
     check_size(path, size, limit);
     if (void* address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number, 0); address != MAP_FAILED) {
@@ -82,6 +82,7 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
       temporary_ = fmt::format("{}.{}-{}.part", path_, ::getpid(), attempt);
       descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
+    if (exists && descriptor_ >= 0) ::fchmod(descriptor_, status.st_mode & 0777);
   }
   if (descriptor_ < 0) fail("write", path_);
 }

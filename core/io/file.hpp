@@ -16,10 +16,11 @@ class IoError : public std::runtime_error {
 
 inline constexpr size_t k_max_file_bytes = size_t{64} << 30;
 
-/// The bytes of a file: mapped if it is a regular one, else read to its end, so that pipes work too.
+/// The bytes of a file: mapped if it is a regular one of `least_mapped` bytes or more, else read to its end, so that
+/// pipes work too.
 class FileContents {
  public:
-  explicit FileContents(const std::string& path, size_t limit = k_max_file_bytes);
+  explicit FileContents(const std::string& path, size_t limit = k_max_file_bytes, size_t least_mapped = 1);
   FileContents(const FileContents&) = delete;
   FileContents& operator=(const FileContents&) = delete;
   ~FileContents();

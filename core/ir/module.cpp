@@ -140,7 +140,7 @@ void ModuleStore::record(Error error) {
 
 Error ModuleStore::take_error(std::string_view plugin) {
   Error error = error_;
-  record({ErrorKind::Contract, {}, {}});
+  forget_error();
   if (error.kind != ErrorKind::Contract && error.kind != ErrorKind::Internal) return error;
   if (error.message.empty()) error.message = "it failed without saying why";
   if (!error.message.starts_with("plugin '")) error.message = text("plugin '", plugin, "': ", error.message);

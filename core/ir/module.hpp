@@ -56,6 +56,8 @@ class ModuleStore : public GraftModule {
   GraftFunction expand(const GraftApplication& application);
 
   void record(Error error);
+  void forget_error() { record({ErrorKind::Contract, {}, {}}); }
+  bool has_broken_contract() const { return error_.kind == ErrorKind::Contract && !error_.message.empty(); }
   const GraftError& last_error() const { return raw_error_; }
   /// The error that a failed callback recorded, or a complaint that it recorded none. Forgets it.
   Error take_error(std::string_view plugin);

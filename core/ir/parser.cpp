@@ -141,6 +141,8 @@ class Parser {
 
   Type outline() {
     if (in_.sees("(")) return module_.tuple_type(types("(", ")"));
+    if (in_.sees("[")) return module_.record_type("list", {}, types("[", "]"));
+    if (in_.sees("{")) return dict_type();
     if (!starts_word(in_.peek())) in_.fail("expected a type");
     const Location place = in_.location();
     const std::string word = in_.name();
@@ -161,6 +163,22 @@ class Parser {
       return in_.sees("(") ? function.with_children(types("(", ")")) : function;
     }
     return numeric(word, place);
+  }
+
+  /// Keys may be bare or in either kind of quotes.
+  Type dict_type() {
+    std::vector<Attr> keys;
+    Types values;
+    list("{", "}", [&] {
+      const bool is_quoted = in_.accept("'");
+      const Attr key = module_.literal(in_.name());
+      if (std::count(keys.begin(), keys.end(), key) != 0) in_.fail("this key is given twice");
+      keys.push_back(key);
+      if (is_quoted) in_.expect("'");
+      in_.expect(":");
+      values.push_back(module_.ref_type(type()));
+    });
+    return module_.record_type("dict", module_.list(keys), values);
   }
 
   Type record() {

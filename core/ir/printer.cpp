@@ -37,6 +37,23 @@ class Printer {
     type.is_tensor() ? print_elements(type) : print(type.value());
   }
 
+  /// Without what only the compiler cares for: values, mutability, cells, and the names of records.
+  void print_interface(Type type) {
+    const auto print_child = [&](Type child) { print_interface(child); };
+    if (type.is(Kind::Ref)) return print_interface(type.child());
+    if (type.is(Kind::Union)) return print_list("union<", type.children(), ">", print_child);
+    if (type.is(Kind::List)) return print_list("list<", type.children(), ">", print_child);
+    if (!type.is(Kind::Tuple)) return print_outline(type);
+    if (type.name() == "list") return print_list("[", type.children(), "]", print_child);
+    if (type.name() != "dict") return print_list("(", type.children(), ")", print_child);
+    size_t position = 0;
+    print_list("{", type.children(), "}", [&](Type child) {
+      print_name(type.fields()[position++].string());
+      out_ += ": ";
+      print_interface(child);
+    });
+  }
+
   void print(Attr attr) {
     switch (attr.kind()) {
       case GRAFT_ATTR_BOOL: out_ += attr.boolean() ? "true" : "false"; return;
@@ -297,6 +314,13 @@ std::string printed(Printed item, const PrintOptions& options) {
 
 std::string print_module(Module module, const PrintOptions& options) { return printed(module, options); }
 std::string print_type(Type type) { return printed(type, {.abbreviate = true}); }
+std::string print_interface_type(Type type) {
+  const PrintOptions options;
+  Printer printer(options);
+  printer.print_interface(type);
+  return printer.take();
+}
+
 std::string print_attr(Attr attr) { return printed(attr, {.abbreviate = true}); }
 
 }  // namespace graft::host

@@ -17,13 +17,15 @@ struct PrintOptions {
 
 std::string print_module(Module module, const PrintOptions& options = {});
 std::string print_type(Type type);
+/// As an application declares it.
+std::string print_interface_type(Type type);
 std::string print_attr(Attr attr);
 
 /// Fills an empty module. `file` names the text in errors, which are refusals with a location. Nodes without a
 /// location of their own get their place in the text. Types and attributes nest at most 200 deep.
 void parse_module(Module module, std::string_view source, std::string_view file, const std::vector<Attr>& blobs = {});
 
-/// One type, such as `f32[?,batch]` or `(int, float)`.
+/// One type, such as `f32[?,batch]`, `(int, float)` or `{rate: float}`.
 Type parse_type(Module module, std::string_view source);
 
 }  // namespace graft::host

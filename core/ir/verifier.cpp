@@ -3,6 +3,7 @@
 //                  Only the terminator is a `return`, until there are labels.
 //   typed          No node is untyped or generic. A structural operation fits its type rule. A call's arguments and
 //                  result fit each target, a function's result fits its result type, and what is written is mutable.
+//                  A thorough check also applies the type rule of every other operation.
 //   monadic        Each ordered effect takes a token, and each observable one reaches the function's result.
 //   first-order    A callee is a function constant, or a switch between such constants.
 //   ordered        There are no tokens.
@@ -26,10 +27,28 @@ size_t count_inputs(Range<Node> parameters) {
   return static_cast<size_t>(std::count_if(parameters.begin(), parameters.end(), [](Node p) { return !p.is_token(); }));
 }
 
+/// Whether some value could have both types. A pass may know more or less of sizes than a type rule does.
+bool can_agree(Type a, Type b) {
+  if (a == b || a.is(Kind::Any) || b.is(Kind::Any) || a.is(Kind::Never) || b.is(Kind::Never)) return true;
+  if (b.is(Kind::Union) && !a.is(Kind::Union)) std::swap(a, b);
+  if (a.is(Kind::Union)) {
+    const Range<Type> members = a.children();
+    return std::any_of(members.begin(), members.end(), [&](Type member) { return can_agree(member, b); });
+  }
+  if (!same_alternative(a, b)) return false;
+  if (a.is_tensor())
+    return std::ranges::equal(a.dims(), b.dims(), [](int64_t x, int64_t y) { return x < 0 || y < 0 || x == y; });
+  for (size_t i = 0; a.is(Kind::Tuple) && i < a.children().size(); ++i) {
+    if (!can_agree(a.child(i), b.child(i))) return false;
+  }
+  return true;
+}
+
 class Verifier {
  public:
-  explicit Verifier(Module module)
+  Verifier(Module module, Rigour rigour)
       : module_(module),
+        thorough_(rigour == Rigour::Thorough),
         typed_(module.has_property("typed")),
         monadic_(module.has_property("monadic")),
         first_order_(module.has_property("first-order")),
@@ -59,7 +78,10 @@ class Verifier {
       try {
         check(node);
       } catch (const Error& error) {
-        require(error.kind == ErrorKind::Raised, node, "is malformed: ", error.message);
+        // An operation that always fails is valid, unless it is for the kind of its operands.
+        const bool always_fails =
+            error.kind == ErrorKind::Raised && (error.name != "TypeError" || node.op().has(GRAFT_OP_STRUCTURAL));
+        require(always_fails, node, "is malformed: ", error.message);
       }
       owner_[node] = function.id();
     }
@@ -85,6 +107,7 @@ class Verifier {
     } else if (node.op().has(GRAFT_OP_WRITES) && node.operand(0).type().is_tensor()) {
       require(node.operand(0).type().is_mutable(), node, "writes a tensor that is not mutable");
     }
+    if (thorough_ && !node.op().has(GRAFT_OP_STRUCTURAL)) check_type_rule(node);
     require(!monadic_ || node.effects().ordered().empty() || !node.tokens().empty(), node, "has effects but no token");
   }
 
@@ -105,6 +128,13 @@ class Verifier {
       require(node.operand(0).is(slot_), node, "needs a slot");
       require_fit(node, node.operand(0).type(), node.operand(1), "the value");
     }
+  }
+
+  void check_type_rule(Node node) {
+    Application application = node.application();
+    module_.infer(application);
+    if (can_agree(node.type(), application.result)) return;
+    require(false, node, "has the type ", node.type(), ", but its operands give ", application.result);
   }
 
   void check_call(Node call) {
@@ -155,6 +185,7 @@ class Verifier {
   }
 
   Module module_;
+  bool thorough_;
   bool typed_;
   bool monadic_;
   bool first_order_;
@@ -176,6 +207,6 @@ class Verifier {
 
 }  // namespace
 
-std::vector<Violation> verify(Module module) { return Verifier(module).run(); }
+std::vector<Violation> verify(Module module, Rigour rigour) { return Verifier(module, rigour).run(); }
 
 }  // namespace graft::host

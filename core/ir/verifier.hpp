@@ -10,7 +10,10 @@ struct Violation {
   Location location;
 };
 
+/// A thorough check takes about as long as making the nodes did.
+enum class Rigour : uint8_t { Quick, Thorough };
+
 /// All violations, up to a limit of 20. What is checked depends on the module's properties.
-std::vector<Violation> verify(Module module);
+std::vector<Violation> verify(Module module, Rigour rigour = Rigour::Thorough);
 
 }  // namespace graft::host

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace graft::host {
 namespace {
@@ -108,14 +109,26 @@ void splice_steps(PipelineDescription& pipeline, const Selector& selector, Splic
   const auto position = only_match(pipeline, selector);
   auto at = position.iterator();
   if (where == Splice::after) ++at;
-  if (where == Splice::instead) at = position.list->erase(at);
+  if (where == Splice::instead) {
+    pipeline.removals.push_back({at->name, selector.place});
+    at = position.list->erase(at);
+  }
   position.list->insert(at, steps.begin(), steps.end());
   check_steps(pipeline);
 }
 
-void remove_steps(PipelineDescription& pipeline, const Selector& selector) {
-  const auto found = matches(pipeline.steps, selector);
-  if (found.empty()) refuse_unknown(pipeline, selector, false);
+void remove_steps(PipelineDescription& pipeline, const std::vector<Selector>& selectors) {
+  std::set<const PipelineStep*> chosen;
+  for (const Selector& selector : selectors) {
+    const auto found = matches(pipeline.steps, selector);
+    if (found.empty()) refuse_unknown(pipeline, selector, false);
+    for (const auto& position : found) {
+      chosen.insert(&position.step());
+      pipeline.removals.push_back({position.step().name, selector.place});
+    }
+  }
+  auto found = positions(pipeline.steps);
+  std::erase_if(found, [&](const auto& position) { return !chosen.contains(&position.step()); });
   // From the back, so that the positions still to come stay valid.
   for (auto position = found.rbegin(); position != found.rend(); ++position)
     position->list->erase(position->iterator());

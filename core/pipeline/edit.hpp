@@ -26,8 +26,8 @@ std::vector<PipelineStep*> label_steps(PipelineDescription& pipeline);
 void splice_steps(PipelineDescription& pipeline, const Selector& selector, Splice where,
                   const std::vector<PipelineStep>& steps);
 
-/// A bare name removes every use of the pass.
-void remove_steps(PipelineDescription& pipeline, const Selector& selector);
+/// A bare name removes every use of the pass. All selectors refer to the steps as they were before.
+void remove_steps(PipelineDescription& pipeline, const std::vector<Selector>& selectors);
 
 /// A bare name sets the options of every use of the pass, or of the backend.
 void set_options(PipelineDescription& pipeline, const Selector& selector, const std::vector<Tree>& options);

@@ -167,9 +167,11 @@ void apply_edit(PipelineDescription& pipeline, const Tree& edit) {
                  read_one_or_more_steps(required(edit, "a 'replace' edit", "with")));
   } else if (const Tree* removed = edit.find("remove")) {
     check_keys(edit, "a 'remove' edit", {"remove"});
+    std::vector<Selector> selectors;
     for (const Tree& item : removed->kind == Tree::Kind::list ? removed->items : std::vector{*removed}) {
-      remove_steps(pipeline, read_selector(item));
+      selectors.push_back(read_selector(item));
     }
+    remove_steps(pipeline, selectors);
   } else if (const Tree* target = edit.find("set")) {
     check_keys(edit, "a 'set' edit", {"set", "options"});
     set_options(pipeline, read_selector(*target), required(edit, "a 'set' edit", "options").as_map("'options'"));

@@ -42,11 +42,18 @@ struct BackendRequest {
   Place place;
 };
 
+/// An edit that took a pass out. It is the likely cause where a later pass misses what that one provided.
+struct Removal {
+  std::string pass;
+  Place place;
+};
+
 struct PipelineDescription {
   std::string file;
   std::vector<PluginRequest> plugins;
   std::vector<PipelineStep> steps;
   std::vector<BackendRequest> backends;  ///< By preference.
+  std::vector<Removal> removals;
 };
 
 struct PipelineContext {

@@ -27,6 +27,18 @@ GraftStatus status_of(GraftContext* context, const Body& body) noexcept {
   }
 }
 
+/// Later kernels trust the types, so a result that does not have its type would make them read out of bounds.
+const char* find_fault(const GraftValue& result, const GraftSite& site) {
+  if (is_object(result) && result.as.object == nullptr) return "it gave no result";
+  const GraftTypeInfo& type = *site.result_type;
+  if (type.kind != GRAFT_KIND_TENSOR || site.backend == nullptr) return nullptr;
+  if (result.kind != type.kind || tensor_of(result).dtype != type.dtype) return "its result has the wrong type";
+  const GraftTensor& tensor = tensor_of(result);
+  const auto fits = [](int64_t size, int64_t dim) { return dim < 0 || dim == size; };
+  const bool has_shape = std::equal(tensor.dims, tensor.dims + tensor.rank, type.dims, type.dims + type.rank, fits);
+  return has_shape ? nullptr : "its result has the wrong shape";
+}
+
 constexpr GraftRuntime k_runtime{
     .size = sizeof(GraftRuntime),
     .fail = [](GraftContext* context,
@@ -119,17 +131,20 @@ GraftStatus Context::launch(const GraftSite& site, const GraftValue* inputs, Gra
       status_of(this, [&](Context&) { place_inputs(site, arguments); }) != GRAFT_OK) {
     return locate(site.location);
   }
-  if (site.launch(&arguments) != GRAFT_OK) return locate(site.location);
-  if (is_object(arguments.result) && arguments.result.as.object == nullptr) {
-    return fail(
-        {ErrorKind::Contract,
-         {},
-         text("the kernel for '", site.kernel->operation, "' of backend '", site.kernel->backend, "' gave no result"),
-         {},
-         site.location});
-  }
+  if (site.launch(&arguments) != GRAFT_OK) return blame(site, take_error());
+  if (const char* fault = find_fault(arguments.result, site)) return blame(site, {ErrorKind::Contract, {}, fault});
   result = arguments.result;
   return GRAFT_OK;
+}
+
+GraftStatus Context::blame(const GraftSite& site, Error error) {
+  if (error.kind == ErrorKind::Contract || error.kind == ErrorKind::Internal) {
+    const char* operation = site.kernel->operation;
+    error.message = text("plugin '", site.kernel->plugin, "': ", error.message,
+                         operation != nullptr ? text(" (in its kernel for '", operation, "')") : "");
+  }
+  fail(std::move(error));
+  return locate(site.location);
 }
 
 void Context::place_inputs(const GraftSite& site, const GraftLaunch& launch) {
@@ -155,7 +170,9 @@ void Context::clear_interrupt() { __atomic_store_n(&interrupted, 0, __ATOMIC_SEQ
 
 GraftStatus Context::poll() {
   if (__atomic_load_n(&interrupted, __ATOMIC_SEQ_CST) == 0) return GRAFT_OK;
-  return fail({ErrorKind::Interrupted, interruption_.load(), "the call was stopped"});
+  const std::string name = interruption_.load();
+  return fail({ErrorKind::Interrupted, name,
+               name == "TimeoutError" ? "the call passed its time limit" : "the call was cancelled"});
 }
 
 GraftStatus Context::fail(Error error) {

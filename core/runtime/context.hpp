@@ -76,6 +76,8 @@ class Context : public GraftContext {
   const std::unordered_map<const GraftSite*, SiteTime>& profile() const { return profile_; }
 
  private:
+  /// Fails at the site, and names the kernel's plugin if the error is a bug.
+  GraftStatus blame(const GraftSite& site, Error error);
   void place_inputs(const GraftSite& site, const GraftLaunch& launch);
 
   InstanceOptions options_;

@@ -159,8 +159,11 @@ void Instance::check_arguments(const Entry& entry, std::span<GraftValue> argumen
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (fitter.fit(arguments[i], parameters[i].type())) continue;
     const Range<Attr> names = entry.function.attr("parameters").items();
-    refuse(text("the argument ", i < names.size() ? text("'", names[i].string(), "'") : text(i), " of '", entry.name,
-                "' must be ", print_type(parameters[i].type()), fitter.remark, ", but is ", describe(arguments[i])),
+    const std::string argument = i < names.size() ? text("'", names[i].string(), "'") : text(i);
+    const std::string subject = entry.name.starts_with("set:") ? text("the state '", entry.name.substr(4))
+                                                               : text("the argument ", argument, " of '", entry.name);
+    refuse(text(subject, "' must be ", print_interface_type(parameters[i].type()), fitter.remark, ", but is ",
+                describe(arguments[i])),
            {}, parameters[i].location());
   }
 }

@@ -87,7 +87,7 @@ Linker::~Linker() {
   for (const auto& entry : prepared_) unbind(entry.second);
 }
 
-GraftSite Linker::prepare(const Application& application, const GraftKernelDefinition& kernel,
+GraftSite Linker::prepare(const Application& application, const Defined<GraftKernelDefinition>& kernel,
                           const OpenBackend* backend) {
   const GraftTypeInfo& result = application.result.info();
   GraftSite site{kernel.launch,
@@ -96,6 +96,7 @@ GraftSite Linker::prepare(const Application& application, const GraftKernelDefin
                  static_cast<uint32_t>(application.operands.size()),
                  {},
                  application.op.raw(),
+                 &result,
                  &kernel,
                  backend};
   site.host_inputs = host_inputs_of(application.op, kernel, backend);
@@ -103,7 +104,7 @@ GraftSite Linker::prepare(const Application& application, const GraftKernelDefin
       application.op.has(GRAFT_OP_WRITES) && backend != nullptr && backend->definition->device == nullptr;
   void* owner = backend != nullptr ? backend->state : this;
   const auto call = [&](auto& raw) { return kernel.prepare(kernel.data, owner, &store_, &raw, &site.state); };
-  if (kernel.prepare != nullptr && application.with_raw(call) != GRAFT_OK) throw store_.take_error(kernel.backend);
+  if (kernel.prepare != nullptr && application.with_raw(call) != GRAFT_OK) throw store_.take_error(kernel.plugin);
   return site;
 }
 

@@ -15,7 +15,8 @@ struct GraftSite {
   uint32_t input_count = 0;
   GraftLocation location{};
   GraftOp op{};
-  const GraftKernelDefinition* kernel = nullptr;
+  const GraftTypeInfo* result_type = nullptr;
+  const graft::host::Defined<GraftKernelDefinition>* kernel = nullptr;
   const graft::host::OpenBackend* backend = nullptr;  // null for the host's own kernels
   uint32_t stream = 0;
   /// The inputs that must be current on the host; the last bit stands for all further ones.
@@ -41,7 +42,8 @@ class Linker {
   size_t global_index(Attr name);
 
   /// Prepares a backend's kernel, or one of the host's for a null backend. The caller ends it with `unbind`.
-  GraftSite prepare(const Application& application, const GraftKernelDefinition& kernel, const OpenBackend* backend);
+  GraftSite prepare(const Application& application, const Defined<GraftKernelDefinition>& kernel,
+                    const OpenBackend* backend);
   static void unbind(const GraftSite& site);
 
  private:

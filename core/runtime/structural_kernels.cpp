@@ -216,7 +216,10 @@ constexpr GraftKernelDefinition k_definition{
 
 }  // namespace
 
-const GraftKernelDefinition& structural_kernel() { return k_definition; }
+const Defined<GraftKernelDefinition>& structural_kernel() {
+  static const Defined<GraftKernelDefinition> k_kernel{k_definition, k_host};
+  return k_kernel;
+}
 
 bool looks_like(const GraftValue& value, Type type, const GraftRecord* record) {
   const GraftTypeInfo& info = type.info();

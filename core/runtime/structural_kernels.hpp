@@ -3,10 +3,12 @@
 
 #include "core/runtime/linker.hpp"
 
+#include "core/ir/registry.hpp"
+
 namespace graft::host {
 
 /// Its `prepare` takes the Linker in place of a backend's state.
-const GraftKernelDefinition& structural_kernel();
+const Defined<GraftKernelDefinition>& structural_kernel();
 
 /// Whether the value belongs to the type, as far as can be seen from outside.
 bool looks_like(const GraftValue& value, Type type, const GraftRecord* record);

@@ -1,4 +1,6 @@
 // Declares the passes for devices, and the operation that changes a tensor's layout. See docs/devices.md.
+#include <graft/c/runtime.h>
+
 #include "passes.hpp"
 
 namespace graft::device_planning {
@@ -28,12 +30,13 @@ void define(const Plugin& plugin) {
                    .needs = "ordered kernels-selected !owned !layouts-assigned",
                    .provides = "layouts-assigned"},
                   assign_layouts);
-  plugin.add_pass({.name = "assign-streams",
-                   .help = "Spreads independent work on a device over several streams.",
-                   .needs = "ordered kernels-selected !owned",
-                   .flags = GRAFT_PASS_OPTIONAL,
-                   .options = {{"count", OptionType::Integer, "2", "The number of streams, from 1 to 8."}}},
-                  assign_streams);
+  plugin.add_pass(
+      {.name = "assign-streams",
+       .help = "Spreads independent work on a device over several streams.",
+       .needs = "ordered kernels-selected !owned",
+       .flags = GRAFT_PASS_OPTIONAL,
+       .options = {Option{"count", OptionType::Integer, "2", "The number of streams."}.within(1, GRAFT_MAX_STREAMS)}},
+      assign_streams);
 }
 
 }  // namespace

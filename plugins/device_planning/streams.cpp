@@ -58,9 +58,6 @@ class StreamAssigner {
 
 Outcome assign_streams(Module module, Attr options) {
   const int64_t count = options["count"].integer();
-  if (count < 1 || count > GRAFT_MAX_STREAMS) {
-    refuse(text("the option 'count' of 'assign-streams' must be from 1 to ", GRAFT_MAX_STREAMS, ", but is ", count));
-  }
   bool changed = false;
   for (const Function function : module.functions()) {
     module.poll();

@@ -34,11 +34,13 @@ Outcome simplify(Module module, Attr options) {
 }  // namespace graft::simplifier
 
 GRAFT_PLUGIN("simplifier", "1.0.0", plugin) {
-  plugin.add_pass({.name = "simplify",
-                   .help = "Inlines, folds constants, and removes common and dead code.",
-                   .needs = "monadic",
-                   .flags = GRAFT_PASS_OPTIONAL | GRAFT_PASS_IDEMPOTENT,
-                   .options = {{"inline_limit", graft::OptionType::Integer, "48",
-                                "A function without calls and with at most this many steps is inlined everywhere."}}},
-                  graft::simplifier::simplify);
+  plugin.add_pass(
+      {.name = "simplify",
+       .help = "Inlines, folds constants, and removes common and dead code.",
+       .needs = "monadic",
+       .flags = GRAFT_PASS_OPTIONAL | GRAFT_PASS_IDEMPOTENT,
+       .options = {graft::Option{"inline_limit", graft::OptionType::Integer, "48",
+                                 "A function without calls and with at most this many steps is inlined everywhere."}
+                       .within(0)}},
+      graft::simplifier::simplify);
 }

@@ -82,9 +82,12 @@ GRAFT_PLUGIN("specializer", "1.0.0", plugin) {
        .needs = "!monadic !ordered",
        .provides = "typed",
        .destroys = "effects-known",
-       .options = {{"max_variants", OptionType::Integer, "8",
-                    "Copies of a function that differ only in numbers and sizes; further calls share one."},
-                   {"max_copies", OptionType::Integer, "5000", "A function that needs more copies is refused."},
+       .options = {graft::Option{"max_variants", OptionType::Integer, "8",
+                                 "Copies of a function that differ only in numbers and sizes; further calls share one."}
+                       .within(1),
+                   graft::Option{"max_copies", OptionType::Integer, "5000",
+                                 "A function that needs more copies is refused."}
+                       .within(1),
                    {"unused_items", OptionType::String, "remove", "What happens to tuple items that nothing reads.",
                     "remove mark keep"}}},
       graft::specializer::specialize);

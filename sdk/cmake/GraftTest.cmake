@@ -7,13 +7,18 @@ function(graft_test_ir plugin)
   _graft_add_command_test(${plugin} ${plugin}.ir test ${arg_FILES} --pipeline ${arg_PIPELINE})
 endfunction()
 
-# graft_test_same_result(<plugin> PIPELINE <file> PROGRAM <file> [ARGUMENTS <word>...]) passes if the program has the
-# same outcome after every pass of the pipeline.
+# graft_test_same_result(<plugin> PIPELINE <file> PROGRAM <file> [PASS <name>] [ARGUMENTS <word>...]) passes if the
+# program has the same outcome after every pass of the pipeline, and PASS has changed the program.
 function(graft_test_same_result plugin)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PIPELINE;PROGRAM" "ARGUMENTS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PIPELINE;PROGRAM;PASS" "ARGUMENTS")
   cmake_path(GET arg_PROGRAM STEM stem)
   _graft_add_command_test(${plugin} ${plugin}.same_result.${stem} bisect ${arg_PROGRAM} --pipeline ${arg_PIPELINE}
                           ${arg_ARGUMENTS})
+  if(arg_PASS)
+    set_tests_properties(
+      ${plugin}.same_result.${stem} PROPERTIES PASS_REGULAR_EXPRESSION "\n${arg_PASS}: same\n.*no pass changes the outcome"
+                                               FAIL_REGULAR_EXPRESSION "Sanitizer")
+  endif()
 endfunction()
 
 # graft_test_run(<plugin> PIPELINE <file> PROGRAM <file> OUTPUT <regex> [ARGUMENTS <word>...]) passes if what

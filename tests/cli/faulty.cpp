@@ -1,7 +1,7 @@
 // A plugin that does everything wrong. FAULT in the environment chooses a fault at loading, and the option `fault`
 // one in its pass.
 #include <cstdlib>
-#include <graft/plugin.hpp>
+#include <graft/backend.hpp>
 #include <stdexcept>
 
 namespace {
@@ -28,7 +28,15 @@ Outcome misbehave(Module module, Attr options) {
     const Node sum = first_addition(module);
     sum.replace(Builder::before(sum).apply("subtract", sum.operands()));
   }
-  return Outcome::Changed;
+  if (fault == "types") {
+    const Node sum = first_addition(module);
+    sum.replace(Builder::before(sum).apply("cast", {sum.operand(0)}, {{"dtype", "f32"}}));
+  }
+  if (fault == "status") module.raw()->api->node_erase(module.raw(), {1'000'000});
+  if (fault == "kernel")
+    first_addition(module).replace(
+        Builder::before(first_addition(module)).apply("faulty.sum", first_addition(module).operands()));
+  return fault == "status" ? Outcome::Unchanged : Outcome::Changed;
 }
 
 bool has_fault(std::string_view name) {
@@ -38,14 +46,22 @@ bool has_fault(std::string_view name) {
 
 void define(const Plugin& plugin) {
   if (has_fault("exception")) throw std::runtime_error("on purpose");
-  plugin.add_pass(
-      {.name = has_fault("duplicate") ? "specialize" : "misbehave",
-       .help = "Fails as it is told to.",
-       .needs = "typed",
-       .flags = GRAFT_PASS_OPTIONAL,
-       .options = {{"fault", OptionType::String, "none", "How.", "none exception handle endless ir result restless"},
-                   {"count", OptionType::Integer, "1", "Has no effect."}}},
-      misbehave);
+  plugin.add_pass({.name = has_fault("duplicate") ? "specialize" : "misbehave",
+                   .help = "Fails as it is told to.",
+                   .needs = "typed",
+                   .flags = GRAFT_PASS_OPTIONAL,
+                   .options = {{"fault", OptionType::String, "none", "How.",
+                                "none exception handle endless ir types status kernel result restless"},
+                               {"count", OptionType::Integer, "1", "Has no effect."}}},
+                  misbehave);
+  plugin.add_op({.name = "faulty.sum", .help = "Has a faulty kernel.", .infer = [](Application& sum) {
+                   return sum.operand(0).without_value();
+                 }});
+  Backend(plugin, "reference").add_kernel({.operation = "faulty.sum", .run = [](Launch& launch) {
+                                             if (has_fault("kernel input")) launch.input(2);
+                                             if (has_fault("kernel exception")) throw std::runtime_error("on purpose");
+                                             launch.make_result(std::array<int64_t, 1>{1});
+                                           }});
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The embedding API as an application uses it, on each shipped pipeline.
 #include <graft/dlpack.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <catch2/catch.hpp>
@@ -171,6 +172,43 @@ def main(size, endless):
   CHECK((blocks == 0 && total_blocks > 0));
   Instance timed(program, {.time_limit = 0.05});
   for (int i = 0; i < 2; ++i) CHECK_THROWS_WITH(timed.call("main", {1, 1}), Contains("TimeoutError"));
+}
+
+TEST_CASE("a signature is written as types are declared") {
+  const Program program =
+      compile("def main(d, x):\n    x += d['step size']\n    return {'x': x, 'pair': [1, 2.0]}\n",
+              {.entries = {{"main", {{"d", R"({"step size": float, 'n': int})"}, {"x", "f32[2]"}}}}});
+  CHECK(std::string(program.entry().parameters[0].type) == R"({"step size": float, n: int})");
+  CHECK(std::string(program.entry().parameters[1].type) == "f32[2]");
+  CHECK(std::string(program.entry().result_type) == "{x: f32[2], pair: [int, float]}");
+}
+
+TEST_CASE("writing over a small saved program does not change the loaded one") {
+  const test::Scratch scratch;
+  compile("def main():\n    return np.arange(5000)\n", {}).save(scratch.path("p.graft"));
+  Instance instance(Program(scratch.path("p.graft")));
+  scratch.write("p.graft", "");
+  CHECK(instance.call("main").to_vector<int64_t>().back() == 4999);
+}
+
+TEST_CASE("a thread with a small stack compiles nested code and runs deep recursion") {
+  const auto work = [](void* result) -> void* {
+    const std::string source = "def main(n):\n    return 0 if n == 0 else " + std::string(150, '(') +
+                               "main(n - 1) + 1" + std::string(150, ')');
+    Instance instance(compile(source, {.entries = {{"main", {{"n", "int"}}}}}));
+    for (const int64_t depth : {3, 100'000, 4})
+      *static_cast<int64_t*>(result) += instance.call("main", {depth}).integer();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
+  pthread_t thread{};
+  int64_t total = 0;
+  REQUIRE(pthread_create(&thread, &attributes, work, &total) == 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  CHECK(total == 100'007);
 }
 
 TEST_CASE("the top level can be cancelled") {

@@ -4,6 +4,7 @@
 import html.parser
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -118,10 +119,18 @@ class Running(Case):
         figures = json.loads(self.graft("bench", "sum.py", *SUM_INPUTS, "--runs", "3", "--json"))
         self.assertTrue(0 < figures["min_us"] <= figures["median_us"] and figures["compile_ms"] > 0)
 
+    def test_output_files_do_no_harm(self) -> None:
+        self.graft("report", "sum.py", *SUM_INPUTS, "-o", "./sum.py", status=1, says=("would replace sum.py",))
+        self.assertEqual(self.read("sum.py").decode(), SUM)
+        private = self.folder / self.write("sum.graft", "")
+        private.chmod(0o600)
+        self.graft("compile", "sum.py", *SUM_INPUTS, "-o", "sum.graft")
+        self.assertEqual(private.stat().st_mode & 0o777, 0o600)
+
     def test_every_dump_runs_to_the_same_result(self) -> None:
         watch = ["--dump-dir", "d", "--timing-json", "t.json", "--pipeline", "stream"]
         expected = self.graft("run", "sum.py", *SUM_INPUTS, *watch)
-        changed = [row["pass"] for row in json.loads(self.read("t.json")) if row["outcome"] == "changed"]
+        changed = [row["pass"] for row in json.loads(self.read("t.json"))["passes"] if row["outcome"] == "changed"]
         dumps = sorted((self.folder / "d").iterdir())
         self.assertEqual([dump.stem[3:] for dump in dumps], changed)
         for dump in dumps:
@@ -182,6 +191,12 @@ class Pipelines(Case):
             resolved = self.graft("check", name, "--resolved")
             self.assertEqual(self.graft("check", self.write("r.yaml", resolved), "--resolved"), resolved)
 
+    def test_a_list_to_remove_counts_uses_before_the_edit(self) -> None:
+        passes = ", ".join(f"{{name: specialize, options: {{max_copies: {copies}}}}}" for copies in (11, 22, 33))
+        edits = "edits: [{remove: [specialize#1, specialize#2]}]"
+        pipeline = self.write("p.yaml", f"version: 1\nextends: reference\npasses: [{passes}]\n{edits}\n")
+        self.assertEqual(re.findall(r"max_copies: (\d+)", self.graft("check", pipeline, "--resolved")), ["33"])
+
     def test_the_shipped_schema_is_current(self) -> None:
         current = json.loads(self.graft("plugins", "--schema", "--pipeline", "stream"))["definitions"]["step"]["allOf"]
         shipped = json.loads((ROOT / "configs/pipeline.schema.json").read_text())["definitions"]["step"]["allOf"]
@@ -192,6 +207,9 @@ class Pipelines(Case):
         for text, *messages in (
             ("edits: [{insert: simplfy, after: specialize}]", "p.yaml:3:18:", "did you mean 'simplify'?"),
             ("edits: [{remove: specialize}]", "needs the property 'typed'", "put 'specialize' before it"),
+            ("edits: [{remove: remove-closures}]", "p.yaml:3:18:", "this edit takes away"),
+            ("edits: [{set: simplify, options: {inline_limit: -5}}]", "p.yaml:3:49:", "must be at least 0"),
+            ("edits: [{set: select-kernels, options: {pin: {matmul: gpu}}}]", "not a backend of the pipeline"),
             ("passes: []", "add 'specialize'"),
             ("backends: [cpu]", "the plugin 'cpu' has it"),
             ("backends: []", "no 'backends'"),
@@ -216,7 +234,9 @@ class Pipelines(Case):
         run += ["--pipeline", self.faulty_pipeline("{repeat: [misbehave], limit: 3}")]
         for fault, rounds, says in (("none", 1, ()), ("restless", 3, ("warning: p.yaml:4:", "its limit"))):
             self.graft(*run, "--set", f"misbehave.fault={fault}", says=says)
-            self.assertEqual([row["pass"] for row in json.loads(self.read("t.json"))].count("misbehave"), rounds)
+            self.assertEqual(
+                [row["pass"] for row in json.loads(self.read("t.json"))["passes"]].count("misbehave"), rounds
+            )
 
 
 class Plugins(Case):
@@ -250,11 +270,39 @@ class Plugins(Case):
 
     def test_faults_in_a_pass_and_their_reproducers(self) -> None:
         run = ["run", "sum.py", *SUM_INPUTS, "--pipeline", self.faulty_pipeline(), "--reproducer", "r"]
-        for fault, message in (("exception", "on purpose"), ("handle", "broke its contract"), ("ir", "invalid IR")):
+        for fault, message in (
+            ("exception", "on purpose"),
+            ("handle", "broke its contract"),
+            ("ir", "invalid IR"),
+            ("types", "invalid IR"),
+            ("status", "broke its contract"),
+        ):
             says = ("plugin 'faulty'", message)
             self.graft(*run, "--set", f"misbehave.fault={fault}", status=1, says=says)
             self.graft("opt", "r/input.gir", "--pipeline", "r/pipeline.yaml", "--all-passes", status=1, says=says)
         self.graft(*run, "--set", "misbehave.fault=endless", "--time-limit", "0.2", status=1, says=("TimeoutError",))
+
+    def test_faults_in_a_kernel(self) -> None:
+        run = [
+            "run",
+            "sum.py",
+            "--type",
+            "a=f64[2]",
+            "--type",
+            "b=f64[2]",
+            "--input",
+            "a=[1, 2]",
+            "--input",
+            "b=[3, 4]",
+        ]
+        run += ["--pipeline", self.faulty_pipeline(), "--set", "misbehave.fault=kernel"]
+        for fault, message in (("input", "does not have"), ("exception", "on purpose"), ("shape", "wrong shape")):
+            self.graft(*run, status=3, says=("sum.py:3:", "plugin 'faulty'", message), FAULT=f"kernel {fault}")
+
+    def test_a_dump_does_not_run_its_pass_again(self) -> None:
+        pipeline = ["--pipeline", self.faulty_pipeline(), "--set", "misbehave.fault=result"]
+        self.graft("run", "sum.py", *SUM_INPUTS, *pipeline, "--dump-dir", "d", says=("-1.0",))
+        self.graft("run", "d/02-misbehave.gir", *SUM_INPUTS, *pipeline, says=("-1.0",))
 
     def test_bisect(self) -> None:
         bisect = ["bisect", "sum.py", *SUM_INPUTS, "--pipeline", self.faulty_pipeline()]

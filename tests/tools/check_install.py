@@ -77,7 +77,7 @@ class Installed(unittest.TestCase):
         self.build_and_test(project)
         flags = run("pkg-config", "--cflags", "--libs", "graft", PKG_CONFIG_PATH=self.prefix / "lib/pkgconfig")
         run("cc", "-std=c11", "-Wall", "-Werror", "main.c", *flags.split(), "-o", "plain", cwd=project)
-        self.assertEqual(run("./plain", cwd=project, LD_LIBRARY_PATH=self.prefix / "lib"), "2 4 6\n3 6 9\n")
+        self.assertEqual(run("./plain", cwd=project), "2 4 6\n3 6 9\n")
 
     def test_an_application_built_against_each_released_header(self) -> None:
         project = self.example("embedding")

@@ -9,4 +9,4 @@ graft_add_plugin(my_pass plugin.cpp)
 
 enable_testing()
 graft_test_ir(my_pass PIPELINE pipeline.yaml FILES tests/rewrite.gir)
-graft_test_same_result(my_pass PIPELINE pipeline.yaml PROGRAM tests/program.py ARGUMENTS --input n=5)
+graft_test_same_result(my_pass PIPELINE pipeline.yaml PROGRAM tests/program.py PASS my_pass ARGUMENTS --input n=5)

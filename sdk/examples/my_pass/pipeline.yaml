@@ -5,5 +5,5 @@ plugins:
 edits:
   - insert:
       name: my_pass
-      options: {limit: 4}
+      options: {limit: 6}
     after: specialize

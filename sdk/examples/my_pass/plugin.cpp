@@ -36,10 +36,11 @@ Outcome expand_powers(Module module, Attr options) {
 }  // namespace
 
 GRAFT_PLUGIN("my_pass", "0.1.0", plugin) {
-  plugin.add_pass({.name = "my_pass",
-                   .help = "Turns small whole powers into products.",
-                   .needs = "typed !kernels-selected",
-                   .flags = GRAFT_PASS_OPTIONAL | GRAFT_PASS_IDEMPOTENT,
-                   .options = {{"limit", OptionType::Integer, "4", "The largest exponent to rewrite."}}},
-                  expand_powers);
+  plugin.add_pass(
+      {.name = "my_pass",
+       .help = "Turns small whole powers into products.",
+       .needs = "typed !kernels-selected",
+       .flags = GRAFT_PASS_OPTIONAL | GRAFT_PASS_IDEMPOTENT,
+       .options = {Option{"limit", OptionType::Integer, "6", "The largest exponent to rewrite."}.within(2, 64)}},
+      expand_powers);
 }

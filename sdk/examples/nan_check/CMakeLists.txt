@@ -10,4 +10,4 @@ graft_add_plugin(nan_check plugin.cpp)
 enable_testing()
 graft_test_run(nan_check PIPELINE pipeline.yaml PROGRAM tests/program.py ARGUMENTS --input shift=1.0
                OUTPUT "^before\n[^\n]*program.py:7:[0-9]+: FloatingPointError: sqrt produced a NaN")
-graft_test_same_result(nan_check PIPELINE pipeline.yaml PROGRAM tests/program.py ARGUMENTS --input shift=0.0)
+graft_test_same_result(nan_check PIPELINE pipeline.yaml PROGRAM tests/program.py PASS nan-check ARGUMENTS --input shift=0.0)

@@ -2,7 +2,8 @@
  *
  * A function that can fail returns a GraftFailure, or null on success; the caller destroys it. The library never
  * aborts, exits or writes to the standard streams. Option structs start with their size, and zero is the default of
- * every other field; a null pointer to one gives all defaults.
+ * every other field; a null pointer to one gives all defaults. The other structs that an application fills never
+ * change.
  *
  * A program is immutable, and any number of threads may use it. One thread at a time may use an instance. */
 #ifndef GRAFT_EMBED_H

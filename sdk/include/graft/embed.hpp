@@ -19,6 +19,9 @@
 #include "dtype.hpp"
 #include "embed.h"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 namespace graft::embed {
 
 /// `what()` is the whole report.
@@ -335,3 +338,5 @@ class Instance {
 };
 
 }  // namespace graft::embed
+
+#pragma GCC diagnostic pop

@@ -146,7 +146,10 @@ class Launch {
   uint32_t threads() const { return raw_.context->threads; }
 
   std::span<const GraftValue> inputs() const { return {raw_.inputs, raw_.input_count}; }
-  const GraftValue& input(size_t index) const { return raw_.inputs[index]; }
+  const GraftValue& input(size_t index) const {
+    if (index >= raw_.input_count) lacks_input();
+    return raw_.inputs[index];
+  }
   bool has_input(size_t index) const { return index < raw_.input_count && input(index).kind != GRAFT_KIND_NONE; }
   TensorView tensor(size_t index) const { return TensorView(input(index)); }
   int64_t integer(size_t index) const { return integer_of(input(index)); }
@@ -235,6 +238,10 @@ class Launch {
   }
 
  private:
+  [[noreturn, gnu::cold, gnu::noinline]] static void lacks_input() {
+    throw Error(ErrorKind::Contract, {}, "it asked for an input that the node does not have");
+  }
+
   GraftValue new_items(uint32_t kind, size_t count) const {
     return object_value(kind, &checked(runtime().items_create(context(), kind, static_cast<int64_t>(count)))->object);
   }

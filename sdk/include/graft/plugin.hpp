@@ -5,6 +5,8 @@
 //   }
 #pragma once
 
+#include <limits>
+
 #include "builder.hpp"
 #include "c/plugin.h"
 
@@ -31,6 +33,12 @@ struct Option {
   const char* default_value;  // as YAML
   const char* help;
   const char* choices = nullptr;  // separated by spaces
+  double minimum = -std::numeric_limits<double>::infinity();
+  double maximum = std::numeric_limits<double>::infinity();
+
+  Option within(double lowest, double highest = std::numeric_limits<double>::infinity()) const {
+    return {name, type, default_value, help, choices, lowest, highest};
+  }
 };
 
 struct PassDefinition {
@@ -111,7 +119,8 @@ class Plugin {
     auto& list = keep(std::vector<const GraftOptionDefinition*>());
     for (const Option& option : options) {
       list.push_back(&keep(GraftOptionDefinition{sizeof(GraftOptionDefinition), static_cast<uint32_t>(option.type),
-                                                 option.name, option.default_value, option.help, option.choices}));
+                                                 option.name, option.default_value, option.help, option.choices,
+                                                 option.minimum, option.maximum}));
     }
     list.push_back(nullptr);
     return list.data();

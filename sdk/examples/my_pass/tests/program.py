@@ -3,4 +3,4 @@ import numpy as np
 
 def main(n):
     x = np.arange(n) * 0.5
-    return x**3 + x**7
+    return x**5 + x**9

@@ -23,6 +23,8 @@ typedef struct GraftOptionDefinition {
   const char* default_value; /* as YAML */
   const char* help;
   const char* choices; /* the allowed strings, separated by spaces, or null */
+  double minimum;      /* of a number; the two count only where the minimum is less than the maximum */
+  double maximum;
 } GraftOptionDefinition;
 
 enum { GRAFT_PASS_UNCHANGED, GRAFT_PASS_FAILED, GRAFT_PASS_CHANGED };

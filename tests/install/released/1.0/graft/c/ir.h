@@ -4,8 +4,8 @@
  * error (see last_error) and returns null, id 0 or GRAFT_FAILED. A record keeps its address while the module
  * lives; the arrays that a node or function record points to last until that node or function is edited.
  *
- * The table and all structs only grow. A struct that a plugin fills starts with its size, and the host reads the
- * fields that both sides know. */
+ * The table only grows. So does a struct that starts with its size: the host reads the fields that both sides know.
+ * A struct that a plugin fills and that has no size never changes. */
 #ifndef GRAFT_C_IR_H
 #define GRAFT_C_IR_H
 

@@ -172,6 +172,7 @@ GraftTensor* Heap::tensor(DType dtype, Sizes dims) {
   auto* buffer = create<Buffer>(k_buffer_kind);
   buffer->data = pool_.allocate(size);
   buffer->size = size;
+  bytes_until_search_ -= static_cast<int64_t>(size);
   buffer->owns_data = true;
   return create_tensor(dtype, dims, {}, buffer);
 }
@@ -283,6 +284,9 @@ bool Heap::is_unique(const GraftTensor& tensor) {
 
 GraftItems* Heap::items(uint32_t kind, int64_t count) {
   if (count < 0 || count > INT64_MAX / 64) raise_error("MemoryError", text("cannot make ", count, " items"));
+  // Every cycle passes through a reference or a list.
+  const bool is_due = count_ > search_at_count_ || bytes_until_search_ < 0;
+  if (is_due && (kind == GRAFT_KIND_REF || kind == GRAFT_KIND_LIST)) collect_cycles();
   auto* made = create<GraftItems>(kind, static_cast<size_t>(count) * sizeof(GraftValue));
   made->items = inline_items(*made);
   made->count = made->capacity = count;
@@ -321,19 +325,36 @@ GraftOpaque* Heap::opaque(const char* type_name, void* data, void (*destroy_data
 
 // Whole-heap operations
 
+void Heap::reach(GraftObject* object) {
+  if (object->references != GRAFT_IMMORTAL && object->references++ == 0) work_.push_back(object);
+}
+
 void Heap::collect(std::span<const GraftValue> roots) {
   for (GraftObject* object = next_of(&all_); object != &all_; object = next_of(object)) object->references = 0;
-  const auto reach = [&](GraftObject* object) {
-    if (object->references != GRAFT_IMMORTAL && object->references++ == 0) work_.push_back(object);
-  };
   for (const GraftValue& root : roots) {
     if (is_object(root)) reach(root.as.object);
   }
   for (GraftBuffer* buffer : borrowed_) reach(&buffer->object);
+  trace_and_sweep();
+}
+
+void Heap::collect_cycles() {
+  for (GraftObject* object = next_of(&all_); object != &all_; object = next_of(object)) {
+    for_each_child(object,
+                   [](GraftObject* child) { child->references -= child->references != GRAFT_IMMORTAL ? 1 : 0; });
+  }
+  for (GraftObject* object = next_of(&all_); object != &all_; object = next_of(object)) {
+    if (object->references > 0) work_.push_back(object);
+  }
+  trace_and_sweep();
+}
+
+void Heap::trace_and_sweep() {
+  constexpr int64_t k_bytes_per_visit = 4096;
   while (!work_.empty()) {
     GraftObject* object = work_.back();
     work_.pop_back();
-    for_each_child(object, reach);
+    for_each_child(object, [&](GraftObject* child) { reach(child); });
   }
   // A snapshot is newer than its origin, so it comes first here, while the origin still exists.
   for (GraftObject* object = next_of(&all_); object != &all_;) {
@@ -342,6 +363,8 @@ void Heap::collect(std::span<const GraftValue> roots) {
     forget_snapshot(visited);
     free(visited);
   }
+  search_at_count_ = 4 * count_ + k_objects_between_searches;
+  bytes_until_search_ = static_cast<int64_t>(count_) * k_bytes_per_visit + k_bytes_between_searches;
 }
 
 void Heap::immortalize() {

@@ -63,6 +63,11 @@ class Heap {
   GraftTensor* create_tensor(DType dtype, Sizes dims, Sizes strides, GraftBuffer* buffer);
   void own_memory(GraftBuffer& buffer);
   void free(GraftObject* object);
+  /// Frees the cycles that nothing outside the heap counts. It needs no roots, so it can run in the middle of a call.
+  void collect_cycles();
+  /// Counts the references from what `work_` reaches, and frees each object that is left without any.
+  void trace_and_sweep();
+  void reach(GraftObject* object);
 
   void release(GraftObject* object) {
     if (object->references != GRAFT_IMMORTAL && --object->references == 0) destroy(object);
@@ -71,6 +76,11 @@ class Heap {
   Pool pool_;
   GraftObject all_{};  // the head of a ring through every object
   size_t count_ = 0;
+  // The next search for cycles comes at so many objects, or after so many more bytes of tensors.
+  static constexpr size_t k_objects_between_searches = size_t{1} << 16;
+  static constexpr int64_t k_bytes_between_searches = int64_t{64} << 20;
+  size_t search_at_count_ = k_objects_between_searches;
+  int64_t bytes_until_search_ = k_bytes_between_searches;
   std::vector<GraftObject*> work_;
   std::vector<GraftBuffer*> borrowed_;
 };

@@ -77,8 +77,9 @@ Forms possible_forms(Type type, size_t depth) {
   for (const Type member : type.alternatives()) {
     if (member.is_numeric()) {
       add_form(forms, {member.dtype(), member.shape()});
-    } else if (is_sequence(member)) {
-      for (const Form& form : forms_of_sequence(member, depth)) add_form(forms, form);
+    } else if (is_sequence(member) || is_open_tuple(member)) {
+      for (const Form& form : forms_of_sequence(is_open_tuple(member) ? member.child() : member, depth))
+        add_form(forms, form);
     } else if (!member.is(Kind::None) || !type.is(Kind::Union)) {
       // A list that starts as [None] * n is usually full by now; the kernel checks that.
       refuse(text("an array cannot hold '", python_name(member), "'"), "use numbers, and tuples and lists of them");
@@ -117,6 +118,12 @@ Type infer_collect(Application& application) {
 
 bool has_items(const GraftValue& value) { return value.kind == GRAFT_KIND_TUPLE || value.kind == GRAFT_KIND_LIST; }
 
+std::span<const GraftValue> sequence_items(const GraftValue& value) {
+  const GraftRecord* record = items_of(value).record;
+  const bool is_open = record != nullptr && std::string_view(record->name) == k_open_tuple;
+  return elements_of(is_open ? elements_of(value)[0] : value);
+}
+
 /// The type rule has bounded the depth of this recursion and of the next.
 Form actual_form(const GraftValue& value) {
   if (value.kind == GRAFT_KIND_NONE) raise_error("NotImplementedError", "graft has no arrays that hold None");
@@ -124,7 +131,7 @@ Form actual_form(const GraftValue& value) {
     const TensorView view(value);
     return {view.dtype, {view.dims.begin(), view.dims.end()}};
   }
-  const std::span<const GraftValue> items = elements_of(value);
+  const std::span<const GraftValue> items = sequence_items(value);
   Form form = items.empty() ? Form() : actual_form(items[0]);
   for (size_t i = 1; i < items.size(); ++i) {
     const Form other = actual_form(items[i]);
@@ -159,7 +166,7 @@ void convert_element(DType from, const void* source, DType to, void* target) {
 
 void fill_elements(Launch& launch, const GraftValue& value, const TensorView& result, int64_t& filled) {
   if (has_items(value)) {
-    for (const GraftValue& item : elements_of(value)) fill_elements(launch, item, result, filled);
+    for (const GraftValue& item : sequence_items(value)) fill_elements(launch, item, result, filled);
     return;
   }
   const TensorView source = launch.contiguous(value);

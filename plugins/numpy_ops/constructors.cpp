@@ -105,6 +105,7 @@ Node expand_astype(const Emitter& emit, const Nodes& operands) {
 }
 
 Node expand_full(const Emitter& emit, const Nodes& operands) {
+  if (operands[1].type().is(Kind::List)) return emit.again_with_tuple(operands, 1);
   const DType dtype = dtype_argument(operands[2], numeric_dtype(operands[0]));
   const Node shape = emit.tuple(emit.to_indices(operands[1]));
   const Node value = emit.to_operand(operands[0], dtype);
@@ -142,7 +143,11 @@ Node expand_arange(const Emitter& emit, const Nodes& operands) {
   const Node start = bounds[0];
   Node values = emit.cast(emit("iota", {range_length(emit, start, bounds[1], bounds[2])}), dtype);
   const Node first = emit.to_element(start, dtype);
-  const Node second = emit.cast(apply_python_operator(emit, "add", {start, bounds[2]}), dtype);
+  // NumPy adds the step in the arguments' own types.
+  const bool is_narrow = is_float(widest) && result_dtype({operands[0].type(), operands[2].type()}) == DType::F32;
+  const Node second = emit.cast(is_narrow ? apply_ufunc(emit, "add", {operands[0], operands[2]})
+                                          : apply_python_operator(emit, "add", {start, bounds[2]}),
+                                dtype);
   const bool is_exact = !is_float(widest) && !is_float(dtype);
   const Node step = is_exact ? emit.cast(bounds[2], dtype) : emit("subtract", {second, first});
   if (known_real(step) != 1) values = emit("multiply", {values, step});

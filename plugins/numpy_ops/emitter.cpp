@@ -18,7 +18,7 @@ std::string python_name(Type type) {
     case Kind::Tensor: return "numpy.ndarray";
     case Kind::String: return "str";
     case Kind::List: return "list";
-    case Kind::Tuple: return type.name().empty() ? "tuple" : std::string(type.name());
+    case Kind::Tuple: return type.name().empty() ? "tuple" : std::string(type.name().substr(0, type.name().find(' ')));
     default: return std::string(type.text());
   }
 }
@@ -84,6 +84,12 @@ Node Emitter::again_with_known_flag(const Nodes& operands, size_t flag) const {
     };
   };
   return choose(cast(to_index(operands[flag]), DType::Bool), operands, with(true), with(false));
+}
+
+Node Emitter::again_with_tuple(Nodes operands, size_t list, std::optional<int64_t> most) const {
+  const Entries bound = most ? Entries{{"most", *most}} : Entries();
+  operands[list] = untyped("np.list_items", {operands[list], untyped("list_length", {operands[list]})}, bound);
+  return again(operands);
 }
 
 Node Emitter::both(Node a, Node b) const {
@@ -208,6 +214,9 @@ void add_generic_operations(const Plugin& plugin, std::initializer_list<GenericO
       }
       const Emitter emit(builder, application);
       Nodes operands = arguments;
+      for (Node& operand : operands) {
+        if (is_open_tuple(operand.type())) operand = emit.untyped("item", {operand, emit.integer(0)});
+      }
       for (size_t i = 0; i < std::min(operation.array_operands, operands.size()); ++i) {
         const Type type = operands[i].type();
         if (is_sequence(type) || is_range(type)) operands[i] = emit.untyped("np.array", {operands[i]});

@@ -13,6 +13,10 @@ bool is_sequence(Type type);
 
 inline bool is_range(Type type) { return type.name() == "range "; }
 
+/// The Python front end's tuple of run-time length: a record around a list.
+inline constexpr std::string_view k_open_tuple = "tuple ";
+inline bool is_open_tuple(Type type) { return type.name() == k_open_tuple; }
+
 /// Python's name for the type, for messages.
 std::string python_name(Type type);
 
@@ -55,6 +59,10 @@ class Emitter : public Builder {
   Node choose(Node condition, const Nodes& operands, const Way& if_true, const Way& if_false) const;
   /// Applies the operation again with True or False for an operand that decides the rank of the result.
   Node again_with_known_flag(const Nodes& operands, size_t flag) const;
+
+  /// Applies it again with a tuple for an operand that is a list. Unless the list's length is known, each one up to
+  /// `most` is a case.
+  Node again_with_tuple(Nodes operands, size_t list, std::optional<int64_t> most = {}) const;
 
   // Conditions, which fold where one side decides them
 

@@ -48,11 +48,13 @@ Node deliver(const Emitter& emit, Node result, Node out) {
 }
 
 Node expand_count(const Emitter& emit, const Nodes& operands) {
+  if (operands[1].type().is(Kind::List)) return emit.again_with_tuple(operands, 1, rank_of(operands[0]));
   numeric_dtype(operands[0]);
   return reduced_count(emit, operands[0], reduced_axes(emit, operands[0], operands[1]));
 }
 
 Node expand_reduce(const Emitter& emit, const Nodes& operands) {
+  if (operands[1].type().is(Kind::List)) return emit.again_with_tuple(operands, 1, rank_of(operands[0]));
   const auto keepdims = operands[3].type().integer();
   if (!keepdims) return emit.again_with_known_flag(operands, 3);
   const std::string_view kind = emit.attr("kind").string();

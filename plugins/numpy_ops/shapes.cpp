@@ -21,10 +21,37 @@ Node expand_rank(const Emitter& emit, const Nodes& operands) {
 
 Node expand_axis(const Emitter& emit, const Nodes& operands) { return emit.axis(operands[1], rank_of(operands[0])); }
 
-Node expand_indices(const Emitter& emit, const Nodes& operands) { return emit.tuple(emit.to_indices(operands[0])); }
+Node expand_indices(const Emitter& emit, const Nodes& operands) {
+  if (operands[0].type().is(Kind::List)) return emit.again_with_tuple(operands, 0);
+  return emit.tuple(emit.to_indices(operands[0]));
+}
+
+Node expand_list_items(const Emitter& emit, const Nodes& operands) {
+  const auto take = [](const Emitter& side, Node list, int64_t count) {
+    Nodes items;
+    for (int64_t i = 0; i < count; ++i) items.push_back(side.untyped("list_get", {list, side.integer(i)}));
+    return side.untyped("tuple", items);
+  };
+  if (const auto length = operands[1].type().integer(); length && *length <= GRAFT_MAX_RANK)
+    return take(emit, operands[0], *length);
+  if (!emit.attr("most")) {
+    refuse("the length of a shape or of a list of axes must be known when the program is compiled",
+           "use a tuple, or a list to which nothing is appended");
+  }
+  const int64_t most = emit.attr("most").integer();
+  if (most < 0) raise_error("ValueError", "there are more axes than the array has");
+  return emit.choose(
+      emit("equal", {operands[1], emit.integer(most)}), operands,
+      [&](const Emitter& side, const Nodes& all) { return take(side, all[0], most); },
+      [&](const Emitter& side, const Nodes& all) { return side.again(all, {{"most", most - 1}}); });
+}
 
 /// Methods take `x.reshape(2, 3)` as well as `x.reshape((2, 3))`.
 Node expand_view(const Emitter& emit, const Nodes& operands) {
+  if (operands.size() == 2 && operands[1].type().is(Kind::List)) {
+    const bool takes_axes = emit.attr("name").string() == "transpose";
+    return emit.again_with_tuple(operands, 1, takes_axes ? std::optional(rank_of(operands[0])) : std::nullopt);
+  }
   const Node x = array_operand(emit, operands[0]);
   const Node given = operands.size() == 2 ? operands[1] : emit.tuple({operands.begin() + 1, operands.end()});
   const Node view = emit(emit.attr("name").string(), {x, emit.tuple(emit.to_indices(given))});
@@ -157,6 +184,7 @@ void add_shape_operations(const Backend& reference) {
           {"np.rank", "np.rank(x): the number of axes.", 1, 1, expand_rank},
           {"np.axis", "np.axis(x, axis): the axis, checked and counted from the front.", 2, 1, expand_axis},
           {"np.indices", "np.indices(value): an integer or several, as a tuple.", 1, 0, expand_indices},
+          {"np.list_items", "np.list_items{most}(list, length): its items as a tuple.", 2, 0, expand_list_items},
           {"np.along", "np.along(x, axis, value, others): an int per axis; None keeps the sizes.", 4, 1, expand_along},
           {"np.view", "np.view{name}(x, integers...): the primitive view of that name.", 1, 1, expand_view},
           {"np.reverse_axes", "np.reverse_axes(x): x.T.", 1, 1, expand_reverse_axes},

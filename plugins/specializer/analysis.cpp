@@ -12,8 +12,9 @@ Type expect(Type type, Kind kind, const char* what) {
 
 }  // namespace
 
-Analysis::Analysis(Module module, Limits limits)
+Analysis::Analysis(Module module, Limits limits, Growth& growth)
     : module_(module),
+      growth_(growth),
       heap_(module, [this](Site site) { contexts_.wake(site); }),
       contexts_(module, heap_, limits),
       expansions_(module),
@@ -69,6 +70,7 @@ void Analysis::update(Site site) {
     visit.details().error = std::move(error);
   }
   if (type.is(Kind::Never)) return;
+  if (visit.step.node.op().has(GRAFT_OP_WIDENS) && growth_.notice(site, type)) contexts_.wake(site);
   contexts_.set_type(context, context.body->slot_of(site.step), type);
   if (site.step == context.reached) contexts_.wake({&context, ++context.reached});
 }
@@ -90,6 +92,7 @@ Type Analysis::evaluate(const Visit& visit) {
     case Form::Load: return load(visit);
     case Form::NewCell: return new_cell(visit);
     case Form::NewList: return new_list(visit);
+    case Form::ListSet:
     case Form::ListChange: return change_list(visit);
     case Form::Aggregate:
     case Form::Partial: {
@@ -114,9 +117,9 @@ Type Analysis::evaluate(const Visit& visit) {
           heap_.read(expect(visit.operand(0), Kind::Ref, "a reference"), visit.site).content.is(Kind::Never);
       return unset ? module_.bool_type().with_value(module_.literal(false)) : module_.bool_type();
     }
-    case Form::ListLength: return infer(visit);
+    case Form::ListLength: return list_length(visit);
     case Form::ListPop:
-      heap_.thaw(expect(visit.operand(0), Kind::List, "a list"));
+      heap_.resize(expect(visit.operand(0), Kind::List, "a list"));
       return element_of(visit, "pop from empty list");
   }
   return never_;
@@ -125,7 +128,7 @@ Type Analysis::evaluate(const Visit& visit) {
 // Operations of plugins
 
 Application Analysis::shown(const Visit& visit) {
-  Application application{visit.step.node.op(), visit.step.node.attrs(), visit.operands};
+  Application application{visit.step.node.op(), growth_.attrs_of(visit.step.node), visit.operands};
   for (Type& operand : application.operands) operand = heap_.shown(operand, visit.site);
   return application;
 }
@@ -295,13 +298,21 @@ Type Analysis::new_list(const Visit& visit) {
   if (const Attr element = visit.step.node.attr("element")) {
     // In this pass's own output the type may be cut short; the stores then give it again.
     const bool is_cut = contains(element.type(), [](Type part) { return part.is(Kind::Any); });
+    heap_.resize(list);
     heap_.store(list, is_cut ? never_ : heap_.import(element.type(), birthplace));
   }
   return list;
 }
 
+Type Analysis::list_length(const Visit& visit) {
+  const Type counted = infer(visit);
+  const auto length = visit.operand(0).is(Kind::List) ? heap_.read(visit.operand(0), visit.site).length : std::nullopt;
+  return length ? module_.dim_type(static_cast<int64_t>(*length)) : counted;
+}
+
 Type Analysis::change_list(const Visit& visit) {
   const Type list = expect(visit.operand(0), Kind::List, "a list");
+  if (visit.step.form != Form::ListSet) heap_.resize(list);
   heap_.store(list, visit.operands.size() > 1 ? visit.operands.back() : never_);
   return infer(visit);
 }

@@ -3,14 +3,15 @@
 
 #include "contexts.hpp"
 #include "expansions.hpp"
+#include "growth.hpp"
 
 namespace graft::specializer {
 
 class Analysis {
  public:
-  Analysis(Module module, Limits limits);
+  Analysis(Module module, Limits limits, Growth& growth);
 
-  /// Runs to the fixed point, and returns the contexts of the roots.
+  /// Runs to the fixed point, and returns the contexts of the roots. May throw Growth::Restart.
   std::vector<Context*> run(const std::vector<Function>& roots);
 
   Heap& heap() { return heap_; }
@@ -47,11 +48,13 @@ class Analysis {
   Type load(const Visit& visit);
   Type new_cell(const Visit& visit);
   Type new_list(const Visit& visit);
+  Type list_length(const Visit& visit);
   Type change_list(const Visit& visit);
   Type element_of(const Visit& visit, const char* if_empty);
   Type join_all(const Types& types);
 
   Module module_;
+  Growth& growth_;
   Heap heap_;
   Contexts contexts_;
   Expansions expansions_;

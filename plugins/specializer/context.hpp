@@ -27,6 +27,7 @@ enum class Form : uint8_t {
   IsSet,
   NewList,
   ListLength,
+  ListSet,
   ListChange,
   ListPop,
 };

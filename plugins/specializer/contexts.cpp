@@ -32,7 +32,7 @@ constexpr FormEntry k_forms[] = {
     {"list", Form::NewList, 0},
     {"list_length", Form::ListLength, 1},
     {"list_get", Form::Item, 2},
-    {"list_set", Form::ListChange, 2},
+    {"list_set", Form::ListSet, 2},
     {"list_append", Form::ListChange, 1},
     {"list_insert", Form::ListChange, 2},
     {"list_clear", Form::ListChange, 1},

@@ -5,6 +5,10 @@ namespace {
 
 /// Tuples and tensors in one union. Functions and classes are bounded by the program's text; these are not.
 constexpr std::ptrdiff_t k_max_shapes = 48;
+/// Joins take time in proportion to the parts of a type, and a tree of tuples doubles them with each level.
+constexpr uint32_t k_max_nested_unions = 24;
+constexpr uint32_t k_max_nested_unions_if_large = 5;
+constexpr uint32_t k_parts_of_large_type = 1000;
 /// How many levels of lists inside lists a type spells out before it says `any`.
 constexpr int k_shown_depth = 8;
 constexpr int k_lowered_depth = 3;
@@ -32,6 +36,13 @@ Traits Heap::traits(Type type) {
     all.has_pins |= inner.has_pins;
     all.has_symbols |= inner.has_symbols;
     all.has_unions |= inner.has_unions;
+    all.nested_unions = std::max(all.nested_unions, inner.nested_unions);
+    all.parts += inner.parts;
+  }
+  all.nested_unions += type.is(Kind::Union) ? 1 : 0;
+  if (all.nested_unions > (all.parts < k_parts_of_large_type ? k_max_nested_unions : k_max_nested_unions_if_large)) {
+    refuse("the type of this value keeps growing: a tuple or closure holds others of its own kind",
+           "build trees and chains from objects of a class, or keep their parts in a list");
   }
   return traits_[type] = all;
 }
@@ -47,7 +58,7 @@ Type Heap::add(Kind kind, Object object) {
 Type Heap::new_cell(const Activation* birthplace) { return add(Kind::Ref, {.birthplace = birthplace}); }
 
 Type Heap::new_list(const Activation* birthplace, const Types& items) {
-  return add(Kind::List, {.birthplace = birthplace, .items = items});
+  return add(Kind::List, {.birthplace = birthplace, .items = items, .length = items.size()});
 }
 
 Type Heap::import(Type declared, const Activation* birthplace) {
@@ -114,6 +125,7 @@ void Heap::merge(uint32_t kept, uint32_t absorbed) {
   Object& source = objects_[absorbed];
   source.parent = kept;
   target.outlives_call |= source.outlives_call;
+  if (target.length != source.length) forget_length(target);
   if (target.items && source.items && target.items->size() == source.items->size()) {
     for (size_t i = 0; i < target.items->size(); ++i) widen(target, (*target.items)[i], (*source.items)[i]);
   } else {
@@ -168,7 +180,12 @@ void Heap::thaw(Object& list) {
   for (const Type item : items) widen(list, list.content, item);
 }
 
-void Heap::thaw(Type list) {
+void Heap::forget_length(Object& list) {
+  if (std::exchange(list.length, std::nullopt)) wake_readers(list);
+}
+
+void Heap::resize(Type list) {
+  forget_length(objects_[identity(list)]);
   thaw(objects_[identity(list)]);
   settle();
 }
@@ -193,7 +210,7 @@ Type Heap::shown(Type type, Site reader, int depth) {
   if (!type.is(Kind::List)) return map_children(type, [&](Type child) { return shown(child, reader, depth); });
   open_lists_.resize(static_cast<size_t>(depth));
   if (depth == k_shown_depth || std::count(open_lists_.begin(), open_lists_.end(), identity(type)) != 0) {
-    thaw(type);  // It holds itself, or as good as.
+    resize(type);  // It holds itself, or as good as.
     return module_.list_type(module_.any_type());
   }
   open_lists_.push_back(identity(type));

@@ -29,6 +29,8 @@ struct Object {
   Type content;
   /// Of a list that nothing changes, so far.
   std::optional<Types> items;
+  /// Of a list whose items are at most replaced, so far.
+  std::optional<size_t> length;
   bool outlives_call = false;
   std::vector<Site> readers;
 };
@@ -40,13 +42,15 @@ struct Traits {
   bool has_pins = false;
   bool has_symbols = false;
   bool has_unions = false;
+  uint32_t nested_unions = 0;
+  uint32_t parts = 1;
 };
 
 class Heap {
  public:
   Heap(Module module, std::function<void(Site)> wake) : module_(module), wake_(std::move(wake)) {}
 
-  /// Refuses a type with a union of too many members.
+  /// Refuses a type with a union of too many members, or one that is on its way to being recursive.
   Traits traits(Type type);
 
   Type new_cell(const Activation* birthplace);
@@ -63,7 +67,7 @@ class Heap {
   void store(Type handle, Type value);
   void widen_items(Type list, const Types& items);
   /// From now on the list has a run-time length and one element type.
-  void thaw(Type list);
+  void resize(Type list);
 
   /// Thaws each list that holds itself without a cell or a changing list in between; no record could describe it.
   void thaw_cycles();
@@ -83,6 +87,7 @@ class Heap {
   void merge(uint32_t kept, uint32_t absorbed);
   void widen(Object& object, Type& part, Type value);
   void thaw(Object& list);
+  void forget_length(Object& list);
   void wake_readers(Object& object);
   Type lasting(Type type);
   Type shown(Type type, Site reader, int depth);

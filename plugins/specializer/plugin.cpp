@@ -55,15 +55,22 @@ std::vector<Function> prepare_roots(Module module) {
   return roots;
 }
 
-size_t count_option(Attr options, std::string_view name) {
-  return static_cast<size_t>(std::max<int64_t>(options[name].integer(), 0));
+size_t count_option(Attr options, std::string_view name) { return static_cast<size_t>(options[name].integer()); }
+
+void replace_by_typed_copies(Module module, Limits limits) {
+  const std::vector<Function> roots = prepare_roots(module);
+  for (Growth growth;;) {
+    try {
+      Analysis analysis(module, limits, growth);
+      return emit(module, analysis, analysis.run(roots));
+    } catch (const Growth::Restart&) {
+      module.log(GRAFT_LOG_DEBUG, "a tuple keeps growing, so the analysis begins again");
+    }
+  }
 }
 
 Outcome specialize(Module module, Attr options) {
-  {
-    Analysis analysis(module, {count_option(options, "max_variants"), count_option(options, "max_copies")});
-    emit(module, analysis, analysis.run(prepare_roots(module)));
-  }
+  replace_by_typed_copies(module, {count_option(options, "max_variants"), count_option(options, "max_copies")});
   if (options["unused_items"].string() == "remove") remove_unused_items(module);
   if (options["unused_items"].string() == "mark") mark_unused_items(module);
   mark_mutable_tensors(module);

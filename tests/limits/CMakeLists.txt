@@ -10,5 +10,8 @@ foreach(pipeline IN ITEMS reference stream cpu)
   # The arrays of all turns together would take twice the limit.
   expect_output(memory.${pipeline} allocating_loop "result: f64 = 16000"
                 --input n=16000 --memory-limit 128 --pipeline ${pipeline})
+  expect_output(cycles.${pipeline} cycles_in_a_loop "result: f64 = 20000"
+                --input n=10000 --memory-limit 128 --pipeline ${pipeline})
 endforeach()
+expect_output(tuple_tree tree_of_tuples "tree_of_tuples.py:[0-9]+:[0-9]+: .*keeps growing" --input n=3)
 expect_output(specialization endless_specialization "endless_specialization.py:5:[0-9]+: .*keeps growing" --input n=3)

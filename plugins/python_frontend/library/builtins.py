@@ -183,6 +183,20 @@ def _zip(*iterables, strict=False):
     return __op.py.zip(*(__op.py.iter(iterable) for iterable in iterables), strict=strict)
 
 
+def _zip_rows(rows):
+    """What `zip(*rows)` gives, as something to iterate over."""
+    if __op.py.is_kind(rows, kind="tuple"):
+        return _zip(*rows)
+    if len(rows) == 0:
+        return ()
+    width = min([len(row) for row in rows])
+    return tuple(tuple([row[column] for row in rows]) for column in range(width))
+
+
+def _shared_zip_rows(rows):
+    return iter(_zip_rows(rows))
+
+
 def _map(function, iterable, /, *iterables):
     return __op.tuple(_zip(iterable, *iterables), function, name="iterator map")
 

@@ -16,6 +16,13 @@ bool keeps_self_private(const Syntax& node, Symbol self, const std::set<Symbol>&
                      [&](const Syntax& child) { return keeps_self_private(child, self, assigned); });
 }
 
+bool adds_tuple_display(const Syntax& node) {
+  const auto is_display = [](const Syntax& operand) { return operand.is(Form::tuple); };
+  const bool is_operator = node.is(Form::arithmetic) ||
+                           ((node.is(Form::step) || node.is(Form::augmented_assignment)) && node.op == Operator::add);
+  return is_operator && std::any_of(node.begin(), node.end(), is_display);
+}
+
 bool assign_privately(const Syntax& target, Symbol self, std::set<Symbol>& assigned) {
   if (target.is(Form::attribute) && is_name(target[0], self)) {
     assigned.insert(target.symbol());
@@ -70,6 +77,7 @@ void SourceModule::walk(const Syntax& node, const Scope& scope, Method method) {
   if (node.is(Form::string) && tree_.text(node).find('%') != std::string_view::npos) has_percent_format_ = true;
   if (!is_library() && (node.is(Form::starred) || (node.is(Form::name) && tree_.text(node) == "tuple")))
     may_make_open_tuples_ = true;
+  if (!is_library() && adds_tuple_display(node)) may_make_open_tuples_ = true;
   if (node.is(Form::group) && scope.kind == ScopeKind::function) find_groups(node, scope);
   if (node.is(Form::assignment)) {
     for (const Syntax& target : node.from(1)) note_stores(target, method);

@@ -28,6 +28,10 @@ Node FunctionLowering::call(const Syntax& node, bool is_consumed) {
     if (const Node result = special_call(node, name, is_consumed)) return result;
   }
   const Node callee = expression(node[0]);
+  if (node.size() == 2 && node[1].is(Form::integer) && !is_literal(source_.tree(), node[1])) {
+    const Node bits = at(node).scalar(DType::U64, static_cast<int64_t>(source_.tree().integer(node[1])));
+    return emit(node[1], "py.unsigned_literal", {callee, bits});
+  }
   const bool consumes = node[0].is(Form::attribute) && node.size() == 2 && node[1].is(Form::generator) &&
                         is_listed("extend join prod fsum", text_of(node[0])) && !source_.may_define(node[0].symbol());
   if (!consumes) return call_with(node, callee, {});
@@ -98,6 +102,10 @@ Node FunctionLowering::special_call(const Syntax& node, std::string_view name, b
   const auto count =
       static_cast<size_t>(std::find_if_not(node.begin() + 1, node.end(), is_plain_argument) - node.begin() - 1);
   const bool has_only = count + 1 == node.size();
+  if (name == "zip" && node.size() == 2 && node[1].is(Form::starred)) {
+    const Node rows = emit(node, "py.tuple", {iterable(node[1][0], k_unroll_for_tuple)});
+    return call_library(node, is_consumed ? "_zip_rows" : "_shared_zip_rows", {rows});
+  }
   if (is_listed("zip enumerate reversed map", name)) {
     Nodes iterables;
     for (size_t index = 0; index < count; ++index) {

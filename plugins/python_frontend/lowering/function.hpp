@@ -38,6 +38,8 @@ class FunctionLowering {
     std::optional<Slot> collected;
     /// Runs once, after the outermost iterable has been evaluated.
     std::function<void()> on_start;
+    /// It stays a tuple even with a condition.
+    bool picks_axes = false;
   };
 
   // Nodes and variables: variables.cpp.

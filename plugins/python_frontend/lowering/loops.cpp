@@ -3,6 +3,21 @@
 #include "function.hpp"
 
 namespace graft::python {
+namespace {
+
+bool mentions_rank(const syntax::Tree& tree, const Syntax& node) {
+  if (node.is(Form::attribute) && tree.text(node) == "ndim") return true;
+  if (node.is(Form::subscript)) return node[1].is(Form::slice) && mentions_rank(tree, node[0]);
+  if (node.is(Form::attribute) || node.is(Form::name)) return tree.text(node) == "shape";
+  return std::any_of(node.begin(), node.end(), [&](const Syntax& child) { return mentions_rank(tree, child); });
+}
+
+/// Such a comprehension mostly makes a shape or a list of axes, whose length must be known.
+bool runs_over_axes(const syntax::Tree& tree, const Syntax& comprehension) {
+  return comprehension.size() == 2 && mentions_rank(tree, comprehension[1][1]);
+}
+
+}  // namespace
 
 /// The value of an expression that is iterated to its end at once, so that a generator may become a list.
 Node FunctionLowering::iterable(const Syntax& node, int64_t unroll) {
@@ -82,7 +97,7 @@ void FunctionLowering::generate(const Syntax& node, size_t index, Iteration& ite
   if (clause.op == Operator::asynchronous) unsupported_expression(clause);
   if (index == 1) create_cells(inner);
   // With a condition the length is rarely known, so only what must become a tuple starts as one.
-  if (clause.size() > 2 && iteration.collected && iteration.unroll < k_unroll_for_tuple) {
+  if (clause.size() > 2 && iteration.collected && iteration.unroll < k_unroll_for_tuple && !iteration.picks_axes) {
     begin_iteration(clause, iteration, at(clause).none());
   }
   for_each(clause[1], iteration, [&](Node element) {
@@ -112,6 +127,8 @@ Node FunctionLowering::collect(const Syntax& node, int64_t unroll) {
   const Slot collected = flow_.new_slot();
   flow_.write(collected, tuple(node, {}));
   Iteration iteration{.unroll = unroll, .collected = collected};
+  iteration.picks_axes = runs_over_axes(source_.tree(), node);
+  if (iteration.picks_axes) iteration.unroll = std::max<int64_t>(unroll, GRAFT_MAX_RANK);
   generate(node, 1, iteration, [&](Node element) {
     flow_.write(collected, emit(node, "py.collect", {flow_.read(collected), tuple(node, {element})}));
   });

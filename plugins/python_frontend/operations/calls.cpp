@@ -137,6 +137,11 @@ Node expand_partial(const Expansion& at) {
   return make_partial(at, at.item(at.operand(0), 0), merge_partial(at, at.operand(0), arguments));
 }
 
+Node unsigned_literal(const Expansion& at) {
+  if (at.type(0).is(Kind::DType) && at.type(0).dtype() == DType::U64) return at.operand(1);
+  refuse("an integer past 64 bits is not supported", "write np.uint64(...) around it, or use a float");
+}
+
 Node is_callable(const Expansion& at) {
   const Type type = at.type(0);
   if (is_record(type, "unsupported ")) reject(type, {});
@@ -199,6 +204,7 @@ Operations call_operations() {
       {"py.call", "Calls a value with a tuple of arguments, a record of keywords and any number of ** dicts.",
        expand_call},
       {"py.partial", "functools.partial(callee, *tuple, **dict).", expand_partial},
+      {"py.unsigned_literal", "The call of np.uint64 on a literal that no int holds.", unsigned_literal},
       {"py.callable", "Python's callable.", is_callable},
       {"py.raise", "Raises a built-in exception, given as its class or as an instance.", expand_raise},
   };

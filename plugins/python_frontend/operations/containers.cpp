@@ -134,7 +134,17 @@ Node to_tuple(const Expansion& at) {
   if (is_open_tuple(value.type()) || (is_tuple(value.type()) && value.type().name().empty())) return value;
   if (const auto elements = known_elements(at, value, k_unroll_for_tuple)) return at.tuple(*elements);
   if (!is_sequence(value.type())) return at.untyped("py.tuple", {gather(at, value, k_unroll_for_tuple)});
+  if (value.type().is(Kind::List)) return at.untyped("py.tuple_of_list", {value, length_of(at, value)});
   return make_open_tuple(at, gather(at, value, 0));
+}
+
+/// The specializer knows the length of a list whose items are only replaced.
+Node tuple_of_list(const Expansion& at) {
+  const auto length = at.type(1).integer();
+  if (!length || *length > k_unroll_for_list) return make_open_tuple(at, gather(at, at.operand(0), 0));
+  Nodes items;
+  for (int64_t index = 0; index < *length; ++index) items.push_back(element_at(at, at.operand(0), at.integer(index)));
+  return at.tuple(items);
 }
 
 Node to_list(const Expansion& at) {
@@ -238,6 +248,7 @@ Operations container_operations() {
       {"py.setitem", "container[index] = the first item of a tuple.", set_item},
       {"py.len", "Python's len.", python_len},
       {"py.tuple", "The elements of an iterable whose length is known, as a tuple.", to_tuple},
+      {"py.tuple_of_list", "The items of a list, whose length is operand 1, as a tuple.", tuple_of_list},
       {"py.list", "The elements of an iterable, as a new list.", to_list},
       {"py.unpack", "A tuple of the values for `count` targets, of which the one at `star` is starred.", unpack},
       {"py.dict", "A new dict, from tuples of pairs.", build_dict},

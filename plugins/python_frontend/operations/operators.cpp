@@ -10,7 +10,7 @@ namespace {
 /// A repeated list stays a fixed one up to this length.
 constexpr int64_t k_max_fixed_repetition = 16;
 constexpr int64_t k_max_repeated_length = 1024;
-/// A longer sum of tuples is an open one, so that a tuple which grows in a loop has a type.
+/// A longer sum of tuples is an open one, even where the specializer has not seen it grow.
 constexpr size_t k_max_joined_tuple = 32;
 
 struct SpecialMethod {
@@ -130,8 +130,9 @@ class BinaryOperation {
     Nodes items = items_of(at_, a_);
     for (const Node item : items_of(at_, b_)) items.push_back(item);
     if (is_list(left_)) return at_.untyped("list", items);
-    const bool may_keep_growing = items.size() > k_max_joined_tuple && !left_.children().empty() &&
-                                  !right_.children().empty() && !(left_.is_known() && right_.is_known());
+    const bool is_long = items.size() > k_max_joined_tuple && !left_.children().empty() && !right_.children().empty() &&
+                         !(left_.is_known() && right_.is_known());
+    const bool may_keep_growing = is_long || at_.attr("widen").boolean(false);
     return may_keep_growing ? make_open_tuple(at_, call_builtin(at_, "_concatenate_lists", {a_, b_}))
                             : at_.tuple(items);
   }
@@ -167,6 +168,10 @@ class BinaryOperation {
     }
     if (left_.is(Kind::DType) != right_.is(Kind::DType)) {
       const Type other = left_.is(Kind::DType) ? right_ : left_;
+      if (other.is(Kind::None) && (left_.dtype() == DType::F64 || right_.dtype() == DType::F64)) {
+        // The type np.float64 is not equal to None, but its dtype is, and here the two are one value.
+        refuse("float64 cannot be compared with None", "use 'is None'");
+      }
       if (other.is(Kind::String) || is_listed("builtins.bool builtins.int builtins.float", function_name(other))) {
         return at_.untyped("py.same", {at_.untyped("np.dtype", {a_}), at_.untyped("np.dtype", {b_})});
       }
@@ -257,8 +262,8 @@ Node truth_of(const Expansion& at) {
 Operations operator_operations() {
   return {
       {"py.binary", "A binary `operator` or a comparison.",
-       [](const Expansion& at) { return BinaryOperation(at).expand(); }},
-      {"py.inplace", "The value that an augmented assignment with `operator` assigns.", in_place},
+       [](const Expansion& at) { return BinaryOperation(at).expand(); }, GRAFT_OP_WIDENS},
+      {"py.inplace", "The value that an augmented assignment with `operator` assigns.", in_place, GRAFT_OP_WIDENS},
       {"py.unary", "The `operator` -, +, ~ or abs.", unary_operation},
       {"py.truth", "Python's bool(value).", truth_of},
   };

@@ -174,7 +174,7 @@ Node sort_strings(const Expansion& at) {
 
 /// int("12") and float("inf"), by the `dtype`.
 Node parse_number(const Expansion& at) {
-  const std::string_view whole = at.type(0).value().string("");
+  const std::string_view whole = is_known_string(at.type(0)) ? at.type(0).value().string() : "";
   const std::string_view digits = whole.starts_with('+') && !whole.starts_with("+-") ? whole.substr(1) : whole;
   const auto reads = [&](auto& value) {
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);

@@ -143,7 +143,8 @@ enum {
   GRAFT_OP_ELEMENTWISE = 64,    /* broadcasts numbers, scalars and tensors */
   GRAFT_OP_IN_PLACE_READ = 128, /* reads a mutable operand 0 directly, without a load */
   GRAFT_OP_SHAPE_ONLY = 256,    /* looks at no element of its operands */
-  GRAFT_OP_EXPANDS = 512        /* set by the host: it has an expansion */
+  GRAFT_OP_EXPANDS = 512,       /* set by the host: it has an expansion */
+  GRAFT_OP_WIDENS = 1024        /* gets the attribute `widen` where the tuples that it makes keep growing */
 };
 
 typedef struct GraftOpInfo {

@@ -114,6 +114,9 @@ void release_object(Frame* frame, GraftObject* object) {
   release(frame->context, value);
 }
 
+void retain_value(Frame* /*frame*/, GraftValue value) { retain(value); }
+void release_value(Frame* frame, GraftValue value) { release(frame->context, value); }
+
 /// Takes over the tensor.
 void unbox(Frame* frame, GraftTensor* tensor, void* elements) {
   const TensorView view(*tensor);
@@ -199,6 +202,8 @@ const void* find_support_function(const char* name) {
       {"graft_mark", address(mark)},
       {"graft_miss_labels", address(miss_labels)},
       {"graft_release", address(release_object)},
+      {"graft_release_value", address(release_value)},
+      {"graft_retain_value", address(retain_value)},
       {"graft_run_loops", address(run_loops)},
       {"graft_unbox", address(unbox)},
       {"graft_workspace", address(workspace)},

@@ -18,6 +18,7 @@ constexpr const char* k_passes =
 /// Ranges and invariants take time that grows faster than the function, so long programs go without them.
 constexpr const char* k_linear_passes = "function(sroa,early-cse,adce,simplifycfg)";
 constexpr size_t k_most_steps_for_all_passes = 1200;
+constexpr size_t k_most_instructions_for_code_motion = 8000;
 constexpr const char* k_triple = "x86_64-unknown-linux-gnu";
 
 template <auto Dispose>
@@ -62,6 +63,24 @@ void optimize(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* pa
   }
 }
 
+size_t count_instructions(LLVMValueRef function) {
+  size_t count = 0;
+  for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
+    for (auto* at = LLVMGetFirstInstruction(block); at != nullptr; at = LLVMGetNextInstruction(at)) ++count;
+  }
+  return count;
+}
+
+/// The back end's code motion takes time that grows with the square of a function's size.
+void spare_long_functions(Code& code) {
+  for (auto* function = LLVMGetFirstFunction(code.module()); function != nullptr;
+       function = LLVMGetNextFunction(function)) {
+    if (count_instructions(function) <= k_most_instructions_for_code_motion) continue;
+    code.add_attribute(function, "noinline");
+    code.add_attribute(function, "optnone");
+  }
+}
+
 std::string assemble(LLVMModuleRef module, LLVMTargetMachineRef machine) {
   LLVMMemoryBufferRef raw = nullptr;
   attempt("make machine code", [&](char** message) {
@@ -75,6 +94,7 @@ Compilation generate(Module module, const Survey& survey, bool profile) {
   const Machine machine = host_machine();
   Unit unit;
   unit.profile = profile;
+  unit.compact = survey.step_count > k_most_steps_for_all_passes;
   LLVMModuleRef code = unit.code.module();
   const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(LLVMCreateTargetDataLayout(machine.get()));
   LLVMSetTarget(code, k_triple);
@@ -83,6 +103,7 @@ Compilation generate(Module module, const Survey& survey, bool profile) {
   attempt("accept the generated code",
           [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
   optimize(code, machine.get(), survey.step_count <= k_most_steps_for_all_passes ? k_passes : k_linear_passes);
+  spare_long_functions(unit.code);
   module.poll();
   return {assemble(code, machine.get()), std::move(unit.links), unit.code.stack_bytes()};
 }

@@ -21,7 +21,12 @@ constexpr int64_t k_shortest_unordered_sum = 8;
 constexpr int64_t k_shortest_paired_sweep = 64;
 /// Threads that share one row get multiples of this many elements.
 constexpr int64_t k_row_share = 256;
+/// AVX-512 pays where a long row has much arithmetic for each element that it reads.
+constexpr int64_t k_shortest_wide_sweep = 128;
+constexpr int64_t k_least_wide_cost = 16;
 constexpr size_t k_no_sweep = ~size_t{0};
+
+bool has_wide_vectors() { return __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"); }
 
 Formula formula_in(const Nest& nest, const Term& term) {
   return {term.operation, nest.terms[term.operands.back()].dtype, term.dtype, true};
@@ -53,6 +58,11 @@ class NestEmitter {
     int64_t cost = 1;
     for (const Term& term : nest.terms) cost += cost_in(nest, term);
     unrolled_ = std::max<int64_t>(k_unrolled_cost / cost, 1);
+    const auto is_long = [](Ssa length) { return length.known() >= k_shortest_wide_sweep; };
+    const auto sweeps_far = [&](const Term& term) { return term.kind != Term::Kind::Reduce || is_long(term.number); };
+    const bool is_wide = cost >= k_least_wide_cost && has_wide_vectors() && (!nest.length || is_long(nest.length)) &&
+                         std::ranges::all_of(nest.terms, sweeps_far);
+    vector_bytes_ = is_wide ? 2 * k_vector_bytes : k_vector_bytes;
     plan_sweeps();
   }
 
@@ -115,7 +125,7 @@ class NestEmitter {
   unsigned lanes_for(DType result) const {
     size_t widest = size_of(result);
     for (const Term& term : nest_.terms) widest = std::max(widest, term.varies ? size_of(term.dtype) : 0);
-    return k_vector_bytes / static_cast<unsigned>(widest);
+    return vector_bytes_ / static_cast<unsigned>(widest);
   }
 
   int64_t vectors_in_row() const {
@@ -245,6 +255,7 @@ class NestEmitter {
   const Nest& nest_;
   std::vector<State> states_;
   int64_t unrolled_;
+  unsigned vector_bytes_;
 };
 
 /// All that the nest takes from the function around it.

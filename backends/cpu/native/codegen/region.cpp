@@ -176,6 +176,10 @@ class Region {
     if (to_one) flatten(nest);
     if (nest.outer.empty()) nest.accumulate = {};
     if (along_sweep) nest.root = nest.reduce(reduction_of(root_), nest.root, std::exchange(nest.length, {}));
+    // A sum starts from +0, even that of one element.
+    if (!along_sweep && is_float(dtype) && reduction_of(root_) == "add" && nest.accumulate.empty()) {
+      nest.root = nest.apply("add", dtype, {nest.scalar(dtype, identity_of(code_, "add", dtype)), nest.root});
+    }
 
     const Ssa result = allocate(expression_.dims(root_)).data;
     const bool widens = to_one && dtype == DType::F32 && nest.accumulate == "add";

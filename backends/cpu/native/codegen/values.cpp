@@ -220,6 +220,14 @@ void Values::with_object(const Value& value, const std::function<void(Ssa)>& use
              [&] { use(native::convert(LLVMIntToPtr, value.word, code_.pointer())); });
 }
 
+bool Values::count_by_call(const char* function, const Value& value) {
+  const bool may_be_object = value.form == Form::Object || (value.form == Form::Tagged && is_counted(value.type));
+  if (!unit_.compact || !may_be_object || value.constant) return false;
+  const Value halves = tagged(value);
+  support(function, code_.nothing(), {halves.tag, halves.word});
+  return true;
+}
+
 Value Values::share(const Value& value) {
   Value shared = value;
   for (Value& item : shared.items) item = share(item);
@@ -228,6 +236,7 @@ Value Values::share(const Value& value) {
     shared.transient = false;
     code_.copy(shared.word, value.word, size_in_bytes(value.type));
   }
+  if (count_by_call("graft_retain_value", value)) return shared;
   with_object(value, [&](Ssa object) {
     const Ssa count = code_.load(code_.word(), object);
     code_.when(differ(count, GRAFT_IMMORTAL), Odds::Likely, [&] { code_.store(count + 1, object); });
@@ -237,6 +246,7 @@ Value Values::share(const Value& value) {
 
 void Values::release(const Value& value) {
   for (const Value& item : value.items) release(item);
+  if (count_by_call("graft_release_value", value)) return;
   with_object(value, [&](Ssa object) {
     const Ssa count = code_.load(code_.word(), object);
     Block shared = code_.new_block();

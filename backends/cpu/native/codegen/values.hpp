@@ -55,6 +55,8 @@ int64_t tag_of(Type type);
 struct Unit {
   Code code;
   bool profile = false;
+  /// Counts references through calls. Inline, the counting makes most of a long function's blocks.
+  bool compact = false;
   /// A fused node takes milliseconds to compile, so those past this many launch their kernel.
   size_t fused_nodes_left = 200;
   Nodes links;
@@ -131,6 +133,8 @@ class Values {
   Ssas prepare_launch(Node node, const std::vector<Value>& operands);
   Value boxed(const Value& value);
   Ssa payload(const Value& value);
+  /// False if the counting should be inline.
+  bool count_by_call(const char* function, const Value& value);
   void with_object(const Value& value, const std::function<void(Ssa)>& use);
 
   Unit& unit_;

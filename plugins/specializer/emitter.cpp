@@ -33,6 +33,7 @@ class Emitter {
       refuses_failures_ = i < roots.size() && module_.attr("unordered_failures").boolean(false);
       function.set_result(emit_body(Builder(function), *order_[i], function.parameters()));
     }
+    if (certain_failure_) throw std::move(*certain_failure_);
     std::vector<std::string> stems;
     for (const Context* context : order_) stems.push_back(stem_of(context->body->function.name()));
     module_.erase(originals);
@@ -101,13 +102,16 @@ class Emitter {
     }
   }
 
-  Node emit_error(const Builder& builder, const Error& error, const Activation& activation) const {
+  Node emit_error(const Builder& builder, const Error& error, const Activation& activation) {
     const bool raises =
         error.kind == ErrorKind::Raised ? !refuses_failures_ : error.kind == ErrorKind::Type && activation.cases > 1;
     if (raises) return builder.raise(error.name, error.message);
     Error refusal = with_callers(error, &activation);
-    if (refusal.kind == ErrorKind::Raised) refusal.kind = ErrorKind::Refused;
-    throw std::move(refusal);
+    if (refusal.kind != ErrorKind::Raised) throw std::move(refusal);
+    // It may only follow from a refusal in a function that was called before, and that is emitted later.
+    refusal.kind = ErrorKind::Refused;
+    if (!certain_failure_) certain_failure_ = std::move(refusal);
+    return builder.raise(error.name, error.message);
   }
 
   Node emit_step(const Builder& builder, Site site, Nodes operands) {
@@ -260,6 +264,7 @@ class Emitter {
   std::vector<const Context*> order_;
   SideTable<Node, GraftNode> copies_;
   bool refuses_failures_ = false;
+  std::optional<Error> certain_failure_;
 };
 
 }  // namespace

@@ -7,6 +7,10 @@
 namespace graft::host {
 namespace {
 
+constexpr const char* k_separate_sizes =
+    "if these sizes may differ, compile again with a type that gives one of them another name, as in "
+    "--type 'mask=i64[batch,total]'";
+
 /// In the notation of types.
 std::string describe(const GraftValue& value, int depth = 0) {
   const auto dtype = static_cast<DType>(value.dtype);
@@ -164,7 +168,7 @@ void Instance::check_arguments(const Entry& entry, std::span<GraftValue> argumen
                                                                : text("the argument ", argument, " of '", entry.name);
     refuse(text(subject, "' must be ", print_interface_type(parameters[i].type()), fitter.remark, ", but is ",
                 describe(arguments[i])),
-           {}, parameters[i].location());
+           fitter.remark.empty() ? "" : k_separate_sizes, parameters[i].location());
   }
 }
 

@@ -41,6 +41,11 @@ struct Slide {
   int64_t before;
   int64_t after;
   bool ceil_mode;
+  bool truncates;  ///< Whether the number of moves is rounded toward zero, so that the window may exceed the input.
+
+  bool may_overhang() const { return ceil_mode || truncates; }
+  /// The least room that gives a result: in a truncating slide, one without positions.
+  int64_t least_room() const { return truncates ? 1 - 2 * stride : 0; }
 
   /// What to add to an extent so that dividing by the stride counts the moves after the first position.
   int64_t slack(int64_t kernel) const {
@@ -55,14 +60,14 @@ struct Slide {
       return is_fixed(kernel) && stride == 1 && !ceil_mode && slack(kernel) == -1 ? extent : k_unknown_dim;
     }
     const int64_t room = multiply_add(extent, 1, slack(kernel));
-    if (room < 0) raise_error("ValueError", k_window_too_large);
+    if (room < least_room()) raise_error("ValueError", k_window_too_large);
     const int64_t moves = room / stride;
     return ceil_mode && moves * stride - before >= extent ? moves : moves + 1;
   }
 
   Term positions(const Term& extent, const Term& kernel) const {
     const Term room = extent + ((1 - kernel) * dilation + slack(1));
-    const Term moves = room.checked(room >= 0, k_window_too_large).floor_divide(stride);
+    const Term moves = room.checked(room >= least_room(), k_window_too_large) / stride;
     return ceil_mode ? moves.where(moves * stride - before >= extent, moves + 1) : moves + 1;
   }
 
@@ -85,9 +90,10 @@ Slides read_slides(const Application& application, size_t rank) {
   const Dims dilations = bounded_list(application, "dilations", rank, 1);
   const Dims pads = bounded_list(application, "pads", 2 * rank, 0);
   const bool ceil_mode = application.op.name() != "conv" && application.attr("ceil_mode").boolean(false);
+  const bool truncates = application.op.name() != "conv" && !ceil_mode && application.attr("truncate").boolean(false);
   Slides slides;
   for (size_t axis = 0; axis < rank; ++axis) {
-    slides.push_back({strides[axis], dilations[axis], pads[axis], pads[rank + axis], ceil_mode});
+    slides.push_back({strides[axis], dilations[axis], pads[axis], pads[rank + axis], ceil_mode, truncates});
   }
   return slides;
 }
@@ -108,7 +114,7 @@ int64_t read_groups(const Application& application) {
 }
 
 /// The windows of x as [batch, channels, kernel..., positions...]. `border` is the value of the padding, and
-/// `overhang` the value past it, which only ceil mode reaches.
+/// `overhang` the value past it, which only an overhanging window reaches.
 Term unfold(const Term& x, const Slides& slides, const Operands& kernel, const Operand& border,
             const Operand& overhang) {
   const auto rank = static_cast<int64_t>(slides.size());
@@ -121,7 +127,7 @@ Term unfold(const Term& x, const Slides& slides, const Operands& kernel, const O
     counts.push_back(slide.positions(x.dim(2 + axis), x.integer(kernel[axis])));
     before.emplace_back(slide.before);
     after.emplace_back(slide.after);
-    if (!slide.ceil_mode) continue;
+    if (!slide.may_overhang()) continue;
     const Term padded = x.dim(2 + axis) + (slide.before + slide.after);
     beyond.push_back((slide.reach(x.integer(kernel[axis]), counts.back()) - padded).maximum(0));
   }
@@ -325,8 +331,11 @@ constexpr std::array<Compound, 3> k_windows_compounds = {{
      "with weights [channels, outputs / groups, kernel...]. `output_padding` lengthens the end of each axis.",
      3, infer_conv_transpose, expand_conv_transpose},
     {"pool",
-     "pool{kind: maximum or average, kernel, strides, pads, dilations, ceil_mode, count_padding}(x). With `ceil_mode` "
-     "a last window that starts inside x may overhang the padding; an average never counts that overhang.",
+     "pool{kind: maximum or average, kernel, strides, pads, dilations, ceil_mode, truncate, count_padding}(x). With "
+     "`ceil_mode` "
+     "a last window that starts inside x may overhang the padding; an average never counts that overhang. "
+     "With `truncate` the number of moves is rounded toward zero, so a window that is too large overhangs or gives "
+     "nothing.",
      1, infer_pool, expand_pool},
 }};
 
@@ -334,10 +343,11 @@ constexpr std::array<Compound, 3> k_windows_compounds = {{
 
 void add_window_ops(const Plugin& plugin) {
   for (const Compound& compound : k_windows_compounds) add_compound(plugin, compound);
-  plugin.add_op({.name = "unfold",
-                 .help = "unfold{kernel, strides, pads, dilations, ceil_mode}(x, padding value): the windows of x, as "
-                         "[batch, channels, kernel..., positions...].",
-                 .expand = expand_unfold});
+  plugin.add_op(
+      {.name = "unfold",
+       .help = "unfold{kernel, strides, pads, dilations, ceil_mode, truncate}(x, padding value): the windows of x, as "
+               "[batch, channels, kernel..., positions...].",
+       .expand = expand_unfold});
   plugin.add_op({.name = "fold",
                  .help = "fold{strides, pads, dilations}(windows, tuple of extents): adds up windows that are laid out "
                          "as unfold makes them, into [batch, channels, extents...].",

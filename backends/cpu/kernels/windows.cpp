@@ -20,10 +20,11 @@ struct Slide {
   Index extra = 0;
   Index taps = 1;
 
-  WindowAxis over(Index input, Index window, bool ceil_mode) const {
+  WindowAxis over(Index input, Index window, bool ceil_mode, bool truncate = false) const {
     if (window == 0) raise_error("ValueError", "the window is empty");
     const Index room = input + before + after - (window - 1) * dilation - 1 + (ceil_mode ? stride - 1 : 0);
-    if (room < 0) raise_error("ValueError", "the window is larger than the padded input");
+    if (room < (truncate && !ceil_mode ? 1 - 2 * stride : 0))
+      raise_error("ValueError", "the window is larger than the padded input");
     const Index moves = room / stride;
     const bool starts_outside = ceil_mode && moves * stride - before >= input;
     return {input, starts_outside ? moves : moves + 1, window, stride, dilation, before};
@@ -189,22 +190,23 @@ Kernel prepare_affine(const Application& application) {
 }
 
 Kernel prepare_pool(const Application& application) {
-  return [slides = read_slides(application), average = application.attr("kind").string() == "average",
-          ceil_mode = application.attr("ceil_mode").boolean(false),
-          count_padding = application.attr("count_padding").boolean(false)](Launch& launch) {
-    const TensorView x = without_gaps(launch, launch.tensor(0));
-    Pooling pooling{.planes = count_of(x.dims.first(2)), .average = average};
-    Extents dims(x.dims.first(2));
-    for (const Slide& slide : slides) {
-      const size_t axis = k_most_axes - slides.size() + dims.size() - 2;
-      pooling.window.axes[axis] = slide.over(x.dims[dims.size()], slide.taps, ceil_mode);
-      pooling.counted_before[axis] = count_padding ? slide.before : 0;
-      pooling.counted_after[axis] = count_padding ? slide.after : 0;
-      dims.push_back(pooling.window.axes[axis].output);
-    }
-    const TensorView result = launch.make_result(dims);
-    if (result.count() > 0) pool(pooling, x.as<float>(), result.as<float>(), threads_of(launch));
-  };
+  return
+      [slides = read_slides(application), average = application.attr("kind").string() == "average",
+       ceil_mode = application.attr("ceil_mode").boolean(false), truncate = application.attr("truncate").boolean(false),
+       count_padding = application.attr("count_padding").boolean(false)](Launch& launch) {
+        const TensorView x = without_gaps(launch, launch.tensor(0));
+        Pooling pooling{.planes = count_of(x.dims.first(2)), .average = average};
+        Extents dims(x.dims.first(2));
+        for (const Slide& slide : slides) {
+          const size_t axis = k_most_axes - slides.size() + dims.size() - 2;
+          pooling.window.axes[axis] = slide.over(x.dims[dims.size()], slide.taps, ceil_mode, truncate);
+          pooling.counted_before[axis] = count_padding ? slide.before : 0;
+          pooling.counted_after[axis] = count_padding ? slide.after : 0;
+          dims.push_back(pooling.window.axes[axis].output);
+        }
+        const TensorView result = launch.make_result(dims);
+        if (result.count() > 0) pool(pooling, x.as<float>(), result.as<float>(), threads_of(launch));
+      };
 }
 
 }  // namespace

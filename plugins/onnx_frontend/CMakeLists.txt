@@ -5,3 +5,5 @@ graft_add_plugin(onnx_frontend plugin.cpp ${sources})
 target_include_directories(onnx_frontend SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 # This code only builds IR, where the time goes to the host. Less optimization makes it much quicker to compile.
 target_compile_options(onnx_frontend PRIVATE $<$<CONFIG:Release>:-Os>)
+# The one file that loops over weights.
+set_source_files_properties(ops/weights.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

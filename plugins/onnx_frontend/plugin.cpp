@@ -2,6 +2,7 @@
 #include <graft/backend.hpp>
 
 #include "import/importer.hpp"
+#include "ops/halves.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -27,7 +28,8 @@ void read_model(Module module, Attr request) {
 Node expand(const Table::Row& row, const Operation& op) {
   if (!row.lower) refuse(text(row.signature.name, " exists only in .onnx files"));
   try {
-    return lower(row, op);
+    const Nodes outputs = lower_in_f32(row, op);
+    return outputs.size() == 1 ? outputs[0] : op.tuple(outputs);
   } catch (Error& error) {
     if (error.kind == ErrorKind::Type && op.flag("guarded")) error.kind = ErrorKind::Raised;
     throw;

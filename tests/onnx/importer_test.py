@@ -4,6 +4,7 @@ Usage: importer_test.py GRAFT [unittest's arguments]
 """
 
 import ast
+import math
 import re
 import struct
 import subprocess
@@ -14,7 +15,21 @@ from pathlib import Path
 from typing import Any
 
 sys.dont_write_bytecode = True
-from models import Graph, Reference, Tensor, external, field, function, graph, model, node, pack, tensor, tensor_header
+from models import (
+    Graph,
+    Reference,
+    Tensor,
+    external,
+    field,
+    flatten,
+    function,
+    graph,
+    model,
+    node,
+    pack,
+    tensor,
+    tensor_header,
+)
 
 GRAFT = ""
 PIPELINES = ("reference", "cpu")
@@ -32,7 +47,7 @@ def nested(items: list[Any], shape: tuple[int, ...]) -> Any:
 def read_npy(path: Path) -> Any:
     header, _, data = path.read_bytes()[10:].partition(b"\n")
     described = ast.literal_eval(header.decode())
-    letter = {"f4": "f", "f8": "d", "i4": "i", "i8": "q", "b1": "?"}[described["descr"][1:]]
+    letter = {"f4": "f", "f8": "d", "i4": "i", "i8": "q", "b1": "?", "f2": "e", "u1": "B"}[described["descr"][1:]]
     return nested([value for (value,) in struct.iter_unpack(letter, data)], described["shape"])
 
 
@@ -60,6 +75,12 @@ class ModelTest(unittest.TestCase):
     def gives(self, source: bytes | Graph, expected: list[Any], **inputs: Any) -> None:
         for pipeline in PIPELINES:
             self.assertEqual(self.results(source, inputs, "--pipeline", pipeline), expected, pipeline)
+
+    def gives_about(self, source: bytes | Graph, expected: list[Any], **inputs: Any) -> None:
+        for pipeline in PIPELINES:
+            results = self.results(source, inputs, "--pipeline", pipeline)
+            for result, value in zip(flatten(results), flatten(expected), strict=True):
+                self.assertAlmostEqual(result, value, 5, pipeline)
 
     def ends(self, status: int, source: bytes | Graph, *phrases: str, **inputs: Any) -> None:
         for pipeline in PIPELINES if status == FAILED else PIPELINES[:1]:
@@ -335,6 +356,203 @@ class Meaning(ModelTest):
     def test_certain_draws(self) -> None:
         nodes = ["a = Bernoulli(p)", node("b = Multinomial(logits)", sample_size=3)]
         self.gives(graph("p:f32[2]", nodes, "a b", logits=[[-1e9, 0.0, -1e9]]), [[0, 1], [[1, 1, 1]]], p=[0.0, 1.0])
+
+
+def half(values: Any) -> Tensor:
+    return tensor(values, "f16")
+
+
+class Halves(ModelTest):
+    """Results are compared with values that only f16 has, so they also show the type."""
+
+    def test_values_between_nodes_do_not_overflow(self) -> None:
+        nodes = ["a = Mul(x, x)", "b = Transpose(a)", "c = ReduceMax(b)", "d = Squeeze(c)", "y = Div(d, w)"]
+        self.gives(graph("x:f16[n,2]", nodes, "y a", w=half(7.0)), [12856, [[1, math.inf]]], x=half([[1.0, 300.0]]))
+
+    def test_gemm_does_not_overflow(self) -> None:
+        main = graph("x:f16[1,2]", [node("y = Gemm(x, x)", alpha=0.125, transB=1)], "y")
+        self.gives(main, [[[22496]]], x=half([[300.0, 300.0]]))
+
+    def test_only_a_cast_to_16_bits_rounds(self) -> None:
+        nodes = ["a = Add(x, one)", node("b = Cast(a)", to=1), node("c = Cast(a)", to=10), "d = Sub(c, x)"]
+        main = graph("x:f16[1]", [*nodes, "e = CastLike(b, a)", "f = Sub(e, x)"], "b d f", one=half(1.0))
+        self.gives(main, [[2049], [0], [0]], x=half([2048.0]))
+
+    def test_mixed_types(self) -> None:
+        main = graph("x:f16[1]", ["a = Pow(x, two)", "y = Sqrt(a)"], "y", two=2.0)
+        self.gives(main, [[300]], x=half([300.0]))
+        self.ends(REFUSED, graph("x:f16[1]", ["y = Add(x, w)"], "y", w=[1.0]), "one element type", x=half([1.0]))
+
+    def test_statistics_stay_f32(self) -> None:
+        main = graph("x:f16[2]", ["y, mean = LayerNormalization(x, w)"], "y mean", w=half([1.0, 1.0]))
+        self.gives(main, [[-1, 1], [2049]], x=half([2048.0, 2050.0]))
+
+    def test_graphs_capture_unrounded_values_and_give_rounded_ones(self) -> None:
+        body = graph("i going sum", ["a = Div(big, x)", "next = Add(sum, a)"], "going next big")
+        nodes = ["big = Mul(x, x)", node("y, all = Loop(n, , x)", body=body), "s = SequenceConstruct(big)"]
+        main = graph("x:f16[1] n:i64[]", nodes, "y all s")
+        self.gives(main, [[900], [[math.inf]] * 2, [math.inf]], x=half([300.0]), n=2)
+
+
+class OpenLengths(ModelTest):
+    def test_length_that_follows_from_the_node(self) -> None:
+        for line, given, expected in (
+            ("y = Slice(x, zero, s)", [1], [[1]]),
+            ("y = Tile(x, s)", [2, 1], [[1], [2], [1], [2]]),
+            ("y = Pad(x, s)", [1, 0, 0, 0], [[0], [1], [2]]),
+            ("y, z = Split(x, s)", [1, 1], [[1]]),
+            ("y = Resize(x, , , s)", [2, 2], [[1, 1], [2, 2]]),
+        ):
+            main = graph("x:f32[a,b] s:i64[n]", [line], "y", zero=[0])
+            self.gives(main, [expected], x=[[1.0], [2.0]], s=given)
+            self.ends(FAILED, main, "must have the length", x=[[1.0], [2.0]], s=[*given, 1])
+
+    def test_length_that_decides_the_rank(self) -> None:
+        main = graph("x:f32[2] s:i64[n]", ["a = Reshape(x, s)", "y = Neg(a)"], "y")
+        self.gives(main, [[-1, -2]], x=[1.0, 2.0], s=[2])
+        self.gives(main, [[[[-1], [-2]]]], x=[1.0, 2.0], s=[1, -1, 1])
+        self.ends(FAILED, main, "up to 8", x=[1.0, 2.0], s=[2] + [1] * 8)
+
+    def test_slice_without_any_fixed_length(self) -> None:
+        main = graph("x:f32[2,2] s:i64[n] e:i64[m]", ["y = Slice(x, s, e)"], "y")
+        self.gives(main, [[[3, 4]]], x=[[1.0, 2.0], [3.0, 4.0]], s=[1], e=[2])
+        self.gives(main, [[[3]]], x=[[1.0, 2.0], [3.0, 4.0]], s=[1, 0], e=[2, 1])
+
+    def test_coordinates_of_any_length(self) -> None:
+        main = graph("x:f32[1,2] i:i64[n,k]", ["y = GatherND(x, i)"], "y")
+        self.gives(main, [[2]], x=[[1.0, 2.0]], i=[[0, 1]])
+        self.gives(main, [[[1, 2]]], x=[[1.0, 2.0]], i=[[0]])
+
+    def test_scales_that_turn_out_empty(self) -> None:
+        main = graph("x:f32[1] e:f32[n]", ["y = Resize(x, e, e, s)"], "y", s=[2])
+        self.gives(model(main, 11), [[5, 5]], x=[5.0], e=[])
+        self.ends(FAILED, model(main, 11), "exactly one", x=[5.0], e=[2.0])
+
+    def test_slice_of_one_element_in_a_shape(self) -> None:
+        nodes = ["j = Add(i, one)", "k = Slice(s, i, j)", node("t = Concat(k, rest)", axis=0), "y = Reshape(x, t)"]
+        main = graph("x:f32[2] s:i64[2] i:i64[1]", nodes, "y", one=[1], rest=[-1])
+        self.gives(main, [[[1], [2]]], x=[1.0, 2.0], s=[1, 2], i=[1])
+        self.ends(FAILED, main, "must have the length 1", x=[1.0, 2.0], s=[1, 2], i=[2])
+        self.assertNotIn("switch", self.graft("opt", main, {}, "--stop-after", "simplify").stdout)
+
+    def test_repeat_interleave(self) -> None:
+        steps = ["r = SequenceAt(counts, i)", "row = SequenceAt(rows, i)", node("t = Concat(r, one)", axis=0)]
+        body = graph("i going all", [*steps, "e = Expand(row, t)", "more = SequenceInsert(all, e)"], "going more")
+        nodes = ["s = Shape(c)", node("ones = ConstantOfShape(s)", value=tensor([1])), "empty = SequenceEmpty()"]
+        nodes += ["counts = SplitToSequence(c, ones)", "rows = SplitToSequence(x, ones)"]
+        nodes += [node("q = Loop(s, , empty)", body=body), node("y = ConcatFromSequence(q)", axis=0)]
+        self.gives(graph("x:f32[n,1] c:i64[n]", nodes, "y", one=[1]), [[[1], [1], [2]]], x=[[1.0], [2.0]], c=[2, 1])
+
+    def test_refusal_in_a_loop_comes_before_its_consequence(self) -> None:
+        body = graph("i going all", [node("a = Cast(x)", to=8), "more = SequenceInsert(all, a)"], "going more")
+        nodes = ["s = SequenceEmpty()", node("t = Loop(n, , s)", body=body), node("y = ConcatFromSequence(t)", axis=0)]
+        self.ends(REFUSED, graph("n:i64[] x:f32[1]", nodes, "y"), "strings", n=1, x=[1.0])
+
+    def test_loop_collects_values_whose_rank_is_open(self) -> None:
+        nodes = ["row = Gather(x, i)", "item = Squeeze(row)"]
+        scanned = [node("y = Loop(n, )", body=graph("i going", nodes, "going item:f32[k]"))]
+        body = graph("i going all", [*nodes, "more = SequenceInsert(all, item)"], "going more")
+        listed = ["s = SequenceEmpty()", node("t = Loop(n, , s)", body=body)]
+        for loop in (scanned, [*listed, node("y = ConcatFromSequence(t)", axis=0, new_axis=1)]):
+            self.gives(graph("x:f32[a,b] n:i64[]", loop, "y"), [[1, 2]], x=[[1.0], [2.0]], n=2)
+            self.gives(graph("x:f32[a,b] n:i64[]", loop, "y"), [[[1, 2]]], x=[[1.0, 2.0]], n=1)
+        self.gives(graph("x:f32[a,b] n:i64[]", scanned, "y"), [(0, 0)], x=[[1.0, 2.0]], n=0)
+
+    def test_steps_that_really_differ_in_rank(self) -> None:
+        body = graph("i going", ["a = Unsqueeze(i, zero)", "b = Slice(x, a, two)", "c = Squeeze(b)"], "going c")
+        main = graph("x:f32[2]", [node("y = Loop(two, )", body=body)], "y", zero=[0], two=[2])
+        self.ends(FAILED, main, "rank 1 and 0", x=[1.0, 2.0])
+
+    def test_saved_program_says_how_to_separate_sizes_of_one_name(self) -> None:
+        saved = str(self.scratch / "saved.graft")
+        main = graph("a:f32[n] b:f32[n]", [node("y = Concat(a, b)", axis=0)], "y")
+        (self.scratch / "a.pb").write_bytes(tensor([1.0]).message)
+        (self.scratch / "b.pb").write_bytes(tensor([2.0, 3.0]).message)
+        run = [GRAFT, "run", saved, *(f"--input={name}={self.scratch}/{name}.pb" for name in "ab")]
+        self.graft("compile", main, {}, "-o", saved)
+        self.assertIn("--type", subprocess.run(run, capture_output=True, text=True, check=False).stderr)
+        self.graft("compile", main, {}, "-o", saved, "--type", "b=f32[m]")
+        subprocess.run(run, capture_output=True, check=True)
+
+
+class Edges(ModelTest):
+    def test_sequence_without_a_step_ends_in_zeros(self) -> None:
+        weights = {"w": [[[1.0]]], "start": [[[5.0], [5.0]]]}
+        main = graph("x:f32[t,2,1] n:i32[2]", ["y, h = RNN(x, w, w, , n, start)"], "h", **weights)
+        self.gives_about(main, [math.tanh(1), 0], x=[[[-4.0], [-4.0]]], n=tensor([1, 0], "i32"))
+        empty = Tensor(tensor_header("f32", [0, 2, 1]))
+        for steps in ("t", "0"):
+            main = graph(f"x:f32[{steps},2,1]", ["y, h = RNN(x, w, w, , , start)"], "y h", **weights)
+            self.gives(main, [(0, 1, 2, 1), [[[0], [0]]]], x=empty)
+
+    def test_mean_of_integers_whose_sum_overflows(self) -> None:
+        self.gives(graph("x:i32[n]", ["y = ReduceMean(x)"], "y"), [[1 << 30]], x=tensor([1 << 30] * 3, "i32"))
+
+    def test_pooling_window_larger_than_the_input(self) -> None:
+        for fixed in (False, True):
+            for kind, value in (("MaxPool", -1), ("AveragePool", -2)):
+                pool = [node(f"y = {kind}(x)", kernel_shape=[5], strides=[3])]
+                self.gives(
+                    graph(f"x:f32[1,1,{3 if fixed else 'n'}]", pool, "y"), [[[[value]]]], x=[[[-1.0, -2.0, -3.0]]]
+                )
+                self.gives(graph(f"x:f32[1,1,{2 if fixed else 'n'}]", pool, "y"), [(1, 1, 0)], x=[[[1.0, 2.0]]])
+        main = graph("x:f32[1,1,n]", [node("y = MaxPool(x)", kernel_shape=[5])], "y")
+        self.ends(FAILED, main, "larger than", x=[[[1.0]]])
+
+    def test_empty_part_of_concat_need_not_fit(self) -> None:
+        empty = Tensor(tensor_header("f32", [0, 0]))
+        for line in ("y = Concat(e, x)", "y = Concat(x, e)"):
+            main = graph("e:f32[a,b] x:f32[c,d]", [node(line, axis=0)], "y")
+            self.gives(main, [[[1, 2]]], e=empty, x=[[1.0, 2.0]])
+            self.ends(FAILED, main, "ValueError", e=[[1.0]], x=[[1.0, 2.0]])
+            self.gives(graph("x:f32[1,2]", [node(line, axis=0)], "y", e=empty), [[[1, 2]]], x=[[1.0, 2.0]])
+
+    def test_squeeze_names_an_axis_twice(self) -> None:
+        self.gives(graph("x:f32[1,1]", ["y = Squeeze(x, axes)"], "y", axes=[0, -2]), [[1]], x=[[1.0]])
+
+    def test_dynamic_quantization_of_nothing(self) -> None:
+        main = graph("x:f32[n]", ["y, scale, zero = DynamicQuantizeLinear(x)"], "y scale zero")
+        self.gives(main, [(0,), 1, 0], x=[])
+        self.gives(main, [[0, 255], 2, 5], x=[-10.0, 500.0])
+
+    def test_stored_weights_are_dequantized_along_any_axis(self) -> None:
+        stored = {"w": tensor([[[-128, 1], [2, 127]]] * 2, "i8"), "s": [2.0, 3.0], "z": tensor([1, -1], "i8")}
+        for axis, expected in (
+            (0, [[[-258, 0], [2, 252]], [[-381, 6], [9, 384]]]),
+            (1, [[[-258, 0], [9, 384]]] * 2),
+            (2, [[[-258, 6], [2, 384]]] * 2),
+        ):
+            self.gives(graph("", [node("y = DequantizeLinear(w, s, z)", axis=axis)], "y", **stored), [expected])
+        self.gives(graph("", ["y = DequantizeLinear(w, s)"], "y", w=tensor([255], "u8"), s=2.0), [[510]])
+
+
+class Contributed(ModelTest):
+    def test_activations(self) -> None:
+        nodes = ["a = com.microsoft.Gelu(x)", "b = com.microsoft.BiasGelu(x, x)"]
+        nodes += ["c = com.microsoft.FastGelu(x, x)", "d = com.microsoft.QuickGelu(x)"]
+        self.gives_about(graph("x:f32[1]", nodes, "a b c d"), [0.841345, 1.954500, 1.954598, 0.845796], x=[1.0])
+
+    def test_fused_matmul(self) -> None:
+        main = graph(
+            "x:f32[2,1,1]",
+            [node("y = com.microsoft.FusedMatMul(x, w)", alpha=2.0, transB=1, transBatchA=1)],
+            "y",
+            w=[[3.0], [4.0]],
+        )
+        self.gives(main, [[[[6, 8], [12, 16]]]], x=[[[1.0]], [[2.0]]])
+
+    def test_normalizations(self) -> None:
+        nodes = [
+            "a, mean, , sum = com.microsoft.SkipLayerNormalization(x, x, w, w, bias)",
+            "b = com.microsoft.SkipSimplifiedLayerNormalization(x, x, w, bias)",
+            node("c = SimplifiedLayerNormalization(sum, w)", epsilon=0.0),
+        ]
+        main = graph("x:f32[1,2]", nodes, "a mean sum b c", w=[2.0, 3.0], bias=[-1.0, 3.0])
+        self.gives_about(main, [[0, 6], 4, [1, 7], [0.4, 4.2], [0.4, 4.2]], x=[[1.0, 2.0]])
+
+    def test_image_scaler(self) -> None:
+        main = graph("x:f32[1,2,1,1]", [node("y = ImageScaler(x)", scale=0.5, bias=[1.0, 2.0])], "y")
+        self.gives(model(main, 8), [[[[[2]], [[4]]]]], x=[[[[2.0]], [[4.0]]]])
 
 
 if __name__ == "__main__":

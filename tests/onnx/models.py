@@ -7,7 +7,17 @@ from dataclasses import dataclass
 from typing import Any
 
 # The element type's number, and its letter for struct.
-ELEMENTS = {"f32": (1, "f"), "i32": (6, "i"), "i64": (7, "q"), "bool": (9, "?"), "f64": (11, "d"), "str": (8, "b")}
+ELEMENTS = {
+    "f32": (1, "f"),
+    "i32": (6, "i"),
+    "i64": (7, "q"),
+    "bool": (9, "?"),
+    "f64": (11, "d"),
+    "str": (8, "b"),
+    "f16": (10, "e"),
+    "i8": (3, "b"),
+    "u8": (2, "B"),
+}
 
 
 @dataclass
@@ -61,11 +71,11 @@ def tensor_header(element: str, shape: list[int]) -> bytes:
     return field(1, shape) + field(2, ELEMENTS[element][0])
 
 
-def tensor(values: Any) -> Tensor:
-    """Of nested lists: f32, i64 or bool by the first element."""
+def tensor(values: Any, element: str = "") -> Tensor:
+    """Of nested lists. The element type is by default f32, i64 or bool, by the first element."""
     if isinstance(values, Tensor):
         return values
-    element = {float: "f32", int: "i64", bool: "bool"}[type(next(iter(flatten(values)), 0.0))]
+    element = element or {float: "f32", int: "i64", bool: "bool"}[type(next(iter(flatten(values)), 0.0))]
     return Tensor(tensor_header(element, shape_of(values)) + field(9, pack(element, values)))
 
 
@@ -77,6 +87,8 @@ def external(shape: list[int], **entries: object) -> Tensor:
 def attribute(name: str, value: Any) -> bytes:
     if isinstance(value, Reference):
         return field(1, name) + field(21, value.name) + field(20, 2)
+    if isinstance(value, list) and value and isinstance(value[0], float):
+        return field(1, name) + field(7, value) + field(20, 6)
     number, sort = {float: (2, 1), int: (3, 2), str: (4, 3), Tensor: (5, 4), Graph: (6, 5), list: (8, 7)}[type(value)]
     return field(1, name) + field(number, getattr(value, "message", value)) + field(20, sort)
 
@@ -122,6 +134,6 @@ def function(name: str, inputs: str, nodes: Sequence[object], outputs: str, **de
 
 
 def model(main: Graph, opset: int = 18, functions: Sequence[bytes] = (), ir_version: int = 10) -> bytes:
-    opsets: Mapping[str, int] = {"": opset, "local": 1, "custom": 1, "np": 1}
+    opsets: Mapping[str, int] = {"": opset, "local": 1, "custom": 1, "np": 1, "com.microsoft": 1}
     imports = [field(1, domain) + field(2, version) for domain, version in opsets.items()]
     return field(1, ir_version) + field(7, main.message) + field(8, imports) + field(25, list(functions))

@@ -6,10 +6,6 @@
 namespace graft::onnx {
 namespace {
 
-bool has_word(std::string_view words, std::string_view word) {
-  return !word.empty() && text(' ', words, ' ').find(text(' ', word, ' ')) != std::string::npos;
-}
-
 class Survey {
  public:
   explicit Survey(const Catalog& catalog) : catalog_(catalog) {}

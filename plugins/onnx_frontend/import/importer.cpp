@@ -2,6 +2,7 @@
 #include "importer.hpp"
 
 #include "../ops/flow.hpp"
+#include "slices.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -13,8 +14,10 @@ size_t output_count(const GraphNode& node) {
   return count;
 }
 
-Nodes outputs_of(const Builder& builder, Node result, size_t count) {
-  return count == 1 ? Nodes{result} : unpack(builder, result, count);
+/// Which input is the shape of the result.
+std::optional<size_t> shape_input(const GraphNode& node) {
+  if (node.type == "ConstantOfShape") return 0;
+  return node.type == "Reshape" || node.type == "Expand" ? std::optional<size_t>(1) : std::nullopt;
 }
 
 template <class Item, class Convert>
@@ -26,13 +29,6 @@ Attr list_of(Module module, const std::vector<Item>& items, const Convert& conve
 }
 
 }  // namespace
-
-Nodes unpack(const Builder& builder, Node tuple, size_t count) {
-  Nodes items;
-  for (size_t i = 0; i < count; ++i)
-    items.push_back(builder.untyped("item", {tuple, builder.integer(static_cast<int64_t>(i))}));
-  return items;
-}
 
 Importer::Importer(Source& source, Frame frame, const Graph& graph, Bindings bindings)
     : source_(source), frame_(frame), graph_(graph), bindings_(std::move(bindings)) {
@@ -100,6 +96,8 @@ Nodes Importer::import_node(const Builder& builder, const GraphNode& node) {
   if (frame_.guarded) attributes = attributes.with("guarded", true);
   if (count > 1) attributes = attributes.with("outputs", count);
   if (!row.lower) return import_control({*this, node, Operation(builder, inputs, attributes)});
+  if (const auto shape = shape_input(node); shape && *shape < inputs.size())
+    inputs[*shape] = with_slice_lengths(builder, inputs[*shape]);
   const Op op = module.op(text("onnx.", row.signature.name));
   return outputs_of(builder, builder.create(op, inputs, attributes, module.any_type()), count);
 }

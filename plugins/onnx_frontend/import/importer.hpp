@@ -62,9 +62,6 @@ struct ControlNode {
 /// Builds an If, Loop, Scan or SequenceMap, and returns its outputs.
 Nodes import_control(const ControlNode& control);
 
-/// The `count` items of a tuple.
-Nodes unpack(const Builder& builder, Node tuple, size_t count);
-
 /// Adds the entry that a request asks for: the main graph with typed parameters.
 void add_entry(Source& source, const Graph& graph, Attr request);
 

@@ -66,6 +66,17 @@ Node build_loop(const Builder& outer, const Nodes& initial, const LoopParts& par
   return call(outer, loop.value(), initial);
 }
 
+Nodes unpack(const Builder& builder, Node tuple, size_t count) {
+  Nodes items;
+  for (size_t i = 0; i < count; ++i)
+    items.push_back(builder.untyped("item", {tuple, builder.integer(static_cast<int64_t>(i))}));
+  return items;
+}
+
+Nodes outputs_of(const Builder& builder, Node result, size_t count) {
+  return count == 1 ? Nodes{result} : unpack(builder, result, count);
+}
+
 Node untyped_onnx(const Builder& builder, std::string_view name, const Nodes& inputs, const Entries& attrs) {
   Entries all = attrs;
   all.emplace_back("opset", k_newest_opset);

@@ -29,6 +29,12 @@ Node build_loop(const Builder& outer, const Nodes& initial, const LoopParts& par
 /// Applies the table's row of that name to values that may be untyped.
 Node untyped_onnx(const Builder& builder, std::string_view name, const Nodes& inputs, const Entries& attrs = {});
 
+/// The `count` items of a tuple.
+Nodes unpack(const Builder& builder, Node tuple, size_t count);
+
+/// The outputs of an untyped node, which gives a tuple if it has several.
+Nodes outputs_of(const Builder& builder, Node result, size_t count);
+
 inline Nodes joined(Nodes first, const Nodes& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;

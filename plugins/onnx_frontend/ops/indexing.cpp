@@ -19,13 +19,24 @@ Value slice_axis(const Operation& op, const Value& x, const Value& axis, Value s
   return x.tensor().apply("slice", {axis, first, last, step});
 }
 
+/// How many axes a Slice cuts, if one of its lists has a fixed length.
+std::optional<int64_t> sliced_axis_count(const Operation& op) {
+  for (size_t index = 1; index <= 4; ++index) {
+    const auto count = op.has(index) ? op.operand(index).tensor_type().element_count() : std::nullopt;
+    if (count) return count;
+  }
+  return std::nullopt;
+}
+
 Value slice(const Operation& op) {
   const bool inputs = op.opset() >= 10;
-  const Values starts = inputs ? op.integer_inputs(1) : op.numbers(op.required("starts").integers());
-  const Values stops = inputs ? op.integer_inputs(2) : op.numbers(op.required("ends").integers());
+  std::optional<int64_t> count = sliced_axis_count(op);
+  if (inputs && !count) count = op.fixed_size(1, 0, op.operand(0).rank());
+  const Values starts = inputs ? op.integer_inputs(1, count) : op.numbers(op.required("starts").integers());
+  const Values stops = inputs ? op.integer_inputs(2, count) : op.numbers(op.required("ends").integers());
   const Dims default_axes = op.attr("axes") ? op.attr("axes").integers() : axis_range(0, std::ssize(starts));
-  const Values axes = op.has(3) ? op.integer_inputs(3) : op.numbers(default_axes);
-  const Values steps = op.has(4) ? op.integer_inputs(4) : Values(starts.size(), op.number(1));
+  const Values axes = op.has(3) ? op.integer_inputs(3, count) : op.numbers(default_axes);
+  const Values steps = op.has(4) ? op.integer_inputs(4, count) : Values(starts.size(), op.number(1));
   if (stops.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size()) {
     type_error("the starts, ends, axes and steps of Slice differ in length", "ValueError");
   }
@@ -61,6 +72,7 @@ Value gather_nd(const Operation& op) {
   if (batch_rank < 0 || batch_rank >= std::min(x.rank(), indices.rank())) {
     type_error("batch_dims must be less than the ranks of the data and the indices", "ValueError");
   }
+  op.fixed_size(1, -1, x.rank() - batch_rank);
   Values column = indices.dims();
   column.back() = op.number(1);
   Values parts;
@@ -165,8 +177,10 @@ void add_indexing_operations(Table& table) {
   table.add({"GatherND", 11, "batch_dims"}, gather_nd);
   table.add({"Scatter", 9, "axis"}, scatter_elements);
   table.add({"ScatterElements", 11, "axis reduction"}, scatter_elements);
-  table.add({"ScatterND", 11, "reduction"},
-            [](const Operation& op) { return scatter(op, op.input(0), indices_of(op, 1), op.input(2)); });
+  table.add({"ScatterND", 11, "reduction"}, [](const Operation& op) {
+    op.fixed_size(1, -1, op.operand(0).rank());
+    return scatter(op, op.input(0), indices_of(op, 1), op.input(2));
+  });
   table.add({"TensorScatter", 24, "axis mode"}, tensor_scatter);
   table.add({"Compress", 9, "axis"}, compress);
   table.add({"NonZero", 9}, nonzero);

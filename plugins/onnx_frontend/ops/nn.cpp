@@ -15,6 +15,7 @@ int64_t bounded(std::string_view name, int64_t value, int64_t least) {
 
 void add_nn_operations(Table& table) {
   add_attention_operations(table);
+  add_contributed_operations(table);
   add_normalization_operations(table);
   add_quantization_operations(table);
   add_recurrent_operations(table);
@@ -92,11 +93,14 @@ Value pad_last(const Value& x, const Values& before, const Values& after, Node f
 Value widen(const Value& x) { return is_float(x.dtype()) && size_of(x.dtype()) == 2 ? x.cast(DType::F32) : x; }
 
 Value saturate(const Value& real, DType element) {
+  return saturate_whole((size_of(element) > 2 ? real.cast(DType::F64) : widen(real)).apply("round"), element);
+}
+
+Value saturate_whole(const Value& whole, DType element) {
   const int bits = static_cast<int>(8 * size_of(element)) - (is_signed(element) ? 1 : 0);
   const double limit = std::ldexp(1.0, bits);
   const double largest = std::min(limit - 1, std::nextafter(limit, 0.0));
-  const Value rounded = (bits > 16 ? real.cast(DType::F64) : widen(real)).apply("round");
-  return clamp(rounded, is_signed(element) ? -limit : 0.0, largest).cast(element);
+  return clamp(whole, is_signed(element) ? -limit : 0.0, largest).cast(element);
 }
 
 Value neighbours(const Operation& op, const Value& coordinates, const Value& half) {

@@ -6,6 +6,7 @@
 namespace graft::onnx {
 
 void add_attention_operations(Table& table);
+void add_contributed_operations(Table& table);
 void add_normalization_operations(Table& table);
 void add_quantization_operations(Table& table);
 void add_recurrent_operations(Table& table);
@@ -48,6 +49,8 @@ Value widen(const Value& x);
 inline Value clamp(const Value& x, const Operand& low, const Operand& high) { return minimum(maximum(x, low), high); }
 /// Rounds to the nearest value that an integer type has.
 Value saturate(const Value& real, DType element);
+/// The same for floats that are whole numbers, and whose type holds the ends of the range.
+Value saturate_whole(const Value& whole, DType element);
 
 /// The weights of a convolution over `rank` spatial axes, checked against `kernel_shape`.
 Value with_kernel(const Operation& op, const Value& weights, int64_t rank);

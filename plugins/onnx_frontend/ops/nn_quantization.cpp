@@ -1,5 +1,7 @@
 // Linear quantization, and the products and convolutions of quantized operands. These accumulate in i32.
+#include "flow.hpp"
 #include "nn.hpp"
+#include "weights.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -33,7 +35,7 @@ Value quantize(const Value& steps, const Value& zero_point) {
   const DType element = zero_point.dtype();
   if (!is_integer(element) || size_of(element) > 2) refuse(text("cannot quantize to ", element));
   const Value rounded = widen(steps).apply("round");
-  return saturate(rounded + zero_point.cast(rounded.dtype()), element);
+  return saturate_whole(rounded + zero_point.cast(rounded.dtype()), element);
 }
 
 Results quantize_linear(const Operation& op) {
@@ -57,17 +59,27 @@ Value quantized_input(const Operation& op, size_t index, DType wide = DType::I16
 Results dequantize_linear(const Operation& op) {
   const DType element = chosen_type(op, "output_dtype", float_input(op, 1).dtype());
   const Value scale = widen(linear_parameter(op, 1));
+  const Value zero_point = op.has(2) ? linear_parameter(op, 2).cast(DType::I32) : op.wrap(op.scalar(DType::I32, 0));
+  if (const Node weights = dequantized_constant(op.input(0), scale.tensor(), zero_point.tensor()))
+    return op.wrap(weights).cast(element);
   Value steps = quantized_input(op, 0, DType::I32);
-  if (op.has(2)) steps = steps - linear_parameter(op, 2).cast(DType::I32);
+  if (op.has(2)) steps = steps - zero_point;
   return (steps.cast(scale.dtype()) * scale).cast(element);
 }
 
+/// The extremes of an empty input are infinite, which the primitives leave to the lowerings of the reductions.
 Results dynamic_quantize_linear(const Operation& op) {
-  constexpr double k_steps = 255;
   const Value x = float_input(op, 0);
-  const Dims all = axis_range(0, x.rank());
-  const Value low = minimum(x.reduce("minimum", all, false), 0);
-  const Value high = maximum(x.reduce("maximum", all, false), 0);
+  const auto extreme = [&](const char* name) { return untyped_onnx(op, name, {x}, {{"keepdims", 0}}); };
+  const Nodes inputs{x, extreme("ReduceMin"), extreme("ReduceMax")};
+  return unpack(op, untyped_onnx(op, "quantize_between", inputs, {{"outputs", 3}}), 3);
+}
+
+Results quantize_between(const Operation& op) {
+  constexpr double k_steps = 255;
+  const Value x = op.input(0);
+  const Value low = minimum(op.input(1), 0);
+  const Value high = maximum(op.input(2), 0);
   const Value scale = select(equal(high, low), x.like(1.0), (high - low) / k_steps);
   const Value zero_point = saturate(-low / scale, DType::U8);
   return {quantize(x / scale, zero_point), scale, zero_point};
@@ -134,6 +146,7 @@ void add_quantization_operations(Table& table) {
   table.add({"QuantizeLinear", 10, "axis block_size output_dtype precision saturate", k_narrow_types}, quantize_linear);
   table.add({"DequantizeLinear", 10, "axis block_size output_dtype", k_narrow_types}, dequantize_linear);
   table.add({"DynamicQuantizeLinear", 11}, dynamic_quantize_linear);
+  table.add_internal("quantize_between", quantize_between);
   table.add({"MatMulInteger", 10}, [](const Operation& op) {
     const Value left = centered_matrix(op, 0, 2, -2);
     return multiply_quantized(left, centered_matrix(op, 1, 3, -1));

@@ -192,15 +192,18 @@ Value in_order(const Operation& op, const Value& x, size_t direction) {
   return reverse ? x.slice(0, op.none(), op.none(), -1) : x;
 }
 
-/// The node's outputs. The inputs are the sequence, then the stacked outputs and the last states of each direction.
+/// The node's outputs. The inputs are the sequence, its lengths or None, and then the stacked outputs and the last
+/// states of each direction.
 Results lower_outputs(const Operation& op) {
+  // As in ONNX Runtime, a sequence without a step ends in zeros and not in its initial state.
+  const Value has_steps = (op.has(1) ? op.input(1).expand_dims({1}) : op.input(0).dim(0)) > 0;
   Values outputs;
   for (size_t output = 0; output < op.output_count(); ++output) {
     Values parts;
-    for (size_t index = 1 + output; index < op.input_count(); index += op.output_count()) {
+    for (size_t index = 2 + output; index < op.input_count(); index += op.output_count()) {
       const Value part = op.input(index);
       if (output > 0) {
-        parts.push_back(part.expand_dims({0}));
+        parts.push_back((has_steps.known() == 1 ? part : select(has_steps, part, 0)).expand_dims({0}));
       } else {
         // A stack of run-time length has lost the name of that length.
         const Value steps = part.reshape({op.input(0).dim(0), op.input(0).dim(1), part.dim(2)});
@@ -211,6 +214,20 @@ Results lower_outputs(const Operation& op) {
     outputs.push_back(output > 0 ? swap_batch(op, all) : all.move_axis(2, op.flag("layout") ? 0 : 2));
   }
   return outputs;
+}
+
+/// The outputs of all steps. If there was none, the hidden state gives their shape.
+Node stacked_steps(const Builder& outer, Node list, Node hidden) {
+  const auto stack = [](const Builder& builder, const Nodes& values) {
+    return builder.untyped("stack", {values[0], builder.integer(0)});
+  };
+  const auto nothing = [](const Builder& builder, const Nodes& values) {
+    const Node zero = builder.integer(0);
+    return builder.untyped("slice",
+                           {builder.untyped("expand_dims", {values[1], zero}), zero, zero, zero, builder.none()});
+  };
+  const Node any = outer.untyped("greater", {outer.untyped("list_length", {list}), outer.integer(0)});
+  return build_branch(outer, any, {list, hidden}, stack, nothing);
 }
 
 class Layer {
@@ -226,7 +243,7 @@ class Layer {
   }
 
   Results lower() const {
-    Nodes results{x_};
+    Nodes results{x_, op_.raw_input(Lengths)};
     for (size_t direction = 0; direction < directions_; ++direction) results = joined(results, items(run(direction)));
     return items(untyped_onnx(op_, "RecurrentOutputs", results, attributes(0)));
   }
@@ -316,7 +333,6 @@ class Layer {
       return op_.untyped("tuple", results);
     }
     // The loop also carries the number of steps and the list of outputs.
-    const Value steps = x_.dim(0).checked(x_.dim(0) > 0, "the sequence is empty");
     LoopParts parts;
     parts.test = [&](const Builder& builder, Node time, const Nodes& carried) {
       return builder.untyped("less", {time, carried[count]});
@@ -328,10 +344,10 @@ class Layer {
       return carried;
     };
     parts.finish = [&](const Builder& builder, const Nodes& carried) {
-      const Node outputs = builder.untyped("stack", {carried.back(), builder.integer(0)});
+      const Node outputs = stacked_steps(builder, carried.back(), carried[fixed.size()]);
       return builder.untyped("tuple", joined({outputs}, part_of(carried, fixed.size(), cell_.states)));
     };
-    return build_loop(op_, joined(initial, {steps, op_.untyped("list", {})}), parts);
+    return build_loop(op_, joined(initial, {x_.dim(0), op_.untyped("list", {})}), parts);
   }
 
   const Operation& op_;
@@ -345,8 +361,7 @@ class Layer {
 
 void add_recurrent_operations(Table& table) {
   for (const Cell& cell : k_cells) {
-    table.add({cell.name, 7, cell.attributes, "The sequence must not be empty"},
-              [&cell](const Operation& op) { return Layer(op, cell).lower(); });
+    table.add({cell.name, 7, cell.attributes}, [&cell](const Operation& op) { return Layer(op, cell).lower(); });
     table.add_internal(cell.step_name, [&cell](const Operation& op) { return lower_step(op, cell); });
   }
   table.add_internal("RecurrentOutputs", lower_outputs);

@@ -200,11 +200,16 @@ Results resize(const Operation& op) {
   const Value x = op.input(0);
   const Resizer resizer(op, false);
   std::vector<Axis> axes = chosen_axes(op, x);
-  if (is_given(op, 2) == is_given(op, 3)) refuse("exactly one of the scales and the sizes must be given");
+  if (is_given(op, 2) && is_given(op, 3)) {  // One of them may still turn out empty.
+    op.fixed_size(2, 0, x.rank());
+    op.fixed_size(3, 0, x.rank());
+  }
+  if (is_given(op, 2) == is_given(op, 3))
+    type_error("exactly one of the scales and the sizes must be given", "ValueError");
   if (is_given(op, 2)) {
     apply_scales(op, float_input(op, 2), axes);
   } else {
-    apply_sizes(op, op.integer_inputs(3), axes);
+    apply_sizes(op, op.integer_inputs(3, std::ssize(axes)), axes);
   }
   if (resizer.crops()) {
     const Value region = with_shape(float_input(op, 1), {op.number(2 * std::ssize(axes))}, "the region");

@@ -147,7 +147,8 @@ struct Pooling {
       : window(op, spatial_rank(x)), kernel(sizes_attribute(op, "kernel_shape", x.rank() - 2, 1)) {
     op.required("kernel_shape");
     window.fit(x, op.numbers(kernel));
-    attrs = window.attributes({{"kernel", kernel}, {"ceil_mode", op.flag("ceil_mode") && !window.is_same()}});
+    attrs = window.attributes(
+        {{"kernel", kernel}, {"ceil_mode", op.flag("ceil_mode") && !window.is_same()}, {"truncate", true}});
   }
 
   Value pool(const Value& x, const char* kind, Node fill, bool count_padding = false) const {
@@ -235,7 +236,7 @@ Results max_unpool(const Operation& op) {
   const Value zeros = op.full({count}, x.dtype(), 0);
   const Value y = zeros.apply("scatter_nd", {valid, x.reshape({total})}, {{"reduction", "none"}}).reshape(sizes);
   if (!op.has(2)) return y;
-  const Values wanted = op.integer_inputs(2);
+  const Values wanted = op.integer_inputs(2, std::ssize(sizes));
   if (wanted.size() != sizes.size()) refuse(text("output_shape must have ", sizes.size(), " entries"));
   Values growth;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
@@ -262,7 +263,7 @@ Results local_response_normalization(const Operation& op) {
 Results columns_to_image(const Operation& op) {
   const Value columns = with_rank(op.input(0), 3, "the input");
   const Values extents = op.integer_inputs(1);
-  const Values kernel = op.integer_inputs(2);
+  const Values kernel = op.integer_inputs(2, std::ssize(extents));
   if (kernel.size() != extents.size()) refuse("image_shape and block_shape must have the same length");
   const Window window(op, std::ssize(extents));
   Value channels = columns.dim(1);

@@ -4,6 +4,7 @@
 #include <graft/shape.hpp>
 
 #include "../file/storage.hpp"
+#include "lengths.hpp"
 #include "scalars.hpp"
 
 namespace graft::onnx {
@@ -52,9 +53,21 @@ Value Operation::operand(size_t index) const {
   return wrap(type.rank() == 0 && type.value() ? scalar_of(*this, inputs_[index]) : inputs_[index]);
 }
 
-Values Operation::integer_inputs(size_t index) const {
-  const Value all = operand(index);
+int64_t Operation::fixed_size(size_t index, int64_t axis, int64_t most) const {
+  const Value x = operand(index);
+  axis = normal_axis(axis, x.rank());
+  if (!is_fixed(x.tensor_type().dim(axis))) throw OpenSize{index, axis, most};
+  return x.tensor_type().dim(axis);
+}
+
+Values Operation::integer_inputs(size_t index, std::optional<int64_t> count) const {
+  Value all = operand(index);
   if (!is_integer(all.dtype())) type_error(text("input ", index, " must hold integers, got ", all.dtype()));
+  if (!all.tensor_type().element_count()) {
+    const std::string role = text("input ", index);
+    with_rank(all, 1, role);
+    all = with_size(all, 0, count ? *count : fixed_size(index, 0, k_max_open_length), role);
+  }
   Values values;
   for (const Node item : Scalars::of(*this, all).items) {
     const auto known = item.type().integer();
@@ -99,13 +112,19 @@ Value Operation::full(const Values& sizes, DType element, double fill) const {
 Value Operation::onnx(std::string_view name, const Nodes& inputs, const Entries& attrs) const {
   const Table::Row* row = operation_table().find(name);
   if (row == nullptr || !row->lower) internal_error(text("there is no lowering of ", name));
-  return wrap(lower(*row, Operation(*this, inputs, module().dict(attrs).with("opset", k_newest_opset)))).tensor();
+  return wrap(lower(*row, Operation(*this, inputs, module().dict(attrs).with("opset", k_newest_opset)))[0]).tensor();
 }
 
 int64_t normal_axis(int64_t axis, int64_t rank) {
   if (axis < -rank || axis >= rank)
     type_error(text("there is no axis ", axis, " in a tensor of rank ", rank), "ValueError");
   return axis < 0 ? axis + rank : axis;
+}
+
+Dims distinct_axes(Dims axes, int64_t rank) {
+  for (int64_t& axis : axes) axis = normal_axis(axis, rank);
+  std::sort(axes.begin(), axes.end());
+  return {axes.begin(), std::unique(axes.begin(), axes.end())};
 }
 
 Dims axis_range(int64_t first, int64_t last) {
@@ -120,8 +139,17 @@ const Value& with_rank(const Value& value, int64_t rank, std::string_view role) 
   return value;
 }
 
-Node lower(const Table::Row& row, const Operation& op) {
-  Nodes outputs = row.lower(op).nodes;
+bool has_word(std::string_view words, std::string_view word) {
+  return !word.empty() && text(' ', words, ' ').find(text(' ', word, ' ')) != std::string::npos;
+}
+
+Nodes lower(const Table::Row& row, const Operation& op) {
+  Nodes outputs;
+  try {
+    outputs = row.lower(op).nodes;
+  } catch (const OpenSize& open) {
+    return branch_on_size(row, op, open);
+  }
   op.check_no_input_is_left();
   if (outputs.size() < op.output_count()) {
     refuse(text("the node has ", op.output_count(), " outputs, but the operation gives ", outputs.size()));
@@ -130,7 +158,7 @@ Node lower(const Table::Row& row, const Operation& op) {
   for (Node& output : outputs) {
     if (row.signature.since != Table::k_internal && output.type().is_known()) output = keeping_length(op, output);
   }
-  return outputs.size() == 1 ? outputs[0] : op.tuple(outputs);
+  return outputs;
 }
 
 namespace {
@@ -163,6 +191,8 @@ const Table& operation_table() {
     add_sequence_operations(table);
     add_learning_operations(table);
     add_nn_operations(table);
+    add_half_operations(table);
+    add_length_operations(table);
     return table;
   }();
   return k_table;

@@ -13,6 +13,8 @@
 namespace graft::onnx {
 
 inline constexpr int64_t k_newest_opset = 26;
+/// The most elements of a shape, or of a list of axes, whose length is known only at run time.
+inline constexpr int64_t k_max_open_length = 8;
 
 /// One node with typed inputs. Every accessor refuses what the node does not have.
 class Operation : public Builder {
@@ -25,6 +27,7 @@ class Operation : public Builder {
   int64_t opset() const { return attrs_["opset"].integer(); }
   /// Up to the last output that has a name.
   size_t output_count() const { return static_cast<size_t>(attrs_["outputs"].integer(1)); }
+  const Nodes& all_inputs() const { return inputs_; }
   size_t input_count() const { return inputs_.size(); }
   bool has(size_t index) const { return !raw_input(index).type().is(Kind::None); }
   /// Refuses inputs after the last one that the lowering asked for.
@@ -32,6 +35,7 @@ class Operation : public Builder {
 
   // Attributes. A tensor attribute is a known type: `constant(attr("value").type())`.
 
+  Attr attrs() const { return attrs_; }
   Attr attr(std::string_view name) const { return attrs_[name]; }
   Attr required(std::string_view name) const;
   int64_t integer(std::string_view name, int64_t fallback) const { return attr(name).integer(fallback); }
@@ -50,8 +54,11 @@ class Operation : public Builder {
   Value operand(size_t index) const;
   /// An input as it travels: None, a tensor, a sequence, or small integers held as scalars (see scalars.hpp).
   Node raw_input(size_t index) const;
-  /// The elements of an integer input of fixed size as Python ints, with all that is known about each.
-  Values integer_inputs(size_t index) const;
+  /// The size of an axis of an input. If it is not fixed, the node is lowered anew for each size up to `most`.
+  int64_t fixed_size(size_t index, int64_t axis, int64_t most) const;
+  /// The elements of an integer input as Python ints, with all that is known about each. `count` is the only number
+  /// of them that the node can take, if there is one; it is checked here only if the input's length is not fixed.
+  Values integer_inputs(size_t index, std::optional<int64_t> count = {}) const;
   /// A one-element input, as a Python int, or as a NumPy scalar of its own element type.
   Value integer_input(size_t index) const;
   Value scalar_input(size_t index) const;
@@ -88,6 +95,8 @@ class Operation : public Builder {
 
 /// An axis counted from the front. Refuses one that a value of this rank does not have.
 int64_t normal_axis(int64_t axis, int64_t rank);
+/// Axes that are a set, in which one may be named twice.
+Dims distinct_axes(Dims axes, int64_t rank);
 /// `first`, `first + 1`, ... below `last`.
 Dims axis_range(int64_t first, int64_t last);
 /// Refuses a value of another rank; `role` names it in the message.
@@ -108,6 +117,9 @@ struct Results {
   Results(std::initializer_list<Node> all) : nodes(all) {}
   Nodes nodes;
 };
+
+/// Whether the word is in a list that is separated by spaces.
+bool has_word(std::string_view words, std::string_view word);
 
 struct Signature {
   const char* name;             ///< Outside the default domain, with the domain and a dot in front.
@@ -140,8 +152,8 @@ class Table {
 /// All families.
 const Table& operation_table();
 
-/// The result of a row's lowering: one node, or a tuple of the outputs.
-Node lower(const Table::Row& row, const Operation& op);
+/// The outputs of a row's lowering.
+Nodes lower(const Table::Row& row, const Operation& op);
 
 void add_control_operations(Table& table);
 void add_elementwise_operations(Table& table);
@@ -154,5 +166,7 @@ void add_generator_operations(Table& table);
 void add_sequence_operations(Table& table);
 void add_learning_operations(Table& table);
 void add_nn_operations(Table& table);
+void add_half_operations(Table& table);
+void add_length_operations(Table& table);
 
 }  // namespace graft::onnx

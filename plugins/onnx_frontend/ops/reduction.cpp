@@ -12,11 +12,7 @@ class Reduction {
   explicit Reduction(const Operation& op)
       : op_(op), axes_(op.has(1) ? op.integer_inputs(1) : op.numbers(op.attr("axes").integers())) {
     if (axes_.empty() && !op.flag("noop_with_empty_axes")) axes_ = op.numbers(axis_range(0, op.operand(0).rank()));
-    if (auto known = known_values(axes_)) {  // They are a set, so one may be named twice.
-      for (int64_t& axis : *known) axis = normal_axis(axis, op.operand(0).rank());
-      std::sort(known->begin(), known->end());
-      axes_ = op.numbers({known->begin(), std::unique(known->begin(), known->end())});
-    }
+    if (const auto known = known_values(axes_)) axes_ = op.numbers(distinct_axes(*known, op.operand(0).rank()));
   }
 
   Value apply(std::string_view kind, const Value& x) const { return apply(kind, x, op_.flag("keepdims", true)); }
@@ -62,13 +58,13 @@ class Reduction {
   Values axes_;
 };
 
-enum class Precision : uint8_t { Same, WideFloats, Real };
+enum class Precision : uint8_t { Same, WideIntegers, Real };
 
-/// 16-bit floats would overflow in a sum of squares, and integers have no root or logarithm.
+/// The sum of narrow integers can overflow where their mean does not, and integers have no root or logarithm.
 DType working_type(DType dtype, Precision precision) {
-  if (precision == Precision::Same) return dtype;
-  if (is_float(dtype)) return size_of(dtype) == 2 ? DType::F32 : dtype;
-  return precision == Precision::Real ? DType::F64 : dtype;
+  if (precision == Precision::Same || is_float(dtype)) return dtype;
+  if (precision == Precision::Real) return DType::F64;
+  return size_of(dtype) < 8 ? DType::I64 : dtype;
 }
 
 /// The lowest or the highest value of the element type.
@@ -125,9 +121,9 @@ void add_reduce_family(Table& table) {
       {"ReduceProd", Same, Computed, [](By by, X x) { return by.apply("product", x); }},
       {"ReduceMax", Same, Lowest, [](By by, X x) { return by.apply("maximum", x); }},
       {"ReduceMin", Same, Highest, [](By by, X x) { return by.apply("minimum", x); }},
-      {"ReduceMean", WideFloats, Computed, [](By by, X x) { return by.mean(x); }},
+      {"ReduceMean", WideIntegers, Computed, [](By by, X x) { return by.mean(x); }},
       {"ReduceL1", Same, Computed, [](By by, X x) { return by.apply("sum", x.apply("abs")); }},
-      {"ReduceSumSquare", WideFloats, Computed, [](By by, X x) { return by.apply("sum", x * x); }},
+      {"ReduceSumSquare", Same, Computed, [](By by, X x) { return by.apply("sum", x * x); }},
       {"ReduceL2", Real, Computed, [](By by, X x) { return by.apply("sum", x * x).apply("sqrt"); }},
       {"ReduceLogSum", Real, Computed, [](By by, X x) { return by.apply("sum", x).apply("log"); }},
       {"ReduceLogSumExp", Real, Lowest, [](By by, X x) { return by.log_sum_exp(x); }},

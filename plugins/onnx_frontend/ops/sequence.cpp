@@ -2,6 +2,7 @@
 //
 // A sequence is a list that is not changed once it is built, so an edit makes a new one. While its length is fixed it
 // shows as a tuple, and edits at known positions cost nothing. An optional is None or its value.
+#include <graft/lattice.hpp>
 #include <graft/shape.hpp>
 
 #include "flow.hpp"
@@ -154,6 +155,40 @@ Node settle(const Operation& op) {
   return is_shape ? value : keeping_length(op, x.tensor());
 }
 
+/// Whether the types leave open which rank the items of the sequence have.
+bool has_open_rank(Node sequence) { return !has_fixed_length(sequence) && sequence.type().child().is(Kind::Union); }
+
+/// Stacks or concatenates the items. Where their rank is open, the first one selects a branch of the specializer's.
+Node join_items(const Builder& builder, Node sequence, bool open_rank, std::string_view join, int64_t axis) {
+  if (!open_rank) return builder.untyped(join, {sequence, builder.integer(axis)});
+  const Node first = builder.untyped("list_get", {sequence, builder.integer(0)});
+  return untyped_onnx(builder, "join_like", {sequence, first}, {{"join", join}, {"axis", axis}});
+}
+
+/// Joins the items of a sequence, which must all have the rank of input 1.
+Node join_like(const Operation& op) {
+  const Node sequence = op.raw_input(0);
+  const int64_t rank = op.operand(1).rank();
+  const auto item = [&](const Builder& builder, Node i, const Nodes& values) {
+    return untyped_onnx(builder, "item_of_rank", {builder.untyped("list_get", {values[0], i})}, {{"rank", rank}});
+  };
+  const Node alike = generate(op, length_of(op, sequence), {sequence}, item);
+  return join_items(op, alike, false, op.required("join").string(), op.required("axis").integer());
+}
+
+Value item_of_rank(const Operation& op) {
+  const Value item = op.input(0);
+  const int64_t rank = op.required("rank").integer();
+  if (item.rank() != rank) raise_error("ValueError", text("cannot join tensors of rank ", rank, " and ", item.rank()));
+  return item;
+}
+
+Node concat_from_sequence(const Operation& op) {
+  const Node sequence = sequence_input(op, 0);
+  const char* join = op.flag("new_axis") ? "stack" : "concat";
+  return join_items(op, sequence, has_open_rank(sequence), join, op.required("axis").integer());
+}
+
 /// The declared type of a scan output tells its element type and rank when no step ran.
 Node empty_stack(const Builder& builder, Type item, int64_t axis) {
   if (!item || !item.is_tensor())
@@ -169,13 +204,17 @@ Node stack_steps(const Operation& op) {
   const Node steps = op.raw_input(0);
   const int64_t axis = op.integer("axis", 0);
   const Types items = has_fixed_length(steps) ? Types() : steps.type().child().alternatives();
-  if (items.empty()) return empty_stack(op, op.attr("declared") ? op.attr("declared").type() : Type(), axis);
+  const Type declared = op.attr("declared") ? op.attr("declared").type() : Type();
+  if (items.empty()) return empty_stack(op, declared, axis);
+  const Type like_declared = declared ? find_alternative(steps.type().child(), declared) : Type();
   const auto stack = [&](const Builder& builder, const Nodes& values) {
-    const Node all = builder.untyped("stack", {values[0], builder.integer(axis)});
+    const Node all = join_items(builder, values[0], has_open_rank(steps), "stack", axis);
     if (!op.flag("reverse")) return all;
     return builder.untyped("slice", {all, builder.integer(axis), builder.none(), builder.none(), builder.integer(-1)});
   };
-  const auto nothing = [&](const Builder& builder, const Nodes&) { return empty_stack(builder, items[0], axis); };
+  const auto nothing = [&](const Builder& builder, const Nodes&) {
+    return empty_stack(builder, like_declared ? like_declared : items[0], axis);
+  };
   return build_branch(op, length_of(op, steps) > 0, {steps}, stack, nothing);
 }
 
@@ -216,10 +255,7 @@ void add_sequence_operations(Table& table) {
   table.add({"SequenceInsert", 11}, insert);
   table.add({"SequenceErase", 11}, erase);
   table.add({"SplitToSequence", 11, "axis keepdims"}, split_to_sequence);
-  table.add({"ConcatFromSequence", 11, "axis new_axis"}, [](Op op) {
-    return op.untyped(op.flag("new_axis") ? "stack" : "concat",
-                      {sequence_input(op, 0), op.integer(op.required("axis").integer())});
-  });
+  table.add({"ConcatFromSequence", 11, "axis new_axis"}, concat_from_sequence);
   table.add({"Optional", 15, "type"}, [](Op op) { return op.raw_input(0); });
   table.add({"OptionalHasElement", 15}, [](Op op) { return op.boolean(op.has(0)); });
   table.add({"OptionalGetElement", 15}, [](Op op) {
@@ -227,6 +263,8 @@ void add_sequence_operations(Table& table) {
     return op.raw_input(0);
   });
   table.add_internal("settle", settle);
+  table.add_internal("join_like", join_like);
+  table.add_internal("item_of_rank", item_of_rank);
   table.add_internal("stack_steps", stack_steps);
   table.add_internal("scan_length", scan_length);
   table.add_internal("map_length", map_length);

@@ -74,7 +74,8 @@ Node squeeze(const Operation& op) {
   const Values axes = axes_of(op);
   if (axes.empty()) return squeeze_all(op, op.operand(0), op.integer("first", 0));
   const auto known = known_values(axes);
-  return known ? op.operand(0).squeeze(*known) : op.input(0).apply("squeeze", {op.group(axes)});
+  return known ? op.operand(0).squeeze(distinct_axes(*known, op.operand(0).rank()))
+               : op.input(0).apply("squeeze", {op.group(axes)});
 }
 
 Value unsqueeze(const Operation& op) {
@@ -108,7 +109,7 @@ Value expand(const Operation& op) {
 
 Value tile(const Operation& op) {
   Value x = op.operand(0);
-  const Values repeats = op.integer_inputs(1);
+  const Values repeats = op.integer_inputs(1, x.rank());
   if (std::ssize(repeats) != x.rank()) type_error("Tile needs one repeat count for each axis", "ValueError");
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const auto at = static_cast<size_t>(axis);
@@ -122,14 +123,63 @@ Value tile(const Operation& op) {
   return x;
 }
 
+/// The size along `other` of the parts that are not empty along `axis`. Where the types suggest one, it is that, so
+/// that the result keeps its fixed size or its symbol.
+Value common_size(const Values& parts, int64_t axis, int64_t other) {
+  const auto size_of_part = [&](const Value& part) { return part.tensor_type().dim(other); };
+  Values informed;
+  for (const Value& part : parts) {
+    if (part.tensor_type().dim(axis) == 0 || size_of_part(part) == k_unknown_dim) continue;
+    if (is_fixed(size_of_part(part))) return part.dim(other);
+    informed.push_back(part);
+  }
+  const auto agrees = [&](const Value& part) { return size_of_part(part) == size_of_part(informed[0]); };
+  if (!informed.empty() && std::all_of(informed.begin(), informed.end(), agrees)) return informed[0].dim(other);
+  Value size = parts[0].dim(other);
+  for (const Value& part : std::span(parts).subspan(1)) {
+    const Value counts = part.dim(axis) > 0;
+    if (counts.known() != 0) size = select(counts, part.dim(other), size);
+  }
+  return size;
+}
+
+/// Exporters start a growing tensor from an empty one of any shape, so a part that adds nothing need not fit.
+Values with_empty_parts_fitted(Values parts, int64_t axis) {
+  const int64_t rank = parts[0].rank();
+  const auto may_be_empty = [&](const Value& part) { return part.dim(axis).known().value_or(0) == 0; };
+  if (!std::all_of(parts.begin(), parts.end(), [&](const Value& part) { return part.rank() == rank; }) ||
+      std::none_of(parts.begin(), parts.end(), may_be_empty)) {
+    return parts;
+  }
+  Values sizes;
+  for (int64_t other = 0; other < rank; ++other)
+    sizes.push_back(other == axis ? parts[0].dim(axis) : common_size(parts, axis, other));
+  for (Value& part : parts) {
+    if (!may_be_empty(part)) continue;
+    const Value length = sizes[static_cast<size_t>(axis)] = part.dim(axis);
+    std::optional<Value> fits;
+    for (int64_t other = 0; other < rank; ++other) {
+      if (other == axis) continue;
+      const Value same = equal(part.dim(other), sizes[static_cast<size_t>(other)]);
+      if (same.known() != 1) fits = fits ? *fits & same : same;
+    }
+    if (!fits) continue;
+    part =
+        part.checked(*fits | equal(length, 0), "the inputs differ in an axis other than the joined one").reshape(sizes);
+  }
+  return parts;
+}
+
 Value concat(const Operation& op) {
   Values parts;
   for (size_t i = 0; i < op.input_count(); ++i) parts.push_back(op.operand(i));
-  return concatenate(parts, op.opset() < 4 ? op.integer("axis", 1) : op.required("axis").integer());
+  const int64_t axis =
+      normal_axis(op.opset() < 4 ? op.integer("axis", 1) : op.required("axis").integer(), op.operand(0).rank());
+  return concatenate(with_empty_parts_fitted(parts, axis), axis);
 }
 
 Values split_sizes(const Operation& op, const Value& length) {
-  if (op.has(1)) return op.integer_inputs(1);
+  if (op.has(1)) return op.integer_inputs(1, static_cast<int64_t>(op.output_count()));
   if (op.attr("split")) return op.numbers(op.attr("split").integers());
   const auto count = op.integer("num_outputs", static_cast<int64_t>(op.output_count()));
   if (count < 1 || count > INT16_MAX) refuse(text("a tensor cannot be split into ", count, " parts"));
@@ -182,8 +232,11 @@ struct Margins {
 };
 
 Margins margins_of(const Operation& op, int64_t rank) {
-  const Values pads = op.opset() < 11 ? op.numbers(op.required("pads").integers()) : op.integer_inputs(1);
-  const Values axes = op.has(3) ? op.integer_inputs(3) : op.numbers(axis_range(0, rank));
+  const auto amounts = op.has(1) ? op.operand(1).tensor_type().element_count() : std::nullopt;
+  const auto count = amounts ? std::optional(*amounts / 2) : std::nullopt;
+  const Values axes = op.has(3) ? op.integer_inputs(3, count) : op.numbers(axis_range(0, rank));
+  const Values pads =
+      op.opset() < 11 ? op.numbers(op.required("pads").integers()) : op.integer_inputs(1, 2 * std::ssize(axes));
   if (pads.size() != 2 * axes.size()) type_error("Pad needs two amounts for each axis", "ValueError");
   Margins margins{op.numbers(Dims(static_cast<size_t>(rank))), op.numbers(Dims(static_cast<size_t>(rank)))};
   for (size_t i = 0; i < axes.size(); ++i) {
@@ -245,8 +298,8 @@ Value pad(const Operation& op) {
 
 Value center_crop_pad(const Operation& op) {
   const Value input = op.input(0);
-  const Values sizes = op.integer_inputs(1);
   const Dims axes = op.attr("axes") ? op.attr("axes").integers() : axis_range(0, input.rank());
+  const Values sizes = op.integer_inputs(1, std::ssize(axes));
   if (sizes.size() != axes.size()) type_error("CenterCropPad needs one size for each axis", "ValueError");
   Margins margins{op.numbers(Dims(input.type().rank())), op.numbers(Dims(input.type().rank()))};
   for (size_t i = 0; i < axes.size(); ++i) {

@@ -1,0 +1,53 @@
+// Walks the weights in runs of elements that share their parameters.
+#include "weights.hpp"
+
+#include <memory>
+
+namespace graft::onnx {
+namespace {
+
+template <class Element>
+std::span<const Element> elements_of(const Value& constant) {
+  const std::span<const std::byte> bytes = constant.type().value().bytes();
+  return {reinterpret_cast<const Element*>(bytes.data()), bytes.size() / sizeof(Element)};
+}
+
+/// How many consecutive elements of x share one element of a parameter, which has all of x's sizes from its first
+/// axis up to its trailing ones.
+size_t run_length(const Value& x, const Value& parameter) {
+  if (parameter.type().element_count() == 1) return static_cast<size_t>(*x.type().element_count());
+  int64_t length = 1;
+  for (int64_t back = 1; parameter.type().dim(-back) == 1; ++back) length *= x.type().dim(-back);
+  return static_cast<size_t>(length);
+}
+
+template <class Byte>
+void dequantize(const Value& x, const Value& scale, const Value& zero_point, float* result) {
+  const std::span<const Byte> steps = elements_of<Byte>(x);
+  const std::span<const float> scales = elements_of<float>(scale);
+  const std::span<const int32_t> zero_points = elements_of<int32_t>(zero_point);
+  const size_t length = std::min(run_length(x, scale), run_length(x, zero_point));
+  for (size_t run = 0; run < steps.size() / length; ++run) {
+    const float factor = scales[run % scales.size()];
+    const auto offset = static_cast<float>(zero_points[run % zero_points.size()]);
+    for (size_t i = run * length; i < (run + 1) * length; ++i) result[i] = (steps[i] - offset) * factor;
+  }
+}
+
+}  // namespace
+
+Node dequantized_constant(const Value& x, const Value& scale, const Value& zero_point) {
+  const bool known = x.type().value() && scale.type().value() && zero_point.type().value();
+  const bool fits = is_integer(x.dtype()) && size_of(x.dtype()) == 1 && scale.dtype() == DType::F32;
+  if (!known || !fits || x.type().element_count() == 0) return {};
+  const auto count = static_cast<size_t>(*x.type().element_count());
+  auto result = std::make_unique_for_overwrite<float[]>(count);
+  (x.dtype() == DType::I8 ? dequantize<int8_t> : dequantize<uint8_t>)(x, scale, zero_point, result.get());
+  const Module module = x.module();
+  float* owned = result.release();
+  const Attr bytes =
+      module.bytes(owned, count * sizeof(float), [](void* owner) { delete[] static_cast<float*>(owner); }, owned);
+  return module.constant(module.tensor_type(DType::F32, x.type().shape()).with_value(bytes));
+}
+
+}  // namespace graft::onnx

@@ -10,6 +10,7 @@ GRAFT_PLUGIN("cpu", "1.0.0", plugin) {
   cpu::add_copy_kernels(backend);
   cpu::add_product_kernels(backend);
   cpu::add_window_kernels(backend);
+  cpu::add_quantization_kernels(backend);
   plugin.add_pass(
       {.name = "cpu-fuse",
        .help = "Finds layer normalization and attention, and fuses what surrounds products and convolutions.",

@@ -13,7 +13,7 @@ from typing import Any
 
 sys.dont_write_bytecode = True
 import importer_test
-from models import Graph, flatten, graph, model, node, shape_of
+from models import Graph, flatten, graph, model, node, shape_of, tensor
 
 OPSET = 17
 
@@ -98,6 +98,19 @@ class Fusion(importer_test.ModelTest):
         main = graph("x:f32[n,8]", ["s = MatMul(x, w)", *gelu], "y", w=values(8, 21), **constants)
         self.becomes(main, "cpu.matmul", {"x": values(7, 8)})
         self.becomes(graph("s:f32[n]", gelu, "y", **constants), "cpu.activate", {"s": values(19)})
+
+    def test_quantization_that_is_undone_at_once(self) -> None:
+        nodes = ["q = QuantizeLinear(x, s, z)", "y = DequantizeLinear(q, s, z)"]
+        edges = [0.25, 0.75, -0.25, -1.25, 1e30, -1e30, math.inf, -math.inf, math.nan]
+        for element, low, high in (("i8", -65.5, 62), ("u8", -1.5, 126)):
+            main = graph("x:f32[n]", nodes, "y", s=0.5, z=tensor(3, element))
+            self.becomes(main, "cpu.requantize", {"x": edges})
+            self.gives(main, [[0, 1, 0, -1, high, low, high, low, -1.5] * 5], x=edges * 5)
+        constants = {"s": 0.01, "z": tensor(3, "i8")}
+        main = graph("x:f32[n] r:f32[m]", [*nodes, "a = Add(y, r)", "b = Relu(a)"], "b", **constants)
+        self.becomes(main, "cpu.requantize", *({"x": values(5000), "r": values(m, low=-2)} for m in (5000, 1)))
+        other = graph("x:f32[n]", [nodes[0], "y = DequantizeLinear(q, t, z)"], "y", t=0.02, **constants)
+        self.becomes(other, "divide round add maximum minimum cast cast subtract cast multiply")
 
     def test_a_formula_that_is_almost_gelu_stays(self) -> None:
         nodes = ["d = Div(x, root)", "e = Erf(d)", "o = Add(e, one)", "m = Mul(x, o)", "y = Mul(m, half)"]

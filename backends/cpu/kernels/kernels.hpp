@@ -13,6 +13,7 @@ void add_array_kernels(const Backend& backend);
 void add_copy_kernels(const Backend& backend);
 void add_product_kernels(const Backend& backend);
 void add_window_kernels(const Backend& backend);
+void add_quantization_kernels(const Backend& backend);
 
 inline constexpr uint32_t k_floats = dtype_set(DType::F32, DType::F64);
 

@@ -217,4 +217,32 @@ std::optional<AttentionFormula> match_attention(Node root) {
   return std::nullopt;
 }
 
+std::optional<RequantizationFormula> match_requantization(Node root) {
+  const auto scaled = root.type().dtype() == DType::F32 ? with_constant(root, "multiply") : std::nullopt;
+  Node steps = scaled ? inside(scaled->first, "cast") : Node();
+  if (!steps || steps.type().dtype() != DType::I32) return std::nullopt;
+  std::optional<Dims> zero_point = Dims{0};
+  if (steps.is("subtract")) {
+    zero_point = known_elements(steps.operand(1).type());
+    steps = steps.operand(0);
+  }
+  const Node stored = inside(steps, "cast");
+  Node node = inside(stored, "cast");
+  if (!node || !zero_point || zero_point->size() != 1) return std::nullopt;
+  const Requantization parameters{scaled->second, static_cast<double>(zero_point->front()), stored.type().dtype()};
+  if (!parameters.is_valid()) return std::nullopt;
+  for (const auto& [op, constant] :
+       {std::pair("minimum", parameters.highest()), std::pair("maximum", parameters.lowest()),
+        std::pair("add", parameters.zero_point)}) {
+    const auto step = with_constant(node, op);
+    if (!step || step->second != constant) return std::nullopt;
+    node = step->first;
+  }
+  const Node quotient = inside(node, "round");
+  if (!quotient || !quotient.is("divide") || scalar_constant(quotient.operand(1)) != parameters.scale)
+    return std::nullopt;
+  if (quotient.operand(0).type() != root.type()) return std::nullopt;
+  return RequantizationFormula{quotient.operand(0), parameters};
+}
+
 }  // namespace graft::cpu

@@ -3,6 +3,7 @@
 
 #include <graft/ir.hpp>
 
+#include "../requantization.hpp"
 #include "compute/functions.hpp"
 
 namespace graft::cpu {
@@ -39,5 +40,13 @@ struct AttentionFormula {
 };
 
 std::optional<AttentionFormula> match_attention(Node root);
+
+/// (cast(clamp(round(x / scale) + zero_point)) - zero_point) * scale, with one scale and zero point.
+struct RequantizationFormula {
+  Node input;
+  Requantization parameters;
+};
+
+std::optional<RequantizationFormula> match_requantization(Node root);
 
 }  // namespace graft::cpu

@@ -5,9 +5,9 @@
 //   %3 = add(%2, %skip)
 //   %4 = maximum(%3, 0.0)
 //
-// A first sweep finds layer normalization and attention. In a second, each product or convolution takes in its user,
-// again and again. Weights are never rewritten: a batch normalization becomes one factor and shift per channel. A third
-// sweep joins the steps of activations that are left, outside of loops.
+// A first sweep finds layer normalization, attention and quantization that is undone at once. In a second, each product
+// or convolution takes in its user, again and again. Weights are never rewritten: a batch normalization becomes one
+// factor and shift per channel. A third sweep joins the steps of activations that are left, outside of loops.
 //
 // Limits: it leaves alone what takes part in the order of effects, and products so small that native code inlines them.
 #include <cmath>
@@ -99,6 +99,12 @@ bool fuse_formula(Node root) {
     return try_replace(root, "layer_norm", {norm->input, norm->scale, builder.none(), builder.integer(-1)},
                        module.dict({{"epsilon", norm->epsilon}}), root.location());
   }
+  if (const auto formula = match_requantization(root)) {
+    const auto [scale, zero_point, element] = formula->parameters;
+    return try_replace(root, "cpu.requantize", {formula->input, builder.none()},
+                       module.dict({{"scale", scale}, {"zero_point", zero_point}, {"element", element}}),
+                       root.location());
+  }
   for (const auto& [norm, bias] : either_order(root, "add")) {
     if (!norm.is("layer_norm") || !is_absent(norm.operand(2)) || !is_vector_of(bias, norm.type().dim(-1))) continue;
     return try_replace(root, "layer_norm", {norm.operand(0), norm.operand(1), bias, norm.operand(3)}, norm.attrs(),
@@ -128,9 +134,9 @@ std::optional<std::vector<float>> constant_floats(Node node) {
   return std::vector(first, first + type.value().bytes().size() / sizeof(float));
 }
 
-/// A product, a convolution or a map of channels, with what it has taken in so far.
+/// A product, a convolution, a map of channels or a requantization, with what it has taken in so far.
 struct Core {
-  enum class Form : uint8_t { product, convolution, affine };
+  enum class Form : uint8_t { product, convolution, affine, requantization };
 
   Node node;
   Form form;
@@ -146,6 +152,7 @@ struct Core {
       return index < node.inputs().size() ? node.operand(index) : Builder::before(node).none();
     };
     if (node.is("cpu.affine")) return Core{node, Form::affine, node.attrs(), at(0), at(1), at(2), at(3)};
+    if (node.is("cpu.requantize")) return Core{node, Form::requantization, node.attrs(), at(0), {}, {}, at(1)};
     if ((node.is("matmul") || node.is("cpu.matmul")) && is_large_product(node)) {
       return Core{node, Form::product, node.attrs(), at(0), at(2), {}, at(3)};
     }
@@ -163,11 +170,15 @@ struct Core {
   /// Whether its result is still a sum, to which more can be added.
   bool is_linear() const { return !attrs["activation"] && is_absent(residual); }
 
+  bool has_channels() const { return form == Form::convolution || form == Form::affine; }
+
   const char* op() const {
+    if (form == Form::requantization) return "cpu.requantize";
     return form == Form::product ? "cpu.matmul" : form == Form::convolution ? "cpu.conv" : "cpu.affine";
   }
 
   Nodes operands() const {
+    if (form == Form::requantization) return {input, residual};
     if (form == Form::affine) return {input, bias, scale, residual};
     if (form == Form::product) return {input, node.operand(1), bias, residual};
     return {input, node.operand(1), bias, scale, residual};
@@ -205,7 +216,7 @@ bool take_activation(Node root) {
 
 /// Makes the core also compute `result * factors + shifts`, where each list has one value or one per channel.
 bool take_channel_map(Node root, Core core, const std::vector<float>& factors, const std::vector<float>& shifts) {
-  if (core.form == Core::Form::product || !core.is_linear()) return false;
+  if (!core.has_channels() || !core.is_linear()) return false;
   const int64_t channels = core.node.type().dim(1);
   if (channels < 1) return false;
   const auto count = static_cast<size_t>(channels);
@@ -262,7 +273,7 @@ bool has_like_shape(Type addend, Type sum) {
 bool take_operand(Node root, Core core, Node other) {
   const Type type = core.node.type();
   const bool adds = root.is("add");
-  if (const auto values = core.form != Core::Form::product ? channel_constant(other, type) : std::nullopt) {
+  if (const auto values = core.has_channels() ? channel_constant(other, type) : std::nullopt) {
     return adds ? take_channel_map(root, core, {1}, *values) : take_channel_map(root, core, *values, {0});
   }
   if (!adds || !core.is_linear()) return false;

@@ -3,6 +3,7 @@
 #include <graft/term.hpp>
 
 #include "../activation.hpp"
+#include "../requantization.hpp"
 #include "passes.hpp"
 
 namespace graft::cpu {
@@ -132,6 +133,23 @@ Node expand_affine(const Builder& builder, const Nodes& operands, const Applicat
   return activate(plus(mapped, operands[3]), application.attr("activation"));
 }
 
+// cpu.requantize
+
+Type infer_requantize(Application& application) {
+  check_operands(application, 1, 2);
+  Requantization::read(application.attrs);
+  return infer_addend(application, application.operand(0).without_value(), 1);
+}
+
+Node expand_requantize(const Builder& builder, const Nodes& operands, const Application& application) {
+  const Requantization given = Requantization::read(application.attrs);
+  const Term x(builder, operands[0]);
+  const Term stored =
+      ((x / given.scale).apply("round") + given.zero_point).clamp(given.lowest(), given.highest()).cast(given.element);
+  const Term restored = (stored.cast(x.dtype()) - given.zero_point) * given.scale;
+  return activate(plus(restored, operands[1]), application.attr("activation"));
+}
+
 // cpu.attention
 
 Type infer_attention(Application& application) {
@@ -177,6 +195,11 @@ void add_fused_ops(const Plugin& plugin) {
                          "residual), with one scale and bias per channel.",
                  .infer = infer_affine,
                  .expand = expand_affine});
+  plugin.add_op({.name = "cpu.requantize",
+                 .help = "cpu.requantize{scale, zero_point, element, activation}(x, residual or None): activation(x, "
+                         "quantized to integers and back, + residual).",
+                 .infer = infer_requantize,
+                 .expand = expand_requantize});
   plugin.add_op({.name = "cpu.attention",
                  .help = "cpu.attention{scale, heads_inside}(query, keys, values, mask or None): softmax(query @ keys "
                          "* scale + mask) @ values. With `heads_inside`, axes 1 and 2 of the result are swapped.",

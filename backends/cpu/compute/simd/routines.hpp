@@ -5,6 +5,7 @@
 #include "../basics.hpp"
 #include "../functions.hpp"
 #include "../matrix_product.hpp"
+#include "../quantization.hpp"
 
 namespace graft::cpu::simd {
 
@@ -89,6 +90,12 @@ struct RowRoutines {
   /// Applies an epilogue to sums, which have the row stride of the output.
   void (*finish)(const Epilogue<T>& epilogue, const T* sums, T* output, Index row_stride, Index rows, Index columns);
 };
+
+struct QuantizationRoutines {
+  void (*requantize)(const QuantizationGrid& grid, const float* input, float* output, Index count);
+};
+
+const QuantizationRoutines& quantization_routines();
 
 /// Each element of a tile is a run of `channels` values, a multiple of the vector length.
 struct WinogradRoutines {

@@ -40,6 +40,17 @@ auto with_wide_type(DType dtype, const Use& use) {
   }
 }
 
+/// Calls `use(T())` with the unsigned type of an element's size, for work that only moves elements.
+template <class Use>
+void with_bits(DType dtype, const Use& use) {
+  switch (size_of(dtype)) {
+    case 1: return use(uint8_t{});
+    case 2: return use(uint16_t{});
+    case 4: return use(uint32_t{});
+    default: return use(uint64_t{});
+  }
+}
+
 /// The type in which sums and products of T wrap.
 template <class T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;

@@ -1,4 +1,6 @@
 // Kernels that reduce, order and multiply matrices.
+#include <numeric>
+
 #include "kernels.hpp"
 
 namespace graft::reference {
@@ -54,20 +56,30 @@ void accumulate(Row totals, Row values, int64_t count) {
   for (int64_t done = 0; done < count; done += Chunk::k_length) {
     const int64_t length = std::min(Chunk::k_length, count - done);
     const T* next = static_cast<const T*>(widened(values.from(done), length, chunk));
-    for (int64_t i = 0; i < length; ++i, total += totals.step) *total = Formula()(*total, next[i]);
+    if (totals.step == 0) {
+      *total = std::accumulate(next, next + length, *total, Formula());
+    } else {
+      for (int64_t i = 0; i < length; ++i, total += totals.step) *total = Formula()(*total, next[i]);
+    }
   }
 }
 
-/// Replaces wide values without gaps by their running totals.
+/// Writes the running totals down the columns of a wide matrix without gaps. The two may be the same memory.
 template <class T, class Formula>
-void scan(void* data, int64_t count) {
-  T* values = static_cast<T*>(data);
-  for (int64_t i = 1; i < count; ++i) values[i] = Formula()(values[i - 1], values[i]);
+void scan(const void* from, void* to, int64_t rows, int64_t columns) {
+  const T* values = static_cast<const T*>(from);
+  T* totals = static_cast<T*>(to);
+  if (columns == 1) {
+    std::partial_sum(values, values + rows, totals, Formula());
+    return;
+  }
+  for (int64_t i = 0; i < columns; ++i) totals[i] = values[i];
+  for (int64_t i = columns; i < rows * columns; ++i) totals[i] = Formula()(totals[i - columns], values[i]);
 }
 
 struct Reducer {
   void (*accumulate)(Row totals, Row values, int64_t count);
-  void (*scan)(void* data, int64_t count);
+  void (*scan)(const void* from, void* to, int64_t rows, int64_t columns);
   std::optional<int64_t> identity;
 };
 
@@ -146,13 +158,15 @@ Kernel prepare_cumulate(const Application& application) {
     const size_t axis = axis_input(launch, 1, x.rank());
     const TensorView result = launch.make_result(x.dims);
     if (x.count() == 0) return;
-    const int64_t length = x.dims[axis];
-    const Row line{wide_of(x.dtype), launch.workspace<int64_t>(static_cast<size_t>(length))};
-    for_each_line(x, result, axis, [&](Row from, Row to) {
-      convert(from, line, length);
-      reducer.scan(line.data, length);
-      convert(line, to, length);
-    });
+    const DType wide = wide_of(x.dtype);
+    const TensorView totals = result.dtype == wide ? result : temporary(launch, wide, x.dims);
+    const TensorView values = x.dtype == wide && x.is_contiguous() ? x : totals;
+    if (values.data != x.data) assign(x, values);
+    const int64_t columns = count_of(x.dims.subspan(axis + 1));
+    for (int64_t first = 0, count = x.count(); first < count; first += x.dims[axis] * columns) {
+      reducer.scan(values.at(first), totals.at(first), x.dims[axis], columns);
+    }
+    if (result.dtype != wide) assign(totals, result);
   };
 }
 
@@ -202,14 +216,15 @@ Kernel prepare_arg_reduce(const Application& application) {
   };
 }
 
+/// A key and its position. No two entries tie, so their order is the stable one.
+using Entry = std::pair<uint64_t, int64_t>;
+
 void sort_lines(Launch& launch, bool positions) {
   const TensorView x = launch.tensor(0);
   const size_t axis = axis_input(launch, 1, x.rank());
   const TensorView result = launch.make_result(x.dims);
   if (x.count() == 0) return;
   const std::span<uint64_t> keys = new_keys(launch, x.dims[axis]);
-  // With its position as the second key, no two entries tie, so the order is stable.
-  using Entry = std::pair<uint64_t, int64_t>;
   const std::span entries(launch.workspace<Entry>(keys.size()), keys.size());
   for_each_line(x, result, axis, [&](Row from, Row to) {
     launch.poll();
@@ -221,6 +236,28 @@ void sort_lines(Launch& launch, bool positions) {
       to = to.from(1);
     }
   });
+}
+
+Kernel prepare_top_positions(const Application& application) {
+  return [largest = application.attr("largest").boolean(true)](Launch& launch) {
+    const TensorView x = launch.tensor(0);
+    const size_t axis = axis_input(launch, 1, x.rank());
+    const int64_t count = int_of(launch.input(2));
+    if (count < 0 || count > x.dims[axis]) raise_error("ValueError", "the count of top elements is out of range");
+    Extents dims(x.dims);
+    dims[axis] = count;
+    const TensorView result = launch.make_result(dims);
+    if (result.count() == 0) return;
+    const std::span<uint64_t> keys = new_keys(launch, x.dims[axis]);
+    const std::span entries(launch.workspace<Entry>(keys.size()), keys.size());
+    for_each_line(x, result, axis, [&](Row from, Row to) {
+      launch.poll();
+      write_keys(from, keys);
+      for (size_t i = 0; i < keys.size(); ++i) entries[i] = {largest ? ~keys[i] : keys[i], i};
+      std::partial_sort(entries.begin(), entries.begin() + count, entries.end());
+      for (int64_t i = 0; i < count; ++i) *static_cast<int64_t*>(to.from(i).data) = entries[i].second;
+    });
+  };
 }
 
 Kernel prepare_search_sorted(const Application& application) {
@@ -301,6 +338,7 @@ void add_reductions(const Backend& backend) {
   backend.add_kernel({.operation = "reduce", .prepare = prepare_reduce});
   backend.add_kernel({.operation = "cumulate", .prepare = prepare_cumulate});
   backend.add_kernel({.operation = "arg_reduce", .prepare = prepare_arg_reduce});
+  backend.add_kernel({.operation = "top_positions", .prepare = prepare_top_positions});
   backend.add_kernel({.operation = "search_sorted", .prepare = prepare_search_sorted});
 }
 

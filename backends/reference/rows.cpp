@@ -71,27 +71,24 @@ To narrow(From value) {
 
 /// Elements go through memcpy, since a scalar lives in a union of other types.
 template <class From, class Change>
-void map_row(Row from, Row to, int64_t count, const Change& change) {
+[[gnu::flatten]] void map_row(Row from, Row to, int64_t count, const Change& change) {
   using To = decltype(change(From{}));
-  for (int64_t i = 0; i < count; ++i) {
-    const From value = detail::read_as<From>(static_cast<From*>(from.data) + i * from.step);
-    detail::write_as(static_cast<To*>(to.data) + i * to.step, change(value));
-  }
+  const auto map = [&](int64_t from_step, int64_t to_step) {
+    for (int64_t i = 0; i < count; ++i) {
+      const From value = detail::read_as<From>(static_cast<From*>(from.data) + i * from_step);
+      detail::write_as(static_cast<To*>(to.data) + i * to_step, change(value));
+    }
+  };
+  // Constant steps let the compiler use vectors.
+  from.step == 1 && to.step == 1 ? map(1, 1) : map(from.step, to.step);
 }
 
 void copy_row(Row from, Row to, int64_t count) {
-  const auto same = [](auto value) { return value; };
-  const size_t size = size_of(from.dtype);
   if (from.step == 1 && to.step == 1 && count > 4) {
-    std::memcpy(to.data, from.data, static_cast<size_t>(count) * size);
+    std::memcpy(to.data, from.data, static_cast<size_t>(count) * size_of(from.dtype));
     return;
   }
-  switch (size) {
-    case 1: return map_row<uint8_t>(from, to, count, same);
-    case 2: return map_row<uint16_t>(from, to, count, same);
-    case 4: return map_row<uint32_t>(from, to, count, same);
-    default: return map_row<uint64_t>(from, to, count, same);
-  }
+  with_bits(from.dtype, [&]<class Bits>(Bits) { map_row<Bits>(from, to, count, [](Bits x) { return x; }); });
 }
 
 void widen_row(Row from, Row to, int64_t count) {

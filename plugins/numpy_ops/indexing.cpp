@@ -59,6 +59,7 @@ class Subscript {
     if (is_element()) return emit_("read_element", with_positions({view_}));
     make_view();
     if (picks_.empty()) return has_tensor_component() ? emit_("copy", {view_}) : view_;
+    if (has_leading_mask()) return emit_("gather_nd", {view_, picks_[0].array});
     const std::vector<Pick> indices = index_arrays();
     const int64_t picked_rank = rank_of(indices[0].array);
     if (indices.size() == 1) {
@@ -84,6 +85,9 @@ class Subscript {
     } else if (picks_.size() == 1 && picks_[0].is_mask() &&
                picks_[0].axis + rank_of(picks_[0].array) == rank_of(view_) && rank_of(value) == 0) {
       emit_("write", {view_, emit_("select", {picks_[0].array, value, view_})});
+    } else if (has_leading_mask()) {
+      const int64_t rank = rank_of(view_) - rank_of(picks_[0].array) + 1;
+      emit_("write_nd", {view_, picks_[0].array, as_tensor(emit_, with_rank_at_most(value, rank))});
     } else {
       scatter(value);
     }
@@ -94,6 +98,9 @@ class Subscript {
     const auto is_position = [](Node component) { return classify(component.type()) == Component::Integer; };
     return free_axes_ == 0 && std::all_of(components_.begin(), components_.end(), is_position);
   }
+
+  /// Such a mask needs no index arrays.
+  bool has_leading_mask() const { return picks_.size() == 1 && picks_[0].is_mask() && picks_[0].axis == 0; }
 
   bool has_tensor_component() const {
     return std::any_of(components_.begin(), components_.end(), [](Node node) { return node.type().is_tensor(); });

@@ -29,9 +29,20 @@ void expect_indices_within(Application& application, Type indices, Type x, size_
   application.may_fail(!values || !std::all_of(values->begin(), values->end(), within));
 }
 
-/// The shape of what operand 1, whose last axis holds coordinates, selects from operand 0.
+/// The shape of what a mask over the leading axes selects.
+Dims masked_dims(Application& application, Type x, Type mask) {
+  if (mask.rank() > x.rank()) raise_error("IndexError", "too many indices for array");
+  for (size_t axis = 0; axis < mask.rank(); ++axis) application.may_fail(!same_dim(mask.dims()[axis], x.dims()[axis]));
+  Dims dims(x.dims().begin() + static_cast<ptrdiff_t>(mask.rank()), x.dims().end());
+  dims.insert(dims.begin(), k_unknown_dim);
+  check_rank(dims.size());
+  return dims;
+}
+
+/// The shape of what operand 1, a mask or coordinates in its last axis, selects from operand 0.
 Dims selected_dims(Application& application) {
   const Type x = numeric(application, 0);
+  if (numeric(application, 1).dtype() == DType::Bool) return masked_dims(application, x, application.operand(1));
   const Type indices = indices_operand(application, 1);
   if (indices.rank() == 0 || !is_fixed(indices.dim(-1))) {
     refuse(text("the last axis of the indices must have a fixed size, got ", indices));
@@ -105,6 +116,18 @@ Type infer_along_axis(Application& application) {
 }
 
 Type infer_argsort(Application& application) { return infer_along_axis(application).with_dtype(DType::I64); }
+
+Type infer_top_positions(Application& application) {
+  const Type x = numeric(application, 0);
+  application.attr("largest").boolean(true);
+  const auto axis = known_axis(application, 1, x.rank());
+  const std::optional<int64_t> count = known_int(application.operand(2));
+  Dims dims = axis ? x.shape() : unknown_dims(x.rank());
+  const bool counted = axis && count && *count >= 0;
+  application.may_fail(!counted || !is_fixed(dims[*axis]) || *count > dims[*axis]);
+  if (axis) dims[*axis] = counted ? *count : k_unknown_dim;
+  return application.module().tensor_type(DType::I64, dims);
+}
 
 Type infer_search_sorted(Application& application) {
   const Type sorted = numeric(application, 0);
@@ -208,12 +231,13 @@ Type infer_write_nd(Application& application) {
 constexpr Primitive k_indexing_primitives[] = {
     {"read_element", k_variadic, infer_read_element, "(x, i...): one element.", GRAFT_OP_IN_PLACE_READ},
     {"gather", 3, infer_gather, "(x, indices, axis): the positions of one axis, as numpy.take."},
-    {"gather_nd", 2, infer_gather_nd, "(x, indices): the parts at the coordinates in the last axis of the indices."},
+    {"gather_nd", 2, infer_gather_nd, "(x, indices): the parts at the coordinates in the last axis, or under a mask."},
     {"scatter_nd", 3, infer_scatter_nd, "{reduction}(x, indices, updates): a copy with those parts updated, in order."},
     {"gather_elements", 3, infer_gather_elements, "(x, indices, axis): one element for each index."},
     {"nonzero", 1, infer_nonzero, "(x): the coordinates of the elements that are not zero, one row per axis."},
     {"sort", 2, infer_along_axis, "(x, axis): ascending, with NaN last."},
     {"argsort", 2, infer_argsort, "(x, axis): the positions that sort x; stable."},
+    {"top_positions", 3, infer_top_positions, "{largest}(x, axis, count): where the largest or smallest elements are."},
     {"search_sorted", 2, infer_search_sorted, "{right}(sorted, values): where each value would be inserted."},
     {"cumulate", 2, infer_cumulate, "{kind}(x, axis): the running sum or product."},
     {"reduce", 2, infer_reduce, "{kind, keepdims}(x, axes): the sum, product, minimum or maximum."},

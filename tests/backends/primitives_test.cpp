@@ -72,10 +72,12 @@ const std::vector<Recipe>& recipes() {
       {"gather", "xIa"},
       {"gather_elements", "xEa"},
       {"gather_nd", "xN"},
+      {"gather_nd", "xm"},
       {"nonzero", "x"},
       {"scatter_nd", "xNs", "reduction", {"none", "add", "maximum"}},
       {"sort", "xa"},
       {"argsort", "xa"},
+      {"top_positions", "xai"},
       {"search_sorted", "xy"},
       {"cumulate", "xa", "kind", {"sum", "product"}},
       {"reduce", "xA", "kind", {"sum", "product", "minimum", "maximum"}},
@@ -83,6 +85,7 @@ const std::vector<Recipe>& recipes() {
       {"matmul", "xM"},
       {"write", "Ty"},
       {"write_nd", "TNs"},
+      {"write_nd", "Tms"},
   };
   return k_recipes;
 }

@@ -13,13 +13,10 @@ Results top_k(const Operation& op) {
   const int64_t axis = normal_axis(op.integer("axis", -1), x.rank());
   const Value given = op.opset() < 10 ? op.number(op.required("k").integer()) : op.integer_input(1);
   const Value count = given.checked((given >= 0) & (given <= x.dim(axis)), "k of TopK is out of range");
-  // Equal elements keep their order, so a descending sort is an ascending one of the reversed axis, reversed.
-  const bool largest = op.flag("largest", true);
-  const Value order = largest ? reversed(argsort(reversed(x, axis), axis), axis) : argsort(x, axis);
   Values sizes = x.dims();
   sizes[static_cast<size_t>(axis)] = count;
-  const Value first = order.slice(axis, op.none(), count).reshape(sizes);
-  const Value indices = (largest ? x.dim(axis) - 1 - first : first).tensor();
+  const Entries order = {{"largest", op.flag("largest", true)}};
+  const Value indices = x.tensor().apply("top_positions", {op.integer(axis), count}, order).reshape(sizes).tensor();
   return {x.apply("gather_elements", {indices, op.integer(axis)}), indices};
 }
 

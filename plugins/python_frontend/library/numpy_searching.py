@@ -145,8 +145,8 @@ def bincount(x, weights=None, minlength=0):
         raise ValueError("bincount needs an array of one dimension")
     if minlength < 0 or any(x < 0):
         raise ValueError("bincount takes no negative values")
-    length = __op.np.int(max(x, initial=minlength - 1)) + 1
-    amounts = ones(len(x), int64) if weights is None else asarray(weights, float64)
+    length = _larger(__op.np.int(max(x)) + 1, minlength) if len(x) > 0 else minlength
+    amounts = broadcast_to(int64(1), x.shape) if weights is None else asarray(weights, float64)
     if amounts.ndim != 1 or len(amounts) != len(x):
         raise ValueError("The weights and list don't have the same length.")
     return __op.scatter_nd(zeros(length, amounts.dtype), x[:, None], amounts, reduction="add")
@@ -179,15 +179,17 @@ def histogram(a, bins=10, range=None):
 
 def unique(ar, return_index=False, return_inverse=False, return_counts=False):
     values = _flat(ar)
-    order = argsort(values)
-    ordered = values[order]
+    order = argsort(values) if return_index or return_inverse else None
+    ordered = sort(values) if order is None else values[order]
     is_first = ones(len(values), bool_)
     is_first[1:] = (ordered[1:] != ordered[:-1]) & ~isnan(ordered[:-1])
     results = (ordered[is_first],)
     if return_index:
         results += (order[is_first],)
     if return_inverse:
-        results += ((cumsum(is_first) - 1)[argsort(order)].reshape(shape(ar)),)
+        inverse = zeros(len(values), int64)
+        inverse[order] = cumsum(is_first) - 1
+        results += (inverse.reshape(shape(ar)),)
     if return_counts:
         results += (diff(append(flatnonzero(is_first), len(values))),)
     return results[0] if len(results) == 1 else results

@@ -145,9 +145,11 @@ Value one_hot(const Operation& op) {
 
 Value triangle(const Operation& op) {
   const Value x = op.input(0);
-  const Value offsets = positions_along(x, -1) - positions_along(x, -2);
   const Value diagonal = op.has(1) ? op.integer_input(1) : op.number(0);
-  return select(op.flag("upper", true) ? offsets >= diagonal : offsets <= diagonal, x, 0);
+  // A diagonal beyond the matrix counts as its edge, so that the sum cannot overflow.
+  const Value edges = positions_along(x, -2) + minimum(diagonal, x.dim(-1));
+  const Value columns = positions_along(x, -1);
+  return select(op.flag("upper", true) ? columns >= edges : columns <= edges, x, 0);
 }
 
 Value reverse_sequence(const Operation& op) {

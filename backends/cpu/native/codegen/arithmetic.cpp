@@ -217,6 +217,7 @@ constexpr Rule k_real_rules[] = {
     {"exp", [](X x) { return exponential(x, x.a); }, k_polynomial_cost},
     {"log", [](X x) { return x.on_array ? vector_log(x.a) : library("log", {x.a}); }, k_polynomial_cost},
     {"log1p", [](X x) { return x.on_array ? vector_log1p(x.a) : library("log1p", {x.a}); }, k_polynomial_cost},
+    {"expm1", [](X x) { return x.on_array ? vector_expm1(x.a) : library("expm1", {x.a}); }, k_polynomial_cost},
     {"tanh", [](X x) { return x.on_array ? vector_tanh(x.a) : library("tanh", {x.a}); }, k_polynomial_cost},
     {"sin", [](X x) { return sine(x, "sin", 0); }, k_polynomial_cost},
     {"cos", [](X x) { return sine(x, "cos", 1); }, k_polynomial_cost},
@@ -230,8 +231,8 @@ constexpr Rule k_common_rules[] = {
 };
 
 /// The operations on one float that have the name of the C library's function.
-constexpr std::string_view k_library_functions[] = {"expm1", "log2", "log10", "erf",   "tan",   "asin", "acos",
-                                                    "atan",  "sinh", "cosh",  "asinh", "acosh", "atanh"};
+constexpr std::string_view k_library_functions[] = {"log2", "log10", "erf",  "tan",   "asin",  "acos",
+                                                    "atan", "sinh",  "cosh", "asinh", "acosh", "atanh"};
 
 const Rule* find_rule(const Formula& formula) {
   using Rules = std::span<const Rule>;

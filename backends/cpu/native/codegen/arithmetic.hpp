@@ -29,6 +29,7 @@ Ssa overflows(std::string_view operation, Ssa a, Ssa b);
 Ssa vector_exp(Ssa x);
 Ssa vector_log(Ssa x);
 Ssa vector_log1p(Ssa x);
+Ssa vector_expm1(Ssa x);
 Ssa vector_tanh(Ssa x);
 /// sin(x + quarter_turns * pi / 2), for magnitudes below k_largest_angle.
 Ssa vector_sin(Ssa x, int quarter_turns);

@@ -1,5 +1,6 @@
 // Inline transcendental functions. The methods for exp, log and tanh are those of compute/simd/math-inl.hpp, so that a
 // loop rounds alike whether or not it was fused.
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -71,6 +72,14 @@ Ssa vector_exp(Ssa x) {
   const Ssa half = reduced.exponent >> 1;
   const Ssa first = power_of_two(half, x);
   return multiply_add(reduced.excess, first, first) * power_of_two(reduced.exponent - half, x);
+}
+
+Ssa vector_expm1(Ssa x) {
+  // Below the range, the result has become -1. Half of the power keeps it finite for as long as the result is.
+  const Reduced reduced = reduce(at_most(at_least(x, -40), format_of(x).exp_highest));
+  const Ssa half = power_of_two(reduced.exponent - 1, x);
+  const Ssa tiny = intrinsic("llvm.fabs", {x}) < std::ldexp(0.25, -format_of(x).mantissa_bits);
+  return select(tiny, x, multiply_add(reduced.excess, half, half - 0.5) * 2);
 }
 
 Ssa vector_tanh(Ssa x) {

@@ -4,10 +4,12 @@
 
 GRAFT_PLUGIN("cpu", "1.0.0", plugin) {
   using namespace graft;
-  const Backend backend(plugin, {.name = "cpu", .help = "Vector kernels on all cores, for float32 and float64."});
+  const Backend backend(plugin, {.name = "cpu", .help = "Vector kernels on all cores."});
   cpu::add_fused_ops(plugin);
   cpu::add_array_kernels(backend);
   cpu::add_copy_kernels(backend);
+  cpu::add_element_kernels(backend);
+  cpu::add_order_kernels(backend);
   cpu::add_product_kernels(backend);
   cpu::add_window_kernels(backend);
   cpu::add_quantization_kernels(backend);

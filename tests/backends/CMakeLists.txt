@@ -5,7 +5,8 @@ graft_add_plugin(toy toy_backend.cpp)
 set(toy ${GRAFT_PLUGIN_OUTPUT_DIRECTORY}/toy.yaml)
 configure_file(toy.yaml ${toy} COPYONLY)
 
-graft_add_test(backends_test SOURCES primitives_test.cpp devices_test.cpp LIBRARIES graft_driver)
+graft_add_test(backends_test SOURCES primitives_test.cpp exact_kernels_test.cpp devices_test.cpp
+               LIBRARIES graft_driver graft_cpu_compute)
 
 set(check_programs Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/tools/check_programs.py --graft $<TARGET_FILE:graft_cli>)
 set(programs ${PROJECT_SOURCE_DIR}/tests/programs)

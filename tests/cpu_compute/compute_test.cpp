@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <optional>
 #include <random>
 #include <stdexcept>
@@ -12,6 +13,7 @@
 
 #include "backends/cpu/compute/attention.hpp"
 #include "backends/cpu/compute/convolution.hpp"
+#include "backends/cpu/compute/element_loops.hpp"
 #include "backends/cpu/compute/elementwise.hpp"
 #include "backends/cpu/compute/pooling.hpp"
 #include "backends/cpu/compute/reductions.hpp"
@@ -207,13 +209,10 @@ void check_functions() {
   for (int i = -600; i < 750; ++i) inputs.insert(inputs.end(), {std::pow(T(1.05), T(i)), T(i) / 99, T(i) + T(0.7)});
   for (const T input : std::vector<T>(inputs)) inputs.push_back(-input);
   const std::pair<UnaryKind, long double (*)(long double)> definitions[] = {
-      {UnaryKind::exp, expl},
-      {UnaryKind::log, logl},
-      {UnaryKind::tanh, tanhl},
-      {UnaryKind::erf, erfl},
-      {UnaryKind::absolute, fabsl},
-      {UnaryKind::square_root, sqrtl},
-      {UnaryKind::sigmoid, [](long double x) { return 1 / (1 + expl(-x)); }},
+      {UnaryKind::exp, expl},           {UnaryKind::log, logl},
+      {UnaryKind::tanh, tanhl},         {UnaryKind::exp_minus_one, expm1l},
+      {UnaryKind::erf, erfl},           {UnaryKind::absolute, fabsl},
+      {UnaryKind::square_root, sqrtl},  {UnaryKind::sigmoid, [](long double x) { return 1 / (1 + expl(-x)); }},
       {UnaryKind::log_one_plus, log1pl}};
   const Index count = std::ssize(inputs);
   const Index step = 1;
@@ -226,6 +225,18 @@ void check_functions() {
       }
     }
     SUCCEED();
+  }
+  // Near multiples of pi / 2, the reduction of the angle cancels most of its digits.
+  for (Index turns = 1; turns < 1'000'000; turns += turns / 50 + 1) inputs.push_back(T(turns * std::numbers::pi / 2));
+  outputs.resize(inputs.size());
+  for (const auto& [name, definition] : {std::pair("sin", &sinl), std::pair("cos", &cosl)}) {
+    const void* operand = inputs.data();
+    find_element_loop(name, sizeof(T) == 4 ? ElementType::f32 : ElementType::f64)(&operand, outputs.data(),
+                                                                                  std::ssize(inputs));
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (!close_in_last_places(outputs[i], definition(inputs[i]), 2))
+        FAIL(name << " of " << inputs[i] << " gave " << outputs[i]);
+    }
   }
 }
 

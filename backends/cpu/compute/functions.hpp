@@ -11,6 +11,7 @@ enum class UnaryKind : std::uint8_t {
   absolute,
   square_root,
   exp,
+  exp_minus_one,
   log,
   log_one_plus,
   tanh,

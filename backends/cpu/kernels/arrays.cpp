@@ -13,11 +13,12 @@ namespace {
 
 constexpr double k_default_epsilon = 1e-5;
 
-constexpr std::array<std::pair<const char*, UnaryKind>, 9> k_unary_ops = {{
+constexpr std::array<std::pair<const char*, UnaryKind>, 10> k_unary_ops = {{
     {"negate", UnaryKind::negate},
     {"abs", UnaryKind::absolute},
     {"sqrt", UnaryKind::square_root},
     {"exp", UnaryKind::exp},
+    {"expm1", UnaryKind::exp_minus_one},
     {"log", UnaryKind::log},
     {"log1p", UnaryKind::log_one_plus},
     {"tanh", UnaryKind::tanh},
@@ -110,6 +111,8 @@ std::pair<const void*, AxisSplit> arrange_for_reduction(Launch& launch, const Te
 }
 
 const char* object_to_reduce(const Application& application) {
+  const DType dtype = application.operand(0).dtype();
+  if (dtype == DType::F16 || dtype == DType::BF16) return "it does not reduce 16-bit floats";
   if (application.attr("kind").string() == "product") return "there is no vector product";
   const bool has_axes = application.operand(0).rank() > 0 && !int_items(application.operand(1)).empty();
   return has_axes && application.result.is_tensor() ? nullptr : "nothing is reduced";
@@ -120,7 +123,9 @@ Kernel prepare_reduce(const Application& application) {
   const ReductionKind kind = name == "sum"       ? ReductionKind::sum
                              : name == "maximum" ? ReductionKind::maximum
                                                  : ReductionKind::minimum;
-  return [name, kind, keep = application.attr("keepdims").boolean(false)](Launch& launch) {
+  const DType dtype = application.result.dtype();
+  const ElementLoop loop = is_float(dtype) ? nullptr : integer_reduction(name, dtype);
+  return [name, kind, loop, keep = application.attr("keepdims").boolean(false)](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const uint32_t axes = axis_set(extents_of(launch.input(1)), x.rank());
     Extents dims;
@@ -132,8 +137,12 @@ Kernel prepare_reduce(const Application& application) {
       raise_error("ValueError", text("zero-size array to reduction operation ", name, " which has no identity"));
     }
     const TensorView result = launch.make_result(dims);
-    with_float(x.dtype, [&, &from = source, &along = split]<typename T>(T zero) {
-      if (along.length == 0) std::fill_n(result.as<T>(), result.count(), zero);
+    if (split.count() == 0) {
+      std::fill(result.as<std::byte>(), static_cast<std::byte*>(result.at(result.count())), std::byte{});
+      return;
+    }
+    if (loop != nullptr) return fold_elements(loop, split, size_of(x.dtype), source, result.data, threads_of(launch));
+    with_float(x.dtype, [&, &from = source, &along = split]<typename T>(T) {
       reduce<T>(kind, along, static_cast<const T*>(from), result.as<T>(), threads_of(launch));
     });
   };
@@ -212,7 +221,7 @@ void add_array_kernels(const Backend& backend) {
   backend.add_kernel({"cpu.activate", k_floats, {}, [](const Application& application) {
                         return unary_kernel(read_activation(application.attr("activation")));
                       }});
-  backend.add_kernel({"reduce", k_floats, object_to_reduce, prepare_reduce});
+  backend.add_kernel({"reduce", 0, object_to_reduce, prepare_reduce});
   backend.add_kernel({"softmax", k_floats, {}, prepare_softmax});
   backend.add_kernel({"layer_norm", k_floats, {}, prepare_layer_norm});
 }

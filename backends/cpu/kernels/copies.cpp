@@ -41,9 +41,21 @@ const char* object_to_gather(const Application& application) {
   return plain ? unless_worth_vectors(application) : "its indices are not an array of int32 or int64";
 }
 
+/// Whether all are in [0, size). Collecting signs takes no branch.
+bool all_below(std::span<const Index> indices, Index size) {
+  uint64_t signs = 0;
+#pragma GCC unroll 4
+  for (const uint64_t index : indices) signs |= index | (size - 1 - index);
+  return static_cast<Index>(signs) >= 0;
+}
+
 /// The indices, checked and counted from the front. They last for this launch.
 std::span<const Index> positions_along(Launch& launch, const TensorView& indices, Index size, size_t axis) {
   const TensorView given = without_gaps(launch, indices);
+  if (given.dtype == DType::I64) {
+    const std::span<const Index> all(given.as<Index>(), given.count());
+    if (all_below(all, size)) return all;
+  }
   const std::span positions(TensorView(launch.hold(launch.new_tensor(DType::I64, given.dims))).as<Index>(),
                             given.count());
   for (size_t i = 0; i < positions.size(); ++i) {

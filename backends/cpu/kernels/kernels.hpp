@@ -4,6 +4,7 @@
 #include <graft/backend.hpp>
 #include <graft/strides.hpp>
 
+#include "compute/element_loops.hpp"
 #include "compute/functions.hpp"
 #include "compute/strided_loop.hpp"
 
@@ -11,6 +12,8 @@ namespace graft::cpu {
 
 void add_array_kernels(const Backend& backend);
 void add_copy_kernels(const Backend& backend);
+void add_element_kernels(const Backend& backend);
+void add_order_kernels(const Backend& backend);
 void add_product_kernels(const Backend& backend);
 void add_window_kernels(const Backend& backend);
 void add_quantization_kernels(const Backend& backend);
@@ -47,6 +50,12 @@ inline Extents strides_as(const TensorView& tensor, Sizes dims) {
 
 /// Copies a tensor into another of its shape or one that it broadcasts to.
 void copy_tensor(const Launch& launch, const TensorView& source, const TensorView& target);
+
+/// Casts between integers or bools of one shape.
+void cast_tensor(const Launch& launch, const TensorView& source, const TensorView& target);
+
+/// The loop that combines integers or bools in a sum, a minimum or a maximum.
+ElementLoop integer_reduction(std::string_view kind, DType dtype);
 
 /// The tensor itself if it has no gaps, or a copy that lasts for this launch.
 TensorView without_gaps(Launch& launch, const TensorView& tensor);

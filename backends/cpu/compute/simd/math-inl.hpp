@@ -61,9 +61,17 @@ struct Math {
     return hn::IfThenZeroElse(hn::Lt(x, all(k_single ? -87 : -708)), hn::MulAdd(reduced.excess, power, power));
   }
 
+  static HWY_INLINE V exp_minus_one(V x) {
+    // Below the range, the result has become -1. Half of the power keeps it finite for as long as the result is.
+    const Reduced reduced = reduce(at_most(at_least(x, all(-40)), all(k_single ? 89 : 710)));
+    const V half = power_of_two(hn::Sub(reduced.exponent, hn::Set(IntegerTag(), 1)));
+    const V result = hn::Mul(hn::MulAdd(reduced.excess, half, hn::Sub(half, all(0.5))), all(2));
+    return hn::IfThenElse(hn::Lt(hn::Abs(x), all(Limits::epsilon() / 4)), x, result);
+  }
+
   static HWY_INLINE V tanh(V x) {
     const V size = at_most(hn::Abs(x), all(20));
-    const V grown = exp_minus_one(hn::Add(size, size));
+    const V grown = moderate_exp_minus_one(hn::Add(size, size));
     return hn::CopySign(hn::Div(grown, hn::Add(grown, all(2))), x);
   }
 
@@ -102,7 +110,7 @@ struct Math {
   static HWY_INLINE V erf(V x) {
     if constexpr (k_single) {
       const V size = at_most(hn::Abs(x), all(4));
-      return hn::CopySign(exp_minus_one(hn::Mul(hn::Neg(size), polynomial(size, k_erf_fit))), x);
+      return hn::CopySign(moderate_exp_minus_one(hn::Mul(hn::Neg(size), polynomial(size, k_erf_fit))), x);
     } else {
       HWY_ALIGN T lanes[hn::MaxLanes(Tag())];
       hn::Store(x, Tag(), lanes);
@@ -171,7 +179,7 @@ struct Math {
   }
 
   /// For an x whose exp is a normal number.
-  static HWY_INLINE V exp_minus_one(V x) {
+  static HWY_INLINE V moderate_exp_minus_one(V x) {
     const Reduced reduced = reduce(x);
     const V power = power_of_two(reduced.exponent);
     return hn::MulAdd(reduced.excess, power, hn::Sub(power, all(1)));

@@ -120,6 +120,21 @@ struct IntegerRoutines {
   void (*multiply_tile)(const IntegerTile& tile);
 };
 
+constexpr Index k_sort_neighbourhood = 16;
+
+/// For contiguous values without NaN.
+template <typename T>
+struct SortRoutines {
+  /// The smallest and the largest of more than `k_sort_neighbourhood` values.
+  std::pair<T, T> (*range)(const T* values, Index count);
+  /// Sorts stably while it copies, if any two values that are out of order are less than `neighbourhood` apart, which
+  /// is at most `k_sort_neighbourhood`. That many values may also be sorted in place.
+  void (*settle)(const T* from, T* to, Index count, Index neighbourhood);
+};
+
+template <typename T>
+const SortRoutines<T>& sort_routines();
+
 const IntegerRoutines& integer_routines();
 const WinogradRoutines& winograd_routines();
 /// Along one axis, for 3, 5 or 7 taps: a tile is one column of taps + 3 elements, which give 4 outputs.

@@ -150,6 +150,7 @@ struct Rows : Math<T> {
       GRAFT_CASE(absolute, hn::AndNot(hn::SignBit(d), x));
       GRAFT_CASE(square_root, hn::Sqrt(x));
       GRAFT_CASE(exp, M::exp(x));
+      GRAFT_CASE(exp_minus_one, M::exp_minus_one(x));
       GRAFT_CASE(log, M::log(x));
       GRAFT_CASE(tanh, M::tanh(x));
       GRAFT_CASE(erf, M::erf(x));

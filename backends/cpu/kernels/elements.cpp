@@ -1,0 +1,83 @@
+// Elementwise kernels for any element type: casts, comparisons, selection, integer arithmetic, rounding and sines.
+#include "compute/element_loops.hpp"
+#include "kernels.hpp"
+
+namespace graft::cpu {
+namespace {
+
+constexpr std::array<std::pair<DType, ElementType>, 13> k_elements = {{
+    {DType::Bool, ElementType::flag},
+    {DType::I8, ElementType::i8},
+    {DType::I16, ElementType::i16},
+    {DType::I32, ElementType::i32},
+    {DType::I64, ElementType::i64},
+    {DType::U8, ElementType::u8},
+    {DType::U16, ElementType::u16},
+    {DType::U32, ElementType::u32},
+    {DType::U64, ElementType::u64},
+    {DType::F16, ElementType::f16},
+    {DType::BF16, ElementType::bf16},
+    {DType::F32, ElementType::f32},
+    {DType::F64, ElementType::f64},
+}};
+
+constexpr std::array k_element_operations = {
+    "cast",          "select", "equal",   "not_equal",    "less",       "less_equal",  "greater",
+    "greater_equal", "is_nan", "add",     "subtract",     "multiply",   "minimum",     "maximum",
+    "bit_and",       "bit_or", "bit_xor", "bit_not",      "shift_left", "shift_right", "round",
+    "floor",         "ceil",   "trunc",   "floor_divide", "remainder",  "sin",         "cos"};
+
+ElementType element_of(DType dtype) {
+  return std::find_if(k_elements.begin(), k_elements.end(), [&](const auto& pair) { return pair.first == dtype; })
+      ->second;
+}
+
+AnyArray any_array(const TensorView& x, Sizes strides) { return {x.data, strides.data(), size_of(x.dtype)}; }
+
+ElementLoop loop_for(const Application& application) {
+  const ElementType element = element_of(application.operands.back().dtype());
+  const std::string_view name = application.op.name();
+  return name == "cast" ? find_cast_loop(element, element_of(application.result.dtype()))
+                        : find_element_loop(name, element);
+}
+
+const char* object_to_elements(const Application& application) {
+  if (const char* reason = unless_worth_vectors(application)) return reason;
+  return loop_for(application) == nullptr ? "there is no vector loop for its element type" : nullptr;
+}
+
+Kernel prepare_elements(const Application& application) {
+  return [loop = loop_for(application)](Launch& launch) {
+    const size_t count = launch.inputs().size();
+    Extents dims(sizes_of(launch.input(0)));
+    for (size_t i = 1; i < count; ++i) dims = broadcast_sizes(dims, sizes_of(launch.input(i)));
+    const TensorView result = launch.make_result(dims);
+    std::array<Extents, k_most_loop_operands> strides;
+    std::array<AnyArray, k_most_loop_operands> operands;
+    for (size_t i = 0; i < count; ++i) {
+      const TensorView operand = launch.tensor(i);
+      strides[i] = strides_as(operand, dims);
+      operands[i] = any_array(operand, strides[i]);
+    }
+    map_elements(loop, dims, {operands.data(), count}, any_array(result, result.strides), threads_of(launch));
+  };
+}
+
+}  // namespace
+
+void cast_tensor(const Launch& launch, const TensorView& source, const TensorView& target) {
+  const AnyArray operand = any_array(source, source.strides);
+  map_elements(find_cast_loop(element_of(source.dtype), element_of(target.dtype)), target.dims, {&operand, 1},
+               any_array(target, target.strides), threads_of(launch));
+}
+
+ElementLoop integer_reduction(std::string_view kind, DType dtype) {
+  if (dtype == DType::Bool) return find_element_loop(kind == "minimum" ? "bit_and" : "bit_or", ElementType::flag);
+  return find_element_loop(kind == "sum" ? "add" : kind, element_of(dtype));
+}
+
+void add_element_kernels(const Backend& backend) {
+  for (const char* name : k_element_operations) backend.add_kernel({name, 0, object_to_elements, prepare_elements});
+}
+
+}  // namespace graft::cpu

@@ -1,0 +1,4 @@
+version: 1
+plugins: [tensor_ops, nn_ops, reference, cpu]
+passes: []
+backends: [cpu, reference]

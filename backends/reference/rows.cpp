@@ -88,7 +88,12 @@ void copy_row(Row from, Row to, int64_t count) {
     std::memcpy(to.data, from.data, static_cast<size_t>(count) * size_of(from.dtype));
     return;
   }
-  with_bits(from.dtype, [&]<class Bits>(Bits) { map_row<Bits>(from, to, count, [](Bits x) { return x; }); });
+  with_bits(from.dtype, [&]<class Bits>(Bits) {
+    if (from.step != 0 || to.step != 1 || count == 0) return map_row<Bits>(from, to, count, [](Bits x) { return x; });
+    const Bits value = detail::read_as<Bits>(from.data);
+    Bits* const targets = static_cast<Bits*>(to.data);
+    for (int64_t i = 0; i < count; ++i) detail::write_as(targets + i, value);
+  });
 }
 
 void widen_row(Row from, Row to, int64_t count) {

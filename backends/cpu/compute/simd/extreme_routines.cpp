@@ -1,5 +1,6 @@
 // The positions of minima and maxima, along contiguous lines and down the columns of matrices.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "../ordering.hpp"
@@ -26,7 +27,9 @@ struct Extremes {
   static constexpr hn::ScalableTag<T> d{};
   static constexpr Index k_lanes = hn::MaxLanes(d);
 
-  static HWY_INLINE bool beats(T value, T best) { return !(Largest ? value <= best : value >= best) & (best == best); }
+  static HWY_INLINE bool beats(T value, T best) {
+    return !(Largest ? value <= best : value >= best) & !std::isnan(best);
+  }
 
   static HWY_NOINLINE void down_columns(const T* values, Index rows, Index row_stride, Index columns,
                                         Index* positions) {
@@ -40,8 +43,7 @@ struct Extremes {
         // A maximum, because a choice would become a conditional store, which is slow.
         const Index wins = beats(values[i], best[i]) ? row : 0;
         positions[i] = positions[i] > wins ? positions[i] : wins;
-        best[i] =
-            ((Largest ? values[i] > best[i] : values[i] < best[i]) | (values[i] != values[i])) ? values[i] : best[i];
+        best[i] = ((Largest ? values[i] > best[i] : values[i] < best[i]) | std::isnan(values[i])) ? values[i] : best[i];
       }
     }
   }
@@ -64,7 +66,7 @@ struct Extremes {
     for (Index at = 0;; at += k_lanes) {
       const auto next = hn::LoadU(d, values + at);
       const Index lane =
-          hn::FindFirstTrue(d, value == value ? hn::Eq(next, hn::Set(d, value)) : hn::Not(hn::Eq(next, next)));
+          hn::FindFirstTrue(d, std::isnan(value) ? hn::Not(hn::Eq(next, next)) : hn::Eq(next, hn::Set(d, value)));
       if (lane >= 0) return at + lane;
     }
   }

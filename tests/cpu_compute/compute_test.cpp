@@ -15,6 +15,7 @@
 #include "backends/cpu/compute/convolution.hpp"
 #include "backends/cpu/compute/element_loops.hpp"
 #include "backends/cpu/compute/elementwise.hpp"
+#include "backends/cpu/compute/integer_product.hpp"
 #include "backends/cpu/compute/pooling.hpp"
 #include "backends/cpu/compute/reductions.hpp"
 #include "backends/cpu/compute/simd/routines.hpp"
@@ -457,4 +458,32 @@ TEST_CASE("attention under a causal mask with equal scores averages the values s
       {ones.data(), 4}, {ones.data(), 1, 4}, {values.data(), 1}, {mask.data(), k_length}, {output.data(), 1}};
   attend({1, k_length, k_length, 4, 1}, 0.5F, [&](Index) { return head; }, 0);
   for (Index query = 0; query < k_length; ++query) REQUIRE(output[query] == Approx(values[query] / 2));
+}
+
+TEST_CASE("integer products are exact, whether or not their operands fit in bytes") {
+  for_each_instruction_set([] {
+    Dice dice;
+    const auto integers = [&](Index count, Index low, Index span) {
+      std::vector<std::int16_t> values(count);
+      for (auto& value : values) value = static_cast<std::int16_t>(low + dice.pick({0, span, dice.between(0, span)}));
+      return values;
+    };
+    for (int round = 0; round < 150; ++round) {
+      const Index rows = dice.pick({1, 2, 5, 9, 16, 103});
+      const Index columns = dice.pick({1, 16, 33, 140});
+      const Index depth = dice.pick({0, 1, 3, 8, 30, 65});
+      const auto a = integers(rows * depth, dice.pick({-200, 0, -32768}), dice.pick({255, 256, 32000}));
+      const auto b = integers(depth * columns, dice.pick({-128, -128, -129}), dice.pick({255, 255, 256, 32000}));
+      std::vector<std::int32_t> actual(rows * columns, 99);
+      std::vector<std::int32_t> expected(actual.size());
+      PackedIntegers({b.data(), columns}, depth, columns).multiply(a.data(), rows, actual.data(), 0);
+      for (Index at = 0; at < rows * columns; ++at) {
+        Index sum = 0;
+        for (Index k = 0; k < depth; ++k) sum += Index{a[at / columns * depth + k]} * b[k * columns + at % columns];
+        expected[at] = static_cast<std::int32_t>(sum);
+      }
+      CAPTURE(rows, columns, depth);
+      REQUIRE((actual == expected));
+    }
+  });
 }

@@ -10,7 +10,7 @@ add_library(graft_cpu_compute SHARED ${sources})
 file(GLOB routines simd/*_routines.cpp)
 set_source_files_properties(${routines} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # These leave the vectors to the compiler, which must be free to evaluate both sides of a choice.
-set_source_files_properties(simd/element_routines.cpp simd/extreme_routines.cpp
+set_source_files_properties(simd/element_routines.cpp simd/extreme_routines.cpp simd/integer_routines.cpp
                             PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fopenmp-simd;-fno-trapping-math")
 target_include_directories(graft_cpu_compute PRIVATE . INTERFACE ..)
 target_include_directories(graft_cpu_compute SYSTEM PRIVATE ${GRAFT_HIGHWAY_INCLUDE_DIRECTORY})

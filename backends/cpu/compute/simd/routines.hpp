@@ -115,9 +115,33 @@ struct IntegerTile {
   Matrix<std::int32_t> c;
 };
 
+/// Elements of A as `base + low + 256 * high`, with unsigned bytes. `high` is null if it would be zero throughout.
+struct SplitIntegers {
+  std::int32_t base;
+  const std::uint8_t* low;
+  const std::uint8_t* high;
+
+  SplitIntegers from(Index offset) const { return {base, low + offset, high != nullptr ? high + offset : nullptr}; }
+};
+
+/// The same for a panel of signed bytes. Up to three bytes after each row of A are read, and multiplied by zero.
+struct ByteTile {
+  Index rows;
+  Index columns;
+  Index depth;
+  SplitIntegers a;
+  const std::int8_t* panel;
+  const std::int32_t* column_sums;
+  Matrix<std::int32_t> c;
+};
+
 struct IntegerRoutines {
   Index panel_width;
   void (*multiply_tile)(const IntegerTile& tile);
+  /// The rest may be used only if this says that the CPU multiplies bytes.
+  bool (*has_byte_products)();
+  SplitIntegers (*split)(const std::int16_t* values, Index count, std::uint8_t* low, std::uint8_t* high);
+  void (*multiply_bytes)(const ByteTile& tile);
 };
 
 constexpr Index k_sort_neighbourhood = 16;

@@ -72,7 +72,7 @@ class Comparison {
         65519,  65520,        0x1p-25, 0x1.8p-24, 0x1p-14, 0x1p23, 8388607.5, 0x1p31, 0x1p31 - 0.5, 0x1p32,
         0x1p52, 0x1p52 - 0.5, 0x1p63,  0x1p64,    5e-324,  1e308,  INFINITY,  NAN};
     const uint64_t bits = random_();
-    double value = static_cast<double>(position / 2);
+    double value = std::floor(static_cast<double>(position) / 2);
     if (spread == Spread::Few) value = static_cast<double>(bits % 3);
     if (spread == Spread::Even) value = static_cast<double>(bits % 1'000'000) / 8;
     if (spread == Spread::Edges) value = k_edges[bits % std::size(k_edges)];

@@ -193,7 +193,8 @@ class Group {
       for (const int64_t size : member.type().dims()) {
         count = std::min<int64_t>(count * std::min<int64_t>(is_fixed(size) ? size : unknown_dim, INT32_MAX), INT32_MAX);
       }
-      elements += count;
+      // A vector of unknown length is as likely to be large as a matrix is.
+      elements += member.type().rank() == 1 && !is_fixed(member.type().dim(0)) ? unknown_dim * unknown_dim : count;
     }
     return elements;
   }

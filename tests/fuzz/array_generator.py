@@ -223,6 +223,34 @@ class ArrayGenerator:
             ]
         )
 
+    def element_loop(self) -> list[str]:
+        """A loop over the elements of two views, which may overlap. One in thirty runs past the end."""
+        variable = self.random.choice(self.variables)
+        target, shape = self.view(variable)
+        if not shape:
+            return [self.store()]
+        axis = self.random.randrange(len(shape))
+        size = shape[axis]
+
+        def element(name: str) -> str:
+            moving = self.random.choice(["e", "e", "e + 1", "e - 1", f"{size} - 2 - e", "0"])
+            return f"{name}[{', '.join(replaced(tuple(map(self.position, shape)), axis, moving))}]"
+
+        stop = f"{size} - 1" if self.random.randrange(30) else f"{size} + 1"
+        turns = self.random.choice([stop, f"1, {stop}", f"{stop} - 1, 0, -1"])
+        written, first, second = element("p"), element("p"), element("q")
+        body = [
+            f"{written} = ({first} + {second}) % 7",
+            f"{written} = max({first}, {second})",
+            f"{written} = {second}",
+            f"if {first} < {second}: {written} = e % 7",
+        ]
+        return [
+            f"p, q = {target}, {self.leaf(shape, variable.family)}",
+            f"for e in range({turns}):",
+            f"    {self.random.choice(body)}",
+        ]
+
     def statements(self, count: int, depth: int) -> None:
         margin = "    " * depth
         for _ in range(count):
@@ -235,6 +263,8 @@ class ArrayGenerator:
             elif way < 0.5:
                 self.lines.append(f"{margin}if {self.expression((), 'bool', 2)}:")
                 self.statements(2, depth + 1)
+            elif self.random.random() < 0.2:
+                self.lines += [margin + line for line in self.element_loop()]
             else:
                 self.lines.append(margin + self.store())
 

@@ -45,6 +45,7 @@ std::vector<size_t> loop_of(size_t header, const std::vector<std::vector<size_t>
       if (seen.insert(from).second) blocks.push_back(from);
     }
   }
+  std::sort(blocks.begin(), blocks.end());
   return closes ? blocks : std::vector<size_t>();
 }
 

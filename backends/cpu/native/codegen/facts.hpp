@@ -13,7 +13,7 @@ std::unordered_set<Node> find_naturals(const Routine& routine);
 
 /// An innermost loop that takes no snapshot. Once the arrays that it writes have none, no elements move while it runs.
 struct QuietLoop {
-  /// The first is the header.
+  /// In order, so the first is the header.
   std::vector<size_t> blocks;
   /// The tensors that are the same on every turn and whose elements stay in place.
   Nodes steady;

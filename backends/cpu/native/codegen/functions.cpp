@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "counted.hpp"
 #include "facts.hpp"
 #include "memory.hpp"
 #include "region.hpp"
@@ -108,13 +109,17 @@ class FunctionEmitter {
       marked_line_ = 0;
       loop_ = loop_of[current_];
       if (loop_ != nullptr && loop_->blocks.front() == current_) enter_loop();
-      for (const Node step : block().steps) emit(step);
-      if (!code_.ended()) block().successors.empty() ? code_.jump(values_.failure()) : jump(block().successors[0]);
+      emit_block();
     }
   }
 
  private:
   const BasicBlock& block() const { return routine_.blocks[current_]; }
+
+  void emit_block() {
+    for (const Node step : block().steps) emit(step);
+    if (!code_.ended()) block().successors.empty() ? code_.jump(values_.failure()) : jump(block().successors[0]);
+  }
 
   void make_variables() {
     const auto add = [&](Node node) {
@@ -185,8 +190,32 @@ class FunctionEmitter {
       value.header = values_.read_header(value);
       value.first_element = values_.first_element(value, value.header);
     }
+    const auto counted = values_.unit().compact || values_.unit().profile ? std::nullopt : as_counted(routine_, *loop_);
+    if (counted) emit_proved_copy(*counted);
     code_.jump(labels_[current_] = code_.new_block());
     code_.move_to(labels_[current_]);
+  }
+
+  /// Goes on where the proof does not hold.
+  void emit_proved_copy(const CountedLoop& counted) {
+    const std::function<Value(Node)> outside = [&](Node node) {
+      const auto found = steady_[loop_].find(node);
+      return found != steady_[loop_].end() ? found->second : value_of(node);
+    };
+    const Proof proof(values_, counted, outside);
+    const std::vector<Block> usual_labels = labels_;
+    for (const size_t member : loop_->blocks) labels_[member] = code_.new_block();
+    Block unproved = code_.new_block();
+    code_.branch(proof.holds(), labels_[current_], unproved);
+    proof_ = &proof;
+    for (const size_t member : loop_->blocks) {
+      code_.move_to(labels_[current_ = member]);
+      emit_block();
+    }
+    proof_ = nullptr;
+    current_ = loop_->blocks.front();
+    labels_ = usual_labels;
+    code_.move_to(unproved);
   }
 
   std::vector<Value> operands_of(Node step) {
@@ -204,6 +233,7 @@ class FunctionEmitter {
     if (step.is("label_switch")) return branch(step);
     if (step.is("return")) return leave(value_of(step.operand(0)));
     if (step.is("call")) return define(step, call(step));
+    if (proof_ != nullptr && proof_->covers(step)) return define(step, proof_->emit(step, operands_of(step)));
     if (values_.unit().profile) mark(step);
     define(step, emit_step(values_, step, operands_of(step), block().hot));
   }
@@ -264,7 +294,7 @@ class FunctionEmitter {
 
   /// In reverse postorder, every loop has an edge that leads back.
   void jump(size_t target) {
-    if (target <= current_) poll();
+    if (target <= current_ && (proof_ == nullptr || target != loop_->blocks.front())) poll();
     code_.jump(labels_[target]);
   }
 
@@ -313,6 +343,8 @@ class FunctionEmitter {
   std::unordered_set<Node> naturals_ = find_naturals(routine_);
   /// The one that holds the current block, or null.
   const QuietLoop* loop_ = nullptr;
+  /// Set while the copy of that loop without checks is generated.
+  const Proof* proof_ = nullptr;
   std::unordered_map<const QuietLoop*, std::unordered_map<Node, Value>> steady_;
 };
 

@@ -15,6 +15,10 @@ namespace {
 /// The IR arrives vectorized, unrolled and inlined. What is left is to put variables in registers and to tidy up.
 constexpr const char* k_passes =
     "function(sroa,early-cse,simplifycfg,correlated-propagation,adce,loop-mssa(licm),instsimplify,simplifycfg)";
+/// Only for programs with loops over single elements.
+constexpr const char* k_loop_passes =
+    "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(indvars),early-cse<memssa>,"
+    "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
 /// Ranges and invariants take time that grows faster than the function, so long programs go without them.
 constexpr const char* k_linear_passes = "function(sroa,early-cse,adce,simplifycfg)";
 constexpr size_t k_most_steps_for_all_passes = 1200;
@@ -102,7 +106,8 @@ Compilation generate(Module module, const Survey& survey, bool profile) {
   emit_program(unit, survey);
   attempt("accept the generated code",
           [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
-  optimize(code, machine.get(), survey.step_count <= k_most_steps_for_all_passes ? k_passes : k_linear_passes);
+  optimize(code, machine.get(), unit.compact ? k_linear_passes : k_passes);
+  if (unit.proved_loops > 0) optimize(code, machine.get(), k_loop_passes);
   spare_long_functions(unit.code);
   module.poll();
   return {assemble(code, machine.get()), std::move(unit.links), unit.code.stack_bytes()};

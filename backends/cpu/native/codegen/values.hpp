@@ -59,6 +59,7 @@ struct Unit {
   bool compact = false;
   /// A fused node takes milliseconds to compile, so those past this many launch their kernel.
   size_t fused_nodes_left = 200;
+  size_t proved_loops = 0;
   Nodes links;
   std::unordered_map<Node, size_t> link_positions;
   std::unordered_map<Attr, size_t> global_positions;

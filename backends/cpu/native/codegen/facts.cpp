@@ -11,7 +11,7 @@ using NodeSet = std::unordered_set<Node>;
 bool is_word(Type type) { return type.is_scalar() && type.dtype() == DType::I64; }
 
 /// Whether the step's value, or the one that it assigns, is not negative if `naturals` holds.
-bool keeps_natural(Node step, const NodeSet& naturals) {
+bool keeps_natural(Node step, const NodeSet& naturals, const NodeSet& guarded) {
   const auto natural = [&](size_t i) {
     return step.operand(i).is_constant() ? step.operand(i).type().integer() >= 0 : naturals.contains(step.operand(i));
   };
@@ -22,9 +22,8 @@ bool keeps_natural(Node step, const NodeSet& naturals) {
   if (step.is("bit_and") || step.is("maximum")) return natural(0) || natural(1);
   if (step.is("floor_divide") || step.is("minimum")) return natural(0) && natural(1);
   if (!step.is("add") && !step.is("multiply")) return false;
-  const Node check = step.operand(0);
-  const bool checked = check.is("check_overflow") && check.attr("operation").string("add") == step.op().name() &&
-                       check.operand(1) == step.operand(1);
+  const bool checked =
+      guarded.contains(step) || (step.operand(0).is("check_overflow") && guards(step.operand(0), step));
   // The counter of a range or of an ONNX loop has no check, since it is below its bound.
   const bool counts = step.is("add") && step.type().is(Kind::Number) && step.operand(0).is("slot") &&
                       step.operand(1).type().integer() == 1;
@@ -78,6 +77,12 @@ std::optional<QuietLoop> as_quiet(const Routine& routine, std::vector<size_t> bl
 
 }  // namespace
 
+bool guards(Node check, Node step) {
+  if (!check.is("check_overflow") || check.attr("operation").string("add") != step.op().name()) return false;
+  // A step consumes its check, or else the constant that the check returns.
+  return (step.operand(0) == check || step.operand(0) == check.operand(0)) && step.operand(1) == check.operand(1);
+}
+
 bool touches_elements(Node step) {
   return step.is("read_element") || step.is("write_element") || (step.is("fused") && !step.type().is_tensor());
 }
@@ -89,11 +94,15 @@ std::unordered_set<Node> find_naturals(const Routine& routine) {
   for (const Node step : work) {
     if (is_word(step.type())) naturals.insert(step);
   }
+  NodeSet guarded;
+  for (size_t i = 1; i < work.size(); ++i) {
+    if (guards(work[i - 1], work[i])) guarded.insert(work[i]);
+  }
   while (!work.empty()) {
     const Node step = work.back();
     work.pop_back();
     const Node value = step.is("assign") ? step.operand(0) : step;
-    if (!naturals.contains(value) || keeps_natural(step, naturals)) continue;
+    if (!naturals.contains(value) || keeps_natural(step, naturals, guarded)) continue;
     naturals.erase(value);
     for (const Node user : value.users()) work.push_back(user);
   }

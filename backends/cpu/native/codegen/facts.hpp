@@ -8,6 +8,9 @@
 
 namespace graft::native {
 
+/// Whether `check`, which has run before `step`, is its check for overflow.
+bool guards(Node check, Node step);
+
 /// The integer scalars that are never negative, such as most loop counters.
 std::unordered_set<Node> find_naturals(const Routine& routine);
 

@@ -163,13 +163,15 @@ class FunctionEmitter {
     return result->second;
   }
 
+  Value operand_value(Node node) {
+    Value value = value_of(node);
+    value.natural = naturals_.contains(node) || (node.type().dtype() == DType::I64 && node.type().integer() >= 0);
+    return value;
+  }
+
   std::vector<Value> values_of(Range<Node> nodes) {
     std::vector<Value> all;
-    for (const Node node : nodes) {
-      all.push_back(value_of(node));
-      all.back().natural =
-          naturals_.contains(node) || (node.type().dtype() == DType::I64 && node.type().integer() >= 0);
-    }
+    for (const Node node : nodes) all.push_back(operand_value(node));
     return all;
   }
 
@@ -321,7 +323,8 @@ class FunctionEmitter {
 
   void run_both_sides(Ssa condition, const ShortBranch& branch) {
     Block carefully = code_.new_block();
-    for (const auto& [variable, value] : speculate(branch, condition, [&](Node n) { return value_of(n); }, carefully)) {
+    for (const auto& [variable, value] :
+         speculate(branch, condition, [&](Node n) { return operand_value(n); }, carefully)) {
       define(variable, value);
     }
     jump(branch.join);

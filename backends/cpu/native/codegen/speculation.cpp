@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "facts.hpp"
 #include "steps.hpp"
 
 namespace graft::native {
@@ -19,12 +20,6 @@ bool is_speculable(Node step) {
   if (!is_scalar_arithmetic(step)) return false;
   const bool divides = step.is("floor_divide") || step.is("remainder");
   return cost_of(formula_of(step)) == 1 || (divides && step.operand(1).type().integer());
-}
-
-/// A step consumes its check, or else the constant that the check returns.
-bool guards(Node check, Node step) {
-  if (!check.is("check_overflow") || step.operands().size() != 2 || step.operand(1) != check.operand(1)) return false;
-  return step.operand(0) == check || step.operand(0) == check.operand(0);
 }
 
 /// The inputs that must be at most 2^`input_bits` in magnitude for no check to fail; nothing if that does not suffice.
@@ -66,8 +61,11 @@ bool bound_inputs(const ShortBranch& branch, const std::function<Value(Node)>& v
     const std::optional<Nodes> inputs = inputs_to_bound(branch, bits);
     if (!inputs) continue;
     for (const Node input : *inputs) {
-      const Ssa value = value_of(input).word;
-      value.code().require(below(value + (int64_t{1} << bits), int64_t{2} << bits), on_overflow);
+      const Value value = value_of(input);
+      // LLVM would test against a power of two with a shift, which is slower than a comparison.
+      const int64_t most = (int64_t{1} << bits) - 1;
+      value.word.code().require(value.natural ? below(value.word, most) : below(value.word + most, 2 * most),
+                                on_overflow);
     }
     return true;
   }

@@ -10,3 +10,9 @@ set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_R
 # Nothing here is worth the time that optimizing it would add to the build.
 target_compile_options(graft_cli PRIVATE -Og)
 target_link_libraries(graft_cli PRIVATE graft_driver CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+
+# Passes allocate small blocks by the million. Sanitizers need to be the allocator themselves.
+find_package(mimalloc CONFIG QUIET)
+if(mimalloc_FOUND AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_libraries(graft_cli PRIVATE -Wl,--push-state,--no-as-needed mimalloc -Wl,--pop-state)
+endif()

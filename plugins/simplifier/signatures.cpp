@@ -74,11 +74,12 @@ class Liveness {
       for (Node node = function.first(); node; node = node.next()) {
         if (!node.next() || node.effects().observable()) mark(node);
       }
-    }
-    while (!pending_.empty()) {
-      const Node node = pending_.back();
-      pending_.pop_back();
-      node.is_parameter() ? visit_parameter(node) : visit_application(node);
+      // The function's nodes are still in the cache.
+      while (!pending_.empty()) {
+        const Node node = pending_.back();
+        pending_.pop_back();
+        node.is_parameter() ? visit_parameter(node) : visit_application(node);
+      }
     }
   }
 

@@ -10,8 +10,37 @@ using NodeSet = std::unordered_set<Node>;
 
 bool is_word(Type type) { return type.is_scalar() && type.dtype() == DType::I64; }
 
-/// Whether the step's value, or the one that it assigns, is not negative if `naturals` holds.
-bool keeps_natural(Node step, const NodeSet& naturals, const NodeSet& guarded) {
+/// The largest set of the integer steps and slots for which `keeps(step, set)` holds of each step and assignment.
+template <class Keeps>
+NodeSet largest_set(const Routine& routine, Keeps keeps) {
+  NodeSet set;
+  Nodes work = routine.function.body();
+  for (const Node step : work) {
+    if (is_word(step.type())) set.insert(step);
+  }
+  while (!work.empty()) {
+    const Node step = work.back();
+    work.pop_back();
+    const Node value = step.is("assign") ? step.operand(0) : step;
+    if (!set.contains(value) || keeps(step, set)) continue;
+    set.erase(value);
+    for (const Node user : value.users()) work.push_back(user);
+  }
+  return set;
+}
+
+/// A count starts small and grows by one at a time, so no program runs long enough for it to wrap.
+bool keeps_count(Node step, const NodeSet& counts) {
+  const auto is_count = [&](Node node) {
+    const auto known = node.is_constant() ? node.type().integer() : std::nullopt;
+    return known ? *known >= 0 && *known <= INT32_MAX : counts.contains(node);
+  };
+  if (step.is("assign")) return is_count(step.operand(1));
+  return step.is("slot") || (step.is("add") && is_count(step.operand(0)) && step.operand(1).type().integer() == 1);
+}
+
+/// Whether the step's value, or the one that it assigns, is not negative if `naturals` holds and `exact` never wrap.
+bool keeps_natural(Node step, const NodeSet& naturals, const NodeSet& exact) {
   const auto natural = [&](size_t i) {
     return step.operand(i).is_constant() ? step.operand(i).type().integer() >= 0 : naturals.contains(step.operand(i));
   };
@@ -22,12 +51,8 @@ bool keeps_natural(Node step, const NodeSet& naturals, const NodeSet& guarded) {
   if (step.is("bit_and") || step.is("maximum")) return natural(0) || natural(1);
   if (step.is("floor_divide") || step.is("minimum")) return natural(0) && natural(1);
   if (!step.is("add") && !step.is("multiply")) return false;
-  const bool checked =
-      guarded.contains(step) || (step.operand(0).is("check_overflow") && guards(step.operand(0), step));
-  // The counter of a range or of an ONNX loop has no check, since it is below its bound.
-  const bool counts = step.is("add") && step.type().is(Kind::Number) && step.operand(0).is("slot") &&
-                      step.operand(1).type().integer() == 1;
-  return (checked || counts) && natural(0) && natural(1);
+  const bool is_exact = exact.contains(step) || (step.operand(0).is("check_overflow") && guards(step.operand(0), step));
+  return is_exact && natural(0) && natural(1);
 }
 
 /// The blocks from which a latch is reached without passing the header; none if the loop has another way in.
@@ -88,25 +113,12 @@ bool touches_elements(Node step) {
 }
 
 std::unordered_set<Node> find_naturals(const Routine& routine) {
-  // All are taken to be natural until a step shows otherwise.
-  NodeSet naturals;
-  Nodes work = routine.function.body();
-  for (const Node step : work) {
-    if (is_word(step.type())) naturals.insert(step);
+  NodeSet exact = largest_set(routine, keeps_count);
+  const Nodes steps = routine.function.body();
+  for (size_t i = 1; i < steps.size(); ++i) {
+    if (guards(steps[i - 1], steps[i])) exact.insert(steps[i]);
   }
-  NodeSet guarded;
-  for (size_t i = 1; i < work.size(); ++i) {
-    if (guards(work[i - 1], work[i])) guarded.insert(work[i]);
-  }
-  while (!work.empty()) {
-    const Node step = work.back();
-    work.pop_back();
-    const Node value = step.is("assign") ? step.operand(0) : step;
-    if (!naturals.contains(value) || keeps_natural(step, naturals, guarded)) continue;
-    naturals.erase(value);
-    for (const Node user : value.users()) work.push_back(user);
-  }
-  return naturals;
+  return largest_set(routine, [&](Node step, const NodeSet& naturals) { return keeps_natural(step, naturals, exact); });
 }
 
 std::vector<QuietLoop> find_quiet_loops(const Routine& routine) {

@@ -317,8 +317,8 @@ void run_write(Launch& launch) {
 }
 
 void run_write_element(Launch& launch) {
-  const int64_t offset = element_offset(launch, 2);
   const TensorView target = launch.writable();
+  const int64_t offset = element_offset(launch, 2);
   convert({target.dtype, single(launch, 1).data}, {target.dtype, target.at(offset)}, 1);
 }
 

@@ -10,7 +10,7 @@
 //   "partial f"            (callee, tuple of arguments, "keywords "); also a bound method
 //   "descriptor property"  (function), also "descriptor staticmethod" and "descriptor classmethod"
 //   "exception E"          () for the class, (tuple of arguments) for an instance
-//   "range "               (start, stop, step, length)
+//   "range "               (start, stop, step, length or else the largest int, whether the length fits)
 //   "iterator ..."         see operations/iteration.cpp
 //   "module m", "operation m.f" (of a plugin or the application), "unsupported m.x", "slice ", "ellipsis ", "unbound "
 #pragma once

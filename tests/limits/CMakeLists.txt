@@ -19,3 +19,6 @@ expect_output(specialization endless_specialization "endless_specialization.py:5
 expect_output(counted_loop.fits overflow_in_a_counted_loop "= 9223372036854775800" --input factor=236496718893712200)
 expect_output(counted_loop.overflows overflow_in_a_counted_loop "counted_loop.py:7:[0-9]+: .*OverflowError"
               --input factor=236496718893712201)
+expect_output(enumerate.fits enumerate_near_the_limit "= 9223372036854775807" --input start=9223372036854775805)
+expect_output(enumerate.overflows enumerate_near_the_limit "the_limit.py:6:[0-9]+: .*OverflowError"
+              --input start=9223372036854775806)

@@ -1,6 +1,7 @@
 """Python's built-in functions.
 
-`__op.NAME(operands, attribute=value)` is the IR operation NAME. Tests of types fold when a function is specialized.
+`__op.NAME(operands, attribute=value)` is the IR operation NAME. Tests of types fold when a function is specialized,
+unless the value is a union. So a function whose branches suit only some types is called through `__op.py.by_type`.
 `...` as a default means that no value was given.
 """
 
@@ -143,8 +144,14 @@ def pow(base, exp, mod=None):
 
 
 def round(number, ndigits=None):
+    return __op.py.by_type(_round, number, ndigits)
+
+
+def _round(number, ndigits):
     if __op.py.is_kind(number, kind="scalar") and ndigits is not None:
         return number.round(ndigits)
+    if number is None:
+        raise TypeError("type NoneType doesn't define __round__ method")
     if not _is_scalar(number):
         __op.py.refuse("round() takes a number", "use np.round for an array")
     if ndigits is None:
@@ -176,7 +183,7 @@ def _share(iterator):
 
 
 def _enumerate(iterable, start=0):
-    return __op.tuple(__op.py.iter(iterable), __op.np.index(start), name="iterator enumerate")
+    return __op.tuple(__op.py.iter(iterable), 0, __op.np.index(start), name="iterator enumerate")
 
 
 def _zip(*iterables, strict=False):

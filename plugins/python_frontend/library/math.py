@@ -59,7 +59,13 @@ sinh = lambda x: _in_range(__op.sinh(__op.np.float(x)), x)
 sqrt = lambda x: __op.sqrt(_unless(__op.np.float(x), __op.less(__op.np.float(x), 0.0)))
 tan = lambda x: __op.tan(_not_infinite(x))
 tanh = lambda x: __op.tanh(__op.np.float(x))
-trunc = lambda x: __op.np.int(x)
+trunc = lambda x: __op.py.by_type(_trunc, x)
+
+
+def _trunc(x):
+    if not isinstance(x, (int, float)):
+        raise TypeError("the type does not define a __trunc__ method")
+    return __op.np.int(x)
 
 
 def log(x, base=None):

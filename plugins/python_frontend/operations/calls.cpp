@@ -203,6 +203,10 @@ Operations call_operations() {
   return {
       {"py.call", "Calls a value with a tuple of arguments, a record of keywords and any number of ** dicts.",
        expand_call},
+      {"py.by_type", "Calls operand 0 with the others; where one is a union, once for each of its members.",
+       [](const Expansion& at) {
+         return call_value(at, at.operand(0), {{at.operands().begin() + 1, at.operands().end()}});
+       }},
       {"py.partial", "functools.partial(callee, *tuple, **dict).", expand_partial},
       {"py.unsigned_literal", "The call of np.uint64 on a literal that no int holds.", unsigned_literal},
       {"py.callable", "Python's callable.", is_callable},

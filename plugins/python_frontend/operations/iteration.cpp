@@ -1,7 +1,7 @@
 // Sequences and iterators. An iterator is a value, and py.next gives the one that follows it:
 //
 //   "iterator forward", "iterator backward"   (sequence, position); a pinned position unrolls the loop
-//   "iterator enumerate"                      (iterator, count)
+//   "iterator enumerate"                      (iterator, count, start)
 //   "iterator zip", "iterator zip strict"     (iterators...)
 //   "iterator map"                            (iterator of tuples, function)
 //   "iterator shared"                         (cell of an iterator); for one that the program may hold on to
@@ -83,7 +83,7 @@ Node unrolled(const Builder& builder, Node iterator, int64_t limit) {
     const auto position = parts[1].type().integer();
     const bool is_wanted = unrolls_by_itself(parts[0].type());
     if (!position || (!is_wanted && limit == 0) || is_open_tuple(parts[0].type())) return iterator;
-    const auto length = length_of(builder, parts[0]).type().integer();
+    const auto length = turns_of(builder, parts[0]).type().integer();
     if (!length || (!is_wanted && *length > limit)) return iterator;
     parts[1] = pinned(builder, *position);
   }
@@ -132,7 +132,7 @@ Node has_next(const Builder& builder, Node iterator) {
     if (is_backward) conditions.push_back(builder.apply("greater_equal", {parts[1], builder.integer(0)}));
     // A list may shrink while a loop runs over it.
     if (!is_backward || parts[0].type().is(Kind::List)) {
-      conditions.push_back(builder.apply("less", {parts[1], length_of(builder, parts[0])}));
+      conditions.push_back(builder.apply("less", {parts[1], turns_of(builder, parts[0])}));
     }
   }
   for (size_t index = 0; index < inner_iterators(type).size(); ++index)
@@ -148,6 +148,14 @@ Node has_next(const Builder& builder, Node iterator) {
     if (!known) all = all ? builder.apply("bit_and", {all, condition}) : condition;
   }
   return all ? all : builder.boolean(!conditions.empty());
+}
+
+/// No count is so large that a small start could overflow.
+Node counted_from(const Builder& builder, Node start, Node count) {
+  const auto known = start.type().integer();
+  if (known == 0) return count;
+  if (!known || *known > INT32_MAX) count = builder.apply("check_overflow", {count, start}, {{"operation", "add"}});
+  return builder.apply("add", {count, start});
 }
 
 /// The element, and the iterator after it.
@@ -174,7 +182,7 @@ std::pair<Node, Node> advance(const Builder& builder, Node iterator) {
     parts[1] = position.is_pinned() ? pinned(builder, *position.integer() + step)
                                     : builder.apply("add", {parts[1], builder.integer(step)});
   } else if (is_record(type, "iterator enumerate")) {
-    element = builder.tuple({parts[1], elements[0]});
+    element = builder.tuple({counted_from(builder, parts[2], parts[1]), elements[0]});
     parts[1] = builder.apply("add", {parts[1], builder.integer(1)});
   } else if (is_record(type, "iterator map")) {
     element = builder.untyped("py.call", {parts[1], elements[0], make_marker(builder.module(), "keywords ")});
@@ -187,29 +195,6 @@ std::pair<Node, Node> advance(const Builder& builder, Node iterator) {
 Node next_of(const Expansion& at) {
   const auto [element, iterator] = advance(at, at.operand(0));
   return at.tuple({element, iterator});
-}
-
-/// From Python ints: start, stop and step.
-Node make_range(const Expansion& at) {
-  const Node start = at.operand(0);
-  const Node stop = at.operand(1);
-  const Node zero = at.integer(0);
-  const Node step = at.apply("check", {at.operand(2), at.apply("not_equal", {at.operand(2), zero})},
-                             {{"error", "ValueError"}, {"message", "range() arg 3 must not be zero"}});
-  const auto known_step = at.type(2).integer();
-  const Node is_rising = at.apply("greater", {step, zero});
-  const Node low = known_step ? (*known_step > 0 ? start : stop) : at.apply("select", {is_rising, start, stop});
-  const Node high = known_step ? (*known_step > 0 ? stop : start) : at.apply("select", {is_rising, stop, start});
-  Node length = high;
-  if (low.type().integer() != 0) {
-    length = at.apply("subtract", {at.apply("check_overflow", {high, low}, {{"operation", "subtract"}}), low});
-  }
-  if (!is_symbol(length.type().as_dim())) length = at.apply("maximum", {length, zero});
-  if (known_step != 1 && known_step != -1) {
-    const Node last = at.apply("subtract", {length, at.integer(1)});
-    length = at.apply("add", {at.apply("floor_divide", {last, at.apply("abs", {step})}), at.integer(1)});
-  }
-  return make_record(at, "range ", {start, stop, step, length});
 }
 
 /// The iterator comes back too, so that the specializer never enters the loop with one changed and the other not.
@@ -258,11 +243,15 @@ Node length_of(const Builder& builder, Node sequence) {
   if (!is_sequence(type)) reject(type, text("an object of type '", describe(type), "' has no len()"));
   if (type.is_tensor()) return builder.apply("dim", {sequence, builder.integer(0)});
   if (type.is(Kind::List)) return builder.untyped("list_length", {sequence});
-  if (is_record(type, "range ")) return builder.item(sequence, 3);
+  if (is_record(type, "range ")) return range_length(builder, sequence);
   if (is_record(type, "view ") || is_open_tuple(type)) return length_of(builder, builder.item(sequence, 0));
   const size_t count =
       type.is(Kind::String) ? characters(builder, type.value().string()).size() : type.children().size();
   return builder.integer(static_cast<int64_t>(count));
+}
+
+Node turns_of(const Builder& builder, Node sequence) {
+  return is_record(sequence.type(), "range ") ? builder.item(sequence, 3) : length_of(builder, sequence);
 }
 
 Node element_at(const Builder& builder, Node sequence, Node position) {
@@ -273,11 +262,7 @@ Node element_at(const Builder& builder, Node sequence, Node position) {
   }
   if (type.is(Kind::List) || is_open_tuple(type))
     return builder.untyped("list_get", {without_open_tuple(builder, sequence), position});
-  if (is_record(type, "range ")) {
-    const Nodes parts = items_of(builder, sequence);
-    const Node offset = parts[2].type().integer() == 1 ? position : builder.apply("multiply", {position, parts[2]});
-    return builder.apply("add", {parts[0], offset});
-  }
+  if (is_record(type, "range ")) return range_element(builder, sequence, position);
   if (is_record(type, "view ")) {
     const Node dict = builder.item(sequence, 0);
     if (record_subject(type) == "keys") return element_at(builder, dict, position);
@@ -296,7 +281,7 @@ std::optional<Nodes> known_elements(const Builder& builder, Node value, int64_t 
   if (is_tuple(type) || is_fixed_list(type)) return items_of(builder, value);
   if (is_known_string(type)) return characters(builder, type.value().string());
   if (!is_sequence(type) || type.is(Kind::List) || is_open_tuple(type)) return std::nullopt;
-  const auto length = length_of(builder, value).type().integer();
+  const auto length = turns_of(builder, value).type().integer();
   if (!length || (*length > limit && !unrolls_by_itself(type))) return std::nullopt;
   Nodes elements;
   for (int64_t index = 0; index < *length; ++index)

@@ -69,6 +69,13 @@ void require_known_string(Type type);
 Node call_value(const Builder& builder, Node callee, Arguments arguments);
 Node make_partial(const Builder& builder, Node callee, const Arguments& arguments);
 
+// ranges.cpp
+
+/// From Python ints: start, stop and step.
+Node make_range(const Expansion& at);
+Node range_length(const Builder& builder, Node range);
+Node range_element(const Builder& builder, Node range, Node position);
+
 // attributes.cpp
 
 /// The member of the class of an object or a named tuple; none if it has no such member.
@@ -88,6 +95,8 @@ Nodes items_of(const Builder& builder, Node record);
 /// Whether length_of and element_at work.
 bool is_sequence(Type type);
 Node length_of(const Builder& builder, Node sequence);
+/// The length, or the largest int for a range that is longer still.
+Node turns_of(const Builder& builder, Node sequence);
 /// The position must be in range and not negative.
 Node element_at(const Builder& builder, Node sequence, Node position);
 /// The elements of a tuple, a fixed list or a dict, or of another sequence that is known to have at most `limit`.

@@ -251,7 +251,7 @@ Node truth_of(const Expansion& at) {
   for (const std::string_view method : {"__bool__", "__len__"}) {
     if (const Node result = call_special(at, value, method)) return at.untyped("py.truth", {result});
   }
-  if (is_sequence(type)) return at.apply("not_equal", {length_of(at, value), at.integer(0)});
+  if (is_sequence(type)) return at.apply("not_equal", {turns_of(at, value), at.integer(0)});
   if (type.is(Kind::String)) return at.apply("bit_not", {at.untyped("string_equal", {value, at.string("")})});
   if (is_record(type, "unsupported ") || is_record(type, k_unbound)) reject(type, {});
   return at.boolean(!type.is(Kind::None));

@@ -122,6 +122,10 @@ void convert(Row from, Row to, int64_t count) {
 }
 
 void assign(const TensorView& from, const TensorView& to) {
+  if (std::ranges::equal(from.dims, to.dims) && from.is_contiguous() && to.is_contiguous()) {
+    if (to.count() > 0) convert({from.dtype, from.at(0)}, {to.dtype, to.at(0)}, to.count());
+    return;
+  }
   const Extents strides = broadcast_strides(from.dims, from.strides, to.dims);
   for (Rows rows(to.dims, {strides, to.strides}); rows; ++rows) {
     convert(row_of(from, rows, 0), row_of(to, rows, 1), rows.length());

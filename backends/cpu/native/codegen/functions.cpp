@@ -2,6 +2,7 @@
 // It returns whether it succeeded, together with the other parts of the result.
 #include "functions.hpp"
 
+#include <graft/lattice.hpp>
 #include <unordered_set>
 
 #include "counted.hpp"
@@ -17,6 +18,8 @@ namespace {
 struct Callee {
   LLVMValueRef function;
   bool recursive;
+  /// A copy that LLVM inlines where the function calls itself, or null.
+  LLVMValueRef inner_level = nullptr;
 };
 
 using Callees = std::unordered_map<Function, Callee>;
@@ -79,6 +82,17 @@ bool is_indexed(Node node) {
   return std::any_of(users.begin(), users.end(), touches_elements);
 }
 
+/// A short function that calls itself spends much of its time on the calls, so each does two levels of the recursion.
+bool pays_two_levels(Function function) {
+  constexpr size_t k_most_steps = 80;
+  constexpr int k_most_calls = 3;
+  const Nodes steps = function.body();
+  const auto calls = std::ranges::count_if(
+      steps, [&](Node step) { return step.is("call") && step.operand(0).type().function() == function; });
+  const auto needs_stack = [](Node step) { return step.is("fused") || contains(step.type(), is_small); };
+  return calls > 0 && calls <= k_most_calls && steps.size() <= k_most_steps && std::ranges::none_of(steps, needs_stack);
+}
+
 class FunctionEmitter {
  public:
   FunctionEmitter(Unit& unit, const Callees& callees, const Routine& routine, const Ssas& parameters)
@@ -102,7 +116,7 @@ class FunctionEmitter {
       for (const size_t member : loop.blocks) loop_of[member] = &loop;
     }
     // Calls that branch out can take as long as a loop.
-    if (routine_.recursive) poll();
+    if (routine_.recursive && !is_inner_level_) poll();
     code_.jump(labels_[0]);
     for (current_ = 0; current_ < labels_.size(); ++current_) {
       code_.move_to(labels_[current_]);
@@ -256,7 +270,8 @@ class FunctionEmitter {
   Value call(Node step) {
     const Function function = step.operand(0).type().function();
     const Callee& callee = callees_.at(function);
-    if (callee.recursive) {
+    const bool is_inlined = function == routine_.function && callee.inner_level != nullptr && !is_inner_level_;
+    if (callee.recursive && !is_inlined) {
       const Ssa top = code_.call("llvm.stacksave.p0", code_.pointer(), {});
       const Ssa floor = code_.load(code_.pointer(), values_.frame(), offsetof(Frame, stack_floor));
       code_.when(below(top, floor), Odds::Unlikely, [&] {
@@ -265,7 +280,8 @@ class FunctionEmitter {
       });
     }
     marked_line_ = 0;
-    return emit_call(values_, callee.function, function, values_of(step.operands().drop(1)));
+    return emit_call(values_, is_inlined ? callee.inner_level : callee.function, function,
+                     values_of(step.operands().drop(1)));
   }
 
   void leave(const Value& value) {
@@ -335,6 +351,7 @@ class FunctionEmitter {
   const Callees& callees_;
   const Routine& routine_;
   Values values_;
+  bool is_inner_level_ = LLVMGetBasicBlockParent(code_.here()) == callees_.at(routine_.function).inner_level;
   Ssa context_;
   Ssas result_addresses_;
   std::vector<Block> labels_;
@@ -376,12 +393,19 @@ void emit_entry(Unit& unit, const Routine& routine, LLVMValueRef callee) {
 void emit_program(Unit& unit, const Survey& survey) {
   Callees callees;
   for (const Routine& routine : survey.routines) {
-    callees.emplace(routine.function, Callee{declare(unit.code, routine.function), routine.recursive});
+    Callee callee{declare(unit.code, routine.function), routine.recursive};
+    if (!unit.compact && pays_two_levels(routine.function)) {
+      callee.inner_level = declare(unit.code, routine.function);
+      unit.code.add_attribute(callee.inner_level, "alwaysinline");
+    }
+    callees.emplace(routine.function, callee);
   }
   for (const Routine& routine : survey.routines) {
     routine.function.module().poll();
-    unit.code.define(callees.at(routine.function).function,
-                     [&](const Ssas& parameters) { FunctionEmitter(unit, callees, routine, parameters).emit(); });
+    const auto emit = [&](const Ssas& parameters) { FunctionEmitter(unit, callees, routine, parameters).emit(); };
+    const Callee& callee = callees.at(routine.function);
+    unit.code.define(callee.function, emit);
+    if (callee.inner_level != nullptr) unit.code.define(callee.inner_level, emit);
   }
   for (const Routine& routine : survey.routines) {
     if (routine.function.is_root()) emit_entry(unit, routine, callees.at(routine.function).function);

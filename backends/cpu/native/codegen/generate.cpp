@@ -12,8 +12,9 @@
 namespace graft::native {
 namespace {
 
-/// The IR arrives vectorized, unrolled and inlined. What is left is to put variables in registers and to tidy up.
+/// The IR arrives vectorized and unrolled. What is left is to put variables in registers and to tidy up.
 constexpr const char* k_passes =
+    "always-inline,"
     "function(sroa,early-cse,simplifycfg,correlated-propagation,adce,loop-mssa(licm),instsimplify,simplifycfg)";
 /// Only for programs with loops over single elements.
 constexpr const char* k_loop_passes =

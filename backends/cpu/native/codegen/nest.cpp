@@ -21,7 +21,8 @@ constexpr int64_t k_shortest_unordered_sum = 8;
 constexpr int64_t k_shortest_paired_sweep = 64;
 /// Threads that share one row get multiples of this many elements.
 constexpr int64_t k_row_share = 256;
-/// AVX-512 pays where a long row has much arithmetic for each element that it reads.
+/// AVX-512 pays where a row is long or fills whole vectors, and has much arithmetic for each element that it reads.
+constexpr int64_t k_most_wide_floats = 16;
 constexpr int64_t k_shortest_wide_sweep = 128;
 constexpr int64_t k_least_wide_cost = 16;
 constexpr size_t k_no_sweep = ~size_t{0};
@@ -59,8 +60,10 @@ class NestEmitter {
     for (const Term& term : nest.terms) cost += cost_in(nest, term);
     unrolled_ = std::max<int64_t>(k_unrolled_cost / cost, 1);
     const auto is_long = [](Ssa length) { return length.known() >= k_shortest_wide_sweep; };
+    const auto is_whole = [](Ssa length) { return length.known() && *length.known() % k_most_wide_floats == 0; };
     const auto sweeps_far = [&](const Term& term) { return term.kind != Term::Kind::Reduce || is_long(term.number); };
-    const bool is_wide = cost >= k_least_wide_cost && has_wide_vectors() && (!nest.length || is_long(nest.length)) &&
+    const bool is_wide = cost >= k_least_wide_cost && has_wide_vectors() &&
+                         (!nest.length || is_long(nest.length) || is_whole(nest.length)) &&
                          std::ranges::all_of(nest.terms, sweeps_far);
     vector_bytes_ = is_wide ? 2 * k_vector_bytes : k_vector_bytes;
     plan_sweeps();

@@ -92,6 +92,14 @@ class Fusion(importer_test.ModelTest):
         sizes = ((7, 7, 9), (7, 1, 9), (7, 7, 1), (1, 6, 9))
         self.becomes(main, "cpu.attention", *({"q": values(2, 3, m, 4), "mask": values(i, j)} for m, i, j in sizes))
 
+    def test_attention_that_gives_zero_to_a_fully_masked_query(self) -> None:
+        nodes = ["p = MatMul(q, k)", "s = Add(p, mask)", "w = Softmax(s)", "n = IsNaN(w)", "z = Where(n, zero, w)"]
+        constants = {"k": [[1.0, 1.0]], "v": [[2.0], [4.0]], "zero": 0.0}
+        main = graph("q:f32[m,1] mask:f32[m,2]", [*nodes, "y = MatMul(z, v)"], "y", **constants)
+        inputs = {"q": [[1.0], [1.0], [math.nan]], "mask": [[0.0, 0.0], [-math.inf, -math.inf], [0.0, 0.0]]}
+        self.becomes(main, "cpu.attention", inputs)
+        self.gives(main, [[[3], [0], [0]]], **inputs)
+
     def test_gelu_after_a_product_and_alone(self) -> None:
         gelu = ["d = Div(s, root)", "e = Erf(d)", "o = Add(e, one)", "m = Mul(s, o)", "y = Mul(m, half)"]
         constants = {"root": math.sqrt(2), "one": 1.0, "half": 0.5}

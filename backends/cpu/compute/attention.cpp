@@ -2,6 +2,7 @@
 #include "attention.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "simd/routines.hpp"
 #include "thread_pool.hpp"
@@ -28,7 +29,10 @@ void attend_group(const AttentionShape& shape, float scale, const AttentionHead&
                   1);
   const auto softmax_row = simd::row_routines<float>().softmax;
   for (Index row = 0; shape.keys > 0 && row < queries; ++row) {
-    softmax_row(&scores[row * stride], &scores[row * stride], shape.keys, false);
+    float* const weights = &scores[row * stride];
+    softmax_row(weights, weights, shape.keys, false);
+    // One NaN makes the sum NaN, and so the whole row.
+    if (shape.zero_nan && std::isnan(*weights)) std::fill_n(weights, shape.keys, 0.0F);
   }
   multiply<float>({.rows = queries,
                    .columns = shape.value_depth,

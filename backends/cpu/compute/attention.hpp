@@ -20,6 +20,8 @@ struct AttentionShape {
   Index keys;
   Index depth;
   Index value_depth;
+  /// Whether weights that are NaN count as zero.
+  bool zero_nan = false;
 };
 
 void attend(const AttentionShape& shape, float scale, FunctionRef<AttentionHead(Index)> head_at, int threads);

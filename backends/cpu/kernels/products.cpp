@@ -147,6 +147,7 @@ struct AttentionKernel {
   float scale;
   bool fused;
   bool heads_inside;
+  bool zero_nan;
 
   void operator()(Launch& launch) const {
     Matrices<float> query(launch.tensor(0));
@@ -190,7 +191,8 @@ struct AttentionKernel {
     };
     const auto poll = [&] { launch.poll(); };
     const PollScope cancellable(poll);
-    attend({batch.count(), queries, values.rows, query.columns, values.columns}, scale, head_at, threads_of(launch));
+    attend({batch.count(), queries, values.rows, query.columns, values.columns, zero_nan}, scale, head_at,
+           threads_of(launch));
   }
 
   /// The mask with one contiguous value for each key.
@@ -205,7 +207,8 @@ struct AttentionKernel {
 
 Kernel prepare_attention(const Application& application) {
   return AttentionKernel{static_cast<float>(application.attr("scale").real(1)),
-                         application.op.name() == "cpu.attention", application.attr("heads_inside").boolean(false)};
+                         application.op.name() == "cpu.attention", application.attr("heads_inside").boolean(false),
+                         application.attr("zero_nan").boolean(false)};
 }
 
 }  // namespace

@@ -197,7 +197,12 @@ std::optional<NormalizationFormula> match_layer_norm(Node root) {
 }
 
 std::optional<AttentionFormula> match_attention(Node root) {
-  const Node weights = inside(root, "matmul");
+  Node weights = inside(root, "matmul");
+  const auto filler = inside(weights, "select") ? scalar_constant(weights.operand(1)) : std::nullopt;
+  const bool zero_nan = filler == 0 && !std::signbit(*filler) &&
+                        weights.type().rank() == weights.operand(2).type().rank() &&
+                        inside(weights.operand(0), "is_nan") == weights.operand(2);
+  if (zero_nan) weights = weights.operand(2);
   const Node scores = inside(weights, "softmax");
   if (!scores || weights.attr("log").boolean(false) || !is_last_axis(weights.operand(1).type(), scores.type().rank()))
     return std::nullopt;
@@ -207,7 +212,8 @@ std::optional<AttentionFormula> match_attention(Node root) {
     const Monomial product(scaled);
     if (product.factors.size() != 1 || !product.factors[0].is("matmul") || (mask && !mask.type().is_tensor())) continue;
     const Node core = product.factors[0];
-    const AttentionFormula formula{core.operand(0), core.operand(1), root.operand(1), mask, product.coefficient};
+    const AttentionFormula formula{core.operand(0),     core.operand(1), root.operand(1), mask,
+                                   product.coefficient, zero_nan};
     const size_t least_rank =
         std::min({formula.query.type().rank(), formula.keys.type().rank(), formula.values.type().rank()});
     if (least_rank >= 2 && core.type().rank() == scaled.type().rank() &&

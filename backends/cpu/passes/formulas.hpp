@@ -37,6 +37,8 @@ struct AttentionFormula {
   Node values;
   Node mask;
   double scale;
+  /// Weights that are NaN, as those of a query whose keys are all masked, become zero.
+  bool zero_nan;
 };
 
 std::optional<AttentionFormula> match_attention(Node root);

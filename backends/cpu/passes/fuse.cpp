@@ -117,10 +117,11 @@ bool fuse_formula(Node root) {
                                                       heads.attrs().with("heads_inside", true), heads.location());
   }
   const auto attention = root.type().dtype() == DType::F32 ? match_attention(root) : std::nullopt;
-  return attention && try_replace(root, "cpu.attention",
-                                  {attention->query, attention->keys, attention->values,
-                                   attention->mask ? attention->mask : builder.none()},
-                                  module.dict({{"scale", attention->scale}}), root.location());
+  return attention &&
+         try_replace(
+             root, "cpu.attention",
+             {attention->query, attention->keys, attention->values, attention->mask ? attention->mask : builder.none()},
+             module.dict({{"scale", attention->scale}, {"zero_nan", attention->zero_nan}}), root.location());
 }
 
 // The second sweep

@@ -167,7 +167,10 @@ Type infer_attention(Application& application) {
 Node expand_attention(const Builder& builder, const Nodes& operands, const Application& application) {
   const Term product = Term(builder, operands[0]).apply("matmul", {operands[1]});
   const Term scores = plus(product * application.attr("scale").real(1), operands[3]);
-  const Term result = scores.apply("softmax", {builder.integer(-1)}).apply("matmul", {operands[2]});
+  Term weights = scores.apply("softmax", {builder.integer(-1)});
+  if (application.attr("zero_nan").boolean(false))
+    weights = weights.apply("is_nan").apply("select", {weights.like(0), weights});
+  const Term result = weights.apply("matmul", {operands[2]});
   return application.attr("heads_inside").boolean(false) ? result.transpose({0, 2, 1, 3}) : result;
 }
 
@@ -200,11 +203,13 @@ void add_fused_ops(const Plugin& plugin) {
                          "quantized to integers and back, + residual).",
                  .infer = infer_requantize,
                  .expand = expand_requantize});
-  plugin.add_op({.name = "cpu.attention",
-                 .help = "cpu.attention{scale, heads_inside}(query, keys, values, mask or None): softmax(query @ keys "
-                         "* scale + mask) @ values. With `heads_inside`, axes 1 and 2 of the result are swapped.",
-                 .infer = infer_attention,
-                 .expand = expand_attention});
+  plugin.add_op(
+      {.name = "cpu.attention",
+       .help = "cpu.attention{scale, heads_inside, zero_nan}(query, keys, values, mask or None): softmax(query @ keys "
+               "* scale + mask) @ values. With `heads_inside`, axes 1 and 2 of the result are swapped. With "
+               "`zero_nan`, weights that are NaN count as zero.",
+       .infer = infer_attention,
+       .expand = expand_attention});
 }
 
 }  // namespace graft::cpu

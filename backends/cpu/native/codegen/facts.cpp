@@ -1,4 +1,4 @@
-// Both analyses are linear in the stream, apart from a small factor for the depth of its loops.
+// The analyses are linear in the stream, apart from a small factor for the depth of its loops.
 #include "facts.hpp"
 
 #include "values.hpp"
@@ -29,14 +29,14 @@ NodeSet largest_set(const Routine& routine, Keeps keeps) {
   return set;
 }
 
-/// A count starts small and grows by one at a time, so no program runs long enough for it to wrap.
 bool keeps_count(Node step, const NodeSet& counts) {
   const auto is_count = [&](Node node) {
     const auto known = node.is_constant() ? node.type().integer() : std::nullopt;
     return known ? *known >= 0 && *known <= INT32_MAX : counts.contains(node);
   };
   if (step.is("assign")) return is_count(step.operand(1));
-  return step.is("slot") || (step.is("add") && is_count(step.operand(0)) && step.operand(1).type().integer() == 1);
+  const bool adds = step.is("add") || (step.is("check_overflow") && step.attr("operation").string("add") == "add");
+  return step.is("slot") || (adds && is_count(step.operand(0)) && step.operand(1).type().integer() == 1);
 }
 
 /// Whether the step's value, or the one that it assigns, is not negative if `naturals` holds and `exact` never wrap.
@@ -112,8 +112,10 @@ bool touches_elements(Node step) {
   return step.is("read_element") || step.is("write_element") || (step.is("fused") && !step.type().is_tensor());
 }
 
-std::unordered_set<Node> find_naturals(const Routine& routine) {
-  NodeSet exact = largest_set(routine, keeps_count);
+std::unordered_set<Node> find_counts(const Routine& routine) { return largest_set(routine, keeps_count); }
+
+std::unordered_set<Node> find_naturals(const Routine& routine, const std::unordered_set<Node>& counts) {
+  NodeSet exact = counts;
   const Nodes steps = routine.function.body();
   for (size_t i = 1; i < steps.size(); ++i) {
     if (guards(steps[i - 1], steps[i])) exact.insert(steps[i]);

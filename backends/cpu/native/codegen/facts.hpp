@@ -11,8 +11,12 @@ namespace graft::native {
 /// Whether `check`, which has run before `step`, is its check for overflow.
 bool guards(Node check, Node step);
 
+/// The integer scalars that start small and grow by one at a time, with their checks for overflow. No program runs the
+/// centuries that one would need to wrap.
+std::unordered_set<Node> find_counts(const Routine& routine);
+
 /// The integer scalars that are never negative, such as most loop counters.
-std::unordered_set<Node> find_naturals(const Routine& routine);
+std::unordered_set<Node> find_naturals(const Routine& routine, const std::unordered_set<Node>& counts);
 
 /// An innermost loop that takes no snapshot. Once the arrays that it writes have none, no elements move while it runs.
 struct QuietLoop {

@@ -249,6 +249,7 @@ class FunctionEmitter {
     if (step.is("label_switch")) return branch(step);
     if (step.is("return")) return leave(value_of(step.operand(0)));
     if (step.is("call")) return define(step, call(step));
+    if (step.is("check_overflow") && counts_.contains(step)) return define(step, value_of(step.operand(0)));
     if (proof_ != nullptr && proof_->covers(step)) return define(step, proof_->emit(step, operands_of(step)));
     if (values_.unit().profile) mark(step);
     define(step, emit_step(values_, step, operands_of(step), block().hot));
@@ -360,7 +361,8 @@ class FunctionEmitter {
   std::unordered_map<Node, Variable> variables_;
   std::unordered_map<Node, Value> results_;
   std::unordered_set<Node> read_in_loops_;
-  std::unordered_set<Node> naturals_ = find_naturals(routine_);
+  std::unordered_set<Node> counts_ = find_counts(routine_);
+  std::unordered_set<Node> naturals_ = find_naturals(routine_, counts_);
   /// The one that holds the current block, or null.
   const QuietLoop* loop_ = nullptr;
   /// Set while the copy of that loop without checks is generated.

@@ -1,5 +1,6 @@
 // The entry of the code generator: builds LLVM's IR, optimizes it briefly, and compiles it for this processor.
 #include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -24,6 +25,7 @@ constexpr const char* k_loop_passes =
 constexpr const char* k_linear_passes = "function(sroa,early-cse,adce,simplifycfg)";
 constexpr size_t k_most_steps_for_all_passes = 1200;
 constexpr size_t k_most_instructions_for_code_motion = 8000;
+constexpr unsigned k_cache_line = 64;
 constexpr const char* k_triple = "x86_64-unknown-linux-gnu";
 
 template <auto Dispose>
@@ -86,6 +88,28 @@ void spare_long_functions(Code& code) {
   }
 }
 
+/// A short loop that straddles two cache lines is fetched at half the rate, which shows when a core runs two threads.
+/// Every branch gets the hint, since the back end reads it only from those that control a loop.
+void align_loops(Code& code) {
+  LLVMContextRef context = LLVMGetModuleContext(code.module());
+  constexpr std::string_view k_name = "llvm.loop.align";
+  std::array hint = {LLVMMDStringInContext2(context, k_name.data(), k_name.size()),
+                     LLVMValueAsMetadata(LLVMConstInt(code.bits(32), k_cache_line, 0))};
+  // The first part of a loop's metadata is that metadata itself.
+  std::array parts = {LLVMTemporaryMDNode(context, nullptr, 0),
+                      LLVMMDNodeInContext2(context, hint.data(), hint.size())};
+  LLVMValueRef loop = LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts.data(), parts.size()));
+  LLVMMetadataReplaceAllUsesWith(parts[0], LLVMValueAsMetadata(loop));
+  constexpr std::string_view k_kind = "llvm.loop";
+  const unsigned kind = LLVMGetMDKindIDInContext(context, k_kind.data(), k_kind.size());
+  for (auto* function = LLVMGetFirstFunction(code.module()); function != nullptr;
+       function = LLVMGetNextFunction(function)) {
+    for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
+      LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), kind, loop);
+    }
+  }
+}
+
 std::string assemble(LLVMModuleRef module, LLVMTargetMachineRef machine) {
   LLVMMemoryBufferRef raw = nullptr;
   attempt("make machine code", [&](char** message) {
@@ -109,6 +133,7 @@ Compilation generate(Module module, const Survey& survey, bool profile) {
           [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
   optimize(code, machine.get(), unit.compact ? k_linear_passes : k_passes);
   if (unit.proved_loops > 0) optimize(code, machine.get(), k_loop_passes);
+  if (!unit.compact) align_loops(unit.code);
   spare_long_functions(unit.code);
   module.poll();
   return {assemble(code, machine.get()), std::move(unit.links), unit.code.stack_bytes()};

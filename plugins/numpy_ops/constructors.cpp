@@ -85,6 +85,8 @@ Node expand_array(const Emitter& emit, const Nodes& operands) {
     return emit.apply(emit.module().op("np.collect"), {value},
                       is_none(dtype) ? attrs : attrs.with("dtype", dtype_argument(dtype)));
   }
+  // As a type error, it waits for run time where the value is None on some paths only.
+  if (is_none(value)) type_error("graft has no arrays that hold None", "NotImplementedError");
   if (!value.type().is_numeric()) {
     refuse(text("an array cannot hold '", python_name(value.type()), "'"), "pass numbers, a tuple or a list");
   }

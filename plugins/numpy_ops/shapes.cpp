@@ -36,7 +36,7 @@ Node expand_list_items(const Emitter& emit, const Nodes& operands) {
     return take(emit, operands[0], *length);
   if (!emit.attr("most")) {
     refuse("the length of a shape or of a list of axes must be known when the program is compiled",
-           "use a tuple, or a list to which nothing is appended");
+           "build it as a tuple, such as `x.shape + (1,)` or `tuple(n for _ in range(2))`");
   }
   const int64_t most = emit.attr("most").integer();
   if (most < 0) raise_error("ValueError", "there are more axes than the array has");

@@ -135,7 +135,14 @@ def allclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False):
     return __op.np.truth(all(isclose(a, b, rtol, atol, equal_nan)))
 
 
+def _same_answer(a, answer):
+    """What comparing each element with None gives."""
+    return _unwrap(full(a.shape, answer))
+
+
 def array_equal(a1, a2, equal_nan=False):
+    if (a1 is None or a2 is None) and not equal_nan:
+        return a1 is None and a2 is None
     a1, a2 = asarray(a1), asarray(a2)
     if a1.ndim != a2.ndim or a1.shape != a2.shape:
         return False

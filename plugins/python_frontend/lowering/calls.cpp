@@ -32,8 +32,9 @@ Node FunctionLowering::call(const Syntax& node, bool is_consumed) {
     const Node bits = at(node).scalar(DType::U64, static_cast<int64_t>(source_.tree().integer(node[1])));
     return emit(node[1], "py.unsigned_literal", {callee, bits});
   }
-  const bool consumes = node[0].is(Form::attribute) && node.size() == 2 && node[1].is(Form::generator) &&
-                        is_listed("extend join prod fsum", text_of(node[0])) && !source_.may_define(node[0].symbol());
+  const bool consumes = node[0].is(Form::attribute) && node.size() > 1 && node[1].is(Form::generator) &&
+                        is_listed(node.size() == 2 ? "extend join prod fsum" : "fromiter", text_of(node[0])) &&
+                        !source_.may_define(node[0].symbol());
   if (!consumes) return call_with(node, callee, {});
   if (text_of(node[0]) != "extend") return call_with(node, callee, {iterable(node[1])});
   // One by one, since the generator may look at the list.

@@ -74,13 +74,14 @@ Node FunctionLowering::expression(const Syntax& node) {
 
 Node FunctionLowering::unsupported_expression(const Syntax& node) {
   switch (node.kind) {
-    case Form::integer: return refusal(node, "an integer past 64 bits is not supported", "use a float");
+    case Form::integer:
+      return refusal(node, "an integer past 64 bits is not supported", "use a float, or np.uint64(...) below 2**64");
     case Form::other_literal:
       return refusal(node, text(text_of(node), " is not supported"), "use an int, a float or a plain string");
     case Form::set:
     case Form::set_comprehension: return refusal(node, "sets are not supported", "use a tuple or a list");
     case Form::generator:
-      return refusal(node, "a generator is only supported in a loop or as the argument of a built-in such as sum",
+      return refusal(node, "a generator is only supported where it is used up at once, as by a loop, sum or list",
                      "make it a list comprehension");
     default: return refusal(node, "generators and coroutines are not supported", "return a list instead");
   }

@@ -101,6 +101,7 @@ class FunctionLowering {
   Node iterable(const Syntax& node, int64_t unroll = 0);
   void for_each(const Syntax& node, Iteration& iteration, const Body& body);
   bool count_through(const Syntax& node, Iteration& iteration, const Body& body);
+  bool enumerate_generator(const Syntax& node, Iteration& iteration, const Body& body);
   Node begin_iteration(const Syntax& place, Iteration& iteration, Node iterator);
   void generate(const Syntax& node, size_t clause, Iteration& iteration, const Body& body);
   Node collect(const Syntax& node, int64_t unroll);

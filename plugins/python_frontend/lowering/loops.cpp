@@ -40,7 +40,7 @@ void FunctionLowering::for_each(const Syntax& node, Iteration& iteration, const 
     generate(node, 1, iteration, body);
     return;
   }
-  if (count_through(node, iteration, body)) return;
+  if (count_through(node, iteration, body) || enumerate_generator(node, iteration, body)) return;
   const Node first = emit(node, "py.iter", {iterable(node, iteration.unroll)}, {{"unroll", iteration.unroll}});
   const Slot iterator = flow_.new_slot();
   flow_.write(iterator, begin_iteration(node, iteration, first));
@@ -86,6 +86,19 @@ bool FunctionLowering::count_through(const Syntax& node, Iteration& iteration, c
   body(current);
   flow_.jump(header, location(node));
   flow_.merge(exhausted, location(node));
+  return true;
+}
+
+bool FunctionLowering::enumerate_generator(const Syntax& node, Iteration& iteration, const Body& body) {
+  if (!node.is(Form::call) || node.size() != 2 || !node[1].is(Form::generator)) return false;
+  if (built_in_name(node[0]) != "enumerate") return false;
+  const Slot counter = flow_.new_slot();
+  flow_.write(counter, at(node).integer(0));
+  generate(node[1], 1, iteration, [&](Node element) {
+    const Node pair = tuple(node, {flow_.read(counter), element});
+    flow_.write(counter, emit(node, "add", {flow_.read(counter), at(node).integer(1)}));
+    body(pair);
+  });
   return true;
 }
 

@@ -97,6 +97,9 @@ Node make_iterator(const Expansion& at) {
   const Node value = at.operand(0);
   const int64_t limit = at.attr("unroll").integer(0);
   if (is_record(value.type(), "iterator ")) return unrolled(at, value, limit);
+  if (find_class_member(at, value, "__next__")) {
+    refuse("a loop over an object with __next__ is not supported", "let __iter__ return iter() of a list or a range");
+  }
   if (const Node own = call_special(at, value, "__iter__")) return at.untyped("py.iter", {own}, {{"unroll", limit}});
   if (value.type().is(Kind::String)) require_known_string(value.type());
   if (is_record(value.type(), "object ") && find_class_member(at, value, "__getitem__")) {

@@ -63,6 +63,10 @@ class BinaryOperation {
       if (is_tuple_or_list(left_) || is_tuple_or_list(right_)) return numeric();
       if (left_.is_tensor() || right_.is_tensor()) {
         if (symbol_ != "==" && symbol_ != "!=") fail();
+        if (left_.is(Kind::None) || right_.is(Kind::None)) {
+          const Nodes arguments{left_.is_tensor() ? a_ : b_, at_.boolean(symbol_ == "!=")};
+          return call_value(at_, module_attribute(at_, "numpy", "_same_answer"), {arguments});
+        }
         refuse(text("an array cannot be compared with a '", describe(left_.is_tensor() ? right_ : left_), "'"),
                "use 'is'");
       }

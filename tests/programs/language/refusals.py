@@ -83,3 +83,19 @@ def with_identity_of_arrays():
 def with_del():
     x = 1
     del x  # refused: 'del' is not supported
+
+
+def with_iterator_class():
+    class Ones:
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            return 1
+
+    for one in Ones():  # refused: __next__ is not supported
+        return one
+
+
+def with_array_of_none():
+    return np.asarray(None)  # refused: no arrays that hold None

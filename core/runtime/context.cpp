@@ -28,7 +28,7 @@ GraftStatus status_of(GraftContext* context, const Body& body) noexcept {
 }
 
 /// Later kernels trust the types, so a result that does not have its type would make them read out of bounds.
-const char* find_fault(const GraftValue& result, const GraftSite& site) {
+const char* find_fault(const GraftValue& result, const GraftValue* inputs, const GraftSite& site) {
   if (is_object(result) && result.as.object == nullptr) return "it gave no result";
   const GraftTypeInfo& type = *site.result_type;
   if (type.kind != GRAFT_KIND_TENSOR || site.backend == nullptr) return nullptr;
@@ -36,14 +36,17 @@ const char* find_fault(const GraftValue& result, const GraftSite& site) {
   const GraftTensor& tensor = tensor_of(result);
   const auto fits = [](int64_t size, int64_t dim) { return dim < 0 || dim == size; };
   const bool has_shape = std::equal(tensor.dims, tensor.dims + tensor.rank, type.dims, type.dims + type.rank, fits);
-  return has_shape ? nullptr : "its result has the wrong shape";
+  const auto holds = [&](GraftSite::Tie tie) {
+    return tensor.dims[tie.axis] == tensor_of(inputs[tie.input]).dims[tie.input_axis];
+  };
+  return has_shape && std::ranges::all_of(site.ties, holds) ? nullptr : "its result has the wrong shape";
 }
 
 constexpr GraftRuntime k_runtime{
     .size = sizeof(GraftRuntime),
     .fail = [](GraftContext* context,
                const GraftError* error) { return Context::of(context).fail(Error(read_sized(error))); },
-    .poll = [](GraftContext* context) { return Context::of(context).poll(); },
+    .poll = [](GraftContext* context, GraftLocation location) { return Context::of(context).poll(location); },
     .print =
         [](GraftContext* context, const char* text, size_t length) {
           return status_of(context, [&](const Context& self) {
@@ -132,7 +135,8 @@ GraftStatus Context::launch(const GraftSite& site, const GraftValue* inputs, Gra
     return locate(site.location);
   }
   if (site.launch(&arguments) != GRAFT_OK) return blame(site, take_error());
-  if (const char* fault = find_fault(arguments.result, site)) return blame(site, {ErrorKind::Contract, {}, fault});
+  if (const char* fault = find_fault(arguments.result, inputs, site))
+    return blame(site, {ErrorKind::Contract, {}, fault});
   result = arguments.result;
   return GRAFT_OK;
 }
@@ -168,11 +172,14 @@ void Context::interrupt(const char* name) {
 
 void Context::clear_interrupt() { __atomic_store_n(&interrupted, 0, __ATOMIC_SEQ_CST); }
 
-GraftStatus Context::poll() {
+GraftStatus Context::poll(GraftLocation location) {
   if (__atomic_load_n(&interrupted, __ATOMIC_SEQ_CST) == 0) return GRAFT_OK;
   const std::string name = interruption_.load();
-  return fail({ErrorKind::Interrupted, name,
-               name == "TimeoutError" ? "the call passed its time limit" : "the call was cancelled"});
+  return fail({ErrorKind::Interrupted,
+               name,
+               name == "TimeoutError" ? "the call passed its time limit" : "the call was cancelled",
+               {},
+               location});
 }
 
 GraftStatus Context::fail(Error error) {

@@ -50,7 +50,7 @@ class Context : public GraftContext {
   void interrupt(const char* name);
   void clear_interrupt();
   /// Fails if it was interrupted.
-  GraftStatus poll();
+  GraftStatus poll(GraftLocation location = {});
 
   GraftStatus fail(Error error);
   /// Gives the recorded error a location if it has none.

@@ -54,6 +54,21 @@ std::vector<Attr> layouts_of(const GraftKernelDefinition& kernel, const Applicat
   return layouts;
 }
 
+std::vector<GraftSite::Tie> ties_of(const Application& application) {
+  std::vector<GraftSite::Tie> ties;
+  for (uint32_t axis = 0; application.result.is_tensor() && axis < application.result.rank(); ++axis) {
+    const int64_t size = application.result.dims()[axis];
+    for (uint32_t input = 0; is_symbol(size) && input < application.operands.size(); ++input) {
+      const Type operand = application.operands[input];
+      const auto found = std::ranges::find(operand.dims(), size);
+      if (!operand.is_tensor() || found == operand.dims().end()) continue;
+      ties.push_back({axis, input, static_cast<uint32_t>(found - operand.dims().begin())});
+      break;
+    }
+  }
+  return ties;
+}
+
 }  // namespace
 
 Attr describe_kernel(ModuleStore& store, const OpenBackend& backend, const Application& application) {
@@ -100,6 +115,7 @@ GraftSite Linker::prepare(const Application& application, const Defined<GraftKer
                  &kernel,
                  backend};
   site.host_inputs = host_inputs_of(application.op, kernel, backend);
+  site.ties = ties_of(application);
   site.writes_on_host =
       application.op.has(GRAFT_OP_WRITES) && backend != nullptr && backend->definition->device == nullptr;
   void* owner = backend != nullptr ? backend->state : this;

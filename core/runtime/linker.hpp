@@ -22,6 +22,11 @@ struct GraftSite {
   /// The inputs that must be current on the host; the last bit stands for all further ones.
   uint64_t host_inputs = 0;
   bool writes_on_host = false;
+  /// An axis of the result that has the same symbolic size as an axis of an input.
+  struct Tie {
+    uint32_t axis, input, input_axis;
+  };
+  std::vector<Tie> ties{};
 };
 
 namespace graft::host {

@@ -143,7 +143,7 @@ class Run {
         case Opcode::Call:
         case Opcode::TailCall: next = enter(step); break;
       }
-      if (is_interrupted() && context_.poll() != GRAFT_OK) return context_.locate(step.location);
+      if (is_interrupted() && context_.poll(step.location) != GRAFT_OK) return GRAFT_FAILED;
     }
     return GRAFT_OK;
   }

@@ -398,6 +398,33 @@ TEST_CASE("a poll that throws stops the remaining tasks") {
   REQUIRE(done == 3);
 }
 
+TEST_CASE("a poll that throws stops tasks in their midst, on all threads") {
+  std::atomic<int> begun = 0;
+  const auto poll = [&] {
+    if (begun > 0) throw std::length_error("cancelled");
+  };
+  const PollScope scope(poll);
+  const auto endless = [&](Index) {
+    for (++begun;;) poll_within_task();
+  };
+  for (int turn = 0; turn < 100; ++turn, begun = 0) REQUIRE_THROWS_AS(parallel_for(2, 2, endless), std::length_error);
+}
+
+TEST_CASE("a long window is pooled in pieces, with polls between them") {
+  constexpr Index k_inputs = 20'000, k_taps = 5000;
+  Pooling pooling{.planes = 1};
+  WindowAxis& axis = pooling.window.axes[2];
+  axis.input = k_inputs, axis.taps = k_taps, axis.output = k_inputs - k_taps + 1;
+  std::vector<float> input(k_inputs), actual(axis.output);
+  std::iota(input.begin(), input.end(), 0.0F);
+  int polls = 0;
+  const auto poll = [&] { ++polls; };
+  const PollScope scope(poll);
+  pool(pooling, input.data(), actual.data(), 1);
+  CHECK(actual == std::vector<float>(input.begin() + k_taps - 1, input.end()));
+  CHECK(polls > 2);
+}
+
 TEST_CASE("vector functions are accurate over their whole range") {
   for_each_instruction_set([] {
     check_functions<float>();

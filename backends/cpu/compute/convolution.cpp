@@ -192,8 +192,7 @@ void convolve_depthwise(const Convolution& c, int threads) {
         activate(c.input_activation, std::exchange(input, activated.data()), activated.data(), inputs);
       layout.stage(input, staged.data());
       const float* weights = c.weights + plane % (c.groups * c.output_channels) * taps;
-      simd::row_routines<float>().filter(staged.data(), layout.tap_offsets(), weights, taps, row.data(),
-                                         layout.row_length());
+      layout.filter(staged.data(), weights, row.data());
       float* output = c.output + plane * outputs;
       layout.collect(row.data(), output);
       apply_epilogue(c.epilogue_from(plane, outputs), output, outputs, 1, outputs);

@@ -48,8 +48,7 @@ void pool(const Pooling& pooling, const float* input, float* output, int threads
     return;
   }
   const StagedPlane layout(pooling.window);
-  const Index taps = pooling.window.taps();
-  const std::vector<float> ones(pooling.average ? taps : 0, 1);
+  const std::vector<float> ones(pooling.average ? pooling.window.taps() : 0, 1);
   threads = threads_for(threads, pooling.planes * inputs, k_elements_per_thread / 4);
   parallel_ranges(threads, pooling.planes, 1, [&](Index begin, Index end) {
     const Scratch<float> staged(layout.size());
@@ -58,8 +57,7 @@ void pool(const Pooling& pooling, const float* input, float* output, int threads
     for (Index plane = begin; plane < end; ++plane) {
       float* results = output + plane * outputs;
       layout.stage(input + plane * inputs, staged.data());
-      routines.filter(staged.data(), layout.tap_offsets(), pooling.average ? ones.data() : nullptr, taps, row.data(),
-                      layout.row_length());
+      layout.filter(staged.data(), pooling.average ? ones.data() : nullptr, row.data());
       layout.collect(row.data(), results);
       if (pooling.average) routines.binary(BinaryKind::divide, results, 1, divisors.data(), 1, results, outputs);
     }

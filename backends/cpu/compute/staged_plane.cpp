@@ -6,6 +6,7 @@
 
 #include "simd/routines.hpp"
 #include "strided_copy.hpp"
+#include "thread_pool.hpp"
 
 namespace graft::cpu {
 
@@ -45,11 +46,6 @@ StagedPlane::StagedPlane(const Window& window) : window_(window) {
 
 Index StagedPlane::size() const { return phases_ * extents_[0] * extents_[1] * extents_[2] + simd::k_filter_step; }
 
-Index StagedPlane::row_length() const {
-  const auto& [deep, high, wide] = window_.axes;
-  return ((deep.output - 1) * extents_[1] + high.output - 1) * extents_[2] + wide.output;
-}
-
 void StagedPlane::stage(const float* plane, float* staged) const {
   const auto& [deep, high, wide] = window_.axes;
   for (const Piece& piece : pieces_) {
@@ -58,6 +54,19 @@ void StagedPlane::stage(const float* plane, float* staged) const {
           {plane + piece.source + z * deep.stride * high.input * wide.input, high.stride * wide.input, wide.stride},
           {staged + piece.target + z * extents_[1] * extents_[2], extents_[2]}, piece.counts[1], piece.counts[2]);
     }
+  }
+}
+
+void StagedPlane::filter(const float* staged, const float* weights, float* row) const {
+  constexpr Index k_products_between_polls = Index{1} << 24;
+  const auto& [deep, high, wide] = window_.axes;
+  const Index length = ((deep.output - 1) * extents_[1] + high.output - 1) * extents_[2] + wide.output;
+  const Index taps = std::ssize(tap_offsets_);
+  const Index piece = round_up(k_products_between_polls / (taps + 1) + 1, simd::k_filter_step);
+  for (Index at = 0; at < length; at += piece) {
+    poll_within_task();
+    simd::row_routines<float>().filter(staged + at, tap_offsets_.data(), weights, taps, row + at,
+                                       std::min(piece, length - at));
   }
 }
 

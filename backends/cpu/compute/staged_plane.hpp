@@ -17,13 +17,12 @@ class StagedPlane {
 
   /// Room for the staged plane, or for the filtered row, with the slack that a filter may touch.
   Index size() const;
-  /// Where each tap reads for the first element of the row.
-  const Index* tap_offsets() const { return tap_offsets_.data(); }
-  /// The length of the row. It has the outputs, with gaps where windows would wrap around.
-  Index row_length() const;
 
   /// Copies a plane into memory that already holds the value of the padding.
   void stage(const float* plane, float* staged) const;
+  /// Fills the row with each window's weighted sum, or without weights its maximum. The row has gaps where windows
+  /// would wrap around.
+  void filter(const float* staged, const float* weights, float* row) const;
   /// Picks the outputs from the filtered row.
   void collect(const float* row, float* output) const;
 
@@ -39,6 +38,7 @@ class StagedPlane {
   /// Of one phase.
   std::array<Index, 3> extents_{};
   Index phases_ = 1;
+  /// Where each tap reads for the first element of the row.
   std::vector<Index> tap_offsets_{0};
   std::vector<Piece> pieces_{Piece()};
 };

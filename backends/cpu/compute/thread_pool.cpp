@@ -27,7 +27,7 @@ constexpr Index k_ranges_per_thread = 4;
 thread_local const FunctionRef<void()>* current_poll = nullptr;
 
 void run_task(FunctionRef<void(Index)> task, Index index) {
-  if (current_poll != nullptr) (*current_poll)();
+  poll_within_task();
   task(index);
 }
 
@@ -86,6 +86,7 @@ class ThreadPool {
     work(0);
     gate_.fetch_and(~k_open, std::memory_order_acq_rel);
     while (!spin_until([&] { return gate_.load(std::memory_order_acquire) == 0; })) {
+      if (!failed_.load(std::memory_order_relaxed)) attempt(poll_within_task);
     }
     const std::exception_ptr failure = std::exchange(failure_, nullptr);
     failed_.store(false, std::memory_order_relaxed);
@@ -142,6 +143,11 @@ class ThreadPool {
   }
 
   void serve(int thread) {
+    // Only the caller may poll for real. A worker gives up its task once the job has failed.
+    const auto give_up = [this] {
+      if (failed_.load(std::memory_order_relaxed)) throw std::exception();
+    };
+    const PollScope scope(give_up);
     for (unsigned seen = 0;;) {
       await_call(shares_[thread], seen);
       seen = shares_[thread].calls;
@@ -153,8 +159,8 @@ class ThreadPool {
     }
   }
 
-  void work(int thread) noexcept {
-    try {
+  void work(int thread) {
+    attempt([&] {
       for (int turn = 0; turn < threads_; ++turn) {
         Share& share = shares_[(thread + turn) % threads_];
         while (share.next.load(std::memory_order_relaxed) < share.end) {
@@ -162,6 +168,14 @@ class ThreadPool {
           if (index < share.end) run_task(*task_, index);
         }
       }
+    });
+  }
+
+  /// An exception fails the job, and no further task starts.
+  template <typename Action>
+  void attempt(const Action& action) noexcept {
+    try {
+      action();
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
       for (int other = 0; other < threads_; ++other) shares_[other].next = shares_[other].end;
@@ -190,6 +204,10 @@ ThreadPool& pool() {
 
 PollScope::PollScope(FunctionRef<void()> poll) : poll_(poll), outer_(std::exchange(current_poll, &poll_)) {}
 PollScope::~PollScope() { current_poll = outer_; }
+
+void poll_within_task() {
+  if (current_poll != nullptr) (*current_poll)();
+}
 
 int available_threads() {
   static const int count = count_cpus();

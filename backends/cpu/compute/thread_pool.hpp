@@ -31,6 +31,9 @@ class PollScope {
   const FunctionRef<void()>* outer_;
 };
 
+/// Lets a long task be cancelled in its midst, on any thread.
+void poll_within_task();
+
 /// Covers [0, count) with calls of `body(begin, end)`, where each `begin` is a multiple of `step`.
 void parallel_ranges(int threads, Index count, Index step, FunctionRef<void(Index, Index)> body);
 

@@ -205,6 +205,8 @@ Kernel prepare_pool(const Application& application) {
           dims.push_back(pooling.window.axes[axis].output);
         }
         const TensorView result = launch.make_result(dims);
+        const auto poll = [&] { launch.poll(); };
+        const PollScope cancellable(poll);
         if (result.count() > 0) pool(pooling, x.as<float>(), result.as<float>(), threads_of(launch));
       };
 }

@@ -154,9 +154,10 @@ void run_loops(Frame* frame, LoopBody body, const int64_t* captures, int64_t cou
   cpu::parallel_ranges(threads, count, step, [&](int64_t begin, int64_t end) { body(captures, begin, end); });
 }
 
-void interrupt(Frame* frame) {
-  if (frame->context->runtime->poll(frame->context) != GRAFT_OK) return;
-  fail(frame, GRAFT_ERROR_INTERRUPTED, nullptr, "the call was interrupted");
+void interrupt(Frame* frame, int64_t link) {
+  const GraftLocation location = frame->links[link].location;
+  if (frame->context->runtime->poll(frame->context, location) != GRAFT_OK) return;
+  fail(frame, GRAFT_ERROR_INTERRUPTED, nullptr, "the call was interrupted", location);
 }
 
 void exceed_stack(Frame* frame, int64_t link) {

@@ -224,7 +224,7 @@ class Launch {
 
   /// Throws once the call is cancelled or past its deadline.
   void poll() const {
-    if (__atomic_load_n(&context()->interrupted, __ATOMIC_RELAXED) != 0) check(runtime().poll(context()));
+    if (__atomic_load_n(&context()->interrupted, __ATOMIC_RELAXED) != 0) check(runtime().poll(context(), {}));
   }
 
   static void check(GraftStatus status) {

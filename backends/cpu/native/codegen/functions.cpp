@@ -93,11 +93,21 @@ bool pays_two_levels(Function function) {
   return calls > 0 && calls <= k_most_calls && steps.size() <= k_most_steps && std::ranges::none_of(steps, needs_stack);
 }
 
+/// The first one that has a place in the source, or else any.
+Node first_step(const Routine& routine) {
+  Node found;
+  for (const BasicBlock& block : routine.blocks) {
+    for (const Node step : block.steps) {
+      if ((found = step).location()) return found;
+    }
+  }
+  return found;
+}
+
 class FunctionEmitter {
  public:
   FunctionEmitter(Unit& unit, const Callees& callees, const Routine& routine, const Ssas& parameters)
       : code_(unit.code), callees_(callees), routine_(routine), values_(unit, parameters[0], make_failure(code_)) {
-    context_ = code_.load(code_.pointer(), values_.frame(), offsetof(Frame, context));
     make_variables();
     auto next = parameters.begin() + 1;
     for (const Node parameter : routine.function.parameters()) {
@@ -115,8 +125,9 @@ class FunctionEmitter {
     for (const QuietLoop& loop : loops) {
       for (const size_t member : loop.blocks) loop_of[member] = &loop;
     }
+    values_.reach(first_step(routine_));
     // Calls that branch out can take as long as a loop.
-    if (routine_.recursive && !is_inner_level_) poll();
+    if (routine_.recursive && !is_inner_level_) values_.poll();
     code_.jump(labels_[0]);
     for (current_ = 0; current_ < labels_.size(); ++current_) {
       code_.move_to(labels_[current_]);
@@ -244,6 +255,7 @@ class FunctionEmitter {
   }
 
   void emit(Node step) {
+    if (step.location()) values_.reach(step);
     if (step.is("slot") || step.is("label_goto")) return;
     if (step.is("assign")) return define(step.operand(0), value_of(step.operand(1)));
     if (step.is("label_switch")) return branch(step);
@@ -302,25 +314,16 @@ class FunctionEmitter {
 
   // Jumps
 
-  void poll() {
-    const Ssa flag = code_.load(code_.bits(32), context_, offsetof(GraftContext, interrupted));
-    LLVMSetVolatile(flag.raw(), 1);
-    code_.when(differ(flag, 0), Odds::Unlikely, [&] {
-      values_.support("graft_interrupt", code_.nothing(), {});
-      code_.jump(values_.failure());
-    });
-  }
-
   /// In reverse postorder, every loop has an edge that leads back.
   void jump(size_t target) {
-    if (target <= current_ && (proof_ == nullptr || target != loop_->blocks.front())) poll();
+    if (target <= current_ && (proof_ == nullptr || target != loop_->blocks.front())) values_.poll();
     code_.jump(labels_[target]);
   }
 
   void branch(Node step) {
     const std::vector<size_t>& targets = block().successors;
     const Value index = value_of(step.operand(0));
-    if (std::any_of(targets.begin(), targets.end(), [&](size_t target) { return target <= current_; })) poll();
+    if (std::any_of(targets.begin(), targets.end(), [&](size_t target) { return target <= current_; })) values_.poll();
     if (targets.size() == 2 && index.type.dtype() == DType::Bool) {
       const Ssa condition = values_.scalar(index);
       if (const auto sides = find_short_branch(routine_, block())) run_both_sides(condition, *sides);
@@ -353,7 +356,6 @@ class FunctionEmitter {
   const Routine& routine_;
   Values values_;
   bool is_inner_level_ = LLVMGetBasicBlockParent(code_.here()) == callees_.at(routine_.function).inner_level;
-  Ssa context_;
   Ssas result_addresses_;
   std::vector<Block> labels_;
   size_t current_ = 0;

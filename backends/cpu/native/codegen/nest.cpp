@@ -25,6 +25,9 @@ constexpr int64_t k_row_share = 256;
 constexpr int64_t k_most_wide_floats = 16;
 constexpr int64_t k_shortest_wide_sweep = 128;
 constexpr int64_t k_least_wide_cost = 16;
+/// A nest of less work ends soon enough without looking for cancellation, and so do the turns of a loop in it.
+constexpr int64_t k_least_cancellable_work = int64_t{1} << 27;
+constexpr int64_t k_least_cancellable_turn = 1024;
 constexpr size_t k_no_sweep = ~size_t{0};
 
 bool has_wide_vectors() { return __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"); }
@@ -72,7 +75,11 @@ class NestEmitter {
   /// The range is that of the outermost loop.
   void emit(Ssa begin, Ssa end) {
     if (nest_.outer.empty()) return row({}, begin, end);
+    stop_ = nest_.context ? code_.new_block() : nullptr;
     loops({}, begin, end, unrolled_ / vectors_in_row());
+    if (stop_ == nullptr) return;
+    code_.jump(stop_);
+    code_.move_to(stop_);
   }
 
  private:
@@ -141,12 +148,22 @@ class NestEmitter {
     return std::max<int64_t>(vectors, 1);
   }
 
+  bool has_long_turns(size_t loop) const {
+    int64_t vectors = vectors_in_row();
+    while (++loop < nest_.outer.size() && vectors < k_least_cancellable_turn) {
+      vectors *= std::clamp<int64_t>(nest_.outer[loop].known().value_or(INT32_MAX), 1, INT32_MAX);
+    }
+    return vectors >= k_least_cancellable_turn;
+  }
+
   void loops(const Ssas& positions, Ssa begin, Ssa end, int64_t unrolled) {
     int64_t inner_turns = 1;
     for (size_t loop = positions.size() + 1; loop < nest_.outer.size() && inner_turns <= unrolled; ++loop) {
       inner_turns *= std::clamp<int64_t>(nest_.outer[loop].known().value_or(INT32_MAX), 1, INT32_MAX);
     }
+    const bool polls = stop_ != nullptr && has_long_turns(positions.size());
     code_.loop(begin, end, 1, unrolled / inner_turns, [&](Ssa position) {
+      if (polls) code_.require(~is_interrupted(nest_.context), stop_);
       Ssas inner = positions;
       inner.push_back(position);
       if (inner.size() == nest_.outer.size()) return row(inner, code_.integer(0), nest_.length);
@@ -259,6 +276,8 @@ class NestEmitter {
   std::vector<State> states_;
   int64_t unrolled_;
   unsigned vector_bytes_;
+  /// Where the loops end early.
+  Block stop_ = nullptr;
 };
 
 /// All that the nest takes from the function around it.
@@ -274,6 +293,7 @@ std::vector<Ssa*> captures_of(Nest& nest) {
   };
   for (Ssa& turns : nest.outer) add(turns);
   add(nest.length);
+  add(nest.context);
   add_access(nest.output);
   for (Term& term : nest.terms) {
     add(term.number);
@@ -367,9 +387,16 @@ void emit_nest(Values& values, Nest nest) {
   }
   const Ssa work = product_of(code, nest.outer) * (row ? row : code.integer(1)) * cost;
   const bool divisible = nest.accumulate.empty() && (!nest.outer.empty() || (nest.length && !reduces));
-  if (divisible && work.known().value_or(INT64_MAX) >= 2 * k_work_per_thread)
-    return emit_on_threads(values, nest, work);
-  NestEmitter(code, nest).emit(code.integer(0), nest.outer.empty() ? nest.length : nest.outer.front());
+  const int64_t most_work = work.known().value_or(INT64_MAX);
+  // With broadcasting, the work of several loops is not bounded by the size of any array.
+  const bool cancellable = !nest.outer.empty() && most_work >= k_least_cancellable_work;
+  if (cancellable) nest.context = values.context();
+  if (divisible && most_work >= 2 * k_work_per_thread) {
+    emit_on_threads(values, nest, work);
+  } else {
+    NestEmitter(code, nest).emit(code.integer(0), nest.outer.empty() ? nest.length : nest.outer.front());
+  }
+  if (cancellable) values.poll();
 }
 
 }  // namespace graft::native

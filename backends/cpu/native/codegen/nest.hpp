@@ -47,6 +47,8 @@ struct Nest {
   Access output;
   /// The operation that combines the root with what the output holds; empty to replace that.
   std::string_view accumulate;
+  /// The instance, if the loops should end early when it is interrupted.
+  Ssa context;
 
   // Each adds a term and returns its position.
   size_t scalar(DType dtype, Ssa value);

@@ -96,6 +96,13 @@ size_t Unit::link(Node node) {
   return entry->second;
 }
 
+Values::Values(Unit& unit, Ssa frame, Block failure)
+    : unit_(unit),
+      code_(unit.code),
+      frame_(frame),
+      context_(code_.load(code_.pointer(), frame, offsetof(Frame, context))),
+      failure_(failure) {}
+
 // Reading
 
 Value Values::constant(Node node) {
@@ -389,6 +396,22 @@ Ssa Values::checked_support(const std::string& name, LLVMTypeRef result, Ssas ar
   const Ssa answer = support(name, result, std::move(arguments));
   code_.require(differ(answer, code_.zero(result)), failure_);
   return answer;
+}
+
+// Cancellation
+
+Ssa is_interrupted(Ssa context) {
+  Code& code = context.code();
+  const Ssa flag = code.load(code.bits(32), context, offsetof(GraftContext, interrupted));
+  LLVMSetVolatile(flag.raw(), 1);
+  return differ(flag, 0);
+}
+
+void Values::poll() {
+  code_.when(is_interrupted(context_), Odds::Unlikely, [&] {
+    support("graft_interrupt", code_.nothing(), {code_.integer(static_cast<int64_t>(unit_.link(step_)))});
+    code_.jump(failure_);
+  });
 }
 
 // Variables

@@ -51,6 +51,9 @@ void for_each_part(Code& code, Value& value, const std::function<void(Ssa&, LLVM
 /// The first half of a GraftValue of the type.
 int64_t tag_of(Type type);
 
+/// Reads the flag anew each time. Once it is set, it stays so until the call ends.
+Ssa is_interrupted(Ssa context);
+
 /// What all functions of a module share.
 struct Unit {
   Code code;
@@ -72,7 +75,7 @@ struct Unit {
 class Values {
  public:
   /// `failure` is the block that leaves the function once an error has been recorded.
-  Values(Unit& unit, Ssa frame, Block failure) : unit_(unit), code_(unit.code), frame_(frame), failure_(failure) {}
+  Values(Unit& unit, Ssa frame, Block failure);
 
   Unit& unit() const { return unit_; }
   Code& code() const { return code_; }
@@ -129,6 +132,14 @@ class Values {
   /// The same for one that returns null or 0 on failure.
   Ssa checked_support(const std::string& name, LLVMTypeRef result, Ssas arguments);
 
+  // Cancellation
+
+  Ssa context() const { return context_; }
+  /// Sets the step whose place an interruption reports.
+  void reach(Node step) { step_ = step; }
+  /// Fails if the call has been interrupted.
+  void poll();
+
  private:
   void describe(const Value& value, std::vector<int32_t>& recipe, Ssas& words);
   Ssas prepare_launch(Node node, const std::vector<Value>& operands);
@@ -141,7 +152,9 @@ class Values {
   Unit& unit_;
   Code& code_;
   Ssa frame_;
+  Ssa context_;
   Block failure_;
+  Node step_;
   Ssa words_;
   size_t word_count_ = 0;
 };

@@ -137,7 +137,8 @@ enum {
 struct GraftRuntime {
   uint32_t size;
   GraftStatus (*fail)(GraftContext*, const GraftError*);
-  GraftStatus (*poll)(GraftContext*);
+  /* Fails if the call was interrupted. A kernel leaves the location zero, and the host adds that of its node. */
+  GraftStatus (*poll)(GraftContext*, GraftLocation);
   GraftStatus (*print)(GraftContext*, const char* text, size_t length);
 
   /* Row-major, not initialized, and aligned to 64 bytes. */

@@ -18,6 +18,7 @@ namespace {
 
 /// A pipe or a device does not tell its size, so an endless one must be stopped before memory runs out.
 constexpr size_t k_max_stream_bytes = size_t{1} << 30;
+constexpr const char* k_open_files = "/proc/self/fd";
 
 [[noreturn]] void fail(std::string_view action, const std::string& path, int error = errno) {
   throw IoError(fmt::format("cannot {} '{}': {}", action, path, std::generic_category().message(error)));
@@ -44,6 +45,23 @@ std::string read_to_end(int descriptor, const std::string& path, size_t limit) {
     check_size(path, bytes.size(), limit);
   }
   return bytes;
+}
+
+/// Such a file vanishes with a process that is killed. Not every system has them, or a way to name them later.
+int open_nameless_beside(const std::string& path) {
+  if (::access(k_open_files, X_OK) != 0) return -1;
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  return ::open(folder.empty() ? "." : folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+}
+
+/// `create` fails as a system call does.
+template <class Create>
+std::string claim_temporary_name(const std::string& path, const Create& create) {
+  for (int attempt = 0;; ++attempt) {
+    std::string name = fmt::format("{}.{}-{}.part", path, ::getpid(), attempt);
+    if (create(name.c_str()) >= 0) return name;
+    if (errno != EEXIST) fail("write", path);
+  }
 }
 
 }  // namespace
@@ -78,9 +96,12 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
     if (exists && std::filesystem::is_symlink(path_, error)) {
       if (const auto target = std::filesystem::canonical(path_, error); !error) path_ = target.string();
     }
-    for (int attempt = 0; attempt == 0 || (descriptor_ < 0 && errno == EEXIST); ++attempt) {
-      temporary_ = fmt::format("{}.{}-{}.part", path_, ::getpid(), attempt);
-      descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    descriptor_ = open_nameless_beside(path_);
+    nameless_ = descriptor_ >= 0;
+    if (!nameless_) {
+      temporary_ = claim_temporary_name(path_, [&](const char* name) {
+        return descriptor_ = ::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      });
     }
     if (exists && descriptor_ >= 0) ::fchmod(descriptor_, status.st_mode & 0777);
   }
@@ -101,6 +122,11 @@ void AtomicFile::write(std::string_view bytes) {
 }
 
 void AtomicFile::close() {
+  if (std::exchange(nameless_, false)) {
+    const std::string link = fmt::format("{}/{}", k_open_files, descriptor_);
+    temporary_ = claim_temporary_name(
+        path_, [&](const char* name) { return ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW); });
+  }
   if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail("write", path_);
 }
 

@@ -49,6 +49,7 @@ class AtomicFile {
   std::string path_;
   std::string temporary_;
   int descriptor_ = -1;
+  bool nameless_ = false;
 };
 
 void write_file(const std::string& path, std::string_view bytes);

@@ -58,6 +58,28 @@ std::string difference(const RunOutcome& got, const RunOutcome& want, double tol
   return {};
 }
 
+/// Arguments in which the program's writes show.
+class WritableCopies {
+ public:
+  /// Recursion ends at k_max_literal_depth.
+  GraftData of(GraftData data) {
+    if (data.kind == GRAFT_DATA_TENSOR) {
+      const size_t size = byte_size(dtype_of(data), {data.dims, data.dims + data.count});
+      data.as.elements = elements_.emplace_back(static_cast<const char*>(data.as.elements), size).data();
+      data.flags |= GRAFT_DATA_WRITABLE;
+    } else if (!items_of(data).empty()) {
+      std::vector<GraftData>& items = items_.emplace_back();
+      for (const GraftData& item : items_of(data)) items.push_back(of(item));
+      data.as.items = items.data();
+    }
+    return data;
+  }
+
+ private:
+  std::deque<std::string> elements_;
+  std::deque<std::vector<GraftData>> items_;
+};
+
 class Bisection {
  public:
   explicit Bisection(const Arguments& arguments) : job_(arguments) {}
@@ -104,14 +126,26 @@ class Bisection {
   RunOutcome run(const std::shared_ptr<const Program>& program) {
     RunOutcome outcome;
     const Entry& entry = job_.entry(*program);
-    const std::vector<GraftData> inputs = job_.inputs().arguments_for(entry);
+    const auto record = [&](const std::string& name, const GraftData& data) {
+      const bool is_text = data.kind == GRAFT_DATA_STRING;
+      outcome.results.emplace_back(
+          name,
+          is_text ? Array{DType::U8, {static_cast<int64_t>(data.count)}, {data.as.text, data.count}} : to_array(data));
+    };
     try {
       const auto runner = job_.start({program}, [&](std::string_view words) { outcome.printed += words; });
-      for (const auto& [name, data] : flatten_result(entry, runner->call(entry, inputs))) {
-        const bool is_text = data.kind == GRAFT_DATA_STRING;
-        outcome.results.emplace_back(
-            name, is_text ? Array{DType::U8, {static_cast<int64_t>(data.count)}, {data.as.text, data.count}}
-                          : to_array(data));
+      // The second call shows what the first has left in the module's state.
+      for (const std::string_view call : {"", " of a second call"}) {
+        WritableCopies copies;
+        std::vector<GraftData> inputs = job_.inputs().arguments_for(entry);
+        for (GraftData& input : inputs) input = copies.of(input);
+        for (const auto& [name, data] : flatten_result(entry, runner->call(entry, inputs)))
+          record(text(name, call), data);
+        for (size_t i = 0; i < inputs.size(); ++i) {
+          for (const auto& [name, data] : flatten(inputs[i], text("the argument ", parameter_name(entry, i)))) {
+            if (data.kind == GRAFT_DATA_TENSOR) record(text(name, call), data);
+          }
+        }
       }
     } catch (const Failure& failure) {
       if (failure.kind == ErrorKind::Refused) throw;

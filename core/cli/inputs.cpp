@@ -26,6 +26,13 @@ void append_elements(const GraftData& data, size_t axis, Array& array) {
   array.data.append(reinterpret_cast<const char*>(&element), size_of(array.dtype));
 }
 
+/// The only member of a type that a list, a tuple or a dict could stand for; none if there are several.
+Type taker_of_items(Type type) {
+  Types members = type.alternatives();
+  std::erase_if(members, [](Type t) { return !t.is_tensor() && !t.is(Kind::List) && !t.is(Kind::Tuple); });
+  return members.size() == 1 ? members[0] : Type();
+}
+
 template <class Read>
 GraftData reading_input(const std::string& name, const Read& read) {
   try {
@@ -61,15 +68,35 @@ std::vector<GraftData> Inputs::arguments_for(const Entry& entry) {
   for (size_t i = 0; i < parameters.size(); ++i) names.push_back(parameter_name(entry, i));
   std::vector<GraftData> arguments(parameters.size(), {GRAFT_DATA_DEFAULT});
   for (const auto& input : named_) {
-    const auto& [name, data] = input;
+    const std::string& name = input.first;
     const auto index = static_cast<size_t>(std::find(names.begin(), names.end(), name) - names.begin());
     if (index == names.size())
       refuse(text("'", entry.name, "' has no parameter '", name, "'", suggestion(name, names)));
-    const Type type = parameters[index].type();
-    const bool as_tensor = type.is_tensor() && is_sequence(data);
-    arguments[index] = as_tensor ? reading_input(name, [&] { return to_tensor(input.second, type.dtype()); }) : data;
+    arguments[index] = reading_input(name, [&] { return with_tensors(input.second, parameters[index].type()); });
   }
   return arguments;
+}
+
+/// Recursion ends at k_max_literal_depth.
+GraftData Inputs::with_tensors(const GraftData& data, Type type) {
+  if (data.kind < GRAFT_DATA_TUPLE) return data;
+  type = taker_of_items(type.is(Kind::Ref) ? type.child() : type);
+  if (!type) return data;
+  if (type.is_tensor()) return is_sequence(data) ? to_tensor(data, type.dtype()) : data;
+  std::vector<GraftData> items(items_of(data).begin(), items_of(data).end());
+  for (size_t i = 0; i < items.size(); ++i) {
+    size_t position = type.is(Kind::List) ? 0 : i;
+    if (data.keys != nullptr) {
+      const Range<Attr> fields = type.fields();
+      const auto has_key = [&](Attr field) { return field.string() == data.keys[i]; };
+      position =
+          static_cast<size_t>(std::distance(fields.begin(), std::find_if(fields.begin(), fields.end(), has_key)));
+    }
+    if (position < type.children().size()) items[i] = with_tensors(items[i], type.child(position));
+  }
+  GraftData converted = keep(data.kind, std::move(items));
+  converted.keys = data.keys;
+  return converted;
 }
 
 /// Recursion ends at k_max_literal_depth.

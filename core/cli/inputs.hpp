@@ -29,6 +29,7 @@ class Inputs {
   GraftData keep(Array array);
   GraftData keep(uint16_t kind, std::vector<GraftData> items);
   GraftData read_file(const std::string& path);
+  GraftData with_tensors(const GraftData& data, Type type);
   GraftData to_tensor(const GraftData& lists, DType dtype);
 
   std::vector<std::pair<std::string, GraftData>> named_;

@@ -52,6 +52,9 @@ Job::Job(const Arguments& arguments) : arguments_(arguments), inputs_(arguments.
                              std::filesystem::equivalent(arguments.file, arguments.output, error)) {
     refuse(text("the output would replace ", arguments.file), "give -o another name");
   }
+  if (std::error_code error; std::filesystem::equivalent(arguments.file, arguments.timing_json, error)) {
+    refuse(text("the timings would replace ", arguments.file), "give --timing-json another name");
+  }
   if (is_saved_program(arguments.file)) {
     refuse_compiler_options(arguments);
   } else {

@@ -14,13 +14,13 @@ constexpr size_t k_shown_elements = 6;
 constexpr size_t k_shown_leaves = 40;
 
 /// Recursion ends at k_max_data_depth.
-void flatten(const GraftData& data, const std::string& name, std::vector<ResultLeaf>& leaves) {
+void add_leaves(const GraftData& data, const std::string& name, std::vector<ResultLeaf>& leaves) {
   if (data.kind != GRAFT_DATA_NONE && data.kind < GRAFT_DATA_TUPLE) leaves.push_back({name, data});
   for (size_t i = 0; i < items_of(data).size(); ++i) {
     const std::string step = data.keys == nullptr           ? text('[', i, ']')
                              : data.kind == GRAFT_DATA_DICT ? text("['", data.keys[i], "']")
                                                             : text('.', data.keys[i]);
-    flatten(data.as.items[i], name + step, leaves);
+    add_leaves(data.as.items[i], name + step, leaves);
   }
 }
 
@@ -58,13 +58,19 @@ std::string summarize(const GraftData& leaf) {
 
 }  // namespace
 
+std::vector<ResultLeaf> flatten(const GraftData& data, const std::string& name) {
+  std::vector<ResultLeaf> leaves;
+  add_leaves(data, name, leaves);
+  return leaves;
+}
+
 std::vector<ResultLeaf> flatten_result(const Entry& entry, const GraftData& result) {
   const Range<Attr> names = entry.function.attr("results").items();
   std::vector<ResultLeaf> leaves;
   if (!names.empty() && result.kind == GRAFT_DATA_TUPLE && names.size() == result.count) {
-    for (size_t i = 0; i < names.size(); ++i) flatten(result.as.items[i], std::string(names[i].string()), leaves);
+    for (size_t i = 0; i < names.size(); ++i) add_leaves(result.as.items[i], std::string(names[i].string()), leaves);
   } else {
-    flatten(result, std::string(names.size() == 1 ? names[0].string() : "result"), leaves);
+    add_leaves(result, std::string(names.size() == 1 ? names[0].string() : "result"), leaves);
   }
   return leaves;
 }
@@ -75,7 +81,9 @@ Array to_array(const GraftData& leaf) {
     return {dtype, {}, std::string(reinterpret_cast<const char*>(&leaf.as), size_of(dtype))};
   Array array{dtype, {leaf.dims, leaf.dims + leaf.count}};
   array.data.resize(byte_size(dtype, array.shape));
-  copy_data(leaf, {GRAFT_DATA_TENSOR, leaf.dtype, 0, leaf.count, {.elements = array.data.data()}, leaf.dims});
+  copy_data(
+      leaf,
+      {GRAFT_DATA_TENSOR, leaf.dtype, GRAFT_DATA_WRITABLE, leaf.count, {.elements = array.data.data()}, leaf.dims});
   if (dtype == DType::BF16) return widen_bfloat(array);
   return array;
 }

@@ -11,7 +11,9 @@ struct ResultLeaf {
   GraftData data;
 };
 
-/// The numbers, strings and tensors in the result, depth first.
+/// The numbers, strings and tensors in a value, depth first.
+std::vector<ResultLeaf> flatten(const GraftData& data, const std::string& name);
+/// The same, under the names that the entry gives its results.
 std::vector<ResultLeaf> flatten_result(const Entry& entry, const GraftData& result);
 
 /// A row-major copy of a number or tensor. NumPy has no bf16, so that becomes f32.

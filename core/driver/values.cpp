@@ -1,6 +1,7 @@
 // Arguments and results at the application's boundary.
 #include "core/driver/values.hpp"
 
+#include <deque>
 #include <graft/lattice.hpp>
 
 #include "core/runtime/linker.hpp"
@@ -60,9 +61,32 @@ Type container_type(Module module, const GraftData& data) {
   return module.record_type("dict", module.list(keys), children);
 }
 
-/// Calls `visit` on each pair of tensors, having checked that they agree. Recursion ends at k_max_data_depth.
-void match_tensors(const GraftData& from, const GraftData& to, int depth,
-                   void (*visit)(const TensorView&, const TensorView&)) {
+using Extent = std::pair<std::byte*, std::byte*>;
+
+/// The bytes from a tensor's lowest element to the end of its highest. It must have elements.
+Extent extent_of(const TensorView& view) {
+  int64_t lowest = 0, highest = 0;
+  for (size_t axis = 0; axis < view.rank(); ++axis) {
+    const int64_t reach = (view.dims[axis] - 1) * view.strides[axis];
+    (reach < 0 ? lowest : highest) += reach;
+  }
+  return {static_cast<std::byte*>(view.at(lowest)), static_cast<std::byte*>(view.at(highest + 1))};
+}
+
+bool any_overlap(std::vector<Extent> some, std::vector<Extent> others) {
+  for (auto* extents : {&some, &others}) std::ranges::sort(*extents, std::less(), &Extent::first);
+  for (auto a = some.begin(), b = others.begin(); a != some.end() && b != others.end();) {
+    const bool a_is_before = std::less_equal()(a->second, b->first);
+    if (!a_is_before && std::less()(a->first, b->second)) return true;
+    ++(a_is_before ? a : b);
+  }
+  return false;
+}
+
+/// Calls `visit` on each pair of tensors that have elements, having checked that they agree. Recursion ends at
+/// k_max_data_depth.
+template <class Visit>
+void match_tensors(const GraftData& from, const GraftData& to, int depth, const Visit& visit) {
   check_depth(depth);
   if (to.kind == GRAFT_DATA_NONE) return;
   if (from.kind == GRAFT_DATA_TENSOR && to.kind == GRAFT_DATA_TENSOR) {
@@ -72,7 +96,9 @@ void match_tensors(const GraftData& from, const GraftData& to, int depth,
         !std::equal(source.dims.begin(), source.dims.end(), target.dims.begin(), target.dims.end())) {
       refuse("a destination tensor differs from its source in element type or dimensions");
     }
-    return visit(source, target);
+    if ((to.flags & GRAFT_DATA_WRITABLE) == 0) refuse("a destination tensor is not marked as writable");
+    if (source.count() != 0) visit(source, target);
+    return;
   }
   if (from.kind < GRAFT_DATA_TUPLE || to.kind < GRAFT_DATA_TUPLE || items_of(from).size() != items_of(to).size()) {
     refuse("the destination differs from the source in structure; only tensors can be copied");
@@ -187,13 +213,8 @@ GraftValue ValueMaker::tensor(const GraftData& data, Type type) {
     return tensor_value(copy);
   }
   const bool written = (data.flags & GRAFT_DATA_WRITABLE) != 0 && type && type.is_mutable();
-  int64_t lowest = 0, highest = 0;
-  for (size_t axis = 0; axis < view.rank(); ++axis) {
-    const int64_t reach = (view.dims[axis] - 1) * view.strides[axis];
-    (reach < 0 ? lowest : highest) += reach;
-  }
-  borrowed_.push_back(
-      {static_cast<std::byte*>(view.at(lowest)), static_cast<std::byte*>(view.at(highest + 1)), written});
+  const auto [begin, end] = extent_of(view);
+  borrowed_.push_back({begin, end, written});
   return tensor_value(heap_.borrow(view.dtype, view.dims, view.strides, view.data, written ? GRAFT_TENSOR_MUTABLE : 0));
 }
 
@@ -280,9 +301,25 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth) {
 }
 
 void copy_data(const GraftData& source, const GraftData& destination) {
-  match_tensors(source, destination, 0, [](const TensorView&, const TensorView&) {});
-  match_tensors(source, destination, 0, [](const TensorView& from, const TensorView& to) {
-    if (from.count() != 0) copy_elements(from, to);
+  std::vector<Extent> read, written;
+  match_tensors(source, destination, 0, [&](const TensorView& from, const TensorView& to) {
+    read.push_back(extent_of(from));
+    written.push_back(extent_of(to));
+  });
+  if (!any_overlap(std::move(read), std::move(written))) return match_tensors(source, destination, 0, copy_elements);
+  // All is read before anything is written.
+  std::deque<std::vector<std::byte>> staged;
+  std::array<int64_t, GRAFT_MAX_RANK> strides;
+  const auto dense_like = [&](const TensorView& view, std::vector<std::byte>& bytes) {
+    const auto dtype = static_cast<uint16_t>(view.dtype);
+    return view_of({GRAFT_DATA_TENSOR, dtype, 0, view.rank(), {.elements = bytes.data()}, view.dims.data()}, strides);
+  };
+  match_tensors(source, destination, 0, [&](const TensorView& from, const TensorView&) {
+    copy_elements(from, dense_like(from, staged.emplace_back(static_cast<size_t>(from.count()) * size_of(from.dtype))));
+  });
+  match_tensors(source, destination, 0, [&](const TensorView&, const TensorView& to) {
+    copy_elements(dense_like(to, staged.front()), to);
+    staged.pop_front();
   });
 }
 

@@ -103,8 +103,9 @@ std::string PluginLoader::locate(const PluginRequest& request) const {
     searched += (searched.empty() ? "" : ", ") + folder;
   }
   const std::string close = suggestion(request.name, available());
-  throw PipelineError(request.place, text("the plugin '", request.name, "' was not found: there is no ", file, " in ",
-                                          searched, close.ends_with('?') ? close : ""));
+  throw PipelineError(request.place,
+                      text("the plugin '", request.name, "' was not found: there is no ", file, " in ", searched,
+                           close.ends_with('?') ? close : "; --plugin-path or GRAFT_PLUGIN_PATH adds folders"));
 }
 
 LoadedPlugin PluginLoader::load(const PluginRequest& request, Registry& registry) const {

@@ -12,7 +12,36 @@ constexpr const char* k_separate_sizes =
     "--type 'mask=i64[batch,total]'";
 
 /// In the notation of types.
-std::string describe(const GraftValue& value, int depth = 0) {
+std::string describe(const GraftValue& value, int depth = 0);
+
+std::string describe_tuple(const GraftValue& tuple, int depth) {
+  const GraftRecord* record = items_of(tuple).record;
+  const bool is_dict = record != nullptr && std::string_view(record->name) == "dict";
+  std::string parts;
+  for (size_t i = 0; i < elements_of(tuple).size(); ++i) {
+    parts += text(i == 0 ? "" : ", ", is_dict ? text(record->fields[i], ": ") : "",
+                  describe(elements_of(tuple)[i], depth + 1));
+  }
+  return is_dict ? text('{', parts, '}') : text('(', parts, ')');
+}
+
+std::string describe_list(const GraftValue& list, int depth) {
+  constexpr size_t k_most_kinds = 4;
+  std::vector<std::string> kinds;
+  std::string parts;
+  for (const GraftValue& item : elements_of(list)) {
+    const std::string kind = describe(item, depth + 1);
+    if (std::ranges::count(kinds, kind) != 0) continue;
+    if (kinds.size() == k_most_kinds) return text("list<", parts, " or others>");
+    parts += text(kinds.empty() ? "" : " or ", kind);
+    kinds.push_back(kind);
+  }
+  return kinds.empty() ? "[]" : text("list<", parts, '>');
+}
+
+std::string describe(const GraftValue& value, int depth) {
+  constexpr int k_deepest = 8;
+  if (depth > k_deepest) return "...";
   const auto dtype = static_cast<DType>(value.dtype);
   std::string parts;
   switch (value.kind) {
@@ -23,12 +52,9 @@ std::string describe(const GraftValue& value, int depth = 0) {
     case GRAFT_KIND_TENSOR:
       for (const int64_t dim : TensorView(value).dims) parts += text(parts.empty() ? "" : ",", dim);
       return text(dtype, '[', parts, ']');
-    case GRAFT_KIND_TUPLE:
-      for (const GraftValue& item : elements_of(value)) {
-        parts += text(parts.empty() ? "" : ", ", depth < 8 ? describe(item, depth + 1) : "...");
-      }
-      return text('(', parts, ')');
-    case GRAFT_KIND_LIST: return "a list with other elements";
+    case GRAFT_KIND_TUPLE: return describe_tuple(value, depth);
+    case GRAFT_KIND_LIST: return describe_list(value, depth);
+    case GRAFT_KIND_REF: return describe(elements_of(value)[0], depth);
     default: return "another kind of value";
   }
 }

@@ -52,11 +52,12 @@ class Emitter {
     if (function) return function;
     function = module_.create_function("copy");
     const Function original = context.body->function;
+    const auto lower = [&](Type type) { return original.is_root() ? heap_.spelled_out(type) : heap_.lowered(type); };
     for (uint32_t i = 0; i < context.body->parameter_count; ++i) {
-      const Node parameter = function.add_parameter(heap_.lowered(context.types[i]));
+      const Node parameter = function.add_parameter(lower(context.types[i]));
       if (original.is_root()) parameter.set_location(original.parameter(i).location());
     }
-    function.set_result_type(heap_.lowered(context.activation->result));
+    function.set_result_type(lower(context.activation->result));
     function.set_effects(effect::all);
     if (&context != context.activation->entry) function.set_attr("block", original.attr("block"));
     order_.push_back(&context);

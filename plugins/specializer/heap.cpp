@@ -12,6 +12,9 @@ constexpr uint32_t k_parts_of_large_type = 1000;
 /// How many levels of lists inside lists a type spells out before it says `any`.
 constexpr int k_shown_depth = 8;
 constexpr int k_lowered_depth = 3;
+/// Containers may be shared, so a type that is spelled out could be far larger than the program.
+constexpr size_t k_most_spelled_containers = size_t{1} << 16;
+constexpr size_t k_spelled_depth = 64;
 
 bool is_container(Type type) { return type.is(Kind::List) || type.is(Kind::Ref); }
 
@@ -238,6 +241,26 @@ Type Heap::lowered(Type type, int depth) {
   }
   memo[type] = result.raw();
   return result;
+}
+
+Type Heap::spelled_out(Type type) {
+  std::vector<uint32_t> open;
+  size_t count = 0;
+  const std::function<Type(Type)> spell = [&](Type part) {
+    const bool is_data = !part.is(Kind::Function) && part.name().find(' ') == std::string_view::npos;
+    if (!traits(part).has_objects || !is_data) return lowered(part);
+    if (!is_container(part)) return map_children(part, spell).with_flag(GRAFT_TYPE_PINNED, false);
+    const bool holds_itself = std::ranges::count(open, identity(part)) != 0;
+    if (holds_itself || open.size() == k_spelled_depth || ++count > k_most_spelled_containers)
+      return lowered(part, k_lowered_depth);
+    open.push_back(identity(part));
+    const Object& target = object(part);
+    Types children = target.items.value_or(Types{target.content});
+    for (Type& child : children) child = spell(child);
+    open.pop_back();
+    return target.items ? module_.record_type("list", {}, children) : part.with_children(children);
+  };
+  return spell(type);
 }
 
 Type Heap::lower_container(Type type, int depth) {

@@ -76,6 +76,8 @@ class Heap {
   Type shown(Type type, Site reader) { return shown(type, reader, 0); }
   /// The type in the finished program, where closures and unchanged lists are records.
   Type lowered(Type type) { return lowered(type, 0); }
+  /// The same with all that lists and dicts hold, for the values that the application gives or takes.
+  Type spelled_out(Type type);
   /// Equal for types that differ only in which name they use for one object.
   Type canonical(Type type);
 

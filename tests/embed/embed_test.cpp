@@ -86,6 +86,10 @@ def swap(x):
   const int64_t every_other[] = {2};
   old.copy_to(Data::writable(a.data(), k_two, every_other));
   CHECK(a == Floats{7, 22, 8});
+  CHECK_THROWS_WITH(old.copy_to(Data::tensor(a.data(), k_two)), Contains("writable"));
+  const int64_t backwards[] = {-1};
+  Data::tensor(a.data() + 2, k_three, backwards).copy_to(Data::writable(a.data(), k_three));
+  CHECK(a == Floats{8, 22, 7});
   CHECK(instance.call("add", {old, old}).to_vector<float>() == Floats{14, 16});
 }
 
@@ -181,6 +185,38 @@ TEST_CASE("a signature is written as types are declared") {
   CHECK(std::string(program.entry().parameters[0].type) == R"({"step size": float, n: int})");
   CHECK(std::string(program.entry().parameters[1].type) == "f32[2]");
   CHECK(std::string(program.entry().result_type) == "{x: f32[2], pair: [int, float]}");
+}
+
+TEST_CASE("dicts and lists nest in arguments, results, state and imports") {
+  const char* type = "{layer: {w: f32[2], log: list<int>}}";
+  const Program program = compile(R"(
+import app
+kept = {"layer": {"w": np.zeros(2, np.float32), "log": [0]}}
+def main(p):
+    p["layer"]["w"] += kept["layer"]["w"] + app.load()["layer"]["w"]
+    p["layer"]["log"].append(len(kept["layer"]["log"]))
+    return p
+)",
+                                  {.pipeline = each_pipeline(),
+                                   .entries = {{"main", {{"p", type}}}},
+                                   .state = {{"kept", type}},
+                                   .imports = {{"app.load", type}}});
+  CHECK(std::string(program.entry().parameters[0].type) == type);
+  CHECK(std::string(program.entry().result_type) == type);
+  Floats w{1, 2};
+  std::array<Data, 2> log{5, 6};
+  const std::array inner_keys{"log", "w"};
+  const std::array outer_keys{"layer"};
+  const std::array inner{Data::list(log), Data::writable(w.data(), k_two)};
+  const std::array outer{Data::dict(inner_keys, inner)};
+  const Data nested = Data::dict(outer_keys, outer);
+  Instance instance(program, {.imports = {{"app.load", [&](std::span<const Data>) { return nested; }}}});
+  instance.set("kept", nested);
+  CHECK(instance.call("main", {nested}).at("layer").at("log")[2].integer() == 2);
+  CHECK(w == Floats{3, 6});
+  CHECK(instance.get("kept").at("layer").at("w").to_vector<float>() == Floats{1, 2});
+  log[1] = 0.5;
+  CHECK_THROWS_WITH(instance.call("main", {nested}), Contains("but is {layer: {w: f32[2], log: list<int or float>}}"));
 }
 
 TEST_CASE("writing over a small saved program does not change the loaded one") {

@@ -84,6 +84,7 @@ std::string tensor_difference(const GraftData& got, const GraftData& wanted) {
   std::string elements(byte_size(dtype, {wanted.dims, wanted.count}), '\0');
   GraftData copy = wanted;
   copy.as.elements = elements.data();
+  copy.flags = GRAFT_DATA_WRITABLE;
   copy_data(got, copy);
   for (size_t at = 0; at < elements.size(); at += size_of(dtype)) {
     const char* expected = static_cast<const char*>(wanted.as.elements) + at;

@@ -92,7 +92,22 @@ class Running(Case):
             self.graft("compile", endless, *common, "-o", "e.graft")
             command = [str(BUILD / "bin/graft"), "run", "e.graft", "--input", "n=1", "--time-limit", "0.3"]
             done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300)
-            self.assertIn("TimeoutError", done.stderr)
+            self.assertRegex(done.stderr, r"e\.py:[23]:\d+: TimeoutError")
+
+    def test_the_time_limit_stops_a_fused_loop(self) -> None:
+        for axis in ("None", "0", "1"):
+            body = f"    x = np.arange(n) * 0.5\n    return np.sin(x[:, None] * x[None, :]).sum({axis})\n"
+            name = self.write("f.py", f"import numpy as np\ndef main(n):\n{body}")
+            self.graft("compile", name, "--type", "n=int", "--set", "fuse.least_saving=0", "-o", "f.graft")
+            limits = ["--time-limit", "0.3", "--memory-limit", "500"]
+            self.graft("run", "f.graft", "--input", "n=3000000", *limits, status=3, says=("f.py:4:", "TimeoutError"))
+
+    def test_lists_stand_for_arrays_inside_other_types(self) -> None:
+        name = self.write("n.py", "def main(a, b, c):\n    print(a * 2, b[1] * 2, c['w'] * c['k'][0])\n")
+        types = ["a=union<none, f32[2]>", "b=list<i64[?]>", "c={k: list<int>, w: f64[1]}"]
+        inputs = ["a=[1, 2]", "b=[[1], [2, 3]]", "c={'w': [1.5], 'k': [3]}"]
+        words = [word for pair in zip(types, inputs, strict=True) for word in ("--type", pair[0], "--input", pair[1])]
+        self.graft("run", name, *words, says=("[2. 4.] [4 6] [4.5]",))
 
     def test_wrong_usage_and_refusals(self) -> None:
         for words, status, message in (
@@ -102,6 +117,7 @@ class Running(Case):
             ("run sum.py --input a", 2, "NAME=VALUE"),
             ("run sum.py --threads -1", 2, "--threads"),
             ("compile sum.py -o out.bin", 2, ".graft"),
+            ("run sum.py --timing-json sum.py", 1, "would replace sum.py"),
             ("run absent.py", 1, "absent.py"),
             ("run sum.txt", 1, "no front end"),
             ("run sum.py --input a=1 --input a=2", 1, "given twice"),
@@ -298,6 +314,8 @@ class Plugins(Case):
         run += ["--pipeline", self.faulty_pipeline(), "--set", "misbehave.fault=kernel"]
         for fault, message in (("input", "does not have"), ("exception", "on purpose"), ("shape", "wrong shape")):
             self.graft(*run, status=3, says=("sum.py:3:", "plugin 'faulty'", message), FAULT=f"kernel {fault}")
+        symbolic = [word.replace("f64[2]", "f64[n]") for word in run]
+        self.graft(*symbolic, status=3, says=("plugin 'faulty'", "wrong shape"))
 
     def test_a_dump_does_not_run_its_pass_again(self) -> None:
         pipeline = ["--pipeline", self.faulty_pipeline(), "--set", "misbehave.fault=result"]
@@ -309,6 +327,15 @@ class Plugins(Case):
         self.graft(*bisect, says=("no pass changes",))
         says = ("the pass 'misbehave' changes the outcome: result has -1.0 instead of 7.0",)
         self.graft(*bisect, "--set", "misbehave.fault=result", status=1, says=says)
+
+    def test_bisect_sees_arguments_and_state(self) -> None:
+        faulty = ["--pipeline", self.faulty_pipeline(), "--set", "misbehave.fault=result"]
+        name = self.write("w.py", "def main(x):\n    x[...] = x + x\n")
+        says = ("'misbehave' changes the outcome: the argument x has 0.0 instead of 2.0",)
+        self.graft("bisect", name, "--type", "x=f64[2]", "--input", "x=[1, 2]", *faulty, status=1, says=says)
+        name = self.write("s.py", "t = 0.5\ndef main(x):\n    global t\n    old, t = t, t + x\n    return old\n")
+        says = ("result of a second call has -1.5 instead of 2.5",)
+        self.graft("bisect", name, "--input", "x=2.0", *faulty, status=1, says=says)
 
     def test_file_tests_fail_when_they_should(self) -> None:
         name = self.write("t.py", f"# Intent.\n# passes: specialize\n# types: a=int; b=int\n{SUM}")

@@ -62,7 +62,8 @@ class InputTypes {
     const bool usable = example && example.is_numeric();
     if (input.element == 0 && !usable) refuse("it has no type, or one that is not a tensor or a sequence of tensors");
     const DType dtype = input.element != 0 ? element_type_of(input.element) : example.dtype();
-    if (!input.shape && !usable) refuse("its rank is not declared", "give the input, or its type with --type");
+    if (!input.shape && !usable)
+      refuse("its rank is not declared", "give the input as a file, or its type with --type");
     if (!input.shape) return module_.tensor_type(dtype, Dims(example.rank(), k_unknown_dim));
     Dims dims;
     for (const Dimension& dimension : *input.shape) dims.push_back(std::max(dimension.size, k_unknown_dim));

@@ -24,8 +24,12 @@ int main(int count, char** words) {
   const GraftData arguments[] = {
       {.kind = GRAFT_DATA_TENSOR, .dtype = GRAFT_F32, .count = 1, .as.elements = sample, .dims = dims},
       {.kind = GRAFT_DATA_FLOAT, .as.real = 0.5}};
-  const GraftData destination = {
-      .kind = GRAFT_DATA_TENSOR, .dtype = GRAFT_F32, .count = 1, .as.elements = level, .dims = dims};
+  const GraftData destination = {.kind = GRAFT_DATA_TENSOR,
+                                 .dtype = GRAFT_F32,
+                                 .flags = GRAFT_DATA_WRITABLE,
+                                 .count = 1,
+                                 .as.elements = level,
+                                 .dims = dims};
   for (int i = 0; i < 2; ++i) {
     GraftData result;
     check(graft_instance_call(instance, graft_program_find_entry(program, "main"), arguments, 2, &result));

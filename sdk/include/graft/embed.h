@@ -77,9 +77,9 @@ typedef struct GraftData {
   const char* const* keys;
 } GraftData;
 
-/* Copies a tensor, or a tuple, list or dict of them, into the caller's tensors, which have the same structure,
- * element types and dimensions, and any strides. A destination of kind NONE is skipped. On failure nothing is written.
- */
+/* Copies a tensor, or a tuple, list or dict of them, into the caller's WRITABLE tensors, which have the same structure,
+ * element types and dimensions, and any strides. They may overlap the source. A destination of kind NONE is skipped.
+ * On failure nothing is written. */
 GRAFT_EXPORT GraftFailure* graft_data_copy(const GraftData* source, const GraftData* destination);
 
 /* Programs */

@@ -1,5 +1,7 @@
 """NumPy's functions that sort, search, count and pick elements."""
 
+import itertools
+
 
 def sort(a, axis=-1, kind=None, *, stable=None):
     a, axis = _along(a, axis)
@@ -76,6 +78,14 @@ def unravel_index(indices, shape):
     for extent in sizes[::-1]:
         rest, coordinates = rest // extent, (rest % extent,) + coordinates
     return coordinates
+
+
+def ndindex(*shape):
+    sizes = __op.np.indices(shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape)
+    for extent in sizes:
+        if extent < 0:
+            raise ValueError("negative dimensions are not allowed")
+    return itertools.product(*tuple(range(extent) for extent in sizes))
 
 
 def ravel_multi_index(multi_index, dims):

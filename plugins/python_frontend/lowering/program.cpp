@@ -8,9 +8,9 @@ namespace {
 
 /// Programs often import these for code that graft never reaches, such as a `__main__` block.
 constexpr std::string_view k_standard_modules =
-    "__future__ abc argparse array bisect cmath contextlib copy csv dataclasses datetime decimal enum fractions heapq "
-    "io itertools json logging numbers os pathlib pickle pprint random re statistics string struct textwrap time "
-    "timeit types unittest warnings";
+    "__future__ abc argparse array cmath contextlib copy csv dataclasses datetime decimal enum fractions io json "
+    "logging numbers os pathlib pickle pprint random re statistics string struct textwrap time timeit types unittest "
+    "warnings";
 
 std::string qualified_name(const SourceModule& source, const Syntax& definition) {
   std::string name;

@@ -1,0 +1,57 @@
+"""The heapq module. Items move as they do in CPython, since a program may look at the whole list."""
+
+
+def _rise(heap, place, top):
+    item = heap[place]
+    while place > top and item < heap[(place - 1) // 2]:
+        heap[place] = heap[(place - 1) // 2]
+        place = (place - 1) // 2
+    heap[place] = item
+
+
+def _sink(heap, top):
+    """The item goes all the way down along the smaller children, and rises from there."""
+    item, place = heap[top], top
+    while 2 * place + 1 < len(heap):
+        child = 2 * place + 1
+        if child + 1 < len(heap) and not heap[child] < heap[child + 1]:
+            child += 1
+        heap[place] = heap[child]
+        place = child
+    heap[place] = item
+    _rise(heap, place, top)
+
+
+def _require_list(heap):
+    if not isinstance(heap, list):
+        raise TypeError("the heap must be a list")
+
+
+def heapify(heap, /):
+    _require_list(heap)
+    for top in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, top)
+
+
+def heappush(heap, item, /):
+    _require_list(heap)
+    heap.append(item)
+    _rise(heap, len(heap) - 1, 0)
+
+
+def heapreplace(heap, item, /):
+    _require_list(heap)
+    smallest, heap[0] = heap[0], item
+    _sink(heap, 0)
+    return smallest
+
+
+def heappop(heap, /):
+    _require_list(heap)
+    last = heap.pop()
+    return heapreplace(heap, last) if heap else last
+
+
+def heappushpop(heap, item, /):
+    _require_list(heap)
+    return heapreplace(heap, item) if heap and heap[0] < item else item

@@ -17,8 +17,10 @@ Attr declared_types(Module module, const std::vector<Declaration>& declarations)
     try {
       types = types.with(name, parse_type(module, type));
     } catch (const Error& error) {
-      refuse(text("the type of '", name, "', ", type, ", is not valid: ", error.message),
-             "write int, float, bool, an array such as f32[?,8] or i64[batch], or a tuple of these in parentheses");
+      refuse(
+          text("the type of '", name, "', ", type, ", is not valid: ", error.message),
+          "write int, float, bool, str, an array such as f32[?,8] or i64[batch], or a container such as (int, f32[3]), "
+          "list<int>, {w: f32[3]} or union<none, int>");
     }
   }
   return types;

@@ -142,7 +142,7 @@ void Runner::make_arguments(const Entry& entry, std::span<const GraftData> argum
     refuse(text("'", entry.name, "' takes ", count, " arguments, but ", arguments.size(), " were given"));
   }
   arguments_.assign(count, {});
-  maker_.forget_borrows();
+  maker_.begin_call(viewer_.changing());
   try {
     for (size_t i = 0; i < count; ++i) {
       if (i < arguments.size() && arguments[i].kind != GRAFT_DATA_DEFAULT) {
@@ -150,7 +150,8 @@ void Runner::make_arguments(const Entry& entry, std::span<const GraftData> argum
       } else if (const GraftValue* fallback = instance_.program().default_argument(entry, i)) {
         arguments_[i] = *fallback;
       } else {
-        refuse(text("'", entry.name, "' needs a value for '", parameter_name(entry, i), "'"));
+        refuse(text("'", entry.name, "' needs a value for '", parameter_name(entry, i), "'"),
+               "a parameter that has a type keeps its default only if that is a literal of this type");
       }
     }
     maker_.check_overlap();

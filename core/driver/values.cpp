@@ -4,6 +4,7 @@
 #include <deque>
 #include <graft/lattice.hpp>
 
+#include "core/runtime/buffer.hpp"
 #include "core/runtime/linker.hpp"
 
 namespace graft::host {
@@ -17,14 +18,29 @@ void check_depth(int depth) {
 
 bool is(Type type, Kind kind) { return type && type.is(kind); }
 
+bool has_keys_of(const GraftData& dict, Type type) {
+  const auto is_given = [&](Attr field) {
+    return std::any_of(dict.keys, dict.keys + dict.count,
+                       [&](const char* key) { return key && key == field.string(); });
+  };
+  return dict.keys != nullptr && std::all_of(type.fields().begin(), type.fields().end(), is_given);
+}
+
+/// Whether a tuple, list or dict has the kind and the length of a tuple or a record.
+bool fits_record(const GraftData& data, Type type) {
+  return is(type, Kind::Tuple) && type.children().size() == data.count &&
+         (type.name() == "dict") == (data.kind == GRAFT_DATA_DICT) &&
+         (type.name() == "list") == (data.kind == GRAFT_DATA_LIST);
+}
+
 bool suits(const GraftData& data, Type type) {
   switch (data.kind) {
     case GRAFT_DATA_NONE: return type.is(Kind::None);
     case GRAFT_DATA_STRING: return type.is(Kind::String);
     case GRAFT_DATA_TENSOR: return type.is_numeric() && type.dtype() == dtype_of(data) && type.rank() == data.count;
-    case GRAFT_DATA_TUPLE:
-    case GRAFT_DATA_LIST:
-    case GRAFT_DATA_DICT: return type.is(Kind::List) || (type.is(Kind::Tuple) && type.children().size() == data.count);
+    case GRAFT_DATA_TUPLE: return fits_record(data, type);
+    case GRAFT_DATA_LIST: return fits_record(data, type) || type.is(Kind::List);
+    case GRAFT_DATA_DICT: return fits_record(data, type) && has_keys_of(data, type);
     default: return type.is_scalar() && type.dtype() == dtype_of(data);
   }
 }
@@ -34,7 +50,10 @@ Type alternative_for(const GraftData& data, Type type) {
   for (const Type member : type.children()) {
     if (suits(data, member)) return member;
   }
-  return {};
+  // A number is converted where it can mean only one member.
+  Types numeric = type.children();
+  std::erase_if(numeric, [](Type member) { return !member.is_numeric() || member.rank() != 0; });
+  return numeric.size() == 1 ? numeric[0] : Type();
 }
 
 const GraftData& member_named(const GraftData& dict, std::string_view key) {
@@ -61,9 +80,7 @@ Type container_type(Module module, const GraftData& data) {
   return module.record_type("dict", module.list(keys), children);
 }
 
-using Extent = std::pair<std::byte*, std::byte*>;
-
-/// The bytes from a tensor's lowest element to the end of its highest. It must have elements.
+/// The tensor must have elements.
 Extent extent_of(const TensorView& view) {
   int64_t lowest = 0, highest = 0;
   for (size_t axis = 0; axis < view.rank(); ++axis) {
@@ -73,12 +90,13 @@ Extent extent_of(const TensorView& view) {
   return {static_cast<std::byte*>(view.at(lowest)), static_cast<std::byte*>(view.at(highest + 1))};
 }
 
+bool overlap(Extent a, Extent b) { return std::less()(a.first, b.second) && std::less()(b.first, a.second); }
+
 bool any_overlap(std::vector<Extent> some, std::vector<Extent> others) {
   for (auto* extents : {&some, &others}) std::ranges::sort(*extents, std::less(), &Extent::first);
   for (auto a = some.begin(), b = others.begin(); a != some.end() && b != others.end();) {
-    const bool a_is_before = std::less_equal()(a->second, b->first);
-    if (!a_is_before && std::less()(a->first, b->second)) return true;
-    ++(a_is_before ? a : b);
+    if (overlap(*a, *b)) return true;
+    ++(std::less()(a->first, b->first) ? a : b);
   }
   return false;
 }
@@ -207,22 +225,22 @@ GraftValue ValueMaker::tensor(const GraftData& data, Type type) {
     std::memcpy(&value.as, view.data, size_of(view.dtype));
     return value;
   }
-  if (tensors_ == Tensors::Copy || view.count() == 0) {
+  const bool is_writable = (data.flags & GRAFT_DATA_WRITABLE) != 0;
+  const Extent extent = view.count() == 0 ? Extent() : extent_of(view);
+  const bool may_change = !is_writable && std::ranges::any_of(changing_, [&](Extent e) { return overlap(e, extent); });
+  if (tensors_ == Tensors::Copy || view.count() == 0 || may_change) {
     GraftTensor* copy = heap_.tensor(view.dtype, view.dims);
     if (view.count() != 0) copy_elements(view, TensorView(*copy));
     return tensor_value(copy);
   }
-  const bool written = (data.flags & GRAFT_DATA_WRITABLE) != 0 && type && type.is_mutable();
-  const auto [begin, end] = extent_of(view);
-  borrowed_.push_back({begin, end, written});
+  const bool written = is_writable && type && type.is_mutable();
+  borrowed_.push_back({extent, written});
   return tensor_value(heap_.borrow(view.dtype, view.dims, view.strides, view.data, written ? GRAFT_TENSOR_MUTABLE : 0));
 }
 
 void ValueMaker::container(const GraftData& data, Type type, GraftValue& value, int depth) {
   if (data.count > 0 && data.as.items == nullptr) refuse("a tuple, list or dict has a count but no items");
-  const bool as_tuple = is(type, Kind::Tuple) && type.children().size() == data.count &&
-                        (type.name() == "dict") == (data.kind == GRAFT_DATA_DICT) &&
-                        (type.name() == "list") == (data.kind == GRAFT_DATA_LIST);
+  const bool as_tuple = fits_record(data, type);
   const uint32_t kind = data.kind == GRAFT_DATA_LIST && !as_tuple ? GRAFT_KIND_LIST : GRAFT_KIND_TUPLE;
   if (data.kind == GRAFT_DATA_DICT && !as_tuple) refuse("a dict was given where the type has no dict with these keys");
   value = object_value(kind, &heap_.items(kind, static_cast<int64_t>(data.count))->object);
@@ -239,7 +257,7 @@ void ValueMaker::check_overlap() const {
   for (const Borrowed& target : borrowed_) {
     if (!target.written) continue;
     for (const Borrowed& other : borrowed_) {
-      if (&other != &target && std::less()(other.begin, target.end) && std::less()(target.begin, other.end)) {
+      if (&other != &target && overlap(other.extent, target.extent)) {
         refuse("a writable argument that the program may write overlaps another argument",
                "pass a copy of one of them");
       }
@@ -249,6 +267,7 @@ void ValueMaker::check_overlap() const {
 
 std::span<const GraftData> DataViewer::view(std::span<const GraftValue> values) {
   arrays_used_ = item_count_ = 0;
+  changing_.clear();
   return {view_all(values, 0), values.size()};
 }
 
@@ -278,6 +297,8 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth) {
       return {GRAFT_DATA_STRING, 0, 0, string_of(value).size(), {.text = string_of(value).data()}};
     case GRAFT_KIND_TENSOR: {
       const TensorView view(value);
+      const bool is_shared = Buffer::of(tensor_of(value)).origin != nullptr;
+      if ((tensor_of(value).flags != 0 || is_shared) && view.count() != 0) changing_.push_back(extent_of(view));
       return {GRAFT_DATA_TENSOR, dtype, 0, view.rank(), {.elements = view.data}, view.dims.data(), view.strides.data()};
     }
     case GRAFT_KIND_REF: return view_one(elements_of(value)[0], depth + 1);

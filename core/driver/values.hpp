@@ -27,6 +27,9 @@ TensorView view_of(const GraftData& tensor, std::array<int64_t, GRAFT_MAX_RANK>&
 /// The type that the data has as an argument: its dimensions are fixed, and none of its values is known.
 Type type_of(Module module, const GraftData& data);
 
+/// The bytes from a tensor's lowest element to the end of its highest.
+using Extent = std::pair<std::byte*, std::byte*>;
+
 /// Makes values on a heap. Where data does not suit its type it is converted as it is, for the instance to refuse.
 class ValueMaker {
  public:
@@ -39,12 +42,15 @@ class ValueMaker {
 
   /// Refuses memory that the program may write and can also reach in another way.
   void check_overlap() const;
-  void forget_borrows() { borrowed_.clear(); }
+  /// Starts on the arguments of a call. Tensors in the `changing` memory are copied, not borrowed.
+  void begin_call(std::span<const Extent> changing) {
+    borrowed_.clear();
+    changing_ = changing;
+  }
 
  private:
   struct Borrowed {
-    const std::byte* begin;
-    const std::byte* end;
+    Extent extent;
     bool written;
   };
 
@@ -56,12 +62,15 @@ class ValueMaker {
   Heap& heap_;
   Tensors tensors_;
   std::vector<Borrowed> borrowed_;
+  std::span<const Extent> changing_;
 };
 
 /// Shows values as data, which lasts while they do and until the viewer is used again.
 class DataViewer {
  public:
   std::span<const GraftData> view(std::span<const GraftValue> values);
+  /// The memory of those tensors in the last view that the program may write again.
+  std::span<const Extent> changing() const { return changing_; }
 
  private:
   const GraftData* view_all(std::span<const GraftValue> values, int depth);
@@ -70,6 +79,7 @@ class DataViewer {
   std::vector<std::vector<GraftData>> arrays_;  // Kept, so that a steady call allocates nothing.
   size_t arrays_used_ = 0;
   size_t item_count_ = 0;
+  std::vector<Extent> changing_;
 };
 
 /// See graft_data_copy.

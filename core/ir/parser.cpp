@@ -75,6 +75,7 @@ class Parser {
     in_.expect(open);
     for (bool first = true; !in_.accept(close); first = false) {
       if (!first && !in_.accept(",")) in_.fail(text("expected ',' or '", close, "'"));
+      if (!first && in_.accept(close)) break;
       item();
     }
   }

@@ -152,6 +152,8 @@ const GraftValue& Instance::call(const Entry& entry, std::span<GraftValue> argum
 
 template <class Work>
 void Instance::finish(const Work& work) {
+  // The arguments may borrow from the last result, so it goes only after they have.
+  GraftValue previous = std::exchange(result_, {});
   try {
     work();
     heap().settle(result_);
@@ -160,11 +162,14 @@ void Instance::finish(const Work& work) {
     context_.mark(nullptr);
     context_.clear_interrupt();
     context_.stack = std::vector<GraftValue>();
-    result_ = {};
+    result_ = previous;
     collect();
     heap().end_borrows();
+    heap().release(result_);
+    result_ = {};
     throw;
   }
+  heap().release(previous);
   // Counting alone never frees a cycle, such as a nested function that calls itself.
   if (heap().object_count() > collect_at_) collect();
 }
@@ -175,7 +180,6 @@ void Instance::run(Function function, GraftValue* arguments) {
     throw context_.take_error();
   }
   context_.mark(nullptr);
-  heap().release(result_);
   result_ = result;
 }
 

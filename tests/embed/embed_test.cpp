@@ -219,6 +219,69 @@ def main(p):
   CHECK_THROWS_WITH(instance.call("main", {nested}), Contains("but is {layer: {w: f32[2], log: list<int or float>}}"));
 }
 
+TEST_CASE("a result may go into the next call, whatever that does with it") {
+  const Program program = compile(R"(
+kept, counter = np.zeros(3), np.arange(3.0)
+def same(x):
+    return x
+def keep(x, fails):
+    global kept
+    kept = x
+    assert not fails
+def fresh():
+    return counter + 1
+def copied():
+    return counter.copy()
+def step(x):
+    counter[...] += 1
+    return counter - x
+)",
+                                  {.pipeline = each_pipeline(),
+                                   .entries = {{"same", {{"x", "f64[3]"}}},
+                                               {"keep", {{"x", "f64[3]"}, {"fails", "bool"}}},
+                                               {"fresh"},
+                                               {"copied"},
+                                               {"step", {{"x", "f64[3]"}}}},
+                                   .state = {{"kept", "f64[3]"}}});
+  using Doubles = std::vector<double>;
+  Instance instance(program);
+  CHECK(instance.call("same", {instance.call("same", {instance.call("fresh")})}).to_vector<double>() ==
+        Doubles{1, 2, 3});
+  CHECK(instance.call("step", {instance.call("copied")}).to_vector<double>() == Doubles{1, 1, 1});
+  instance.call("keep", {instance.call("fresh"), false});
+  CHECK(instance.get("kept").to_vector<double>() == Doubles{2, 3, 4});
+  instance.set("kept", instance.call("copied"));
+  CHECK(instance.call("step", {instance.get("kept")}).to_vector<double>() == Doubles{1, 1, 1});
+  CHECK_THROWS_WITH(instance.call("keep", {instance.call("fresh"), true}), Contains("AssertionError"));
+  CHECK(instance.get("kept").to_vector<double>() == Doubles{3, 4, 5});
+}
+
+TEST_CASE("an argument finds its member of a union, and a list of fixed length is a list") {
+  const Program program = compile(R"(
+pair = [1, 2]
+def pick(x):
+    return x["b"] if isinstance(x, dict) and "b" in x else x
+def grow(p):
+    p[0]["v"].append(sum(pair))
+    return p[0]["v"]
+)",
+                                  {.pipeline = each_pipeline(),
+                                   .entries = {{"pick", {{"x", "union<none, float, {a: int}, {b: str}>"}}},
+                                               {"grow", {{"p", "({v: [int, int]},)"}}}},
+                                   .state = {{"pair", "[int, int]"}}});
+  Instance instance(program);
+  const std::array<Data, 1> word{"text"};
+  CHECK(instance.call("pick", {Data::dict(std::array{"b"}, word)}).string() == "text");
+  CHECK(instance.call("pick", {2}).real() == 2.0);
+  const std::array<Data, 2> numbers{3, 4};
+  const std::array list{Data::list(numbers)};
+  const std::array keys{"v"};
+  const std::array dict{Data::dict(keys, list)};
+  instance.set("pair", list[0]);
+  CHECK(instance.call("grow", {Data::tuple(dict)})[2].integer() == 7);
+  CHECK_THROWS_WITH(instance.set("pair", Data::list(word)), Contains("must be [int, int]"));
+}
+
 TEST_CASE("writing over a small saved program does not change the loaded one") {
   const test::Scratch scratch;
   compile("def main():\n    return np.arange(5000)\n", {}).save(scratch.path("p.graft"));

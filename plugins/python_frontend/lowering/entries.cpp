@@ -30,6 +30,20 @@ Type without_values(Type type) {
   return type.is(Kind::Tuple) ? map_children(type, without_values) : type.without_value();
 }
 
+/// A list of a fixed length arrives as a record. The program gets a list like those that it makes itself.
+Node with_own_lists(const Builder& builder, Node value, Type type) {
+  if (!type.is(Kind::Tuple) || !contains(type, is_fixed_list)) return value;
+  Nodes items;
+  for (const Type child : type.children()) {
+    const Node item = builder.untyped("item", {value, builder.integer(std::ssize(items))});
+    items.push_back(is_dict(type) ? with_own_lists(builder, builder.untyped("load", {item}), child.child())
+                                  : with_own_lists(builder, item, child));
+  }
+  if (is_dict(type)) return make_dict(builder, field_names(type), items);
+  return is_fixed_list(type) ? builder.untyped("list", items)
+                             : make_record(builder, type.name(), items, field_names(type));
+}
+
 class EntryMaker {
  public:
   EntryMaker(Program& program, const SourceModule& source) : program_(program), source_(source) {}
@@ -110,7 +124,9 @@ class EntryMaker {
   void pass(std::string_view input, bool by_keyword) {
     names_.push_back(input);
     if (by_keyword) arguments_.keywords.push_back(input);
-    (by_keyword ? arguments_.keyword_values : arguments_.positional).push_back(function_.add_parameter(type_of(input)));
+    const Node parameter = function_.add_parameter(type_of(input));
+    (by_keyword ? arguments_.keyword_values : arguments_.positional)
+        .push_back(with_own_lists(Builder(function_), parameter, parameter.type()));
   }
 
   void take_parameters(const Syntax& definition) {

@@ -92,13 +92,20 @@ Extent extent_of(const TensorView& view) {
 
 bool overlap(Extent a, Extent b) { return std::less()(a.first, b.second) && std::less()(b.first, a.second); }
 
-bool any_overlap(std::vector<Extent> some, std::vector<Extent> others) {
-  for (auto* extents : {&some, &others}) std::ranges::sort(*extents, std::less(), &Extent::first);
-  for (auto a = some.begin(), b = others.begin(); a != some.end() && b != others.end();) {
-    if (overlap(*a, *b)) return true;
-    ++(std::less()(a->first, b->first) ? a : b);
+/// Sorts them, and joins those that overlap.
+void make_disjoint(std::vector<Extent>& extents) {
+  std::ranges::sort(extents, std::less(), &Extent::first);
+  size_t count = 0;
+  for (const Extent& extent : extents) {
+    if (count == 0 || !overlap(extents[count - 1], extent)) extents[count++] = extent;
+    extents[count - 1].second = std::max(extents[count - 1].second, extent.second, std::less());
   }
-  return false;
+  extents.resize(count);
+}
+
+bool overlaps_any(Extent extent, std::span<const Extent> disjoint) {
+  const auto next = std::ranges::upper_bound(disjoint, extent.first, std::less(), &Extent::second);
+  return next != disjoint.end() && overlap(*next, extent);
 }
 
 /// Calls `visit` on each pair of tensors that have elements, having checked that they agree. Recursion ends at
@@ -227,7 +234,8 @@ GraftValue ValueMaker::tensor(const GraftData& data, Type type) {
   }
   const bool is_writable = (data.flags & GRAFT_DATA_WRITABLE) != 0;
   const Extent extent = view.count() == 0 ? Extent() : extent_of(view);
-  const bool may_change = !is_writable && std::ranges::any_of(changing_, [&](Extent e) { return overlap(e, extent); });
+  // A NumPy scalar that was the last result lies where the next result will.
+  const bool may_change = !is_writable && (view.rank() == 0 || overlaps_any(extent, changing_));
   if (tensors_ == Tensors::Copy || view.count() == 0 || may_change) {
     GraftTensor* copy = heap_.tensor(view.dtype, view.dims);
     if (view.count() != 0) copy_elements(view, TensorView(*copy));
@@ -268,7 +276,9 @@ void ValueMaker::check_overlap() const {
 std::span<const GraftData> DataViewer::view(std::span<const GraftValue> values) {
   arrays_used_ = item_count_ = 0;
   changing_.clear();
-  return {view_all(values, 0), values.size()};
+  const GraftData* items = view_all(values, 0);
+  make_disjoint(changing_);
+  return {items, values.size()};
 }
 
 const GraftData* DataViewer::view_all(std::span<const GraftValue> values, int depth) {
@@ -327,7 +337,9 @@ void copy_data(const GraftData& source, const GraftData& destination) {
     read.push_back(extent_of(from));
     written.push_back(extent_of(to));
   });
-  if (!any_overlap(std::move(read), std::move(written))) return match_tensors(source, destination, 0, copy_elements);
+  make_disjoint(read);
+  if (std::ranges::none_of(written, [&](Extent extent) { return overlaps_any(extent, read); }))
+    return match_tensors(source, destination, 0, copy_elements);
   // All is read before anything is written.
   std::deque<std::vector<std::byte>> staged;
   std::array<int64_t, GRAFT_MAX_RANK> strides;

@@ -69,7 +69,7 @@ class ValueMaker {
 class DataViewer {
  public:
   std::span<const GraftData> view(std::span<const GraftValue> values);
-  /// The memory of those tensors in the last view that the program may write again.
+  /// The memory of those tensors in the last view that the program may write again, in order and disjoint.
   std::span<const Extent> changing() const { return changing_; }
 
  private:

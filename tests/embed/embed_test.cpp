@@ -230,6 +230,10 @@ def keep(x, fails):
     assert not fails
 def fresh():
     return counter + 1
+def total():
+    return counter.sum()
+def twice(x):
+    return x, x * 2
 def copied():
     return counter.copy()
 def step(x):
@@ -240,6 +244,8 @@ def step(x):
                                    .entries = {{"same", {{"x", "f64[3]"}}},
                                                {"keep", {{"x", "f64[3]"}, {"fails", "bool"}}},
                                                {"fresh"},
+                                               {"total"},
+                                               {"twice", {{"x", "f64[]"}}},
                                                {"copied"},
                                                {"step", {{"x", "f64[3]"}}}},
                                    .state = {{"kept", "f64[3]"}}});
@@ -247,6 +253,8 @@ def step(x):
   Instance instance(program);
   CHECK(instance.call("same", {instance.call("same", {instance.call("fresh")})}).to_vector<double>() ==
         Doubles{1, 2, 3});
+  const Data both = instance.call("twice", {instance.call("total")});
+  CHECK((both[0].to_vector<double>() == Doubles{3} && both[1].to_vector<double>() == Doubles{6}));
   CHECK(instance.call("step", {instance.call("copied")}).to_vector<double>() == Doubles{1, 1, 1});
   instance.call("keep", {instance.call("fresh"), false});
   CHECK(instance.get("kept").to_vector<double>() == Doubles{2, 3, 4});

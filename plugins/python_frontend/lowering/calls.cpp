@@ -4,10 +4,6 @@
 namespace graft::python {
 namespace {
 
-bool is_plain_argument(const Syntax& argument) {
-  return !argument.is(Form::starred) && !argument.is(Form::keyword) && !argument.is(Form::double_starred);
-}
-
 /// "a.b" for the library's `__op.a.b`; otherwise empty.
 std::string intrinsic_name(const syntax::Tree& tree, const Syntax& callee) {
   std::string name;

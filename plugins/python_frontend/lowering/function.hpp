@@ -121,6 +121,11 @@ class FunctionLowering {
   void import_statement(const Syntax& node);
   bool only_silences_warnings(const Syntax& with_statement) const;
 
+  // Containers that nothing shares yet: unshared.cpp.
+  void note_unshared_container(std::span<const Syntax> statements);
+  void grow_dict(const Syntax& target, Node value);
+  void grow_list(const Syntax& call);
+
   // Functions and classes: definitions.cpp.
   Node closure(const Syntax& definition);
   Node decorated(const Syntax& definition);
@@ -137,12 +142,18 @@ class FunctionLowering {
   /// The variables captured so far, with the value that each closure got.
   std::unordered_multimap<const Variable*, Node> captured_;
   std::unordered_set<const Variable*> bound_members_;
+  /// The subscripts and statements that add to a container which only its variable reaches.
+  std::unordered_set<const Syntax*> growths_;
 };
 
 /// The longest range or array that `tuple`, `*` and unpacking take apart at compile time.
 constexpr int64_t k_unroll_for_tuple = 256;
 /// The same for `list`, which has a choice.
 constexpr int64_t k_unroll_for_list = 16;
+
+inline bool is_plain_argument(const Syntax& argument) {
+  return !argument.is(Form::starred) && !argument.is(Form::keyword) && !argument.is(Form::double_starred);
+}
 
 /// As np.binary and py.binary spell it.
 std::string_view operator_text(Operator op);

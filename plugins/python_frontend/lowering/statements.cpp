@@ -12,6 +12,7 @@ bool is_display(const Syntax& node) { return node.is(Form::tuple) || node.is(For
 void FunctionLowering::block(const Syntax& statements) {
   for (const Syntax& node : statements) {
     if (!flow_.is_reachable()) return;
+    note_unshared_container({&node, statements.end()});
     statement(node);
   }
 }
@@ -22,7 +23,7 @@ void FunctionLowering::statement(const Syntax& node) {
     return;
   }
   switch (node.kind) {
-    case Form::expression_statement: expression(node[0]); break;
+    case Form::expression_statement: growths_.contains(&node) ? grow_list(node[0]) : void(expression(node[0])); break;
     case Form::assignment: assignment(node); break;
     case Form::augmented_assignment: augmented_assignment(node); break;
     case Form::annotated_assignment:
@@ -137,6 +138,8 @@ void FunctionLowering::assign(const Syntax& target, Node value) {
     write_name(target, value);
   } else if (target.is(Form::attribute)) {
     emit(target, "py.setattr", {expression(target[0]), tuple(target, {value})}, {{"name", text_of(target)}});
+  } else if (growths_.contains(&target)) {
+    grow_dict(target, value);
   } else if (target.is(Form::subscript)) {
     emit(target, "py.setitem", {expression(target[0]), expression(target[1]), tuple(target, {value})});
   } else {

@@ -117,11 +117,29 @@ Node set_item(const Expansion& at) {
     if (const Node cell = find_cell(at, container, index.type())) return at.untyped("store", {cell, value});
     if (index.type().is(Kind::String) && !index.type().value())
       return call_builtin(at, "_assign_key", {container, index, value});
-    refuse("a dict cannot get a new key", "give it all its keys, which must be strings, where it is made");
+    // An augmented assignment has already failed to read the key.
+    if (at.type(2).children().size() > 1) return at.none();
+    refuse("this dict cannot get a new key",
+           "give it all its keys, which must be constant strings, in the function that makes it and before it is "
+           "passed on");
   }
   if (!is_list(type)) reject(type, text("'", describe(type), "' object does not support item assignment"));
   if (is_record(index.type(), "slice ")) return call_builtin(at, "_assign_slice", {container, index, value});
   return at.untyped("list_set", {container, as_index(at, index), value});
+}
+
+/// The dict itself, unless the key is new.
+Node with_item(const Expansion& at) {
+  const Node dict = at.operand(0);
+  if (!is_dict(dict.type()) || !is_known_string(at.type(1)) || find_cell(at, dict, at.type(1))) {
+    set_item(at);
+    return dict;
+  }
+  Names keys = field_names(dict.type());
+  keys.push_back(at.type(1).value().string());
+  Nodes cells = items_of(at, dict);
+  cells.push_back(at.untyped("ref", {at.item(at.operand(2), 0)}));
+  return make_record(at, "dict", cells, keys);
 }
 
 /// The elements of any iterable as a new list, which is a fixed one if their number is known and at most `limit`.
@@ -246,6 +264,8 @@ Operations container_operations() {
   return {
       {"py.getitem", "container[index].", get_item},
       {"py.setitem", "container[index] = the first item of a tuple.", set_item},
+      {"py.with_item", "py.setitem on a dict that nothing shares; returns the dict, which may have a new key.",
+       with_item},
       {"py.len", "Python's len.", python_len},
       {"py.tuple", "The elements of an iterable whose length is known, as a tuple.", to_tuple},
       {"py.tuple_of_list", "The items of a list, whose length is operand 1, as a tuple.", tuple_of_list},

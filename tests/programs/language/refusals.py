@@ -56,7 +56,9 @@ def with_huge_integer():
 
 def with_new_key():
     table = {"a": 1}
+    alias = table
     table["b"] = 2  # refused: new key
+    return alias
 
 
 def with_number_keys():

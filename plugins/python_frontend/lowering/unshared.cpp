@@ -1,0 +1,109 @@
+// The keys of a dict are part of its type, and so is the length of a list that serves as a shape. Both may still grow
+// while only the variable that was given them can reach them, because a larger copy can then take their place:
+//
+//   grads = {}                    grads = {}
+//   grads["w"] = x       =>       grads = {**grads, "w": x}
+#include "function.hpp"
+
+namespace graft::python {
+namespace {
+
+/// Each container is followed this far, so that a long function is not searched again and again.
+constexpr size_t k_most_growing_statements = 100;
+
+/// Finds where the statements after `NAME = ...` add to the container, up to the first that may share it.
+class GrowthFinder {
+ public:
+  GrowthFinder(const syntax::Tree& tree, Symbol name, bool is_dict) : tree_(tree), name_(name), is_dict_(is_dict) {}
+
+  /// Subscripts of a dict, or statements that call a list's `append` or `insert`.
+  std::vector<const Syntax*> find(std::span<const Syntax> statements) {
+    for (const Syntax& statement : statements) {
+      const size_t before = found_.size();
+      if (keeps_unshared(statement, false)) continue;
+      found_.resize(before);
+      break;
+    }
+    return found_;
+  }
+
+ private:
+  bool is_name(const Syntax& node) const { return node.is(Form::name) && node.symbol() == name_; }
+
+  bool calls_method(const Syntax& node, std::string_view method) const {
+    return node.is(Form::call) && node[0].is(Form::attribute) && is_name(node[0][0]) && tree_.text(node[0]) == method;
+  }
+
+  bool grows_list(const Syntax& statement) const {
+    if (is_dict_ || !statement.is(Form::expression_statement)) return false;
+    const Syntax& call = statement[0];
+    return ((call.size() == 2 && calls_method(call, "append")) || (call.size() == 3 && calls_method(call, "insert"))) &&
+           std::all_of(call.begin() + 1, call.end(), is_plain_argument);
+  }
+
+  bool all_keep_unshared(std::span<const Syntax> nodes, bool in_loop) {
+    return std::ranges::all_of(nodes, [&](const Syntax& node) { return keeps_unshared(node, in_loop); });
+  }
+
+  bool keeps_unshared(const Syntax& node, bool in_loop) {
+    if (is_name(node)) return false;
+    if (node.is(Form::subscript) && is_name(node[0])) {
+      if (is_dict_) found_.push_back(&node);
+      return keeps_unshared(node[1], in_loop);
+    }
+    // In a loop, a list would be copied on each turn.
+    if (grows_list(node) && !in_loop) {
+      found_.push_back(&node);
+      return all_keep_unshared(node[0].from(1), in_loop);
+    }
+    if (calls_method(node, "get")) return all_keep_unshared(node.from(1), in_loop);
+    if (node.is(Form::step) && (node.op == Operator::in || node.op == Operator::not_in) && is_name(node[0]))
+      return true;
+    // What these assign is not the variable, and a comprehension's loop is no statement.
+    const bool opens_scope = node.is(Form::function_definition) || node.is(Form::class_definition) ||
+                             node.is(Form::lambda) || node.is(Form::clause);
+    if (opens_scope && mentions_name(node.is(Form::clause) ? node[0] : node)) return false;
+    return all_keep_unshared(node.from(0), in_loop || node.is(Form::for_statement) || node.is(Form::while_statement));
+  }
+
+  bool mentions_name(const Syntax& node) const {
+    return any_node(node, [&](const Syntax& part) { return is_name(part); });
+  }
+
+  const syntax::Tree& tree_;
+  Symbol name_;
+  bool is_dict_;
+  std::vector<const Syntax*> found_;
+};
+
+}  // namespace
+
+/// Looks at the first of the statements, which are the rest of a block.
+void FunctionLowering::note_unshared_container(std::span<const Syntax> statements) {
+  const Syntax& first = statements[0];
+  if (source_.is_library() || !first.is(Form::assignment) || first.size() != 2 || !first[1].is(Form::name)) return;
+  const Syntax& value = first[0];
+  const std::string_view maker = value.is(Form::call) ? built_in_name(value[0]) : "";
+  const bool is_dict = value.is(Form::dict) || value.is(Form::dict_comprehension) || maker == "dict";
+  const bool is_list = value.is(Form::list) || value.is(Form::list_comprehension) || maker == "list";
+  if (!is_dict && !is_list) return;
+  const Variable& variable = *scope_->find(first[1].symbol());
+  if (variable.owner != scope_ || !lives_in_slot(variable)) return;
+  const std::span<const Syntax> later =
+      statements.subspan(1, std::min(statements.size() - 1, k_most_growing_statements));
+  for (const Syntax* growth : GrowthFinder(source_.tree(), variable.name, is_dict).find(later)) growths_.insert(growth);
+}
+
+void FunctionLowering::grow_dict(const Syntax& target, Node value) {
+  write_name(target[0],
+             emit(target, "py.with_item", {read_name(target[0]), expression(target[1]), tuple(target, {value})}));
+}
+
+void FunctionLowering::grow_list(const Syntax& call) {
+  const Syntax& name = call[0][0];
+  Nodes arguments{read_name(name)};
+  for (const Syntax& argument : call.from(1)) arguments.push_back(expression(argument));
+  write_name(name, call_library(call, text("_list_after_", text_of(call[0])), arguments));
+}
+
+}  // namespace graft::python

@@ -276,23 +276,24 @@ void ValueMaker::check_overlap() const {
 std::span<const GraftData> DataViewer::view(std::span<const GraftValue> values) {
   arrays_used_ = item_count_ = 0;
   changing_.clear();
-  const GraftData* items = view_all(values, 0);
+  const GraftData* items = view_all(values, 0, false);
   make_disjoint(changing_);
   return {items, values.size()};
 }
 
-const GraftData* DataViewer::view_all(std::span<const GraftValue> values, int depth) {
+const GraftData* DataViewer::view_all(std::span<const GraftValue> values, int depth, bool is_shared) {
   item_count_ += values.size();
   if (item_count_ > k_max_result_items) refuse(text("the result has more than ", k_max_result_items, " items"));
   if (arrays_used_ == arrays_.size()) arrays_.emplace_back();
   arrays_[arrays_used_].resize(values.size());
   GraftData* items = arrays_[arrays_used_++].data();
-  for (size_t i = 0; i < values.size(); ++i) items[i] = view_one(values[i], depth);
+  for (size_t i = 0; i < values.size(); ++i) items[i] = view_one(values[i], depth, is_shared);
   return items;
 }
 
-GraftData DataViewer::view_one(const GraftValue& value, int depth) {
+GraftData DataViewer::view_one(const GraftValue& value, int depth, bool is_shared) {
   check_depth(depth);
+  is_shared = is_shared || (is_object(value) && value.kind != GRAFT_KIND_TENSOR && value.as.object->references > 1);
   const auto dtype = static_cast<uint16_t>(value.dtype);
   switch (value.kind) {
     case GRAFT_KIND_NEVER:
@@ -307,11 +308,11 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth) {
       return {GRAFT_DATA_STRING, 0, 0, string_of(value).size(), {.text = string_of(value).data()}};
     case GRAFT_KIND_TENSOR: {
       const TensorView view(value);
-      const bool is_shared = Buffer::of(tensor_of(value)).origin != nullptr;
-      if ((tensor_of(value).flags != 0 || is_shared) && view.count() != 0) changing_.push_back(extent_of(view));
+      const bool may_be_written = tensor_of(value).flags != 0 || Buffer::of(tensor_of(value)).origin != nullptr;
+      if ((may_be_written || is_shared) && view.count() != 0) changing_.push_back(extent_of(view));
       return {GRAFT_DATA_TENSOR, dtype, 0, view.rank(), {.elements = view.data}, view.dims.data(), view.strides.data()};
     }
-    case GRAFT_KIND_REF: return view_one(elements_of(value)[0], depth + 1);
+    case GRAFT_KIND_REF: return view_one(elements_of(value)[0], depth + 1, is_shared);
     case GRAFT_KIND_TUPLE:
     case GRAFT_KIND_LIST: break;
     default:
@@ -324,7 +325,8 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth) {
     refuse(text("a value of the kind '", name, "' cannot be passed to the application"),
            "return numbers, strings, arrays, or tuples, lists and dicts of these");
   }
-  GraftData data{GRAFT_DATA_TUPLE, 0, 0, elements_of(value).size(), {.items = view_all(elements_of(value), depth + 1)}};
+  GraftData data{
+      GRAFT_DATA_TUPLE, 0, 0, elements_of(value).size(), {.items = view_all(elements_of(value), depth + 1, is_shared)}};
   if (value.kind == GRAFT_KIND_LIST || name == "list") data.kind = GRAFT_DATA_LIST;
   if (name == "dict") data.kind = GRAFT_DATA_DICT;
   if (record != nullptr && record->field_count == data.count) data.keys = record->fields;

@@ -69,12 +69,13 @@ class ValueMaker {
 class DataViewer {
  public:
   std::span<const GraftData> view(std::span<const GraftValue> values);
-  /// The memory of those tensors in the last view that the program may write again, in order and disjoint.
+  /// The memory of those tensors in the last view that the program may write or free, in order and disjoint.
   std::span<const Extent> changing() const { return changing_; }
 
  private:
-  const GraftData* view_all(std::span<const GraftValue> values, int depth);
-  GraftData view_one(const GraftValue& value, int depth);
+  /// `is_shared` says that the program may still hold a container around the values, and so take them out of it.
+  const GraftData* view_all(std::span<const GraftValue> values, int depth, bool is_shared);
+  GraftData view_one(const GraftValue& value, int depth, bool is_shared);
 
   std::vector<std::vector<GraftData>> arrays_;  // Kept, so that a steady call allocates nothing.
   size_t arrays_used_ = 0;

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <utility>
@@ -57,8 +58,10 @@ int open_nameless_beside(const std::string& path) {
 /// `create` fails as a system call does.
 template <class Create>
 std::string claim_temporary_name(const std::string& path, const Create& create) {
-  for (int attempt = 0;; ++attempt) {
-    std::string name = fmt::format("{}.{}-{}.part", path, ::getpid(), attempt);
+  static std::atomic<unsigned> next = 0;
+  for (;;) {
+    std::string name =
+        std::filesystem::path(path).replace_filename(fmt::format("graft-{}-{}.part", ::getpid(), next++));
     if (create(name.c_str()) >= 0) return name;
     if (errno != EEXIST) fail("write", path);
   }

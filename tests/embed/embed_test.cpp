@@ -264,6 +264,22 @@ def step(x):
   CHECK(instance.get("kept").to_vector<double>() == Doubles{3, 4, 5});
 }
 
+TEST_CASE("an item of a result outlasts its place in the program's container") {
+  const Program program = compile(R"(
+table = {"w": np.ones(4000)}
+def peek():
+    return table
+def main(old):
+    for _ in range(3):
+        table["w"] = table["w"] * 2 + len(old)
+    return (table["w"] - old).min()
+)",
+                                  {.pipeline = each_pipeline(), .entries = {{"peek"}, {"main", {{"old", "f64[?]"}}}}});
+  Instance instance(program);
+  for (const double gain : {28'007, 224'056})
+    CHECK(instance.call("main", {instance.call("peek").at("w")}).to_vector<double>()[0] == gain);
+}
+
 TEST_CASE("an argument finds its member of a union, and a list of fixed length is a list") {
   const Program program = compile(R"(
 pair = [1, 2]

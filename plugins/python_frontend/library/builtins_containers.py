@@ -20,6 +20,9 @@ def _equal_dicts(a, b):
 
 def _order_sequences(a, b, operator):
     for x, y in zip(a, b):
+        # Items such as (score, array) are mostly told apart before they get here.
+        if __op.py.is_kind(x, kind="tensor") or __op.py.is_kind(y, kind="tensor"):
+            raise NotImplementedError("graft does not order tuples or lists by the arrays in them")
         if not _matches(x, y):
             return __op.py.binary(x, y, operator=operator)
     return __op.py.binary(len(a), len(b), operator=operator)

@@ -4,6 +4,10 @@
 namespace graft::python {
 namespace {
 
+bool has_call(const Syntax& node) {
+  return any_node(node, [](const Syntax& part) { return part.is(Form::call); });
+}
+
 /// "a.b" for the library's `__op.a.b`; otherwise empty.
 std::string intrinsic_name(const syntax::Tree& tree, const Syntax& callee) {
   std::string name;
@@ -30,7 +34,7 @@ Node FunctionLowering::call(const Syntax& node, bool is_consumed) {
   }
   const bool consumes = node[0].is(Form::attribute) && node.size() > 1 && node[1].is(Form::generator) &&
                         is_listed(node.size() == 2 ? "extend join prod fsum" : "fromiter", text_of(node[0])) &&
-                        !source_.may_define(node[0].symbol());
+                        std::none_of(node.begin() + 2, node.end(), has_call) && !source_.may_define(node[0].symbol());
   if (!consumes) return call_with(node, callee, {});
   if (text_of(node[0]) != "extend") return call_with(node, callee, {iterable(node[1])});
   // One by one, since the generator may look at the list.

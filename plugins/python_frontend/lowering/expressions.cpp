@@ -80,9 +80,7 @@ Node FunctionLowering::unsupported_expression(const Syntax& node) {
       return refusal(node, text(text_of(node), " is not supported"), "use an int, a float or a plain string");
     case Form::set:
     case Form::set_comprehension: return refusal(node, "sets are not supported", "use a tuple or a list");
-    case Form::generator:
-      return refusal(node, "a generator is only supported where it is used up at once, as by a loop, sum or list",
-                     "make it a list comprehension");
+    case Form::generator: return refusal(node, "a generator is not supported here", "make it a list comprehension");
     default: return refusal(node, "generators and coroutines are not supported", "return a list instead");
   }
 }

@@ -122,7 +122,8 @@ class FunctionLowering {
   bool only_silences_warnings(const Syntax& with_statement) const;
 
   // Containers that nothing shares yet: unshared.cpp.
-  void note_unshared_container(std::span<const Syntax> statements);
+  void note_unshared_containers(const Syntax& statement, std::span<const Syntax> later);
+  void note_unshared_container(const Syntax& target, const Syntax& value, std::span<const Syntax> later);
   void grow_dict(const Syntax& target, Node value);
   void grow_list(const Syntax& call);
 

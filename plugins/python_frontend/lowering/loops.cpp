@@ -90,10 +90,16 @@ bool FunctionLowering::count_through(const Syntax& node, Iteration& iteration, c
 }
 
 bool FunctionLowering::enumerate_generator(const Syntax& node, Iteration& iteration, const Body& body) {
-  if (!node.is(Form::call) || node.size() != 2 || !node[1].is(Form::generator)) return false;
+  if (!node.is(Form::call) || node.size() < 2 || node.size() > 3 || !node[1].is(Form::generator)) return false;
   if (built_in_name(node[0]) != "enumerate") return false;
+  uint64_t start = 0;
+  if (node.size() == 3) {
+    const Syntax& given = node[2].is(Form::keyword) && text_of(node[2]) == "start" ? node[2][0] : node[2];
+    if (!given.is(Form::integer) || source_.tree().integer(given) > INT32_MAX) return false;
+    start = source_.tree().integer(given);
+  }
   const Slot counter = flow_.new_slot();
-  flow_.write(counter, at(node).integer(0));
+  flow_.write(counter, at(node).integer(static_cast<int64_t>(start)));
   generate(node[1], 1, iteration, [&](Node element) {
     const Node pair = tuple(node, {flow_.read(counter), element});
     flow_.write(counter, emit(node, "add", {flow_.read(counter), at(node).integer(1)}));

@@ -12,7 +12,7 @@ bool is_display(const Syntax& node) { return node.is(Form::tuple) || node.is(For
 void FunctionLowering::block(const Syntax& statements) {
   for (const Syntax& node : statements) {
     if (!flow_.is_reachable()) return;
-    note_unshared_container({&node, statements.end()});
+    note_unshared_containers(node, {&node + 1, statements.end()});
     statement(node);
   }
 }

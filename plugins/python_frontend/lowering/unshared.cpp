@@ -9,7 +9,7 @@ namespace graft::python {
 namespace {
 
 /// Each container is followed this far, so that a long function is not searched again and again.
-constexpr size_t k_most_growing_statements = 100;
+constexpr size_t k_most_growing_statements = 256;
 
 /// Finds where the statements after `NAME = ...` add to the container, up to the first that may share it.
 class GrowthFinder {
@@ -18,16 +18,22 @@ class GrowthFinder {
 
   /// Subscripts of a dict, or statements that call a list's `append` or `insert`.
   std::vector<const Syntax*> find(std::span<const Syntax> statements) {
-    for (const Syntax& statement : statements) {
-      const size_t before = found_.size();
-      if (keeps_unshared(statement, false)) continue;
-      found_.resize(before);
-      break;
-    }
+    scan(statements);
     return found_;
   }
 
  private:
+  /// Returns whether the container is still unshared. The parts of an `if` run in the order in which they stand.
+  bool scan(std::span<const Syntax> nodes) {
+    return std::ranges::all_of(nodes, [&](const Syntax& node) {
+      if (node.is(Form::if_statement) || node.is(Form::group)) return scan(node.from(0));
+      const size_t before = found_.size();
+      const bool is_unshared = keeps_unshared(node, false);
+      if (!is_unshared) found_.resize(before);
+      return is_unshared;
+    });
+  }
+
   bool is_name(const Syntax& node) const { return node.is(Form::name) && node.symbol() == name_; }
 
   bool calls_method(const Syntax& node, std::string_view method) const {
@@ -57,8 +63,10 @@ class GrowthFinder {
       return all_keep_unshared(node[0].from(1), in_loop);
     }
     if (calls_method(node, "get")) return all_keep_unshared(node.from(1), in_loop);
-    if (node.is(Form::step) && (node.op == Operator::in || node.op == Operator::not_in) && is_name(node[0]))
-      return true;
+    if (node.is(Form::comparison) && node.size() == 2 && is_name(node[1][0]) &&
+        (node[1].op == Operator::in || node[1].op == Operator::not_in)) {
+      return keeps_unshared(node[0], in_loop);
+    }
     // What these assign is not the variable, and a comprehension's loop is no statement.
     const bool opens_scope = node.is(Form::function_definition) || node.is(Form::class_definition) ||
                              node.is(Form::lambda) || node.is(Form::clause);
@@ -78,19 +86,30 @@ class GrowthFinder {
 
 }  // namespace
 
-/// Looks at the first of the statements, which are the rest of a block.
-void FunctionLowering::note_unshared_container(std::span<const Syntax> statements) {
-  const Syntax& first = statements[0];
-  if (source_.is_library() || !first.is(Form::assignment) || first.size() != 2 || !first[1].is(Form::name)) return;
-  const Syntax& value = first[0];
+void FunctionLowering::note_unshared_containers(const Syntax& statement, std::span<const Syntax> later) {
+  if (source_.is_library()) return;
+  later = later.first(std::min(later.size(), k_most_growing_statements));
+  if (statement.is(Form::annotated_assignment)) note_unshared_container(statement[0], statement[2], later);
+  if (!statement.is(Form::assignment) || statement.size() != 2) return;
+  const Syntax& value = statement[0];
+  const Syntax& target = statement[1];
+  note_unshared_container(target, value, later);
+  if (!target.is(Form::tuple) || !value.is(Form::tuple) || target.size() != value.size()) return;
+  std::set<Symbol> names;
+  for (size_t i = 0; i < target.size(); ++i) {
+    if (!target[i].is(Form::name) || value[i].is(Form::starred) || !names.insert(target[i].symbol()).second) return;
+  }
+  for (size_t i = 0; i < target.size(); ++i) note_unshared_container(target[i], value[i], later);
+}
+
+void FunctionLowering::note_unshared_container(const Syntax& target, const Syntax& value,
+                                               std::span<const Syntax> later) {
   const std::string_view maker = value.is(Form::call) ? built_in_name(value[0]) : "";
   const bool is_dict = value.is(Form::dict) || value.is(Form::dict_comprehension) || maker == "dict";
   const bool is_list = value.is(Form::list) || value.is(Form::list_comprehension) || maker == "list";
-  if (!is_dict && !is_list) return;
-  const Variable& variable = *scope_->find(first[1].symbol());
+  if (!target.is(Form::name) || (!is_dict && !is_list)) return;
+  const Variable& variable = *scope_->find(target.symbol());
   if (variable.owner != scope_ || !lives_in_slot(variable)) return;
-  const std::span<const Syntax> later =
-      statements.subspan(1, std::min(statements.size() - 1, k_most_growing_statements));
   for (const Syntax* growth : GrowthFinder(source_.tree(), variable.name, is_dict).find(later)) growths_.insert(growth);
 }
 

@@ -20,6 +20,8 @@ def main(n):
             break
     else:
         print("exhausted")
+    for position, value in enumerate((k for k in range(n)), start=1):
+        print(position, value)
     pairs = [(position, value) for position, value in enumerate(k + 0.5 for k in range(n))]
     mixed = tuple(position * value for position, value in enumerate(item for item in (1, 2.5, n)))
     print(pairs, mixed, sum(position for position, _ in enumerate(k for k in range(n) for _ in range(k))))

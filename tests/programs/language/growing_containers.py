@@ -62,7 +62,29 @@ def lists(n):
     return alias
 
 
+class Keeper:
+    def __contains__(self, item):
+        self.kept = item
+        return True
+
+
+def other_statements(n):
+    keeper = Keeper()
+    first, second = {}, {}
+    typed: dict = {}
+    first["a"] = second["b"] = typed["c"] = n
+    if n:
+        first["d"] = 1
+        print(first)
+    items = [1]
+    if 1 in items in keeper:
+        pass
+    items.append(2)
+    return second, typed, keeper.kept
+
+
 def main(x, n):
+    print(other_statements(n))
     print(gradients({"w": x.sum(), "b": n}, n), shared_afterwards(n), made_on_each_turn(n), lists(n))
     missing = {}
     if n:

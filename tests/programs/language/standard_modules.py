@@ -44,5 +44,10 @@ def main(cost, n):
     bisections(cost[0].tolist())
     print(list(product(range(n), ("a", "b"))), [a - b for a, b in product(range(n), repeat=2)], list(product()))
     print(list(np.ndindex(n, 2)), sum(cost[index] for index in np.ndindex(cost.shape)), list(np.ndindex(n)))
+    print(next(product(range(100), repeat=12)), list(product(cost, repeat=0)))
+    rows = []
+    for position, row in enumerate(cost):
+        heapq.heappush(rows, (row.sum(), position, row))
+    print(heapq.heappop(rows), sorted(rows))
     heap = list(range(n))
     return distances(cost), heapq.heappop(heap)

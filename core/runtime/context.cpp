@@ -39,7 +39,9 @@ const char* find_fault(const GraftValue& result, const GraftValue* inputs, const
   const auto holds = [&](GraftSite::Tie tie) {
     return tensor.dims[tie.axis] == tensor_of(inputs[tie.input]).dims[tie.input_axis];
   };
-  return has_shape && std::ranges::all_of(site.ties, holds) ? nullptr : "its result has the wrong shape";
+  return has_shape && (site.ties == nullptr || std::ranges::all_of(*site.ties, holds))
+             ? nullptr
+             : "its result has the wrong shape";
 }
 
 constexpr GraftRuntime k_runtime{

@@ -115,7 +115,7 @@ GraftSite Linker::prepare(const Application& application, const Defined<GraftKer
                  &kernel,
                  backend};
   site.host_inputs = host_inputs_of(application.op, kernel, backend);
-  site.ties = ties_of(application);
+  if (auto ties = ties_of(application); !ties.empty()) site.ties = &ties_.emplace_back(std::move(ties));
   site.writes_on_host =
       application.op.has(GRAFT_OP_WRITES) && backend != nullptr && backend->definition->device == nullptr;
   void* owner = backend != nullptr ? backend->state : this;

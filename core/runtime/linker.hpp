@@ -26,7 +26,7 @@ struct GraftSite {
   struct Tie {
     uint32_t axis, input, input_axis;
   };
-  std::vector<Tie> ties{};
+  const std::vector<Tie>* ties = nullptr;
 };
 
 namespace graft::host {
@@ -46,7 +46,8 @@ class Linker {
   const GraftRecord* find_record(Type tuple) const;
   size_t global_index(Attr name);
 
-  /// Prepares a backend's kernel, or one of the host's for a null backend. The caller ends it with `unbind`.
+  /// Prepares a backend's kernel, or one of the host's for a null backend. The caller ends it with `unbind`,
+  /// while the linker lives.
   GraftSite prepare(const Application& application, const Defined<GraftKernelDefinition>& kernel,
                     const OpenBackend* backend);
   static void unbind(const GraftSite& site);
@@ -62,6 +63,7 @@ class Linker {
   ModuleStore& store_;
   Heap heap_;
   std::deque<GraftSite> sites_;
+  std::deque<std::vector<GraftSite::Tie>> ties_;
   SideTable<Node, const GraftSite*> bound_;
   std::unordered_map<std::u32string, GraftSite> prepared_;  // Equal applications share their state.
   std::unordered_map<Type, GraftValue> constants_;

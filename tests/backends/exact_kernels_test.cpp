@@ -89,8 +89,8 @@ class Comparison {
 
   /// The bytes of the result with one NaN for all, or the error.
   std::string run(const OpenBackend& backend, const Application& application, const std::vector<GraftValue>& inputs) {
-    const GraftSite site =
-        Linker(*store_).prepare(application, *choose_kernel(*store_, backend, application).kernel, &backend);
+    Linker linker(*store_);
+    const GraftSite site = linker.prepare(application, *choose_kernel(*store_, backend, application).kernel, &backend);
     GraftValue value{};
     const GraftStatus status = context_.launch(site, inputs.data(), value);
     Linker::unbind(site);

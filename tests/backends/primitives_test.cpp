@@ -131,8 +131,8 @@ class Case {
   }
 
   Result run(const OpenBackend& backend) {
-    const GraftSite site =
-        Linker(store_).prepare(application, *choose_kernel(store_, backend, application).kernel, &backend);
+    Linker linker(store_);
+    const GraftSite site = linker.prepare(application, *choose_kernel(store_, backend, application).kernel, &backend);
     GraftValue value{};
     const GraftStatus status = context_.launch(site, inputs_.data(), value);
     Linker::unbind(site);

@@ -1,6 +1,7 @@
 // Kernels for images of float32: convolution and pooling over up to three spatial axes, and maps of the channels.
 #include "../activation.hpp"
 #include "compute/pooling.hpp"
+#include "compute/thread_pool.hpp"
 #include "compute/winograd.hpp"
 #include "compute/winograd_line.hpp"
 #include "kernels.hpp"

@@ -1,4 +1,6 @@
 find_package(Catch2 2.13 REQUIRED)
+# Some tests need NumPy and onnx in it; `./dev test` passes one that has them.
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
 add_library(graft_test_main STATIC main.cpp paths.cpp scratch.cpp)
 set_source_files_properties(paths.cpp PROPERTIES COMPILE_DEFINITIONS

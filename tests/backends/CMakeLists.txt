@@ -1,5 +1,3 @@
-find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-
 set(GRAFT_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/plugins)
 graft_add_plugin(toy toy_backend.cpp)
 set(toy ${GRAFT_PLUGIN_OUTPUT_DIRECTORY}/toy.yaml)

@@ -1,3 +1,2 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME install COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/tools/check_install.py)
 set_tests_properties(install PROPERTIES ENVIRONMENT GRAFT_BUILD=${PROJECT_BINARY_DIR} LABELS unsanitized)

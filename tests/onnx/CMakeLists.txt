@@ -1,5 +1,3 @@
-find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
-
 graft_add_test(onnx_conformance_test SOURCES conformance_test.cpp LIBRARIES graft_driver)
 
 add_test(NAME onnx_importer

@@ -6,6 +6,7 @@
 #include "core/io/file.hpp"
 #include "core/ir/text.hpp"
 #include "core/pipeline/edit.hpp"
+#include "core/runtime/float_environment.hpp"
 
 namespace graft::host {
 namespace {
@@ -66,7 +67,7 @@ Attr frontend_request(Module module, const CompileRequest& request) {
 
 const Defined<GraftFrontendDefinition>* find_frontend(const Registry& registry, const std::string& path) {
   for (const auto& frontend : registry.frontends()) {
-    if (path.ends_with(frontend.extension)) return &frontend;
+    if (has_extension(path, frontend.extension)) return &frontend;
   }
   return nullptr;
 }
@@ -83,7 +84,7 @@ const Defined<GraftFrontendDefinition>* find_frontend(const Registry& registry, 
 
 void read_source(const Pipeline& pipeline, const CompileRequest& request, ModuleStore& store) {
   const Module module = store.module();
-  if (request.path.ends_with(".gir")) {
+  if (has_extension(request.path, ".gir")) {
     parse_module(module, FileContents(request.path).bytes(), request.path);
     return verify_or_throw(module, ErrorKind::Refused, "invalid IR");
   }
@@ -173,6 +174,7 @@ void name_missing_plugin(const Pipeline& pipeline, Error& error) {
 }
 
 std::shared_ptr<ModuleStore> compile(const Pipeline& pipeline, const CompileRequest& request) {
+  const FloatScope default_floats;
   try {
     return compile_once(pipeline, request);
   } catch (const Failure& failure) {
@@ -188,6 +190,7 @@ std::shared_ptr<ModuleStore> compile(const Pipeline& pipeline, const CompileRequ
 
 std::shared_ptr<const Program> link(const std::shared_ptr<ModuleStore>& store, const ProgramOptions& options,
                                     Source source) {
+  const FloatScope default_floats;
   auto program = explaining(store->module(), source, [&] { return std::make_shared<const Program>(store, options); });
   store->hooks = {};
   return program;

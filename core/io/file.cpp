@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <pwd.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,6 +12,7 @@
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -67,7 +69,31 @@ std::string claim_temporary_name(const std::string& path, const Create& create) 
   }
 }
 
+/// Of the user who runs the process, if `user` is empty. Empty if it is not known.
+std::string home_folder(const std::string& user) {
+  if (const char* home = std::getenv("HOME"); user.empty() && home != nullptr && *home != '\0') return home;
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> strings{};
+  user.empty() ? ::getpwuid_r(::getuid(), &entry, strings.data(), strings.size(), &found)
+               : ::getpwnam_r(user.c_str(), &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_dir : "";
+}
+
 }  // namespace
+
+std::string expand_home(const std::string& path) {
+  if (!path.starts_with('~')) return path;
+  const size_t end = std::min(path.find('/'), path.size());
+  const std::string home = home_folder(path.substr(1, end - 1));
+  return home.empty() ? path : home + path.substr(end);
+}
+
+bool has_extension(std::string_view path, std::string_view extension) {
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
+  return path.size() >= extension.size() &&
+         std::ranges::equal(path.substr(path.size() - extension.size()), extension, {}, lower, lower);
+}
 
 FileContents::FileContents(const std::string& path, size_t limit, size_t least_mapped) {
   const Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};

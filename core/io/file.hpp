@@ -1,4 +1,4 @@
-// Whole-file reading and atomic writing.
+// Paths, whole-file reading and atomic writing.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,12 @@ class IoError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// Replaces a leading `~` or `~user` by that home folder, as a shell does. Any other path comes back as it is.
+std::string expand_home(const std::string& path);
+
+/// Whether the path ends in `extension`, such as ".py", in any case.
+bool has_extension(std::string_view path, std::string_view extension);
 
 inline constexpr size_t k_max_file_bytes = size_t{64} << 30;
 

@@ -65,6 +65,14 @@ def is_refusal(compiled: Compiled | Failure) -> bool:
     return isinstance(compiled, Failure) and compiled.kind in (REFUSED, WRONG_TYPES, RAISED) and compiled.line > 0
 
 
+def needs_long_int(got: Failure, want: Any, values: dict[str, Any]) -> bool:
+    """Python's int has 64 bits in graft, so a larger result overflows, as does a large uint64 that becomes an int."""
+    if any(isinstance(leaf, int) and not -(2**63) <= leaf < 2**63 for leaf in leaves(want)):
+        return True
+    unsigned = [leaf for leaf in leaves(list(values.values())) if getattr(leaf, "dtype", None) == "uint64"]
+    return "does not fit in 64 bits" in got.message and any(leaf.ndim == 0 and leaf >= 2**63 for leaf in unsigned)
+
+
 def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
     """How graft differs from NumPy in one call, or an empty string."""
     values = {name: argument.value for name, argument in arguments.items()}
@@ -80,13 +88,14 @@ def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
         is_allowed = isinstance(want, Exception) or any(words in compiled.message for words in entry.rules.refusals)
         return "" if is_allowed and is_refusal(compiled) else f"refused: {compiled.message}"
     got = outcome(lambda: compiled(*program.inputs))
+    if isinstance(got, Failure) and got.name == "OverflowError" and needs_long_int(got, want, values):
+        return ""
     if isinstance(want, Exception):
         if isinstance(got, Failure) and got.name == public_name(want):
             return ""
         return f"{f'raised {got.name}' if isinstance(got, Failure) else 'passed'}, expected {public_name(want)}: {want}"
     if isinstance(got, Failure):
-        needs_long_int = any(isinstance(leaf, int) and not -(2**63) <= leaf < 2**63 for leaf in leaves(want))
-        return "" if needs_long_int and got.name == "OverflowError" else f"raised {got.name}: {got.message}"
+        return f"raised {got.name}: {got.message}"
     if isinstance(got, Exception):
         raise got
     for title, got_one, want_one in zip(program.observations, got, want):

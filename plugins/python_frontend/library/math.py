@@ -27,39 +27,38 @@ def _in_range(result, argument):
     return __op.check(result, fits, error="OverflowError", message="math range error")
 
 
-acos = lambda x: __op.acos(_unless(__op.np.float(x), fabs(x) > 1.0))
-acosh = lambda x: __op.acosh(_unless(__op.np.float(x), __op.np.float(x) < 1.0))
-asin = lambda x: __op.asin(_unless(__op.np.float(x), fabs(x) > 1.0))
-asinh = lambda x: __op.asinh(__op.np.float(x))
-atan = lambda x: __op.atan(__op.np.float(x))
-atan2 = lambda y, x: __op.atan2(__op.np.float(y), __op.np.float(x))
-atanh = lambda x: __op.atanh(_unless(__op.np.float(x), fabs(x) >= 1.0))
-cbrt = lambda x: __op.np.cbrt(__op.np.float(x))
-ceil = lambda x: __op.np.int(__op.ceil(x))
-cos = lambda x: __op.cos(_not_infinite(x))
-cosh = lambda x: _in_range(__op.cosh(__op.np.float(x)), x)
-degrees = lambda x: __op.np.float(x) * (180.0 / pi)
-erf = lambda x: __op.erf(__op.np.float(x))
-erfc = lambda x: __op.np.erfc(__op.np.float(x))
-exp = lambda x: _in_range(__op.exp(__op.np.float(x)), x)
-exp2 = lambda x: _in_range(__op.np.exp2(__op.np.float(x)), x)
-expm1 = lambda x: _in_range(__op.expm1(__op.np.float(x)), x)
-fabs = lambda x: __op.abs(__op.np.float(x))
-floor = lambda x: __op.np.int(__op.floor(x))
-isfinite = lambda x: fabs(x) < inf
-isinf = lambda x: __op.is_inf(__op.np.float(x))
-isnan = lambda x: __op.is_nan(__op.np.float(x))
-ldexp = lambda x, i: _in_range(__op.np.ldexp(__op.np.float(x), __op.np.index(i)), x)
-log10 = lambda x: __op.log10(_positive(x))
-log1p = lambda x: __op.log1p(_unless(__op.np.float(x), __op.np.float(x) <= -1.0))
-log2 = lambda x: __op.log2(_positive(x))
-radians = lambda x: __op.np.float(x) * (pi / 180.0)
-sin = lambda x: __op.sin(_not_infinite(x))
-sinh = lambda x: _in_range(__op.sinh(__op.np.float(x)), x)
-sqrt = lambda x: __op.sqrt(_unless(__op.np.float(x), __op.less(__op.np.float(x), 0.0)))
-tan = lambda x: __op.tan(_not_infinite(x))
-tanh = lambda x: __op.tanh(__op.np.float(x))
-trunc = lambda x: __op.py.by_type(_trunc, x)
+acos = lambda x, /: __op.acos(_unless(__op.np.float(x), fabs(x) > 1.0))
+acosh = lambda x, /: __op.acosh(_unless(__op.np.float(x), __op.np.float(x) < 1.0))
+asin = lambda x, /: __op.asin(_unless(__op.np.float(x), fabs(x) > 1.0))
+asinh = lambda x, /: __op.asinh(__op.np.float(x))
+atan = lambda x, /: __op.atan(__op.np.float(x))
+atan2 = lambda y, x, /: __op.atan2(__op.np.float(y), __op.np.float(x))
+atanh = lambda x, /: __op.atanh(_unless(__op.np.float(x), fabs(x) >= 1.0))
+cbrt = lambda x, /: __op.np.cbrt(__op.np.float(x))
+ceil = lambda x, /: __op.np.int(__op.ceil(x))
+cos = lambda x, /: __op.cos(_not_infinite(x))
+cosh = lambda x, /: _in_range(__op.cosh(__op.np.float(x)), x)
+degrees = lambda x, /: __op.np.float(x) * (180.0 / pi)
+erf = lambda x, /: __op.erf(__op.np.float(x))
+erfc = lambda x, /: __op.np.erfc(__op.np.float(x))
+exp = lambda x, /: _in_range(__op.exp(__op.np.float(x)), x)
+exp2 = lambda x, /: _in_range(__op.np.exp2(__op.np.float(x)), x)
+expm1 = lambda x, /: _in_range(__op.expm1(__op.np.float(x)), x)
+fabs = lambda x, /: __op.abs(__op.np.float(x))
+floor = lambda x, /: __op.np.int(__op.floor(x))
+isfinite = lambda x, /: fabs(x) < inf
+isinf = lambda x, /: __op.is_inf(__op.np.float(x))
+isnan = lambda x, /: __op.is_nan(__op.np.float(x))
+log10 = lambda x, /: __op.log10(_positive(x))
+log1p = lambda x, /: __op.log1p(_unless(__op.np.float(x), __op.np.float(x) <= -1.0))
+log2 = lambda x, /: __op.log2(_positive(x))
+radians = lambda x, /: __op.np.float(x) * (pi / 180.0)
+sin = lambda x, /: __op.sin(_not_infinite(x))
+sinh = lambda x, /: _in_range(__op.sinh(__op.np.float(x)), x)
+sqrt = lambda x, /: __op.sqrt(_unless(__op.np.float(x), __op.less(__op.np.float(x), 0.0)))
+tan = lambda x, /: __op.tan(_not_infinite(x))
+tanh = lambda x, /: __op.tanh(__op.np.float(x))
+trunc = lambda x, /: __op.py.by_type(_trunc, x)
 
 
 def _trunc(x):
@@ -68,29 +67,35 @@ def _trunc(x):
     return __op.np.int(x)
 
 
-def log(x, base=None):
+def ldexp(x, i, /):
+    if not isinstance(i, int):
+        raise TypeError("Expected an int as second argument to ldexp.")
+    return _in_range(__op.np.ldexp(__op.np.float(x), __op.np.index(i)), x)
+
+
+def log(x, base=None, /):
     logarithm = __op.log(_positive(x))
     return logarithm if base is None else logarithm / __op.log(_positive(base))
 
 
-def pow(x, y):
+def pow(x, y, /):
     x, y = __op.np.float(x), __op.np.float(y)
     is_outside = isfinite(x) & isfinite(y) & (((x == 0.0) & (y < 0.0)) | ((x < 0.0) & (__op.floor(y) != y)))
     result = __op.power(_unless(x, is_outside), y)
     return _in_range(result, __op.maximum(fabs(x), fabs(y)))
 
 
-def fmod(x, y):
+def fmod(x, y, /):
     x, y = __op.np.float(x), __op.np.float(y)
     return __op.fmod(_unless(x, (isinf(x) & (y == y)) | ((y == 0.0) & (x == x))), y)
 
 
-def copysign(x, y):
+def copysign(x, y, /):
     is_negative = atan2(y, -1.0) < 0.0
     return __op.select(is_negative, -fabs(x), fabs(x))
 
 
-def modf(x):
+def modf(x, /):
     x = __op.np.float(x)
     return copysign(__op.select(isinf(x), 0.0, x - __op.trunc(x)), x), __op.trunc(x)
 
@@ -102,7 +107,7 @@ def hypot(*coordinates):
     return length
 
 
-def dist(p, q):
+def dist(p, q, /):
     if len(p) != len(q):
         raise ValueError("both points must have the same number of dimensions")
     length = 0.0
@@ -119,13 +124,13 @@ def isclose(a, b, *, rel_tol=1e-09, abs_tol=0.0):
     return (a == b) | (isfinite(a) & isfinite(b) & (fabs(a - b) <= allowed))
 
 
-def prod(iterable, *, start=1):
+def prod(iterable, /, *, start=1):
     for factor in iterable:
         start = start * factor
     return start
 
 
-def fsum(iterable):
+def fsum(iterable, /):
     """Keeps the exact total as floats that do not overlap, in ascending order, and rounds it once."""
     parts, special = [], 0.0
     for item in iterable:
@@ -187,13 +192,13 @@ def _natural(n):
     return __op.check(n, n >= 0, error="ValueError", message="the argument must not be negative")
 
 
-def isqrt(n):
+def isqrt(n, /):
     n = _natural(n)
     root = int(sqrt(n))
     return root - (root * root > n)
 
 
-def perm(n, k=None):
+def perm(n, k=None, /):
     n = _natural(n)
     k = n if k is None else _natural(k)
     if k > n:
@@ -204,11 +209,11 @@ def perm(n, k=None):
     return count
 
 
-def factorial(n):
+def factorial(n, /):
     return perm(n)
 
 
-def comb(n, k):
+def comb(n, k, /):
     n, k = _natural(n), _natural(k)
     if k > n:
         return 0

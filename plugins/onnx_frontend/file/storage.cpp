@@ -1,10 +1,5 @@
-// Maps a model's files and decodes TensorProto, with its data inline, in a file beside the model, or sparse.
+// Decodes TensorProto, with its data inline, in a file beside the model, or sparse.
 #include "storage.hpp"
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <charconv>
 #include <filesystem>
@@ -17,8 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Smaller tensors are copied, so that equal ones become one constant and the file need not stay mapped for them.
-constexpr size_t k_least_borrowed_bytes = 4096;
 constexpr size_t k_max_sparse_bytes = size_t{1} << 31;
 
 struct NarrowInteger {
@@ -64,12 +57,18 @@ size_t parse_count(std::string_view key, std::string_view digits) {
   return value;
 }
 
-/// Lets the system drop the pages of a mapping that were only read to be copied.
-void drop_pages(std::string_view data) {
-  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t lead = (page - reinterpret_cast<uintptr_t>(data.data()) % page) % page;
-  if (data.size() < lead + page) return;
-  madvise(const_cast<char*>(data.data()) + lead, (data.size() - lead) / page * page, MADV_DONTNEED);
+Bytes read_whole(Module module, const InputFile& file) { return file.read(module, 0, file.size()); }
+
+/// Copies a part of the model's bytes and frees it, a step at a time, so that no weights are in memory twice.
+Bytes move_out(std::string_view part) {
+  constexpr size_t k_step = size_t{4} << 20;
+  Bytes moved(part.size());
+  for (size_t done = 0; done < part.size(); done += k_step) {
+    const std::string_view step = part.substr(done, k_step);
+    std::ranges::copy(step, &moved.span()[done]);
+    drop_pages(step);
+  }
+  return moved;
 }
 
 /// The real path of external data, which must lie in the model's folder or below it. A link may also lead into the
@@ -105,51 +104,41 @@ DType element_type_of(int64_t number) {
   refuse(text(number, " is not a known element type"));
 }
 
-MappedFile::MappedFile(const std::string& path) {
-  const auto fail = [&](const std::string& cause) { refuse(text("cannot read '", path, "': ", cause)); };
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) fail(std::generic_category().message(errno));
-  struct stat status{};
-  const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
-  const auto size = static_cast<size_t>(status.st_size);
-  void* memory = regular && size != 0 ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : nullptr;
-  const int cause = errno;
-  close(descriptor);
-  if (!regular) fail("it is not a regular file");
-  if (memory == MAP_FAILED) fail(std::generic_category().message(cause));
-  bytes_ = {static_cast<const char*>(memory), size};
-}
-
-MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
-}
-
 struct Storage::Fields {
+  const char* start;
   Dims dims;
   int64_t element = 0;
   std::string_view raw;
   std::string reals;
-  std::vector<int64_t> integers;  ///< Of all widths, and the bits of 16-bit floats.
+  std::vector<int64_t> integers;         ///< Of all widths, and the bits of 16-bit floats.
+  std::vector<std::string_view> packed;  ///< Where those two lie in the message.
   bool is_external = false;
   std::map<std::string_view, std::string_view> external;
 
-  explicit Fields(std::string_view message) {
+  explicit Fields(std::string_view message) : start(message.data()) {
     for_each_field(message, [&](Field& field) {
       switch (field.number()) {
         case 1: return field.append_to(dims);
         case 2: element = field.integer(); return;
         case 4:
-        case 10: return field.append_to(reals);
+        case 10: return append_elements(field, reals);
         case 5:
         case 7:
-        case 11: return field.append_to(integers);
+        case 11: return append_elements(field, integers);
         case 9: raw = field.bytes(); return;
         case 13: return add_external(field.bytes());
         case 14: is_external = field.integer() == 1; return;
         default: field.skip();
       }
     });
+  }
+
+  void append_elements(Field& field, auto& elements) {
+    Field again = field;
+    const size_t before = elements.size();
+    field.append_to(elements);
+    // Only a packed list gives more than one number, or more than the 8 bytes of one.
+    if (elements.size() - before > sizeof(double)) packed.push_back(again.bytes());
   }
 
   void add_external(std::string_view entry) {
@@ -161,16 +150,25 @@ struct Storage::Fields {
     external[pair[0]] = pair[1];
   }
 
-  std::string typed_data(DType dtype) const {
-    if (dtype == DType::F32 || dtype == DType::F64) return reals;
-    std::string data;
-    for (const int64_t& value : integers) data.append(reinterpret_cast<const char*>(&value), size_of(dtype));
+  /// The elements that the message itself holds.
+  Bytes take_data(DType dtype, size_t size) const {
+    if (!raw.empty()) {
+      check_size(size, raw.size());
+      return move_out(raw);
+    }
+    const bool is_real = dtype == DType::F32 || dtype == DType::F64;
+    const size_t width = size_of(dtype);
+    check_size(size, is_real ? reals.size() : integers.size() * width);
+    Bytes data(size);
+    if (is_real) std::ranges::copy(reals, data.span().begin());
+    for (size_t i = 0; !is_real && i < integers.size(); ++i) std::memcpy(&data.span()[i * width], &integers[i], width);
+    for (const std::string_view list : packed) drop_pages(list);
     return data;
   }
 };
 
 Storage::Storage(Module module, std::string path)
-    : module_(module), path_(std::move(path)), model_(std::make_shared<MappedFile>(path_)) {}
+    : module_(module), path_(std::move(path)), model_(read_whole(module, InputFile(path_))) {}
 
 Type Storage::load(const StoredTensor& tensor) {
   module_.poll();
@@ -202,19 +200,17 @@ Type Storage::load_dense(std::string_view message) {
   const Fields fields(message);
   const DType dtype = element_type_of(fields.element);
   const Attr data = data_of(fields, dtype, byte_size(dtype, fields.dims));
-  if (fields.raw.empty()) drop_pages(message);
   return module_.tensor_type(dtype, fields.dims).with_value(data);
 }
 
 Attr Storage::data_of(const Fields& fields, DType dtype, size_t size) {
-  if (fields.is_external) return external_data(fields, dtype, size);
-  if (!fields.raw.empty()) {
-    check_size(size, fields.raw.size());
-    return mapped_data(model_, fields.raw, dtype);
+  Attr& data = loaded_[fields.start];
+  if (data) return data;
+  Bytes bytes = fields.is_external ? external_data(fields, size) : fields.take_data(dtype, size);
+  if (dtype == DType::Bool) {
+    for (char& truth : bytes.span()) truth = truth != 0 ? 1 : 0;
   }
-  const std::string data = fields.typed_data(dtype);
-  check_size(size, data.size());
-  return copied_data(data, dtype);
+  return data = std::move(bytes).give_to(module_);
 }
 
 Type Storage::load_sparse(std::string_view message) {
@@ -254,42 +250,20 @@ Type Storage::load_sparse(std::string_view message) {
   return module_.tensor_type(values.dtype(), dims).with_value(module_.bytes(dense.data(), size));
 }
 
-Attr Storage::external_data(const Fields& fields, DType dtype, size_t size) {
+Bytes Storage::external_data(const Fields& fields, size_t size) {
   const auto entry = [&](std::string_view key) {
     const auto found = fields.external.find(key);
     return found != fields.external.end() ? found->second : std::string_view();
   };
-  const File& file = external_file(entry("location"));
+  const std::string_view location = entry("location");
+  if (!external_.contains(location)) external_.emplace(location, InputFile(external_path(path_, location).string()));
+  const InputFile& file = external_.at(location);
   const size_t offset = entry("offset").empty() ? 0 : parse_count("offset", entry("offset"));
   if (!entry("length").empty()) check_size(size, parse_count("length", entry("length")));
-  if (offset > file->bytes().size() || size > file->bytes().size() - offset) {
-    refuse(text("its external data '", entry("location"), "' is truncated"));
+  if (offset > file.size() || size > file.size() - offset) {
+    refuse(text("its external data '", location, "' is truncated"));
   }
-  return mapped_data(file, file->bytes().substr(offset, size), dtype);
-}
-
-Attr Storage::mapped_data(const File& file, std::string_view data, DType dtype) const {
-  const bool aligned = reinterpret_cast<uintptr_t>(data.data()) % size_of(dtype) == 0;
-  if (aligned && dtype != DType::Bool && data.size() >= k_least_borrowed_bytes) {
-    return module_.bytes(
-        data.data(), data.size(), [](void* owner) { delete static_cast<File*>(owner); }, new File(file));
-  }
-  const Attr copy = copied_data(data, dtype);
-  drop_pages(data);
-  return copy;
-}
-
-Attr Storage::copied_data(std::string_view data, DType dtype) const {
-  if (dtype != DType::Bool) return module_.bytes(data.data(), data.size());
-  std::string truths(data);
-  for (char& truth : truths) truth = truth != 0 ? 1 : 0;
-  return module_.bytes(truths.data(), truths.size());
-}
-
-const Storage::File& Storage::external_file(std::string_view location) {
-  File& file = external_[location];
-  if (!file) file = std::make_shared<MappedFile>(external_path(path_, location).string());
-  return file;
+  return file.read(module_, offset, size);
 }
 
 }  // namespace graft::onnx

@@ -1,0 +1,84 @@
+#include "input_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <tuple>
+
+namespace graft::onnx {
+namespace {
+
+constexpr size_t k_vector_alignment = 64;
+/// Large pages make filling fresh memory several times as fast. Many systems give them only on request.
+constexpr size_t k_large_page = size_t{2} << 20;
+/// The limits of the compilation are checked after each.
+constexpr size_t k_read_step = size_t{16} << 20;
+
+struct Descriptor {
+  int number;
+  ~Descriptor() {
+    if (number >= 0) close(number);
+  }
+};
+
+auto version_of(const struct stat& file) {
+  return std::tuple(file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+}
+
+std::string last_problem() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+Bytes::Bytes(size_t size) : size_(size) {
+  const bool is_large = size >= k_large_page;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, is_large ? k_large_page : k_vector_alignment, std::max<size_t>(size, 1)) != 0)
+    throw std::bad_alloc();
+  data_.reset(static_cast<char*>(memory));
+  if (is_large) madvise(memory, size / k_large_page * k_large_page, MADV_HUGEPAGE);
+}
+
+Attr Bytes::give_to(Module module) && {
+  char* data = data_.release();
+  return module.bytes(data, size_, data_.get_deleter(), data);
+}
+
+void drop_pages(std::string_view part) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t lead = (page - reinterpret_cast<uintptr_t>(part.data()) % page) % page;
+  if (part.size() < lead + page) return;
+  madvise(const_cast<char*>(part.data()) + lead, (part.size() - lead) / page * page, MADV_DONTNEED);
+}
+
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  if (stat(path_.c_str(), &status_) != 0) fail(last_problem());
+  if (!S_ISREG(status_.st_mode)) fail("it is not a regular file");
+}
+
+Bytes InputFile::read(Module module, size_t offset, size_t count) const {
+  // Had a named pipe taken the file's place, opening it without O_NONBLOCK would wait for a writer.
+  const Descriptor file{open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+  if (file.number < 0) fail(last_problem());
+  Bytes bytes(count);
+  size_t done = 0;
+  while (done < count) {
+    module.poll();
+    const ssize_t step =
+        pread(file.number, &bytes.span()[done], std::min(count - done, k_read_step), static_cast<off_t>(offset + done));
+    if (step == 0) break;
+    if (step < 0 && errno != EINTR) fail(last_problem());
+    if (step > 0) done += static_cast<size_t>(step);
+  }
+  struct stat now{};
+  if (done < count || fstat(file.number, &now) != 0 || version_of(now) != version_of(status_))
+    fail("it changed while it was read", "try again once it is written");
+  return bytes;
+}
+
+void InputFile::fail(std::string_view cause, std::string hint) const {
+  refuse(text("cannot read '", path_, "': ", cause), std::move(hint));
+}
+
+}  // namespace graft::onnx

@@ -1,0 +1,46 @@
+// Reads a model's files into memory of the process's own. A mapping would change with its file, and end in a bus error
+// once that is truncated.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <graft/ir.hpp>
+#include <memory>
+
+namespace graft::onnx {
+
+/// Memory that is aligned for kernels, and not initialized.
+class Bytes {
+ public:
+  explicit Bytes(size_t size);
+
+  std::span<char> span() const { return {data_.get(), size_}; }
+  /// Hands the memory to the module, which frees it once no node uses it.
+  Attr give_to(Module module) &&;
+
+ private:
+  std::unique_ptr<char, void (*)(void*)> data_{nullptr, std::free};
+  size_t size_;
+};
+
+/// Returns the memory of the whole pages in a part of some Bytes to the system. They then read as zeros.
+void drop_pages(std::string_view part);
+
+/// A regular file, as it was when this was made. It holds no descriptor, since a model may have a file for each tensor.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+
+  size_t size() const { return static_cast<size_t>(status_.st_size); }
+  /// The range must lie in the file. Refuses a file that has changed, since the parts would not belong together.
+  Bytes read(Module module, size_t offset, size_t count) const;
+
+ private:
+  [[noreturn]] void fail(std::string_view cause, std::string hint = {}) const;
+
+  std::string path_;
+  struct stat status_{};
+};
+
+}  // namespace graft::onnx

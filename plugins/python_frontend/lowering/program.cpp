@@ -245,7 +245,26 @@ Node module_attribute(const Builder& builder, std::string_view module, std::stri
   return value;
 }
 
+std::string list_imports(Module module) {
+  std::string list;
+  for (const auto& import : module.attr("imports").entries())
+    list += text(list.empty() ? "; the imports declared for the application are '" : ", '", import.first, "'");
+  return list;
+}
+
+std::string how_to_declare(std::string_view import) {
+  return text("declare the import with 'graft compile --import ", import, "=RESULT_TYPE' or in 'imports' of the ",
+              "compile options");
+}
+
 std::pair<std::string, std::string> explain_unsupported(Type record) {
+  const std::string_view path = record_subject(record), package = path.substr(0, path.find('.') + 1);
+  const auto imports = record.module().attr("imports").entries();
+  const auto is_in_package = [&](const auto& import) { return import.first.starts_with(package); };
+  if (!package.empty() && std::any_of(imports.begin(), imports.end(), is_in_package)) {
+    return {text("'", path, "' is not supported or declared", list_imports(record.module())),
+            text("correct the name, or ", how_to_declare(path))};
+  }
   return {text("'", record_subject(record), "' is not supported"),
           "write it with the functions that the language reference lists"};
 }

@@ -67,6 +67,10 @@ inline const Syntax& parameters_of(const Syntax& definition) { return definition
 
 bool is_built_in_exception(std::string_view name);
 
+/// Parts of a message about an import of the application that is missing. The list is empty if none is declared.
+std::string list_imports(Module module);
+std::string how_to_declare(std::string_view import);
+
 /// Whether `word` is among the words of `list`, which spaces separate.
 inline bool is_listed(std::string_view list, std::string_view word) {
   return text(' ', list, ' ').find(text(' ', word, ' ')) != std::string::npos;

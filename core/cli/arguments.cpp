@@ -5,6 +5,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "core/io/file.hpp"
 #include "core/pipeline/problem.hpp"
 
 namespace graft::host {
@@ -208,6 +209,17 @@ std::string advice(App& graft) {
   return "unexpected '" + word + "'" + suggestion(word, names);
 }
 
+/// A shell leaves the `~` in `--output-dir=~/out` as it is.
+void expand_paths(Arguments& arguments) {
+  for (std::string* path : {&arguments.file, &arguments.output, &arguments.output_dir, &arguments.timing_json,
+                            &arguments.dump_dir, &arguments.reproducer_dir}) {
+    *path = expand_home(*path);
+  }
+  for (std::string& path : arguments.files) path = expand_home(path);
+  if (arguments.pipeline) arguments.pipeline = expand_home(*arguments.pipeline);
+  arguments.plugin_path = expand_homes(arguments.plugin_path);
+}
+
 }  // namespace
 
 std::optional<ExitStatus> parse_arguments(int count, char** words, Arguments& arguments) {
@@ -220,6 +232,7 @@ std::optional<ExitStatus> parse_arguments(int count, char** words, Arguments& ar
   define_other_commands(graft, arguments);
   try {
     graft.parse(count, words);
+    expand_paths(arguments);
     return std::nullopt;
   } catch (const CLI::Success& done) {
     graft.exit(done);

@@ -5,14 +5,27 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 
+#include <cerrno>
 #include <cstdio>
-
-#include "core/io/file.hpp"
+#include <graft/error.hpp>
 
 namespace graft::host {
 
+namespace {
+
+/// Reports the failure once: what could not be written is gone, so later writes start afresh.
+void check_output(bool is_written) {
+  if (is_written && std::ferror(stdout) == 0) return;
+  const int cause = errno;
+  std::clearerr(stdout);
+  raise_error(cause == EPIPE ? "BrokenPipeError" : "OSError",
+              text("cannot write to standard output: ", std::generic_category().message(cause)));
+}
+
+}  // namespace
+
 void print(std::string_view text) {
-  if (!text.empty()) std::fwrite(text.data(), 1, text.size(), stdout);
+  if (!text.empty()) check_output(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
 }
 
 void print_error(std::string_view text) {
@@ -20,9 +33,7 @@ void print_error(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
-void finish_output() {
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw IoError("cannot write to standard output");
-}
+void finish_output() { check_output(std::fflush(stdout) == 0); }
 
 std::function<void(uint32_t, std::string_view)> make_log(const std::string& level) {
   auto logger = std::make_shared<spdlog::logger>("graft", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());

@@ -52,11 +52,12 @@ void read_directive(FileTest& test, std::string_view key, const std::string& val
   if (key == "types") arguments.types = split_list(value, ';');
   if (key == "error") test.errors.push_back(value);
   if (key == "pipeline")
-    arguments.pipeline = value.ends_with(".yaml") ? (fs::path(arguments.file).parent_path() / value).string() : value;
+    arguments.pipeline =
+        has_extension(value, ".yaml") ? (fs::path(arguments.file).parent_path() / expand_home(value)).string() : value;
 }
 
 FileTest read_test(const std::string& path, const Arguments& common) {
-  FileTest test{path.ends_with(".py") ? "#" : "//"};
+  FileTest test{has_extension(path, ".py") ? "#" : "//"};
   test.arguments = {.file = path,
                     .pipeline = common.pipeline,
                     .plugin_path = common.plugin_path,
@@ -127,7 +128,7 @@ std::vector<std::string> find_tests(const std::vector<std::string>& paths) {
     std::error_code error;
     if (!fs::is_directory(path, error)) files.push_back(path);
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path, error)) {
-      if (entry.path().extension() == ".gir" || entry.path().extension() == ".py")
+      if (has_extension(entry.path().native(), ".gir") || has_extension(entry.path().native(), ".py"))
         files.push_back(entry.path().string());
     }
   }

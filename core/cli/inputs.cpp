@@ -88,14 +88,14 @@ GraftData Inputs::with_tensors(const GraftData& data, Type type) {
     size_t position = type.is(Kind::List) ? 0 : i;
     if (data.keys != nullptr) {
       const Range<Attr> fields = type.fields();
-      const auto has_key = [&](Attr field) { return field.string() == data.keys[i]; };
+      const auto has_key = [&](Attr field) { return field.string() == key_of(data, i); };
       position =
           static_cast<size_t>(std::distance(fields.begin(), std::find_if(fields.begin(), fields.end(), has_key)));
     }
     if (position < type.children().size()) items[i] = with_tensors(items[i], type.child(position));
   }
-  GraftData converted = keep(data.kind, std::move(items));
-  converted.keys = data.keys;
+  GraftData converted = data;
+  converted.as = keep(data.kind, std::move(items)).as;
   return converted;
 }
 
@@ -117,9 +117,15 @@ GraftData Inputs::keep(const PythonLiteral& literal) {
   if (literal.kind != Form::dict)
     return keep(literal.kind == Form::list ? GRAFT_DATA_LIST : GRAFT_DATA_TUPLE, std::move(items));
   std::vector<const char*>& keys = keys_.emplace_back();
-  for (const std::string& key : literal.keys) keys.push_back(key.c_str());
+  std::vector<int64_t>& lengths = key_lengths_.emplace_back();
+  for (const std::string& key : literal.keys) {
+    keys.push_back(key.c_str());
+    lengths.push_back(std::ssize(key));
+  }
   GraftData dict = keep(GRAFT_DATA_DICT, std::move(items));
+  dict.flags = GRAFT_DATA_KEY_LENGTHS;
   dict.keys = keys.data();
+  dict.dims = lengths.data();
   return dict;
 }
 
@@ -134,10 +140,11 @@ GraftData Inputs::keep(uint16_t kind, std::vector<GraftData> items) {
   return {.kind = kind, .count = kept.size(), .as = {.items = kept.data()}};
 }
 
-GraftData Inputs::read_file(const std::string& path) {
+GraftData Inputs::read_file(const std::string& written_path) {
+  const std::string path = paths_.emplace_back(expand_home(written_path));
   const FileContents file(path);
   try {
-    if (path.ends_with(".npy")) return keep(parse_npy(file.bytes()));
+    if (has_extension(path, ".npy")) return keep(parse_npy(file.bytes()));
     if (!is_sequence_proto(file.bytes())) return keep(parse_tensor_proto(file.bytes()));
     std::vector<GraftData> items;
     for (Array& array : parse_sequence_proto(file.bytes())) items.push_back(keep(std::move(array)));

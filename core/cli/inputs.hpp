@@ -20,6 +20,8 @@ class Inputs {
   Inputs& operator=(const Inputs&) = delete;
 
   const std::vector<std::pair<std::string, GraftData>>& named() const { return named_; }
+  /// Of the files that were read.
+  const std::vector<std::string>& paths() const { return paths_; }
 
   /// In the order of the entry's parameters. Nested lists of numbers become tensors where it takes those.
   std::vector<GraftData> arguments_for(const Entry& entry);
@@ -28,16 +30,18 @@ class Inputs {
   GraftData keep(const PythonLiteral& literal);
   GraftData keep(Array array);
   GraftData keep(uint16_t kind, std::vector<GraftData> items);
-  GraftData read_file(const std::string& path);
+  GraftData read_file(const std::string& written_path);
   GraftData with_tensors(const GraftData& data, Type type);
   GraftData to_tensor(const GraftData& lists, DType dtype);
 
   std::vector<std::pair<std::string, GraftData>> named_;
+  std::vector<std::string> paths_;
   // What the data points to.
   std::deque<PythonLiteral> literals_;
   std::deque<Array> arrays_;
   std::deque<std::vector<GraftData>> items_;
   std::deque<std::vector<const char*>> keys_;
+  std::deque<std::vector<int64_t>> key_lengths_;
 };
 
 }  // namespace graft::host

@@ -48,7 +48,7 @@ PipelineChoice pipeline_choice(const Arguments& arguments) {
 
 Job::Job(const Arguments& arguments) : arguments_(arguments), inputs_(arguments.inputs) {
   // Only IR is ever rewritten in place.
-  if (std::error_code error; !arguments.file.ends_with(".gir") && !is_saved_program(arguments.file) &&
+  if (std::error_code error; !has_extension(arguments.file, ".gir") && !is_saved_program(arguments.file) &&
                              std::filesystem::equivalent(arguments.file, arguments.output, error)) {
     refuse(text("the output would replace ", arguments.file), "give -o another name");
   }

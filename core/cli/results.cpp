@@ -1,11 +1,18 @@
 // Flattens, writes and summarizes results.
 #include "core/cli/results.hpp"
 
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
 #include <charconv>
 #include <deque>
+#include <filesystem>
+#include <map>
 
+#include "core/cli/console.hpp"
 #include "core/io/file.hpp"
 #include "core/io/npy.hpp"
+#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {
@@ -18,7 +25,7 @@ void add_leaves(const GraftData& data, const std::string& name, std::vector<Resu
   if (data.kind != GRAFT_DATA_NONE && data.kind < GRAFT_DATA_TUPLE) leaves.push_back({name, data});
   for (size_t i = 0; i < items_of(data).size(); ++i) {
     const std::string step = data.keys == nullptr           ? text('[', i, ']')
-                             : data.kind == GRAFT_DATA_DICT ? text("['", data.keys[i], "']")
+                             : data.kind == GRAFT_DATA_DICT ? text("['", escape_zero_bytes(key_of(data, i)), "']")
                                                             : text('.', data.keys[i]);
     add_leaves(data.as.items[i], name + step, leaves);
   }
@@ -56,6 +63,47 @@ std::string summarize(const GraftData& leaf) {
   return text(dtype, '[', dims, "] = [", elements, array.data.size() > k_shown_elements * size ? ", ...]" : "]");
 }
 
+// A result looks like any other .npy file, and a user's own may have the same name. So a result carries an extended
+// attribute with its size and time, which stops being true when anything else writes to the file.
+
+constexpr const char* k_result_attribute = "user.graft.result";
+
+std::string stamp_of(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0) return {};
+  return text(status.st_size, ' ', status.st_mtim.tv_sec, ' ', status.st_mtim.tv_nsec);
+}
+
+/// Not every file system has such attributes.
+void mark_as_result(const std::string& path) {
+  const std::string stamp = stamp_of(path);
+  lsetxattr(path.c_str(), k_result_attribute, stamp.data(), stamp.size(), 0);
+}
+
+bool is_untouched_result(const std::string& path) {
+  std::array<char, 80> stamp{};
+  return lgetxattr(path.c_str(), k_result_attribute, stamp.data(), stamp.size() - 1) > 0 &&
+         stamp.data() == stamp_of(path);
+}
+
+void remove_stale_results(const std::string& folder, size_t count, const std::vector<std::string>& inputs) {
+  std::error_code error;
+  std::map<size_t, std::string> kept;
+  for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::string path = entry.path(), name = entry.path().filename();
+    size_t index = 0;
+    std::from_chars(name.data(), name.data() + name.size(), index);
+    if (index < count || name != text(index, ".npy")) continue;
+    const auto is_same = [&](const std::string& input) { return std::filesystem::equivalent(input, path, error); };
+    if (is_untouched_result(path) && std::ranges::none_of(inputs, is_same)) {
+      remove_file(path);
+    } else {
+      kept.emplace(index, path);
+    }
+  }
+  if (!kept.empty()) print_error(text("warning: ", kept.begin()->second, " is not a result of this run\n"));
+}
+
 }  // namespace
 
 std::vector<ResultLeaf> flatten(const GraftData& data, const std::string& name) {
@@ -88,7 +136,8 @@ Array to_array(const GraftData& leaf) {
   return array;
 }
 
-void write_results(const std::vector<ResultLeaf>& leaves, const std::string& folder) {
+void write_results(const std::vector<ResultLeaf>& leaves, const std::string& folder,
+                   const std::vector<std::string>& inputs) {
   std::deque<AtomicFile> files;
   for (const auto& [name, data] : leaves) {
     AtomicFile& file = files.emplace_back(text(folder, '/', files.size(), ".npy"));
@@ -102,6 +151,8 @@ void write_results(const std::vector<ResultLeaf>& leaves, const std::string& fol
     file.close();
   }
   for (AtomicFile& file : files) file.commit();
+  for (size_t i = 0; i < files.size(); ++i) mark_as_result(text(folder, '/', i, ".npy"));
+  remove_stale_results(folder, files.size(), inputs);
 }
 
 std::string summarize_results(const std::vector<ResultLeaf>& leaves) {

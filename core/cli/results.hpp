@@ -19,8 +19,10 @@ std::vector<ResultLeaf> flatten_result(const Entry& entry, const GraftData& resu
 /// A row-major copy of a number or tensor. NumPy has no bf16, so that becomes f32.
 Array to_array(const GraftData& leaf);
 
-/// Writes 0.npy, 1.npy and so on. None appears before all have been written.
-void write_results(const std::vector<ResultLeaf>& leaves, const std::string& folder);
+/// Writes 0.npy, 1.npy and so on. None appears before all have been written. Then removes the further ones that an
+/// earlier run left, unless they are among `inputs`.
+void write_results(const std::vector<ResultLeaf>& leaves, const std::string& folder,
+                   const std::vector<std::string>& inputs);
 
 /// A line for each leaf, with its type and its first elements.
 std::string summarize_results(const std::vector<ResultLeaf>& leaves);

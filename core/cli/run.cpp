@@ -1,9 +1,9 @@
 // The commands run, bench, compile and opt.
-#include <unistd.h>
-
+#include "core/cli/console.hpp"
 #include "core/cli/job.hpp"
 #include "core/cli/listings.hpp"
 #include "core/cli/results.hpp"
+#include "core/cli/signals.hpp"
 #include "core/io/file.hpp"
 #include "core/ir/text.hpp"
 
@@ -26,11 +26,6 @@ ExitStatus running(const Body& body) {
   }
 }
 
-void warn_of_stale_results(const std::string& folder, size_t count) {
-  const std::string next = text(folder, '/', count, ".npy");
-  if (access(next.c_str(), F_OK) == 0) print_error(text("warning: ", next, " is not a result of this run\n"));
-}
-
 }  // namespace
 
 ExitStatus run_command(const Arguments& arguments) {
@@ -39,14 +34,14 @@ ExitStatus run_command(const Arguments& arguments) {
   const Entry& entry = job.entry(*executable.program);
   const std::vector<GraftData> inputs = job.inputs().arguments_for(entry);
   if (!arguments.output_dir.empty()) make_folder(arguments.output_dir);  // Rather than fail after a long run.
+  protect_output_from_signals();
   return running([&] {
     const auto runner = job.start(executable, print);
     const std::vector<ResultLeaf> leaves = flatten_result(entry, runner->call(entry, inputs));
     if (arguments.output_dir.empty()) {
       print(summarize_results(leaves));
     } else {
-      write_results(leaves, arguments.output_dir);
-      warn_of_stale_results(arguments.output_dir, leaves.size());
+      write_results(leaves, arguments.output_dir, job.inputs().paths());
     }
     if (arguments.profile) print_error(profile_listing(runner->instance()));
   });

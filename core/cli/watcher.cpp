@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/cli/console.hpp"
+#include "core/cli/dumps.hpp"
 #include "core/io/file.hpp"
 #include "core/ir/text.hpp"
 
@@ -40,7 +41,9 @@ std::string timing_json(const std::vector<PassMeasurement>& measurements) {
 
 class Watcher {
  public:
-  Watcher(const Arguments& arguments, const Pipeline& pipeline) : arguments_(arguments), pipeline_(pipeline) {}
+  Watcher(const Arguments& arguments, const Pipeline& pipeline) : arguments_(arguments), pipeline_(pipeline) {
+    if (!arguments.dump_dir.empty()) dumps_.emplace(arguments.dump_dir, arguments.file);
+  }
 
   void before(const PipelineStep& step, Module module) {
     running_ = &step;
@@ -56,15 +59,7 @@ class Watcher {
     if (arguments_.timing || !arguments_.timing_json.empty()) {
       measurements_.push_back({pass, module.functions().size(), count_nodes(module)});
     }
-    if (!arguments_.dump_dir.empty() && pass.result == PassResult::Changed) {
-      make_folder(arguments_.dump_dir);
-      const Attr earlier = module.attr("dumped_after");
-      if (pass.label != "read") module.set_attr("dumped_after", pass.label);
-      write_file(text(arguments_.dump_dir, dumps_ < 10 ? "/0" : "/", dumps_, '-', pass.label, ".gir"),
-                 print_module(module));
-      module.set_attr("dumped_after", earlier);
-      ++dumps_;
-    }
+    if (dumps_ && pass.result == PassResult::Changed) dumps_->write(pass.label, module);
   }
 
   void show_progress() {
@@ -95,11 +90,7 @@ class Watcher {
     }
     PipelineDescription alone = pipeline_.description();
     alone.steps = {*running_};
-    make_folder(folder);
-    write_file(folder + "/input.gir", input_);
-    write_file(folder + "/pipeline.yaml", print_pipeline(alone));
-    return text("\nnote: to run '", running_->name, "' alone: graft opt ", folder, "/input.gir --pipeline ", folder,
-                "/pipeline.yaml --all-passes");
+    return "\nnote: " + write_reproducer(folder, input_, alone);
   }
 
  private:
@@ -108,7 +99,7 @@ class Watcher {
   const PipelineStep* running_ = nullptr;
   std::string input_;
   std::vector<PassMeasurement> measurements_;
-  int dumps_ = 0;
+  std::optional<DumpFolder> dumps_;
 
   std::string activity_ = "reading";
   Stopwatch stopwatch_;

@@ -5,6 +5,7 @@
 
 #include "core/io/file.hpp"
 #include "core/pipeline/problem.hpp"
+#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {
@@ -90,7 +91,7 @@ Failure explain(const Error& error, Module module, Source source) {
   Failure failure;
   failure.kind = error.kind;
   failure.name = error.name;
-  failure.message = error.message;
+  failure.message = escape_zero_bytes(error.message);
   const Location location = module.raw() != nullptr ? Location(module.raw(), error.location) : Location();
   if (location) {
     failure.file = location.file();
@@ -100,6 +101,7 @@ Failure explain(const Error& error, Module module, Source source) {
   failure.report = located(location, heading(error) + error.message, source);
   if (module.raw() != nullptr) failure.report += call_chain(error, module, source);
   if (!error.hint.empty()) failure.report += "\nhint: " + error.hint;
+  failure.report = escape_zero_bytes(failure.report);
   return failure;
 }
 

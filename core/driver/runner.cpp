@@ -1,88 +1,14 @@
 // Calls entries.
 #include "core/driver/runner.hpp"
 
-#include <sched.h>
-
-#include <condition_variable>
-#include <mutex>
 #include <thread>
 
+#include "core/driver/watchdog.hpp"
+#include "core/io/resources.hpp"
 #include "core/pipeline/problem.hpp"
+#include "core/runtime/float_environment.hpp"
 
 namespace graft::host {
-
-/// Interrupts work that passes its time limit. A thread does this so that running code need never read a clock.
-class Watchdog {
- public:
-  Watchdog(Context& context, double seconds)
-      : context_(context),
-        limit_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(std::min(seconds, 1e9)))),
-        thread_([this] { watch(); }) {}
-
-  ~Watchdog() {
-    {
-      const std::lock_guard lock(mutex_);
-      quitting_ = true;
-    }
-    wake_.notify_one();
-    thread_.join();
-  }
-
-  /// Watches the work of its scope. `watchdog` may be null.
-  class Scope {
-   public:
-    explicit Scope(Watchdog* watchdog) : watchdog_(watchdog) {
-      if (watchdog_ != nullptr) watchdog_->arm();
-    }
-    ~Scope() {
-      if (watchdog_ != nullptr) watchdog_->disarm();
-    }
-
-   private:
-    Watchdog* watchdog_;
-  };
-
- private:
-  using Clock = std::chrono::steady_clock;
-
-  void arm() {
-    const std::lock_guard lock(mutex_);
-    deadline_ = Clock::now() + limit_;
-    // A thread that sleeps until an earlier deadline will see the new one in time.
-    if (idle_) wake_.notify_one();
-  }
-
-  void disarm() {
-    const std::lock_guard lock(mutex_);
-    if (!deadline_) context_.clear_interrupt();  // The work may have ended before it noticed.
-    deadline_.reset();
-  }
-
-  void watch() {
-    std::unique_lock lock(mutex_);
-    while (!quitting_) {
-      if (deadline_ && Clock::now() >= *deadline_) {
-        context_.interrupt("TimeoutError");
-        deadline_.reset();
-      }
-      idle_ = !deadline_;
-      if (idle_) {
-        wake_.wait(lock);
-      } else {
-        wake_.wait_until(lock, Clock::time_point(*deadline_));
-      }
-    }
-  }
-
-  Context& context_;
-  Clock::duration limit_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::optional<Clock::time_point> deadline_;
-  bool idle_ = false;
-  bool quitting_ = false;
-  std::thread thread_;
-};
 
 namespace {
 
@@ -105,12 +31,7 @@ size_t visible_parameter_count(const Entry& entry) {
 
 }  // namespace
 
-uint32_t thread_count(uint32_t bound) {
-  cpu_set_t set;
-  const bool known = sched_getaffinity(0, sizeof set, &set) == 0;
-  const uint32_t cpus = known ? CPU_COUNT(&set) : std::max(1U, std::thread::hardware_concurrency());
-  return bound == 0 ? cpus : std::min(bound, cpus);
-}
+uint32_t thread_count(uint32_t bound) { return bound == 0 ? usable_cpus() : std::min(bound, usable_cpus()); }
 
 Runner::Runner(std::shared_ptr<const Program> program, InstanceOptions options, double time_limit, Source source,
                const std::function<bool()>& is_cancelled)
@@ -118,6 +39,7 @@ Runner::Runner(std::shared_ptr<const Program> program, InstanceOptions options, 
       source_(source),
       maker_(instance_.program(), instance_.heap(), ValueMaker::Tensors::Borrow),
       watchdog_(time_limit > 0 ? std::make_unique<Watchdog>(instance_.context(), time_limit) : nullptr) {
+  const FloatScope default_floats;
   const Watchdog::Scope watched(watchdog_.get());
   {
     const std::jthread asker = is_cancelled ? interrupt_when(is_cancelled, instance_.context()) : std::jthread();
@@ -129,6 +51,7 @@ Runner::Runner(std::shared_ptr<const Program> program, InstanceOptions options, 
 Runner::~Runner() = default;
 
 const GraftData& Runner::call(const Entry& entry, std::span<const GraftData> arguments) {
+  const FloatScope default_floats;
   return explaining(instance_.program().module(), source_, [&]() -> const GraftData& {
     make_arguments(entry, arguments);
     const Watchdog::Scope watched(watchdog_.get());

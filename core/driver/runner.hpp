@@ -10,7 +10,7 @@ namespace graft::host {
 
 class Watchdog;
 
-/// The number of CPUs that the process may run on, but at most `bound` unless that is 0.
+/// The number of CPUs that the process may use, but at most `bound` unless that is 0.
 uint32_t thread_count(uint32_t bound);
 
 class Runner {

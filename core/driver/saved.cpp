@@ -1,7 +1,9 @@
-// A .graft file holds the compiled module as text, with its weights as plain bytes that are mapped where they lie.
+// A .graft file holds the compiled module as text, with its weights as plain bytes that are used where they lie.
 #include "core/driver/saved.hpp"
 
 #include <unistd.h>
+
+#include <graft/lattice.hpp>
 
 #include "core/driver/archive.hpp"
 #include "core/io/file.hpp"
@@ -12,9 +14,6 @@ namespace {
 
 /// The cache is what an executor saved, such as native code. Only the release that wrote it gets it back.
 enum Section : uint8_t { k_release, k_runtime, k_module, k_cache, k_first_weight };
-
-/// A smaller file is read whole, so that writing over it cannot harm a program that was loaded from it.
-constexpr size_t k_least_mapped_bytes = size_t{8} << 20;
 
 /// Passes are not needed to run, and neither are generic operations. Other operations are kept even where the module
 /// does not use them, since an executor may look them up; but not those of a front end.
@@ -46,6 +45,23 @@ PipelineDescription runtime_part(const Pipeline& pipeline, Module module) {
     if (needed.contains(plugin.name)) runtime.plugins.push_back({plugin.name, request.path, request.version});
   }
   return runtime;
+}
+
+/// A name means one size only until the program stores another array in the list or dict, so the compiler drops the
+/// names there. The entry keeps such types as they were declared, and its arguments are checked against both.
+void keep_declared_types(Module module, const std::string& entry, const std::vector<Declaration>& declarations) {
+  const auto has_name = [](Type part) { return part.is_tensor() && std::ranges::any_of(part.dims(), is_symbol); };
+  const auto loses_name = [&](Type part) {
+    return (part.is(Kind::List) || part.is(Kind::Ref)) && contains(part, has_name);
+  };
+  Entries kept;
+  for (const auto& [name, written] : declarations) {
+    if (const Type type = parse_type(module, written); contains(type, loses_name)) kept.emplace_back(name, type);
+  }
+  if (kept.empty()) return;
+  for (const Function function : module.functions()) {
+    if (function.attr("entry").string("") == entry) function.set_attr("declared_types", module.dict(kept));
+  }
 }
 
 std::string_view as_text(std::span<const std::byte> bytes) {
@@ -90,6 +106,11 @@ const char* release_version() { return GRAFT_RELEASE; }
 
 Executable compile_executable(const Pipeline& pipeline, const CompileRequest& request, const ProgramOptions& options) {
   const auto store = compile(pipeline, request);
+  explaining(store->module(), Source::Quote, [&] {
+    for (const EntryRequest& entry : request.entries) keep_declared_types(store->module(), entry.name, entry.types);
+    for (const auto& [name, type] : request.state)
+      keep_declared_types(store->module(), "set:" + name, {{"value", type}});
+  });
   const Stopwatch stopwatch;
   Executable executable{link(store, options), runtime_part(pipeline, store->module())};
   if (request.passes.after)
@@ -112,7 +133,7 @@ void save_executable(const Executable& executable, const std::string& path) {
 Executable load_executable(const std::string& path, const PipelineChoice& choice, const ModuleHooks& hooks,
                            ProgramOptions options) {
   return explaining({}, Source::Omit, [&] {
-    const auto file = std::make_shared<FileContents>(path, k_max_file_bytes, k_least_mapped_bytes);
+    const auto file = std::make_shared<FileContents>(path);
     const std::vector<std::string_view> sections = read_sections(*file, path);
     const Pipeline pipeline(read_runtime(sections[k_runtime], path, choice), PluginLoader(choice.plugin_path));
     const auto store = pipeline.create_module(hooks);

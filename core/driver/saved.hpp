@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/driver/compiler.hpp"
+#include "core/io/file.hpp"
 
 namespace graft::host {
 
@@ -14,7 +15,7 @@ struct Executable {
 
 const char* release_version();
 
-inline bool is_saved_program(const std::string& path) { return path.ends_with(".graft"); }
+inline bool is_saved_program(const std::string& path) { return has_extension(path, ".graft"); }
 
 // Each of these reports faults as Failures.
 

@@ -18,11 +18,17 @@ void check_depth(int depth) {
 
 bool is(Type type, Kind kind) { return type && type.is(kind); }
 
+const GraftData* find_member(const GraftData& dict, std::string_view key) {
+  if ((dict.flags & GRAFT_DATA_KEY_LENGTHS) != 0 && dict.count > 0 && dict.dims == nullptr)
+    refuse("a dict has the flag for key lengths, but no lengths");
+  for (size_t i = 0; dict.keys != nullptr && i < dict.count; ++i) {
+    if (dict.keys[i] != nullptr && key_of(dict, i) == key) return &dict.as.items[i];
+  }
+  return nullptr;
+}
+
 bool has_keys_of(const GraftData& dict, Type type) {
-  const auto is_given = [&](Attr field) {
-    return std::any_of(dict.keys, dict.keys + dict.count,
-                       [&](const char* key) { return key && key == field.string(); });
-  };
+  const auto is_given = [&](Attr field) { return find_member(dict, field.string()) != nullptr; };
   return dict.keys != nullptr && std::all_of(type.fields().begin(), type.fields().end(), is_given);
 }
 
@@ -57,9 +63,7 @@ Type alternative_for(const GraftData& data, Type type) {
 }
 
 const GraftData& member_named(const GraftData& dict, std::string_view key) {
-  for (size_t i = 0; i < dict.count; ++i) {
-    if (dict.keys != nullptr && dict.keys[i] != nullptr && dict.keys[i] == key) return dict.as.items[i];
-  }
+  if (const GraftData* member = find_member(dict, key)) return *member;
   refuse(text("a dict argument lacks the key '", key, "'"));
 }
 
@@ -74,7 +78,7 @@ Type container_type(Module module, const GraftData& data) {
   }
   std::vector<Attr> keys;
   for (size_t i = 0; i < data.count; ++i) {
-    keys.push_back(module.literal(data.keys[i]));
+    keys.push_back(module.literal(key_of(data, i)));
     children[i] = module.ref_type(children[i]);
   }
   return module.record_type("dict", module.list(keys), children);
@@ -130,7 +134,7 @@ void match_tensors(const GraftData& from, const GraftData& to, int depth, const 
   }
   for (size_t i = 0; i < items_of(to).size(); ++i) {
     const bool by_key = to.kind == GRAFT_DATA_DICT && to.keys != nullptr;
-    match_tensors(by_key ? member_named(from, to.keys[i]) : from.as.items[i], to.as.items[i], depth + 1, visit);
+    match_tensors(by_key ? member_named(from, key_of(to, i)) : from.as.items[i], to.as.items[i], depth + 1, visit);
   }
 }
 
@@ -329,7 +333,12 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth, bool is_share
       GRAFT_DATA_TUPLE, 0, 0, elements_of(value).size(), {.items = view_all(elements_of(value), depth + 1, is_shared)}};
   if (value.kind == GRAFT_KIND_LIST || name == "list") data.kind = GRAFT_DATA_LIST;
   if (name == "dict") data.kind = GRAFT_DATA_DICT;
-  if (record != nullptr && record->field_count == data.count) data.keys = record->fields;
+  if (record == nullptr || record->field_count != data.count) return data;
+  data.keys = record->fields;
+  if (const Record& whole = Record::of(*record); whole.has_zero_byte) {
+    data.flags = GRAFT_DATA_KEY_LENGTHS;
+    data.dims = whole.lengths.data();
+  }
   return data;
 }
 

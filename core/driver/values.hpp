@@ -15,6 +15,11 @@ inline std::span<const GraftData> items_of(const GraftData& data) {
   return {data.as.items, data.kind >= GRAFT_DATA_TUPLE && data.kind <= GRAFT_DATA_DICT ? data.count : 0};
 }
 
+/// Of a dict or a named tuple that has keys.
+inline std::string_view key_of(const GraftData& data, size_t index) {
+  return {data.keys[index], graft_data_key_length(&data, index)};
+}
+
 /// Of a number or a tensor.
 DType dtype_of(const GraftData& data);
 

@@ -7,6 +7,8 @@
 #include "core/driver/saved.hpp"
 #include "core/ir/sized.hpp"
 #include "core/ir/text.hpp"
+#include "core/runtime/float_environment.hpp"
+#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {
@@ -29,8 +31,31 @@ struct OwnedFailure : GraftFailure {
 constexpr GraftFailure k_out_of_memory{GRAFT_ERROR_INTERRUPTED,     "MemoryError", "out of memory", "", 0, 0,
                                        "MemoryError: out of memory"};
 
+/// While it lives, its thread has left the application's floating-point environment for the default one.
+class LibraryScope {
+ public:
+  LibraryScope() : outer_(std::exchange(innermost, &floats_)) {}
+  LibraryScope(const LibraryScope&) = delete;
+  LibraryScope& operator=(const LibraryScope&) = delete;
+  ~LibraryScope() { innermost = outer_; }
+
+  /// Runs a callback of the application in the application's environment, and undoes what it does to that.
+  template <class Callback, class... Arguments>
+  static auto call_back(Callback callback, Arguments... arguments) {
+    const FloatScope theirs(innermost);
+    return callback(arguments...);
+  }
+
+ private:
+  static inline thread_local const FloatScope* innermost = nullptr;
+
+  FloatScope floats_;
+  const FloatScope* outer_;
+};
+
 template <class Body>
 GraftFailure* guarded(const Body& body) noexcept {
+  const LibraryScope scope;
   try {
     try {
       body();
@@ -69,16 +94,15 @@ struct Signature : GraftEntry {
   std::vector<const char*> results;
 
   Signature(const Program& owner, const Entry& described) : GraftEntry{}, entry(&described), program(&owner) {
-    const auto keep = [&](std::string_view string) { return strings.emplace_back(string).c_str(); };
-    for (const Node parameter : visible_parameters(described)) {
+    const auto keep = [&](std::string_view string) { return strings.emplace_back(escape_zero_bytes(string)).c_str(); };
+    for (size_t i = 0, count = visible_parameters(described).size(); i < count; ++i)
       declarations.push_back(
-          {keep(parameter_name(described, declarations.size())), keep(print_interface_type(parameter.type()))});
-    }
+          {keep(parameter_name(described, i)), keep(print_interface_type(described.parameter_type(i)))});
     for (const Attr result : described.function.attr("results").items()) results.push_back(keep(result.string()));
     static_cast<GraftEntry&>(*this) = {
-        described.name.c_str(), declarations.data(),
-        declarations.size(),    keep(print_interface_type(described.function.result_type())),
-        results.data(),         results.size()};
+        keep(described.name), declarations.data(),
+        declarations.size(),  keep(print_interface_type(described.function.result_type())),
+        results.data(),       results.size()};
   }
 };
 
@@ -107,17 +131,18 @@ std::vector<Declaration> read_declarations(const GraftDeclaration* declarations,
 ModuleHooks read_hooks(const GraftCompileOptions& options) {
   CompileLimits limits{options.time_limit, options.memory_limit};
   if (options.is_cancelled != nullptr)
-    limits.is_cancelled = [&options] { return options.is_cancelled(options.user) != 0; };
+    limits.is_cancelled = [&options] { return LibraryScope::call_back(options.is_cancelled, options.user) != 0; };
   const auto log = [&options](uint32_t level, std::string_view message) {
-    if (options.log != nullptr) options.log(options.user, level, std::string(message).c_str());
+    if (options.log != nullptr)
+      LibraryScope::call_back(options.log, options.user, level, escape_zero_bytes(message).c_str());
   };
   return {log, make_poll(std::move(limits))};
 }
 
 Executable create_executable(const std::string& path, const GraftCompileOptions& options) {
   PipelineChoice choice;
-  if (options.pipeline != nullptr) choice.name_or_path = options.pipeline;
-  if (options.plugin_path != nullptr) choice.plugin_path = options.plugin_path;
+  if (options.pipeline != nullptr) choice.name_or_path = expand_home(options.pipeline);
+  if (options.plugin_path != nullptr) choice.plugin_path = expand_homes(options.plugin_path);
   for (const char* const* setting = options.settings; setting != nullptr && *setting != nullptr; ++setting) {
     choice.settings.emplace_back(*setting);
   }
@@ -160,7 +185,8 @@ HostFunction adapt(const Program& program, const GraftImport& import, Type resul
   return [&program, import, result_type, name = std::string(import.name), viewer = DataViewer()](
              Heap& heap, std::span<const GraftValue> arguments) mutable {
     GraftData result{};
-    if (const char* problem = import.call(import.user, viewer.view(arguments).data(), arguments.size(), &result)) {
+    const GraftData* viewed = viewer.view(arguments).data();
+    if (const char* problem = LibraryScope::call_back(import.call, import.user, viewed, arguments.size(), &result)) {
       raise_error("RuntimeError", text(name, ": ", problem));
     }
     GraftValue value{};
@@ -171,24 +197,39 @@ HostFunction adapt(const Program& program, const GraftImport& import, Type resul
   };
 }
 
+[[noreturn]] void refuse_missing_import(std::string_view name, Attr declared, std::span<const GraftImport> supplied) {
+  std::string remark;
+  for (const GraftImport& import : supplied) {
+    if (import.name == nullptr) continue;
+    if (import.name == name) refuse(text("the program imports '", name, "', but its function in the options is null"));
+    if (!declared[import.name]) remark += text(remark.empty() ? "; they supply '" : ", '", import.name, "'");
+  }
+  refuse(text("the program imports '", name, "', which the options do not supply", remark,
+              remark.empty() ? "" : ", which it does not import"),
+         text("give a function under exactly the name '", name, "' in 'imports' of the instance's options"));
+}
+
 InstanceOptions instance_options(const Program& program, const GraftInstanceOptions& options) {
   InstanceOptions result{.threads = thread_count(options.threads), .seed = options.seed};
   result.print = [options](std::string_view words) {
-    if (options.print != nullptr) options.print(options.user, words.data(), words.size());
+    if (options.print != nullptr) LibraryScope::call_back(options.print, options.user, words.data(), words.size());
   };
   result.heap.memory_limit = options.memory_limit;
   if ((options.allocate == nullptr) != (options.free == nullptr)) refuse("give both 'allocate' and 'free', or neither");
   if (options.allocate != nullptr) {
-    result.heap.allocate = [options](size_t size) { return options.allocate(options.user, size); };
-    result.heap.free = [options](void* block, size_t size) { options.free(options.user, block, size); };
+    result.heap.allocate = [options](size_t size) {
+      return LibraryScope::call_back(options.allocate, options.user, size);
+    };
+    result.heap.free = [options](void* block, size_t size) {
+      LibraryScope::call_back(options.free, options.user, block, size);
+    };
   }
   const auto supplied = given(options.imports, options.import_count, "the list of imports");
   for (const auto& declared : program.module().attr("imports").entries()) {
     const auto import = std::find_if(supplied.begin(), supplied.end(), [&](const GraftImport& candidate) {
       return candidate.call != nullptr && given(candidate.name, "an import's name") == declared.first;
     });
-    if (import == supplied.end())
-      refuse(text("the program imports '", declared.first, "', which the options do not supply"));
+    if (import == supplied.end()) refuse_missing_import(declared.first, program.module().attr("imports"), supplied);
     result.imports.emplace(declared.first, adapt(program, *import, declared.second.type()));
   }
   return result;
@@ -248,8 +289,8 @@ GraftFailure* graft_program_create(const char* path, const GraftCompileOptions* 
   return guarded([&] {
     *given(program, "the place for the program") = nullptr;
     with_deep_stack([&] {
-      *program = new GraftProgram{
-          std::make_shared<SharedProgram>(create_executable(given(path, "the path"), read_options(options)))};
+      *program = new GraftProgram{std::make_shared<SharedProgram>(
+          create_executable(expand_home(given(path, "the path")), read_options(options)))};
     });
   });
 }
@@ -259,7 +300,7 @@ void graft_program_destroy(GraftProgram* program) { delete program; }
 GraftFailure* graft_program_save(const GraftProgram* program, const char* path) {
   return guarded([&] {
     if (!is_saved_program(given(path, "the path"))) refuse("the name of a saved program must end in .graft");
-    save_executable(given(program, "the program")->shared->executable, path);
+    save_executable(given(program, "the program")->shared->executable, expand_home(path));
   });
 }
 
@@ -271,7 +312,7 @@ const GraftEntry* graft_program_entry(const GraftProgram* program, size_t index)
 const GraftEntry* graft_program_find_entry(const GraftProgram* program, const char* name) {
   if (program == nullptr || name == nullptr) return nullptr;
   for (const Signature& signature : program->shared->signatures) {
-    if (signature.entry->name == name) return &signature;
+    if (std::string_view(signature.name) == name) return &signature;
   }
   return nullptr;
 }

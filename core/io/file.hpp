@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdlib>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -17,28 +19,32 @@ class IoError : public std::runtime_error {
 /// Replaces a leading `~` or `~user` by that home folder, as a shell does. Any other path comes back as it is.
 std::string expand_home(const std::string& path);
 
+/// The same for each path of a list that ':' separates.
+std::string expand_homes(const std::string& paths);
+
 /// Whether the path ends in `extension`, such as ".py", in any case.
 bool has_extension(std::string_view path, std::string_view extension);
 
 inline constexpr size_t k_max_file_bytes = size_t{64} << 30;
 
-/// The bytes of a file: mapped if it is a regular one of `least_mapped` bytes or more, else read to its end, so that
-/// pipes work too.
+/// The bytes of a file or a pipe, read to its end. They are a copy, which nothing that happens to the file can reach; a
+/// mapping would change with the file, and end in a bus error once that is truncated.
 class FileContents {
  public:
-  explicit FileContents(const std::string& path, size_t limit = k_max_file_bytes, size_t least_mapped = 1);
-  FileContents(const FileContents&) = delete;
-  FileContents& operator=(const FileContents&) = delete;
-  ~FileContents();
+  explicit FileContents(const std::string& path, size_t limit = k_max_file_bytes);
 
-  std::string_view bytes() const { return mapped_.empty() ? std::string_view(copy_) : mapped_; }
+  /// Aligned to 64 bytes.
+  std::string_view bytes() const { return {data_.get(), size_}; }
 
  private:
-  std::string_view mapped_;
-  std::string copy_;
+  void reserve(size_t capacity, const std::string& path);
+
+  std::unique_ptr<char, void (*)(void*)> data_{nullptr, std::free};
+  size_t size_ = 0;
 };
 
-/// A file that appears under its name whole, on `commit`, or not at all. A device or a pipe is written directly.
+/// A file that appears under its name whole, on `commit`, or not at all, even if the power fails. A device or a pipe is
+/// written directly.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);
@@ -59,6 +65,9 @@ class AtomicFile {
 };
 
 void write_file(const std::string& path, std::string_view bytes);
+
+/// A file that is absent already is no error.
+void remove_file(const std::string& path);
 
 /// Creates a folder and its parents, unless they exist.
 void make_folder(const std::string& path);

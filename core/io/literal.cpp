@@ -27,6 +27,14 @@ bool is_huge(const std::string& text) {
   return magnitude + (text.find("e-") == std::string::npos ? exponent : -exponent) > 0;
 }
 
+std::string utf8_of(uint32_t code) {
+  if (code < 0x80) return {static_cast<char>(code)};
+  std::string bytes(code < 0x800 ? 2 : code < 0x10000 ? 3 : 4, '\0');
+  for (size_t i = bytes.size(); --i > 0; code >>= 6) bytes[i] = static_cast<char>(0x80 | (code & 0x3F));
+  bytes[0] = static_cast<char>((0xFF00 >> bytes.size()) | code);
+  return bytes;
+}
+
 class LiteralParser {
  public:
   explicit LiteralParser(std::string_view text) : text_(text) {}
@@ -95,7 +103,6 @@ class LiteralParser {
   }
 
   std::string string(char quote) {
-    constexpr std::string_view k_escapes = "\\'\"nrt", k_meanings = "\\'\"\n\r\t";
     std::string result;
     while (position_ < text_.size()) {
       const char c = text_[position_++];
@@ -103,13 +110,31 @@ class LiteralParser {
       if (c != '\\') {
         result += c;
       } else if (position_ < text_.size()) {
-        const size_t escape = k_escapes.find(text_[position_]);
-        if (escape == std::string_view::npos) fail("this escape is not supported; write the character itself");
-        result += k_meanings[escape];
-        ++position_;
+        result += escape();
       }
     }
     fail("the string is not closed");
+  }
+
+  /// What follows a backslash. A command line cannot hold a zero byte in any other way.
+  std::string escape() {
+    constexpr std::string_view k_letters = "\\'\"abfnrtv", k_meanings = "\\'\"\a\b\f\n\r\t\v";
+    const char first = text_[position_];
+    if (const size_t letter = k_letters.find(first); letter != std::string_view::npos) {
+      ++position_;
+      return {k_meanings[letter]};
+    }
+    const bool is_octal = first >= '0' && first <= '7';
+    const size_t length = is_octal ? 3 : first == 'x' ? 2 : first == 'u' ? 4 : first == 'U' ? 8 : 0;
+    if (length == 0) fail("this escape is not supported; write the character itself");
+    const std::string_view digits = text_.substr(position_ + (is_octal ? 0 : 1), length);
+    uint32_t code = 0;
+    const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), code, is_octal ? 8 : 16).ptr;
+    if (!is_octal && static_cast<size_t>(end - digits.data()) != length)
+      fail(fmt::format("this escape needs {} hexadecimal digits", length));
+    if (code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) fail("this escape is not a character");
+    position_ = static_cast<size_t>(end - text_.data());
+    return utf8_of(code);
   }
 
   PythonLiteral word(std::string_view text) const {
@@ -168,6 +193,6 @@ const PythonLiteral* PythonLiteral::find(std::string_view key) const {
 
 PythonLiteral parse_literal(std::string_view text) { return LiteralParser(text).parse(); }
 
-bool names_data_file(std::string_view text) { return text.ends_with(".npy") || text.ends_with(".pb"); }
+bool names_data_file(std::string_view text) { return has_extension(text, ".npy") || has_extension(text, ".pb"); }
 
 }  // namespace graft::host

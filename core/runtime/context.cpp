@@ -1,5 +1,6 @@
 #include "core/runtime/context.hpp"
 
+#include "core/io/resources.hpp"
 #include "core/ir/sized.hpp"
 #include "core/runtime/linker.hpp"
 
@@ -112,6 +113,8 @@ Context::Context(InstanceOptions options)
     : GraftContext{&k_runtime, 0, std::max(options.threads, 1U), options.seed, options.stack_limit},
       options_(std::move(options)),
       heap_(options_.heap) {
+  // In a small container, endless recursion must end in RecursionError before the system kills the process.
+  stack_limit = std::min(stack_limit, usable_memory() / 4);
   if (options_.heap.memory_limit != 0) stack_limit = std::min(stack_limit, options_.heap.memory_limit);
 }
 

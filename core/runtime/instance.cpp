@@ -19,7 +19,7 @@ std::string describe_tuple(const GraftValue& tuple, int depth) {
   const bool is_dict = record != nullptr && std::string_view(record->name) == "dict";
   std::string parts;
   for (size_t i = 0; i < elements_of(tuple).size(); ++i) {
-    parts += text(i == 0 ? "" : ", ", is_dict ? text(record->fields[i], ": ") : "",
+    parts += text(i == 0 ? "" : ", ", is_dict ? text(Record::of(*record).field(i), ": ") : "",
                   describe(elements_of(tuple)[i], depth + 1));
   }
   return is_dict ? text('{', parts, '}') : text('(', parts, ')');
@@ -83,6 +83,24 @@ class ArgumentFitter {
       if (!fit(item, type.child(type.is(Kind::Tuple) ? position++ : 0))) return false;
     }
     return true;
+  }
+
+  /// Checks only the named dimensions, of a value that fits its type in the IR.
+  bool fit_names(const GraftValue& value, Type declared) {
+    if (declared.is(Kind::Union)) {
+      const Range<Type> members = declared.children();
+      return std::all_of(members.begin(), members.end(), [&](Type member) { return fit_names(value, member); });
+    }
+    if (!looks_like(value, declared, declared.is(Kind::Tuple) ? linker_.find_record(declared) : nullptr)) return true;
+    for (size_t axis = 0; declared.is_tensor() && axis < declared.rank(); ++axis) {
+      const int64_t dim = declared.dims()[axis];
+      if (is_symbol(dim) && !fit_dim(tensor_of(value).dims[axis], dim, declared.module())) return false;
+    }
+    if (declared.children().empty()) return true;
+    size_t position = 0;
+    return std::ranges::all_of(elements_of(value), [&](const GraftValue& item) {
+      return fit_names(item, declared.child(declared.is(Kind::Tuple) ? position++ : 0));
+    });
   }
 
   /// About a symbolic dimension that got two sizes.
@@ -191,12 +209,15 @@ void Instance::check_arguments(const Entry& entry, std::span<GraftValue> argumen
   }
   ArgumentFitter fitter(heap(), program_->linker(), symbols_);
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (fitter.fit(arguments[i], parameters[i].type())) continue;
+    if (fitter.fit(arguments[i], parameters[i].type()) &&
+        (entry.declared_types.empty() || fitter.fit_names(arguments[i], entry.parameter_type(i)))) {
+      continue;
+    }
     const Range<Attr> names = entry.function.attr("parameters").items();
     const std::string argument = i < names.size() ? text("'", names[i].string(), "'") : text(i);
     const std::string subject = entry.name.starts_with("set:") ? text("the state '", entry.name.substr(4))
                                                                : text("the argument ", argument, " of '", entry.name);
-    refuse(text(subject, "' must be ", print_interface_type(parameters[i].type()), fitter.remark, ", but is ",
+    refuse(text(subject, "' must be ", print_interface_type(entry.parameter_type(i)), fitter.remark, ", but is ",
                 describe(arguments[i])),
            fitter.remark.empty() ? "" : k_separate_sizes, parameters[i].location());
   }

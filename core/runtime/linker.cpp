@@ -210,7 +210,11 @@ const GraftRecord* Linker::record(Type tuple) {
   if (const GraftRecord* existing = find_record(tuple)) return existing;
   Record& made = records_[{tuple.info().name.id, tuple.info().fields.id}];
   // The module's strings end in a zero byte.
-  for (const Attr field : tuple.fields()) made.names.push_back(field.string().data());
+  for (const Attr field : tuple.fields()) {
+    made.names.push_back(field.string().data());
+    made.lengths.push_back(std::ssize(field.string()));
+    made.has_zero_byte |= field.string().find('\0') != std::string_view::npos;
+  }
   static_cast<GraftRecord&>(made) = {tuple.name().data(), made.names.size(), made.names.data()};
   return &made;
 }

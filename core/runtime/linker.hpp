@@ -31,6 +31,16 @@ struct GraftSite {
 
 namespace graft::host {
 
+/// Every GraftRecord is one of these. A dict's key may hold a zero byte, so it needs its length.
+struct Record : GraftRecord {
+  static const Record& of(const GraftRecord& record) { return static_cast<const Record&>(record); }
+  std::string_view field(size_t index) const { return {names[index], static_cast<size_t>(lengths[index])}; }
+
+  std::vector<const char*> names;
+  std::vector<int64_t> lengths;
+  bool has_zero_byte = false;
+};
+
 class Linker {
  public:
   explicit Linker(ModuleStore& store) : store_(store) {}
@@ -53,10 +63,6 @@ class Linker {
   static void unbind(const GraftSite& site);
 
  private:
-  struct Record : GraftRecord {
-    std::vector<const char*> names;
-  };
-
   GraftSite select_and_prepare(const Application& application, Attr wanted);
   GraftValue make_constant(Type known);
 

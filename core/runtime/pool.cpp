@@ -3,21 +3,18 @@
 #include <graft/error.hpp>
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+
+#include "core/io/resources.hpp"
 
 namespace graft::host {
 
 namespace {
 
 /// The system lends more than it has, and kills the process that takes it at its word.
-size_t most_of_the_machine() {
-  static const size_t k_bytes =
-      static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) / 4 * 3 * static_cast<size_t>(getpagesize());
-  return k_bytes;
-}
+size_t most_of_the_memory() { return usable_memory() / 4 * 3; }
 
 /// Large pages save a fault and a TLB entry for each 4 KiB. Many systems give them only on request.
 void* allocate_from_system(size_t size) {
@@ -46,14 +43,16 @@ void* Pool::allocate_fresh(size_t index) {
   constexpr size_t k_slack = size_t{16} << 20;
   const size_t size = size_of_class(index);
   const auto past_limit = [&] { return options_.memory_limit != 0 && held_ + size > options_.memory_limit; };
-  if (past_limit() || held_ + size > most_of_the_machine() || cached_ > 2 * peak_in_use_ + k_slack) trim();
+  if (past_limit() || held_ + size > most_of_the_memory() || cached_ > 2 * peak_in_use_ + k_slack) trim();
   if (past_limit()) {
     throw Error(ErrorKind::Interrupted, "MemoryError",
                 text("the memory limit of ", options_.memory_limit, " bytes is reached"));
   }
-  void* data = nullptr;
-  if (held_ + size <= most_of_the_machine())
-    data = options_.allocate ? options_.allocate(size) : allocate_from_system(size);
+  if (held_ + size > most_of_the_memory()) {
+    raise_error("MemoryError", text("cannot allocate ", size, " bytes: the machine or container has ", usable_memory(),
+                                    ", of which a program may take three quarters"));
+  }
+  void* data = options_.allocate ? options_.allocate(size) : allocate_from_system(size);
   if (data == nullptr) raise_error("MemoryError", text("cannot allocate ", size, " bytes"));
   held_ += size;
   peak_in_use_ = std::max(peak_in_use_, held_ - cached_);

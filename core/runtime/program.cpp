@@ -66,6 +66,15 @@ std::vector<const GraftValue*> link_parameters(Function entry, Linker& linker) {
   return defaults;
 }
 
+Types declared_types_of(Function entry) {
+  const Attr declared = entry.attr("declared_types");
+  if (!declared) return {};
+  Types types;
+  for (const Attr name : entry.attr("parameters").items())
+    types.push_back(declared[name.string()] ? declared[name.string()].type() : Type());
+  return types;
+}
+
 }  // namespace
 
 Program::Program(std::shared_ptr<ModuleStore> store, const ProgramOptions& options)
@@ -78,7 +87,7 @@ Program::Program(std::shared_ptr<ModuleStore> store, const ProgramOptions& optio
   for (const Function function : module().functions()) {
     if (function.attr("initializer")) initializer_ = function;
     if (!function.attr("entry")) continue;
-    entries_.push_back({std::string(function.attr("entry").string()), function});
+    entries_.push_back({std::string(function.attr("entry").string()), function, declared_types_of(function)});
     defaults_.push_back(link_parameters(function, *linker_));
   }
   store_->hooks.bind = [this](Node node) { return &linker_->bind(node); };

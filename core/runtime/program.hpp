@@ -23,6 +23,15 @@ struct ProgramOptions {
 struct Entry {
   std::string name;
   Function function;
+  /// For each parameter, its type as the application declared it, where that names sizes that its type in the IR does
+  /// not. Empty if no parameter has one.
+  Types declared_types = {};
+
+  /// As the application knows it.
+  Type parameter_type(size_t index) const {
+    return index < declared_types.size() && declared_types[index] ? declared_types[index]
+                                                                  : function.parameter(index).type();
+  }
 };
 
 class Program {

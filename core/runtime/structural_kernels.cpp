@@ -3,6 +3,7 @@
 #include <graft/backend.hpp>
 
 #include "core/runtime/context.hpp"
+#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {
@@ -150,7 +151,7 @@ Kernel prepare_array(Linker& /*linker*/, const Application& application) {
 
 Kernel prepare_raise(Linker& /*linker*/, const Application& application) {
   return [error = application.attr("error").string()](Launch& launch) {
-    raise_error(std::string(error), std::string(string_of(launch.input(0))));
+    raise_error(std::string(error), escape_zero_bytes(string_of(launch.input(0))));
   };
 }
 
@@ -159,8 +160,11 @@ Kernel prepare_call_host(Linker& linker, const Application& application) {
           record = linker.record(application.result)](Launch& launch) {
     Context& context = Context::of(launch.context());
     const auto found = context.options().imports.find(name);
-    if (found == context.options().imports.end())
-      raise_error("ImportError", text("the application did not supply '", name, "'"));
+    if (found == context.options().imports.end()) {
+      throw Error(
+          ErrorKind::Raised, "ImportError", text("the application did not supply the import '", name, "'"),
+          "run the program inside an application, and give the function in 'imports' of the instance's options");
+    }
     launch.set_result(found->second(context.heap(), launch.inputs()));
     if (!looks_like(launch.raw().result, type, record))
       raise_error("TypeError", text("'", name, "' returned the wrong type"));

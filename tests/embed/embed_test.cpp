@@ -314,6 +314,68 @@ TEST_CASE("writing over a small saved program does not change the loaded one") {
   CHECK(instance.call("main").to_vector<int64_t>().back() == 4999);
 }
 
+TEST_CASE("nothing is cut at a zero byte") {
+  using namespace std::literals;
+  const Program program = compile(
+      R"(
+def main(d, word):
+    if d["k"] < 0:
+        raise ValueError(word)
+    return {"a\0b": d["k\0x"], "a\0c": word, "a": d["k"]}
+)",
+      {.pipeline = each_pipeline(), .entries = {{"main", {{"d", R"({"k\x00x": int, k: int})"}, {"word", "str"}}}}});
+  Instance instance(program);
+  const std::array keys{"k\0x", "k"};
+  const int64_t lengths[] = {3, 1};
+  std::array<Data, 2> values{1, 2};
+  const Data result = instance.call("main", {Data::dict(keys, lengths, values), "w\0z"sv});
+  CHECK((result.key(0) == "a\0b"sv && result.at("a\0b"sv).integer() == 1));
+  CHECK((result.at("a\0c"sv).string() == "w\0z"sv && result.at("a").integer() == 2));
+  CHECK_THROWS_WITH(instance.call("main", {Data::dict(keys, values), ""}), Contains(R"(lacks the key 'k\x00x')"));
+  values[1] = -1;
+  CHECK_THROWS_WITH(instance.call("main", {Data::dict(keys, lengths, values), "w\0z"sv}),
+                    Contains(R"(ValueError: w\x00z)"));
+  CHECK_THROWS_WITH(program.save("p.graft\0.old"s), Contains(R"('p.graft\x00.old' contains a zero byte)"));
+}
+
+TEST_CASE("a named dimension is one size inside dicts and lists too") {
+  const test::Scratch scratch;
+  const char* type = "{w: f32[n], rest: list<union<none, (f32[n], f32[m])>>}";
+  compile(
+      "kept = [np.zeros(1, np.float32)]\ndef main(d, x):\n    d['w'] = np.zeros(7, np.float32)\n    return len(x)\n",
+      {.pipeline = each_pipeline(),
+       .entries = {{"main", {{"d", type}, {"x", "f32[m]"}}}},
+       .state = {{"kept", "list<f32[k]>"}}})
+      .save(scratch.path("p.graft"));
+  const Program program(scratch.path("p.graft"));
+  CHECK(std::string(program.entry().parameters[0].type) == type);
+  Instance instance(program);
+  const float elements[] = {1, 2, 3};
+  const Data two = Data::tensor(elements, k_two), three = Data::tensor(elements, k_three);
+  const auto call = [&](Data w, Data first, Data second, Data x) {
+    const std::array pair{first, second};
+    const std::array rest{Data(), Data::tuple(pair)};
+    return instance.call("main", {Data::dict(std::array{"w", "rest"}, std::array{w, Data::list(rest)}), x}).integer();
+  };
+  CHECK((call(two, two, three, three) == 3 && call(three, three, two, two) == 2));
+  CHECK_THROWS_WITH(call(two, three, two, two), Contains("'d'") && Contains("n is already 2"));
+  CHECK_THROWS_WITH(call(two, two, three, two), Contains("'x'") && Contains("m is already 3"));
+  instance.set("kept", Data::list(std::array{two, two}));
+  CHECK_THROWS_WITH(instance.set("kept", Data::list(std::array{two, three})), Contains("k is already 2"));
+}
+
+TEST_CASE("a missing or misspelt import is named as one") {
+  const std::string source = "import app\ndef main():\n    return app.sense() + app.rate()\n";
+  CHECK_THROWS_WITH(compile(source, {}), Contains("p.py:2:") && Contains("--import app.FUNCTION=RESULT_TYPE"));
+  CHECK_THROWS_WITH(compile(source, {.imports = {{"ap.sense", "int"}}}), Contains("application are 'ap.sense'"));
+  CHECK_THROWS_WITH(compile(source, {.imports = {{"app.sense", "int"}, {"app.rat", "int"}}}),
+                    Contains("p.py:4:") && Contains("'app.rat', 'app.sense'") && Contains("--import app.rate="));
+  const Program program = compile(source, {.imports = {{"app.sense", "int"}, {"app.rate", "int"}}});
+  const auto one = [](std::span<const Data>) { return Data(1); };
+  CHECK_THROWS_WITH(Instance(program, {.imports = {{"app.rate", one}, {"app.sens", one}}}),
+                    Contains("imports 'app.sense'") && Contains("they supply 'app.sens', which") && Contains("hint:"));
+}
+
 TEST_CASE("a thread with a small stack compiles nested code and runs deep recursion") {
   const auto work = [](void* result) -> void* {
     const std::string source = "def main(n):\n    return 0 if n == 0 else " + std::string(150, '(') +

@@ -126,6 +126,20 @@ TEST_CASE("bad literals are refused with their column") {
   for (const auto& [text, message] : cases) CHECK_THROWS_WITH(parse_literal(text), Contains(message));
 }
 
+TEST_CASE("string literals have Python's escapes") {
+  CHECK(parse_literal(R"('\0a\x00\101\1011\xe9\u20ac\U0001F600\v')").text == std::string("\0a\0AA1", 6) + "é€😀\v");
+  CHECK_THROWS_WITH(parse_literal(R"('\x4')"), Contains("2 hexadecimal digits"));
+  CHECK_THROWS_WITH(parse_literal(R"('\ud800')"), Contains("not a character"));
+}
+
+TEST_CASE("what was read stays as it was, whatever happens to the file") {
+  const test::Scratch scratch;
+  const std::string content(size_t{3} << 20, 'x');
+  const FileContents file(scratch.write("file", content));
+  std::filesystem::resize_file(scratch.path("file"), 0);
+  CHECK((file.bytes() == content));
+}
+
 TEST_CASE("a file appears whole or not at all") {
   const test::Scratch scratch;
   const std::string path = scratch.write("file", "old");

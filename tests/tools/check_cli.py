@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import struct
 import subprocess
 import tempfile
@@ -174,6 +175,107 @@ class Running(Case):
         self.graft(*run, *pipeline, says=("y: f32[2] = [2.0, 0.0]",), GRAFT_PLUGIN_DIR=str(BUILD / "tests/examples"))
 
 
+class Paths(Case):
+    def names(self, folder: str) -> list[str]:
+        return sorted(path.name for path in (self.folder / folder).iterdir())
+
+    def test_extensions_in_any_case(self) -> None:
+        self.graft("compile", self.write("S.PY", SUM), *SUM_INPUTS, "-o", "S.GRAFT")
+        self.graft("opt", "S.PY", *SUM_INPUTS, "-o", "S.Gir")
+        for name in ("S.GRAFT", "S.Gir"):
+            self.graft("run", name, *SUM_INPUTS, "--output-dir", "o")
+        self.write("A.NPY", self.read("o/0.npy"))
+        self.graft("run", "S.PY", "--input", "a=A.NPY", "--input", "b=1.0", says=("16.0",))
+        self.graft("run", self.write("M.ONNX", "\xff"), status=1, says=("not an ONNX model",))
+
+    def test_a_tilde_is_the_home_folder(self) -> None:
+        home = str(self.folder / "home")
+        self.graft("run", "sum.py", *SUM_INPUTS, "--output-dir=~", HOME=home)
+        self.write("home/s.py", SUM)
+        shutil.copy(FAULTY, home)
+        self.write("home/p.yaml", "version: 1\nextends: reference\nplugins: [faulty]\n")
+        words = ["~/s.py", "--pipeline=~/p.yaml", "--plugin-path=/absent:~", "--input", "a=~/0.npy", "--input", "b=1.0"]
+        self.graft("run", *words, "--dump-dir=~/d", "--timing-json=~/t.json", says=("16.0",), HOME=home)
+        self.graft("compile", *words, "--output=~/s.graft", HOME=home)
+        self.assertEqual(self.names("home"), ["0.npy", "d", "libfaulty.so", "p.yaml", "s.graft", "s.py", "t.json"])
+
+    def test_dumps_of_an_earlier_run_go_and_other_files_stay(self) -> None:
+        run = ["run", "sum.py", *SUM_INPUTS, "--dump-dir"]
+        self.graft(*run, "d")
+        last = self.names("d")[-1]
+        mine = ["50-mine.gir", "51-simplify.gir", "notes.txt"]
+        for name, content in zip(mine, (self.read(f"d/{last}"), b"my own", b"my own"), strict=True):
+            self.write(f"d/{name}", content)
+        self.graft("run", f"d/{last}", *SUM_INPUTS, "--dump-dir", "d")
+        self.assertEqual(self.names("d"), ["00-read.gir", last, *mine])
+        for folder in ("d", "fresh"):
+            self.graft(*run, folder, "--pipeline", "reference")
+        self.assertEqual(self.names("d"), self.names("fresh") + mine)
+        self.graft("run", self.write("bad.py", "def ("), "--dump-dir", "d", status=1)
+        self.assertEqual(self.names("d"), mine)
+
+    def test_results_of_an_earlier_run_go_and_other_files_stay(self) -> None:
+        try:
+            os.setxattr(self.folder / "sum.py", "user.test", b"1")
+        except OSError:
+            self.skipTest("needs a file system with extended attributes")
+        run = ["run", self.write("f.py", "def main(n, x):\n    return list(range(n))\n"), "--output-dir", "o"]
+        self.graft(*run, "--input", "n=5", "--input", "x=0")
+        self.write("o/3.npy", "my own")
+        self.graft(*run, "--input", "n=1", "--input", "x=o/2.npy", says=("o/2.npy is not a result of this run",))
+        self.assertEqual(self.names("o"), ["0.npy", "2.npy", "3.npy"])
+        self.graft(*run, "--input", "n=1", "--input", "x=0")
+        self.assertEqual(self.names("o"), ["0.npy", "3.npy"])
+
+    def test_a_reproducer_replaces_only_a_reproducer(self) -> None:
+        mine = self.read(self.faulty_pipeline())
+        words = ["--pipeline", self.write("pipeline.yaml", mine), "--set", "misbehave.fault=exception"]
+        says = ("would replace ./pipeline.yaml",)
+        self.graft("run", "sum.py", *SUM_INPUTS, *words, "--reproducer", ".", status=1, says=says)
+        self.assertEqual(self.read("pipeline.yaml"), mine)
+
+
+class StandardOutput(Case):
+    def start(self, source: str, output: int) -> subprocess.Popen[bytes]:
+        command = [str(BUILD / "bin/graft"), "run", self.write("p.py", source), "--input", "n=1"]
+        process = subprocess.Popen(
+            command,
+            cwd=self.folder,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job inherits it ignored.
+        )
+        self.enterContext(process)
+        self.addCleanup(process.kill)
+        return process
+
+    def test_a_failed_write_stops_a_printing_loop(self) -> None:
+        reader, closed_pipe = os.pipe()
+        os.close(reader)
+        for output, error in ((closed_pipe, "BrokenPipeError"), (os.open("/dev/full", os.O_WRONLY), "OSError")):
+            process = self.start("def main(n):\n    while True:\n        print(n)\n", output)
+            os.close(output)
+            said = process.communicate(timeout=60)[1].decode()
+            self.assertRegex(said, rf"^p\.py:3:9: {error}: cannot write to standard output: ")
+            self.assertEqual((process.returncode, said.count("cannot write")), (3, 1))
+
+    def test_a_signal_loses_no_line(self) -> None:
+        # The line is longer than the buffer, so its start shows that it was printed, and its end waits there.
+        source = "def main(n):\n    print('x' * 70001)\n    while n > 0:\n        n = n % 7 + 1\n"
+        for number in (signal.SIGINT, signal.SIGTERM):
+            process = self.start(source, subprocess.PIPE)
+            assert process.stdout is not None
+            first = os.read(process.stdout.fileno(), 1)
+            process.send_signal(number)
+            rest = process.communicate(timeout=60)[0]
+            self.assertEqual((len(first + rest), rest[-2:], process.returncode), (70002, b"x\n", -number))
+
+    def test_keys_with_a_zero_byte(self) -> None:
+        name = self.write("k.py", "def main(d):\n    return {'r\\0s': d['a\\0b'] * 2, 'r': d['a']}\n")
+        words = ["--input", r"d={'a': 1, 'a\0b': [2]}", "--type", r'd={"a\x00b": i64[1], a: int}']
+        self.assertEqual(self.graft("run", name, *words), "result['r\\x00s']: i64[1] = [4]\nresult['r']: int = 1\n")
+
+
 class SavedPrograms(Case):
     def test_entries_and_weights_survive(self) -> None:
         source = "import numpy as np\nw = np.arange(500.0)\ndef f(i):\n    return w[i]\ndef g(x):\n    return x + 1\n"
@@ -195,6 +297,11 @@ class SavedPrograms(Case):
         ]
         for bad in (b"", good[:20], good[:-1], good + b"\0", *flipped):
             self.graft("run", self.write("bad.graft", bad), *SUM_INPUTS, status=1, says=("cannot load bad.graft",))
+
+    def test_an_import_needs_an_application(self) -> None:
+        name = self.write("f.py", "import app\ndef main():\n    return app.sense()\n")
+        self.graft("compile", name, "--import", "app.sense=int", "-o", "f.graft")
+        self.graft("run", "f.graft", status=3, says=("the import 'app.sense'", "inside an application"))
 
     def test_a_failed_compilation_leaves_the_old_file(self) -> None:
         self.graft("compile", self.write("f.py", "def main(:\n"), "-o", self.write("f.graft", "old"), status=1)

@@ -2,14 +2,17 @@
 // caller closes it once no task is left and waits only for those inside.
 #include "thread_pool.hpp"
 
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <exception>
-#include <fstream>
+#include <memory>
+#include <span>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -21,6 +24,7 @@ constexpr int k_cache_line = 64;
 /// Longer than the serial stretches between the kernels of one call, and short enough to leave an idle machine idle.
 constexpr auto k_spin_time = std::chrono::microseconds(1000);
 constexpr int k_spins_between_yields = 256;
+constexpr auto k_affinity_interval = std::chrono::milliseconds(10);
 /// More ranges than threads, so that a thread that falls behind is relieved.
 constexpr Index k_ranges_per_thread = 4;
 
@@ -48,16 +52,27 @@ bool spin_until(Condition condition) {
   return false;
 }
 
-int count_cpus() {
-  cpu_set_t set;
-  Index count = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : std::thread::hardware_concurrency();
-  Index quota = 0;
-  Index period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    count = std::min(count, divide_up(quota, period));
+/// The CPUs that the workers may run on. A new thread inherits those of its maker, who may be pinned to one, so these
+/// are those of the main thread and of every caller so far.
+class WorkerAffinity {
+ public:
+  /// Asking the system for each job would slow the short ones.
+  void update(std::span<std::thread> workers, bool has_new_worker) {
+    const auto now = std::chrono::steady_clock::now();
+    if (!has_new_worker && now < next_update_) return;
+    next_update_ = now + k_affinity_interval;
+    const cpu_set_t before = cpus_;
+    for (const pid_t thread : {0, getpid()}) {
+      if (cpu_set_t more; sched_getaffinity(thread, sizeof more, &more) == 0) CPU_OR(&cpus_, &cpus_, &more);
+    }
+    if (!has_new_worker && CPU_EQUAL(&before, &cpus_)) return;
+    for (std::thread& worker : workers) pthread_setaffinity_np(worker.native_handle(), sizeof cpus_, &cpus_);
   }
-  return static_cast<int>(std::max<Index>(count, 1));
-}
+
+ private:
+  cpu_set_t cpus_{};
+  std::chrono::steady_clock::time_point next_update_;
+};
 
 class ThreadPool {
  public:
@@ -68,14 +83,15 @@ class ThreadPool {
   ~ThreadPool() {
     stopping_ = true;
     for (int thread = 1; thread <= static_cast<int>(workers_.size()); ++thread) wake(thread);
-    // A forked child has the workers' handles but not the workers.
-    for (std::thread& worker : workers_) getpid() == process_ ? worker.join() : worker.detach();
+    for (std::thread& worker : workers_) worker.join();
   }
 
   /// False if the pool is in use; then nothing has run.
   bool try_run(int threads, Index count, FunctionRef<void(Index)> task) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    const size_t old_workers = workers_.size();
     threads_ = start_workers(std::min(threads, available_threads()));
+    affinity_.update(workers_, workers_.size() != old_workers);
     task_ = &task;
     for (int thread = 0; thread < threads_; ++thread) {
       shares_[thread].next.store(count * thread / threads_, std::memory_order_relaxed);
@@ -143,6 +159,8 @@ class ThreadPool {
   }
 
   void serve(int thread) {
+    // A new thread inherits its maker's rounding mode, flush-to-zero and traps.
+    std::fesetenv(FE_DFL_ENV);
     // Only the caller may poll for real. A worker gives up its task once the job has failed.
     const auto give_up = [this] {
       if (failed_.load(std::memory_order_relaxed)) throw std::exception();
@@ -192,13 +210,32 @@ class ThreadPool {
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
   std::vector<std::thread> workers_;
-  pid_t process_ = getpid();
+  WorkerAffinity affinity_;
 };
 
-ThreadPool& pool() {
-  static ThreadPool instance;
-  return instance;
-}
+/// Makes the pool on first use. A forked child has its parent's pool but not the workers, so it leaves that one alone
+/// and makes another.
+class PoolOwner {
+ public:
+  PoolOwner() {
+    pthread_atfork(nullptr, nullptr, [] { pool = nullptr; });
+  }
+  PoolOwner(const PoolOwner&) = delete;
+  PoolOwner& operator=(const PoolOwner&) = delete;
+  ~PoolOwner() { delete pool.exchange(nullptr); }
+
+  ThreadPool& get() {
+    ThreadPool* present = pool.load(std::memory_order_acquire);
+    if (present != nullptr) return *present;
+    auto made = std::make_unique<ThreadPool>();
+    return pool.compare_exchange_strong(present, made.get()) ? *made.release() : *present;
+  }
+
+ private:
+  static inline std::atomic<ThreadPool*> pool = nullptr;
+};
+
+PoolOwner pool_owner;
 
 }  // namespace
 
@@ -210,7 +247,7 @@ void poll_within_task() {
 }
 
 int available_threads() {
-  static const int count = count_cpus();
+  static const int count = static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_CONF), 1L));
   return count;
 }
 
@@ -221,7 +258,8 @@ int threads_for(int bound, Index work, Index work_per_thread) {
 }
 
 void parallel_for(int threads, Index count, FunctionRef<void(Index)> task) {
-  if (threads > 1 && count > 1 && pool().try_run(static_cast<int>(std::min<Index>(threads, count)), count, task))
+  if (threads > 1 && count > 1 &&
+      pool_owner.get().try_run(static_cast<int>(std::min<Index>(threads, count)), count, task))
     return;
   for (Index index = 0; index < count; ++index) run_task(task, index);
 }

@@ -8,7 +8,7 @@
 
 namespace graft::cpu {
 
-/// The number of CPUs that the process may use: its affinity mask, capped by its control group's quota.
+/// The machine's CPUs. How many of them the process may use is in the bound that each launch brings.
 int available_threads();
 
 /// How many threads `work` deserves when each needs `work_per_thread` to pay for itself. A `bound` of 0 is no bound.

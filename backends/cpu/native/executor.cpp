@@ -6,11 +6,8 @@
 #include <graft/launch.hpp>
 #include <mutex>
 
+#include "processor.hpp"
 #include "support.hpp"
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 namespace graft::native {
 namespace {
@@ -44,14 +41,7 @@ Nodes list_nodes(const Survey& survey) {
 
 /// The release, the processor's features and the program's steps: code serves only where all are the same.
 uint64_t fingerprint(const Nodes& nodes, bool profile) {
-  std::string facts = text(GRAFT_VERSION, profile);
-#ifdef __x86_64__
-  for (const unsigned leaf : {1U, 7U, 0x80000001U}) {
-    unsigned a = 0, b = 0, c = 0, d = 0;
-    __get_cpuid_count(leaf, 0, &a, &b, &c, &d);
-    facts += text(' ', a, ' ', leaf == 1 ? 0 : b, ' ', c, ' ', d);  // Leaf 1 names the core in b.
-  }
-#endif
+  std::string facts = text(GRAFT_VERSION, profile, Processor::current().text());
   for (const Node node : nodes) facts += node.is_constant() ? "," : node.op().name();
   return std::hash<std::string>()(facts);
 }

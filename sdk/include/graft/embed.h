@@ -5,9 +5,14 @@
  * every other field; a null pointer to one gives all defaults. The other structs that an application fills never
  * change.
  *
- * A program is immutable, and any number of threads may use it. One thread at a time may use an instance. */
+ * A program is immutable, and any number of threads may use it. One thread at a time may use an instance.
+ *
+ * Every function computes in the default floating-point environment, and leaves the caller's as it was. A message or a
+ * name that the library returns as a C string has \x00 in place of a zero byte. */
 #ifndef GRAFT_EMBED_H
 #define GRAFT_EMBED_H
+
+#include <string.h>
 
 #include "c/ir.h"
 
@@ -56,7 +61,9 @@ enum {
   /* On a tensor argument: the program's writes go to this memory. Without it, they go to a copy. */
   GRAFT_DATA_WRITABLE = 1,
   /* On a tensor result of rank 0: it is a NumPy scalar. */
-  GRAFT_DATA_SCALAR = 2
+  GRAFT_DATA_SCALAR = 2,
+  /* On a dict: `dims` holds the length of each key. A result has it only if a key contains a zero byte. */
+  GRAFT_DATA_KEY_LENGTHS = 4
 };
 
 /* A borrowed view of a value. It owns nothing. */
@@ -76,6 +83,12 @@ typedef struct GraftData {
   const int64_t* strides; /* in elements; null in an argument means row-major */
   const char* const* keys;
 } GraftData;
+
+/* The bytes in the key `index` of a dict or a named tuple. Unlike strlen, it does not stop at a zero byte in the key.
+ */
+static inline size_t graft_data_key_length(const GraftData* data, size_t index) {
+  return (data->flags & GRAFT_DATA_KEY_LENGTHS) != 0 ? (size_t)data->dims[index] : strlen(data->keys[index]);
+}
 
 /* Copies a tensor, or a tuple, list or dict of them, into the caller's WRITABLE tensors, which have the same structure,
  * element types and dimensions, and any strides. They may overlap the source. A destination of kind NONE is skipped.
@@ -117,7 +130,8 @@ typedef struct GraftCompileOptions {
   int (*is_cancelled)(void* user); /* asked often */
 } GraftCompileOptions;
 
-/* Compiles a .py, .onnx or .gir file, or loads a .graft file. Loading ignores the pipeline and the declarations. */
+/* Compiles a .py, .onnx or .gir file, or loads a .graft file. Loading ignores the pipeline and the declarations.
+ * The program does not read its files again. */
 GRAFT_EXPORT GraftFailure* graft_program_create(const char* path, const GraftCompileOptions*, GraftProgram** program);
 /* Instances keep what they need of it. */
 GRAFT_EXPORT void graft_program_destroy(GraftProgram*);

@@ -24,6 +24,20 @@
 
 namespace graft::embed {
 
+namespace detail {
+inline std::string printable(std::string_view text) {
+  std::string shown;
+  for (const char& c : text) shown += c == '\0' ? std::string_view("\\x00") : std::string_view(&c, 1);
+  return shown;
+}
+
+/// The C API would see only the part before a zero byte, and so take one path or name for another.
+inline const char* c_string(const std::string& text) {
+  if (text.find('\0') == std::string::npos) return text.c_str();
+  throw std::invalid_argument("'" + printable(text) + "' contains a zero byte; in a type, write it as \"\\x00\"");
+}
+}  // namespace detail
+
 /// `what()` is the whole report.
 class Failure : public std::runtime_error {
  public:
@@ -97,6 +111,15 @@ struct Data : GraftData {
     return container(GRAFT_DATA_DICT, members, names.data());
   }
 
+  /// For keys that may contain a zero byte.
+  static Data dict(std::span<const char* const> names, Sizes lengths, std::span<const Data> members) {
+    require(names.size() == lengths.size(), "a dict with a length for each key");
+    Data data = dict(names, members);
+    data.flags = GRAFT_DATA_KEY_LENGTHS;
+    data.dims = lengths.data();
+    return data;
+  }
+
   bool is_none() const { return kind == GRAFT_DATA_NONE; }
   bool boolean() const { return require(kind == GRAFT_DATA_BOOL, "a bool"), as.integer != 0; }
   int64_t integer() const { return require(kind == GRAFT_DATA_INT, "an int"), as.integer; }
@@ -113,11 +136,16 @@ struct Data : GraftData {
   Data operator[](size_t index) const { return require(index < size(), "that long"), as.items[index]; }
 
   /// Of a dict or a named tuple.
-  Data at(std::string_view key) const {
+  std::string_view key(size_t index) const {
+    require(index < size() && keys != nullptr, "a dict or named tuple with that many keys");
+    return {keys[index], graft_data_key_length(this, index)};
+  }
+
+  Data at(std::string_view wanted) const {
     for (size_t i = 0; i < size() && keys != nullptr; ++i) {
-      if (key == keys[i]) return as.items[i];
+      if (wanted == key(i)) return as.items[i];
     }
-    throw std::invalid_argument("the value has no key '" + std::string(key) + "'");
+    throw std::invalid_argument("the value has no key '" + detail::printable(wanted) + "'");
   }
 
   void copy_to(const Data& destination) const { Failure::check(graft_data_copy(this, &destination)); }
@@ -175,23 +203,23 @@ class Program {
     std::deque<std::vector<GraftDeclaration>> lists;
     const auto list = [&](const std::vector<Declaration>& declarations) {
       auto& kept = lists.emplace_back();
-      for (const auto& [name, type] : declarations) kept.push_back({name.c_str(), type.c_str()});
+      for (const auto& [name, type] : declarations) kept.push_back({detail::c_string(name), detail::c_string(type)});
       return kept.data();
     };
     std::vector<GraftEntryRequest> entries;
     for (const auto& [name, parameters] : options.entries)
-      entries.push_back({name.c_str(), list(parameters), parameters.size()});
+      entries.push_back({detail::c_string(name), list(parameters), parameters.size()});
     std::vector<const char*> settings;
-    for (const std::string& setting : options.settings) settings.push_back(setting.c_str());
+    for (const std::string& setting : options.settings) settings.push_back(detail::c_string(setting));
     settings.push_back(nullptr);
     const auto log = [](void* user, uint32_t level, const char* message) {
       static_cast<CompileOptions*>(user)->log(level, message);
     };
     const auto is_cancelled = [](void* user) { return static_cast<CompileOptions*>(user)->is_cancelled() ? 1 : 0; };
     const GraftCompileOptions raw{sizeof raw,
-                                  options.pipeline.c_str(),
+                                  detail::c_string(options.pipeline),
                                   settings.data(),
-                                  options.plugin_path.c_str(),
+                                  detail::c_string(options.plugin_path),
                                   entries.data(),
                                   entries.size(),
                                   list(options.state),
@@ -204,12 +232,12 @@ class Program {
                                   options.log ? +log : nullptr,
                                   options.is_cancelled ? +is_cancelled : nullptr};
     GraftProgram* program = nullptr;
-    Failure::check(graft_program_create(path.c_str(), &raw, &program));
+    Failure::check(graft_program_create(detail::c_string(path), &raw, &program));
     raw_.reset(program, graft_program_destroy);
   }
 
   GraftProgram* raw() const { return raw_.get(); }
-  void save(const std::string& path) const { Failure::check(graft_program_save(raw(), path.c_str())); }
+  void save(const std::string& path) const { Failure::check(graft_program_save(raw(), detail::c_string(path))); }
 
   const GraftEntry& entry(const char* name = "main") const {
     const GraftEntry* found = graft_program_find_entry(raw(), name);
@@ -301,7 +329,7 @@ class Instance {
     State(Program shared, InstanceOptions given) : program(std::move(shared)), options(std::move(given)) {
       std::vector<GraftImport> imports;
       for (const Import& import : options.imports) {
-        imports.push_back({import.name.c_str(), &supplied.emplace_back(Supplied{&import}), Supplied::call});
+        imports.push_back({detail::c_string(import.name), &supplied.emplace_back(Supplied{&import}), Supplied::call});
       }
       const auto print = [](void* user, const char* text, size_t length) {
         static_cast<InstanceOptions*>(user)->print({text, length});

@@ -1,7 +1,10 @@
-// The opencl backend: finds and opens a device, builds its programs, and moves data. See docs/devices.md.
+// The opencl backend: opens a device, builds its programs, and moves data. See docs/devices.md.
 #include "device.hpp"
 
 #include <clblast_c.h>
+#include <unistd.h>
+
+#include "selection.hpp"
 
 namespace graft::opencl {
 namespace {
@@ -10,80 +13,20 @@ namespace {
 constexpr size_t k_longest_backlog = 1024;
 constexpr size_t k_group_size = 64;
 
-template <class T>
-T device_value(cl_device_id device, cl_device_info what) {
-  T value{};
-  check(clGetDeviceInfo(device, what, sizeof(T), static_cast<void*>(&value), nullptr), "clGetDeviceInfo");
-  return value;
+bool is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
 }
 
-/// Asks a `clGet*Info` function for a string.
-template <class Query, class... Subject>
-std::string info_text(Query query, Subject... subject) {
-  size_t size = 0;
-  check(query(subject..., 0, nullptr, &size), "a query");
-  std::string buffer(size, '\0');
-  check(query(subject..., size, buffer.data(), nullptr), "a query");
-  return buffer.substr(0, buffer.find('\0'));
+void check_process() {
+  if (!is_forked()) return;
+  throw Error(ErrorKind::Raised, "RuntimeError",
+              "an OpenCL driver does not work in a child of the process that opened it",
+              "fork before the first OpenCL program is made");
 }
 
-struct FoundDevice {
-  cl_device_id id;
-  std::string platform;
-  std::string name;
-};
-
-/// Graphics processors come first. Having no platform at all is not an error.
-std::vector<FoundDevice> find_devices() {
-  constexpr cl_uint k_most = 64;
-  std::array<cl_platform_id, k_most> platforms{};
-  cl_uint platform_count = 0;
-  if (clGetPlatformIDs(k_most, platforms.data(), &platform_count) != CL_SUCCESS) return {};
-  std::vector<FoundDevice> found;
-  for (cl_platform_id platform : std::span(platforms).first(std::min(platform_count, k_most))) {
-    std::array<cl_device_id, k_most> devices{};
-    cl_uint count = 0;
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, k_most, devices.data(), &count) != CL_SUCCESS) continue;
-    for (cl_device_id device : std::span(devices).first(std::min(count, k_most))) {
-      found.push_back({device, info_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
-                       info_text(clGetDeviceInfo, device, CL_DEVICE_NAME)});
-    }
-  }
-  std::stable_partition(found.begin(), found.end(), [](const FoundDevice& device) {
-    return (device_value<cl_device_type>(device.id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
-  });
-  return found;
-}
-
-bool supports_f64(cl_device_id device) {
-  return info_text(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos;
-}
-
-std::string describe_devices() {
-  std::string lines;
-  int position = 0;
-  for (const FoundDevice& device : find_devices()) {
-    lines += text(position == 0 ? "" : "\n", position, ": ", device.name, " (", device.platform, "), ",
-                  device_value<cl_ulong>(device.id, CL_DEVICE_GLOBAL_MEM_SIZE) >> 20, " MiB",
-                  supports_f64(device.id) ? ", float64" : "");
-    ++position;
-  }
-  return lines.empty() ? "no OpenCL device is present" : lines;
-}
-
-cl_device_id choose_device(std::string_view platform, std::string_view wanted) {
-  const bool by_position = !wanted.empty() && wanted.find_first_not_of("0123456789") == std::string_view::npos;
-  const std::vector<FoundDevice> devices = find_devices();
-  if (devices.empty()) {
-    refuse("no OpenCL device is present",
-           "install a driver, such as Debian's pocl-opencl-icd, or use another pipeline");
-  }
-  for (size_t i = 0; i < devices.size(); ++i) {
-    const bool matches = by_position ? wanted == text(i) : devices[i].name.find(wanted) != std::string::npos;
-    if (matches && devices[i].platform.find(platform) != std::string::npos) return devices[i].id;
-  }
-  refuse(text("no OpenCL device matches platform '", platform, "' and device '", wanted, "'"),
-         text("the devices present are:\n", describe_devices()));
+cl_device_id open_device(Attr options) {
+  check_process();
+  return choose_device(options["platform"].string(), options["device"].string());
 }
 
 std::string binary_of(cl_program program) {
@@ -99,17 +42,24 @@ cl_mem buffer_of(void* memory) { return static_cast<cl_mem>(memory); }
 
 }  // namespace
 
+bool is_forked() {
+  static const pid_t k_first_user = getpid();
+  return getpid() != k_first_user;
+}
+
 void check(cl_int status, const char* call) {
   if (status == CL_SUCCESS) return;
-  if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY) {
+  if (is_out_of_memory(status)) {
     throw Error(ErrorKind::Interrupted, "MemoryError", text("the OpenCL device ran out of memory in ", call));
   }
   throw Error(ErrorKind::Raised, "RuntimeError", text("OpenCL failed in ", call, " with error ", status));
 }
 
 ClDevice::ClDevice(Attr options)
-    : id_(choose_device(options["platform"].string(), options["device"].string())),
+    : id_(open_device(options)),
       has_f64_(supports_f64(id_) && options["float64"].boolean()),
+      f32_abilities_(device_value<cl_device_fp_config>(id_, CL_DEVICE_SINGLE_FP_CONFIG)),
+      allows_inexact_(options["inexact"].boolean()),
       group_size_(std::min({k_group_size, device_value<size_t>(id_, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                             device_value<std::array<size_t, 16>>(id_, CL_DEVICE_MAX_WORK_ITEM_SIZES)[0]})),
       largest_block_(device_value<cl_ulong>(id_, CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
@@ -118,9 +68,7 @@ ClDevice::ClDevice(Attr options)
   const int64_t limit = options["memory_limit"].integer();
   if (limit < 0) refuse("the option 'memory_limit' of the opencl backend must not be negative");
   if (limit != 0 && static_cast<size_t>(limit) <= memory_ >> 20) memory_ = static_cast<size_t>(limit) << 20;
-  if (device_value<cl_bool>(id_, CL_DEVICE_ENDIAN_LITTLE) == CL_FALSE) refuse("the OpenCL device is not little-endian");
-  const auto rounding = device_value<cl_device_fp_config>(id_, CL_DEVICE_SINGLE_FP_CONFIG);
-  const bool exact = (rounding & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+  const bool exact = (f32_abilities_ & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
   build_options_ = text("-cl-std=CL1.2 -w -DGROUP_SIZE=", group_size_, ' ',
                         exact ? "-cl-fp32-correctly-rounded-divide-sqrt " : "", options["build_options"].string());
   for (const cl_device_info what : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION}) {
@@ -133,7 +81,27 @@ ClDevice::ClDevice(Attr options)
 }
 
 // CLBlast's programs would keep the context alive.
-ClDevice::~ClDevice() { CLBlastClearCache(); }
+ClDevice::~ClDevice() {
+  if (!is_forked()) CLBlastClearCache();
+}
+
+// The specification demands all of this for f64, and leaves it to the device for f32, in which f16 is computed too.
+const char* ClDevice::arithmetic_objection(const Application& application) const {
+  const auto is_single = [](Type type) {
+    return type.is_numeric() && (type.dtype() == DType::F32 || type.dtype() == DType::F16);
+  };
+  if (allows_inexact_ || (!is_single(application.result) && std::ranges::none_of(application.operands, is_single)))
+    return nullptr;
+  const auto lacks = [&](cl_device_fp_config ability) { return (f32_abilities_ & ability) == 0; };
+  if (lacks(CL_FP_DENORM)) return "the device flushes subnormal f32 to zero; opencl.inexact=true accepts that";
+  if (lacks(CL_FP_INF_NAN)) return "the device has no f32 infinity or NaN; opencl.inexact=true accepts that";
+  if (lacks(CL_FP_ROUND_TO_NEAREST))
+    return "the device does not round f32 to nearest; opencl.inexact=true accepts that";
+  const std::string_view name = application.op.name();
+  if (lacks(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && (name == "divide" || name == "sqrt"))
+    return "the device does not round f32 division and square root correctly; opencl.inexact=true accepts that";
+  return nullptr;
+}
 
 std::unique_ptr<Queue> ClDevice::create_queue() { return std::make_unique<ClQueue>(*this); }
 
@@ -176,13 +144,33 @@ ClDevice::Program ClDevice::compile(const std::string& source) const {
 }
 
 void* ClQueue::allocate(size_t size) {
+  check_process();
   if (!device_.has_room(size, held_)) return nullptr;
-  cl_mem buffer = clCreateBuffer(device_.context(), CL_MEM_READ_WRITE, size, nullptr, nullptr);
-  if (buffer != nullptr) held_ += size;
-  return buffer;
+  Owned<cl_mem, clReleaseMemObject> buffer(
+      clCreateBuffer(device_.context(), CL_MEM_READ_WRITE, size, nullptr, nullptr));
+  if (!buffer || !claim_memory(buffer.get(), size)) return nullptr;
+  held_ += size;
+  return buffer.release();
+}
+
+/// A driver may look for a buffer's memory only at its first use, and then fail that command, perhaps while it runs.
+/// So the first use is here, where the host can still make room. Its own queue spares it a wait for the streams.
+bool ClQueue::claim_memory(cl_mem buffer, size_t size) {
+  if (!claims_) claims_ = create_commands();
+  constexpr char k_zero = 0;
+  cl_event event = nullptr;
+  cl_int status = clEnqueueWriteBuffer(claims_.get(), buffer, CL_TRUE, size - 1, 1, &k_zero, 0, nullptr, &event);
+  const Owned<cl_event, clReleaseEvent> owned(event);
+  if (status == CL_SUCCESS) status = clWaitForEvents(1, &event);
+  if (status == CL_SUCCESS) return true;
+  claims_.reset();  // What a queue does after a failed command is up to the driver.
+  if (!is_out_of_memory(status) && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+    check(status, "an allocation");
+  return false;
 }
 
 void ClQueue::free(void* memory) noexcept {
+  if (is_forked()) return;
   size_t size = 0;
   clGetMemObjectInfo(buffer_of(memory), CL_MEM_SIZE, sizeof size, &size, nullptr);
   held_ -= size;
@@ -214,6 +202,7 @@ void ClQueue::wait(uint32_t stream, uint32_t other) {
 }
 
 void ClQueue::finish() {
+  check_process();
   backlog_ = 0;
   for (const auto& stream : streams_) {
     if (stream) check(clFinish(stream.get()), "clFinish");
@@ -221,14 +210,18 @@ void ClQueue::finish() {
 }
 
 cl_command_queue ClQueue::commands(uint32_t stream) {
+  check_process();
   if (++backlog_ > k_longest_backlog) finish();
-  auto& queue = streams_.at(stream);
-  if (!queue) {
-    cl_int status = CL_SUCCESS;
-    queue.reset(clCreateCommandQueue(device_.context(), device_.id(), 0, &status));
-    check(status, "clCreateCommandQueue");
-  }
+  Commands& queue = streams_.at(stream);
+  if (!queue) queue = create_commands();
   return queue.get();
+}
+
+ClQueue::Commands ClQueue::create_commands() const {
+  cl_int status = CL_SUCCESS;
+  Commands queue(clCreateCommandQueue(device_.context(), device_.id(), 0, &status));
+  check(status, "clCreateCommandQueue");
+  return queue;
 }
 
 cl_kernel ClQueue::kernel(uint64_t owner, uint64_t variant, const std::function<std::string()>& source) {
@@ -256,6 +249,8 @@ GRAFT_PLUGIN("opencl", "1.0.0", plugin) {
                                          "MiB of the device's memory for each instance; 0 for all."}
                                .within(0),
                            {"float64", OptionType::Bool, "true", "Whether to compute in float64 on a device that can."},
+                           {"inexact", OptionType::Bool, "false",
+                            "Whether to compute in float32 on a device that flushes subnormals or divides inexactly."},
                            {"cache", OptionType::String, "user", "The folder for compiled kernels; 'user' or 'none'."},
                            {"build_options", OptionType::String, "''", "Further options for the device's compiler."}},
                .open = [](graft::Attr options) { return std::make_unique<ClDevice>(options); },

@@ -14,9 +14,14 @@ namespace graft::opencl {
 /// Throws unless the call succeeded. Exhausted memory is a MemoryError.
 void check(cl_int status, const char* call);
 
+/// Whether a parent of this process opened the driver. Its threads are then missing, and a call would wait for ever.
+bool is_forked();
+
 template <auto Release>
 struct Releaser {
-  void operator()(auto* handle) const { Release(handle); }
+  void operator()(auto* handle) const {
+    if (!is_forked()) Release(handle);
+  }
 };
 
 template <class Handle, auto Release>
@@ -32,6 +37,8 @@ class ClDevice : public Device {
   cl_device_id id() const { return id_; }
   cl_context context() const { return context_.get(); }
   bool has_f64() const { return has_f64_; }
+  /// Why the device's arithmetic would give a primitive another result than IEEE 754 does, or null.
+  const char* arithmetic_objection(const Application& application) const;
   /// The work items in a group. Every kernel is compiled for it, as GROUP_SIZE.
   size_t group_size() const { return group_size_; }
   /// Whether it has room for a block of `size` bytes, beside `held` bytes.
@@ -49,6 +56,8 @@ class ClDevice : public Device {
   cl_device_id id_;
   Owned<cl_context, clReleaseContext> context_;
   bool has_f64_;
+  cl_device_fp_config f32_abilities_;
+  bool allows_inexact_;
   size_t group_size_;
   size_t largest_block_;
   size_t memory_;
@@ -80,8 +89,14 @@ class ClQueue : public Queue {
   cl_kernel kernel(uint64_t owner, uint64_t variant, const std::function<std::string()>& source);
 
  private:
+  using Commands = Owned<cl_command_queue, clReleaseCommandQueue>;
+
+  Commands create_commands() const;
+  bool claim_memory(cl_mem buffer, size_t size);
+
   ClDevice& device_;
-  std::array<Owned<cl_command_queue, clReleaseCommandQueue>, GRAFT_MAX_STREAMS> streams_;
+  std::array<Commands, GRAFT_MAX_STREAMS> streams_;
+  Commands claims_;
   std::map<std::pair<uint64_t, uint64_t>, Owned<cl_kernel, clReleaseKernel>> kernels_;
   size_t held_ = 0;
   size_t backlog_ = 0;

@@ -185,8 +185,11 @@ Kernel prepare_computation(Device& /*device*/, const Application& application) {
 }
 
 const char* computation_objection(Device& device, const Application& application) {
-  const char* objection = tensor_objection(device, application);
-  return objection != nullptr ? objection : Computation(application).objection;
+  if (const char* objection = tensor_objection(device, application)) return objection;
+  for (const Step& step : steps_of(application)) {
+    if (const char* objection = static_cast<ClDevice&>(device).arithmetic_objection(step.application)) return objection;
+  }
+  return Computation(application).objection;
 }
 
 Kernel prepare_iota(Device& /*device*/, const Application& /*application*/) {

@@ -28,6 +28,24 @@ struct Matrices {
   }
 };
 
+/// Room for CLBlast's padded copies, which lasts for the launch. It comes from the host's pool, since memory that
+/// CLBlast took by itself would fail while the pool still holds unused blocks.
+class Scratch {
+ public:
+  cl_mem at_least(Launch& launch, size_t size) {
+    if (size > size_) {
+      const GraftValue bytes = launch.hold(launch.new_tensor(DType::U8, Extents(1, static_cast<int64_t>(size))));
+      memory_ = static_cast<cl_mem>(device_create(launch, bytes).memory);
+      size_ = size;
+    }
+    return memory_;
+  }
+
+ private:
+  cl_mem memory_ = nullptr;
+  size_t size_ = 0;
+};
+
 Formula product_formula(DType dtype) {
   // Products of f16 are not rounded before they are summed.
   const DType wide = dtype == DType::F16 ? DType::F32 : dtype;
@@ -70,13 +88,20 @@ class Product {
     const Matrices b = blas_input(launch, 1, sizes.depth, sizes.columns);
     const bool a_by_rows = a.is_by_rows(sizes.depth);
     const bool b_by_rows = b.is_by_rows(sizes.columns);
-    const auto multiply = [&](auto gemm, size_t a_offset, size_t b_offset, size_t result_offset) {
+    const CLBlastTranspose a_order = a_by_rows ? CLBlastTransposeNo : CLBlastTransposeYes;
+    const CLBlastTranspose b_order = b_by_rows ? CLBlastTransposeNo : CLBlastTransposeYes;
+    const int64_t a_step = a_by_rows ? a.row_step : a.column_step, b_step = b_by_rows ? b.row_step : b.column_step;
+    Scratch scratch;
+    const auto multiply = [&](auto scratch_size, auto gemm, size_t a_offset, size_t b_offset, size_t result_offset) {
       cl_command_queue commands = queue_of<ClQueue>(launch).commands(launch.raw().stream);
-      check(gemm(CLBlastLayoutRowMajor, a_by_rows ? CLBlastTransposeNo : CLBlastTransposeYes,
-                 b_by_rows ? CLBlastTransposeNo : CLBlastTransposeYes, sizes.rows, sizes.columns, sizes.depth, 1,
-                 static_cast<cl_mem>(a.batch.memory), a_offset, a_by_rows ? a.row_step : a.column_step,
-                 static_cast<cl_mem>(b.batch.memory), b_offset, b_by_rows ? b.row_step : b.column_step, 0,
-                 static_cast<cl_mem>(result.memory), result_offset, sizes.columns, &commands, nullptr),
+      size_t needed = 0;
+      check(scratch_size(CLBlastLayoutRowMajor, a_order, b_order, sizes.rows, sizes.columns, sizes.depth, a_offset,
+                         a_step, b_offset, b_step, result_offset, sizes.columns, &commands, &needed),
+            "CLBlast's matrix product");
+      check(gemm(CLBlastLayoutRowMajor, a_order, b_order, sizes.rows, sizes.columns, sizes.depth, 1,
+                 static_cast<cl_mem>(a.batch.memory), a_offset, a_step, static_cast<cl_mem>(b.batch.memory), b_offset,
+                 b_step, 0, static_cast<cl_mem>(result.memory), result_offset, sizes.columns, &commands, nullptr,
+                 scratch.at_least(launch, needed)),
             "CLBlast's matrix product");
     };
     const Operand left = Operand::of(a.batch, sizes.batch);
@@ -86,8 +111,9 @@ class Product {
       for (int64_t i = 0; i < rows.length(); ++i, done += sizes.rows * sizes.columns) {
         const int64_t a_offset = left.offset + rows.offset(0) + i * rows.step(0);
         const int64_t b_offset = right.offset + rows.offset(1) + i * rows.step(1);
-        dtype_ == DType::F32 ? multiply(CLBlastSgemm, a_offset, b_offset, done)
-                             : multiply(CLBlastDgemm, a_offset, b_offset, done);
+        dtype_ == DType::F32
+            ? multiply(CLBlastSGemmTempBufferSize, CLBlastSgemmWithTempBuffer, a_offset, b_offset, done)
+            : multiply(CLBlastDGemmTempBufferSize, CLBlastDgemmWithTempBuffer, a_offset, b_offset, done);
       }
     }
   }
@@ -97,12 +123,17 @@ class Product {
   Mover mover_;
 };
 
+const char* product_objection(Device& device, const Application& application) {
+  const char* objection = tensor_objection(device, application);
+  return objection != nullptr ? objection : static_cast<ClDevice&>(device).arithmetic_objection(application);
+}
+
 }  // namespace
 
 void add_product(const DeviceBackend& backend) {
   backend.add_kernel({.operation = "matmul",
                       .dtypes = ~dtype_set(DType::BF16),
-                      .objection = tensor_objection,
+                      .objection = product_objection,
                       .prepare = [](Device&, const Application& node) { return Product(node.result.dtype()); }});
 }
 

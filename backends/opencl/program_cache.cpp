@@ -34,6 +34,8 @@ std::string user_folder() {
 
 ProgramCache::ProgramCache(std::string_view place) {
   if (place != "none") folder_ = place == "user" ? user_folder() : place;
+  if (const char* home = std::getenv("HOME"); home != nullptr && (place == "~" || place.starts_with("~/")))
+    folder_.replace(0, 1, home);
 }
 
 std::string ProgramCache::path_of(const std::string& key) const { return folder_ + '/' + digest(key) + ".bin"; }

@@ -10,11 +10,14 @@
 namespace graft::host {
 namespace {
 
-/// Four classes for each power of two. Devices may refuse an empty block.
-size_t rounded(size_t size) {
+/// Devices may refuse an empty block.
+size_t at_least_one(size_t size) { return std::max<size_t>(size, 1); }
+
+/// Four classes for each power of two.
+size_t size_class(size_t size) {
   constexpr size_t k_smallest = 256;
   const size_t unit = std::max(std::bit_floor(size) / 4, k_smallest);
-  return (std::max(size, k_smallest) + unit - 1) / unit * unit;
+  return (at_least_one(size) + unit - 1) / unit * unit;
 }
 
 bool has_items(const GraftValue& value) { return value.kind >= GRAFT_KIND_TUPLE && value.kind <= GRAFT_KIND_FUNCTION; }
@@ -60,22 +63,40 @@ void Residency::free_pooled(OpenDevice& device) {
   device.pooled = 0;
 }
 
-Residency::Memory Residency::allocate(OpenDevice& device, size_t size) {
+Residency::Memory Residency::take_pooled(OpenDevice& device, size_t size) {
+  const auto found = device.pool.lower_bound(size);
+  if (found == device.pool.end() || found->first > (device.has_been_full ? size : size_class(size))) return {};
+  const Memory memory = found->second.back();
+  found->second.pop_back();
+  if (found->second.empty()) device.pool.erase(found);
+  device.pooled -= memory.size;
+  return memory;
+}
+
+/// A block has the size that was asked for, since bytes to spare could leave no room for a later one. Only where sizes
+/// creep upwards, as a pooled block that is slightly too small shows, does it get those of its whole class.
+Residency::Memory Residency::allocate_fresh(OpenDevice& device, size_t size) {
   constexpr size_t k_always_pooled = size_t{64} << 20;
-  Memory memory{nullptr, rounded(size)};
-  if (std::vector<Memory>& blocks = device.pool[memory.size]; !blocks.empty()) {
-    memory = blocks.back();
-    blocks.pop_back();
-    device.pooled -= memory.size;
-  } else {
-    const auto ask = [&] { check(device.functions.allocate(&context_, device.queue, memory.size, &memory.handle)); };
-    if (device.pooled <= std::max(device.peak_in_use, k_always_pooled)) ask();
-    if (memory.handle == nullptr) {
-      check(device.functions.finish(&context_, device.queue));
-      free_pooled(device);
-      ask();
-    }
+  const auto ask = [&](size_t bytes) {
+    Memory memory{nullptr, bytes};
+    check(device.functions.allocate(&context_, device.queue, bytes, &memory.handle));
+    return memory;
+  };
+  const auto above = device.pool.lower_bound(size);
+  const bool creeps = above != device.pool.begin() && size_class(std::prev(above)->first) == size_class(size);
+  if (device.pooled <= std::max(device.peak_in_use, k_always_pooled)) {
+    if (const Memory memory = ask(creeps && !device.has_been_full ? size_class(size) : size); memory.handle != nullptr)
+      return memory;
+    device.has_been_full = true;
   }
+  check(device.functions.finish(&context_, device.queue));
+  free_pooled(device);
+  return ask(size);
+}
+
+Residency::Memory Residency::allocate(OpenDevice& device, size_t size) {
+  Memory memory = take_pooled(device, at_least_one(size));
+  if (memory.handle == nullptr) memory = allocate_fresh(device, at_least_one(size));
   if (memory.handle == nullptr) {
     throw Error(ErrorKind::Interrupted, "MemoryError",
                 text("the device of backend '", device.name, "' has no room for ", size, " more bytes, beside ",

@@ -75,6 +75,7 @@ class Residency {
     size_t pooled = 0;
     size_t in_use = 0;
     size_t peak_in_use = 0;
+    bool has_been_full = false;  // From then on, no block is larger than its contents.
   };
 
   struct Copy {
@@ -92,6 +93,8 @@ class Residency {
   Copy& create(OpenDevice& device, const GraftBuffer& buffer, size_t size);
   Copy& upload(OpenDevice& device, const GraftBuffer& buffer);
   Memory allocate(OpenDevice& device, size_t size);
+  Memory allocate_fresh(OpenDevice& device, size_t size);
+  static Memory take_pooled(OpenDevice& device, size_t size);
   static void free_pooled(OpenDevice& device);
   void order(OpenDevice& device, Memory& memory, bool writes);
   void check(GraftStatus status);

@@ -1,4 +1,7 @@
 // Programs on devices: what is transferred, that events order the streams, and that failures leave an instance usable.
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <catch2/catch.hpp>
 #include <filesystem>
 #include <fstream>
@@ -115,6 +118,26 @@ TEST_CASE("an instance outlives a kernel that does not build", "[.opencl]") {
   Running program("sized.py", "opencl", {"opencl.build_options=-Dindex=7"});
   CHECK_THROWS_WITH(program(100), Contains("could not build a kernel") && Contains("sized.py:8"));
   CHECK(program(0) == 0);
+}
+
+TEST_CASE("a forked child gets an error from its parent's OpenCL device, and does not hang", "[.opencl]") {
+  std::optional<Running> program(std::in_place, "sized.py", "opencl");
+  CHECK((*program)(100) == 100);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    try {
+      (*program)(100);
+    } catch (const Failure& failure) {
+      program.reset();
+      _exit(failure.report.find("fork before") != std::string::npos ? 0 : 1);
+    }
+    _exit(2);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK((*program)(100) == 100);
 }
 
 TEST_CASE("float64 falls back on an OpenCL device without it", "[.opencl]") {

@@ -27,6 +27,7 @@ struct Primitive {
 void add_compound(const Plugin& plugin, const Compound& compound);
 void add_primitive(const Plugin& plugin, const Primitive& primitive);
 
+void add_block_ops(const Plugin& plugin);
 void add_detection_ops(const Plugin& plugin);
 void add_fourier_ops(const Plugin& plugin);
 void add_normalization_ops(const Plugin& plugin);

@@ -1,4 +1,5 @@
 // Softmax, the normalizations, GELU and attention. All compute 16-bit floats in f32.
+#include <graft/strides.hpp>
 #include <numbers>
 
 #include "nn_ops.hpp"
@@ -42,18 +43,59 @@ Type infer_softmax(Application& application) {
   return x;
 }
 
+Term reduce_along(const Term& x, const Term& axis, const char* kind) {
+  return x.apply("reduce", {x.tuple({axis})}, {{"kind", kind}, {"keepdims", true}});
+}
+
+/// The maxima along an axis. An empty axis has none, and gives zeros: a view of x moves the size 0 to a new first axis,
+/// which is then summed.
+Term peaks(const Term& x, const Term& axis) {
+  if (axis.known() && is_fixed(x.type().dim(*axis.known()))) return reduce_along(x, axis, "maximum");
+  const Term from_front = axis.apply("remainder", {x.rank()});
+  Operands sizes = x.dims();
+  for (int64_t at = 0; at < x.rank(); ++at) {
+    if (from_front.known().value_or(at) == at) sizes[at] = x.dim(at).maximum(1);
+  }
+  const Term count = axis.known() ? x.dim(*axis.known()) : x.product(x.dims());
+  sizes.insert(sizes.begin(), count.minimum(1));
+  return reduce_along(x.reshape(sizes), from_front + 1, "maximum").reduce("sum", {0}, false);
+}
+
 Term softmax(const Term& x, const Term& axis, bool logarithm) {
   if (x.type().element_count() == 0) return x.apply("copy");
-  const auto reduce = [&](const Term& values, const char* kind) {
-    return values.apply("reduce", {x.tuple({axis})}, {{"kind", kind}, {"keepdims", true}});
-  };
-  const Term shifted = x - reduce(x, "maximum");
+  const Term shifted = x - peaks(x, axis);
   const Term powers = shifted.apply("exp");
-  return logarithm ? shifted - reduce(powers, "sum").apply("log") : powers / reduce(powers, "sum");
+  const Term total = reduce_along(powers, axis, "sum");
+  return logarithm ? shifted - total.apply("log") : powers / total;
 }
 
 Term expand_softmax(const Terms& operands, const Application& application) {
   return softmax(operands[0].widened(), operands[1], application.attr("log").boolean(false));
+}
+
+// cumulate_log_sum_exp
+
+/// log(exp(a) + exp(b)) without overflow.
+double log_add_exp(double a, double b) {
+  if (a == b) return a + std::numbers::ln2;  // The difference of equal infinities would be NaN.
+  return a > b ? a + std::log1p(std::exp(b - a)) : b + std::log1p(std::exp(a - b));
+}
+
+void run_cumulate_log_sum_exp(Launch& launch) {
+  const TensorView x = launch.contiguous(0);
+  const size_t axis = normalize_axis(launch.integer(1), x.rank());
+  const TensorView y = launch.make_result(x.dims);
+  if (x.count() == 0) return;
+  const int64_t length = x.dims[axis];
+  const int64_t step = count_of(x.dims.subspan(axis + 1));
+  for (int64_t line = 0, lines = x.count() / length; line < lines; ++line) {
+    launch.poll();
+    double total = -std::numeric_limits<double>::infinity();
+    for (int64_t i = 0, at = line / step * length * step + line % step; i < length; ++i, at += step) {
+      total = log_add_exp(total, read_real(x.dtype, x.at(at)));
+      write_real(y.dtype, y.at(at), total);
+    }
+  }
 }
 
 // layer_norm
@@ -175,6 +217,9 @@ constexpr std::array<Compound, 5> k_normalization_compounds = {{
 
 void add_normalization_ops(const Plugin& plugin) {
   for (const Compound& compound : k_normalization_compounds) add_compound(plugin, compound);
+  add_primitive(plugin, {"cumulate_log_sum_exp",
+                         "cumulate_log_sum_exp(x, axis): the logarithm of the running sum of exp(x), without overflow.",
+                         2, infer_softmax, [](const Application&) { return Kernel(run_cumulate_log_sum_exp); }});
 }
 
 }  // namespace graft::nn

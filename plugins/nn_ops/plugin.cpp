@@ -119,6 +119,7 @@ void require_broadcast(Application& application, size_t index, const Dims& dims)
 }  // namespace graft::nn
 
 GRAFT_PLUGIN("nn_ops", "1.0.0", plugin) {
+  graft::nn::add_block_ops(plugin);
   graft::nn::add_detection_ops(plugin);
   graft::nn::add_fourier_ops(plugin);
   graft::nn::add_normalization_ops(plugin);

@@ -3,6 +3,7 @@
 
 #include "import/importer.hpp"
 #include "ops/halves.hpp"
+#include "ops/narrow.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -14,8 +15,8 @@ void read_model(Module module, Attr request) {
     if (!request["state"].items().empty()) refuse("an ONNX model has no state to read or write");
     const Model model = parse_model(storage.model_bytes());
     const Catalog catalog(module, model);
-    catalog.check_supported();
     Source source{request["path"], storage, catalog};
+    catalog.check_supported(source.flow);
     for (const Attr entry : request["entries"].items()) add_entry(source, model.graph, entry);
   } catch (Error& error) {
     if (error.location.id == 0) error.message = text(path, ": ", error.message);
@@ -28,7 +29,7 @@ void read_model(Module module, Attr request) {
 Node expand(const Table::Row& row, const Operation& op) {
   if (!row.lower) refuse(text(row.signature.name, " exists only in .onnx files"));
   try {
-    const Nodes outputs = lower_in_f32(row, op);
+    const Nodes outputs = lower_in_f32(row, without_narrow_records(row, op));
     return outputs.size() == 1 ? outputs[0] : op.tuple(outputs);
   } catch (Error& error) {
     if (error.kind == ErrorKind::Type && op.flag("guarded")) error.kind = ErrorKind::Raised;

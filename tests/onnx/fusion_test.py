@@ -100,6 +100,12 @@ class Fusion(importer_test.ModelTest):
         self.becomes(main, "cpu.attention", inputs)
         self.gives(main, [[[3], [0], [0]]], **inputs)
 
+    def test_attention_node_with_a_mask_stays_one_kernel(self) -> None:
+        main = graph("q:f32[1,2,m,4] mask:bool[m,m]", [node("y = Attention(q, q, q, mask)", is_causal=1)], "y")
+        listing = self.graft("opt", model(main, 23), {}, "--stop-after", "decompose").stdout
+        self.assertRegex(listing, r"= attention\b")
+        self.assertNotIn("matmul", listing)
+
     def test_gelu_after_a_product_and_alone(self) -> None:
         gelu = ["d = Div(s, root)", "e = Erf(d)", "o = Add(e, one)", "m = Mul(s, o)", "y = Mul(m, half)"]
         constants = {"root": math.sqrt(2), "one": 1.0, "half": 0.5}

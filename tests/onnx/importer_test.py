@@ -6,6 +6,7 @@ Usage: importer_test.py GRAFT [unittest's arguments]
 import ast
 import math
 import re
+import statistics
 import struct
 import subprocess
 import sys
@@ -158,13 +159,31 @@ class Refusals(ModelTest):
     def test_one_list_of_unsupported_operations(self) -> None:
         inner = graph("", [node("b = custom.Fancy(a)", "third")], "b")
         nodes = [node("a = Magic(x)", "first"), node("c = Magic(a)", "second"), node("d = Neg(x)", "fourth", power=2)]
-        main = graph("x:bool[]", [*nodes, node("y = If(x)", then_branch=inner, else_branch=inner)], "y")
+        main = graph("x:bool[]", [*nodes, node("y = If(x)", then_branch=inner, else_branch=inner)], "y c d")
         listed = ("Magic (opset 18): node 'first', node 'second'", "custom.Fancy (opset 1): node 'third'", "'power'")
         self.ends(REFUSED, main, *listed)
 
     def test_opsets(self) -> None:
         self.ends(REFUSED, model(graph("x:f32[]", ["y = Mish(x)"], "y"), opset=17), "from opset 18")
-        self.ends(REFUSED, model(graph("x:f32[]", ["y = Neg(x)"], "y"), opset=99), "up to opset")
+        self.ends(REFUSED, model(graph("x:f32[]", ["y = Neg(x)"], "y"), opset=30), "up to opset 29")
+
+    def test_attribute_that_the_opset_would_ignore(self) -> None:
+        for opset, line, attributes in (
+            (17, "y = HammingWindow(x)", {"alpha": 0.5}),
+            (10, "y = Resize(x, x)", {"coordinate_transformation_mode": "align_corners"}),
+            (13, "y = Dropout(x)", {"ratio": 0.1}),
+            (13, "y = TopK(x, x)", {"k": 1}),
+        ):
+            self.ends(
+                REFUSED, model(graph("x:f32[1]", [node(line, **attributes)], "y"), opset), f"'{[*attributes][0]}'"
+            )
+
+    def test_attributes_that_contradict_the_node(self) -> None:
+        pool = node("y = MaxPool(x)", kernel_shape=[3], auto_pad="SAME_UPPER", pads=[2, 0])
+        self.ends(REFUSED, graph("x:f32[1,1,1]", [pool], "y"), "'pads' and 'auto_pad'", x=[[[1.0]]])
+        main = graph("x:f32[1,1,1,1]", [node("y = Attention(x, x, x)", q_num_heads=2)], "y")
+        self.ends(REFUSED, model(main, 23), "q_num_heads", x=[[[[1.0]]]])
+        self.ends(FAILED, graph("x:f32[n,1]", ["y = Gemm(x, w, c)"], "y", w=[[1.0]], c=[[1.0], [2.0]]), "C", x=[[1.0]])
 
     def test_inconsistent_graphs(self) -> None:
         for nodes, phrase in (
@@ -269,6 +288,20 @@ class ControlFlow(ModelTest):
         self.gives(counting_loop("total, squares = Loop(, c, zero)"), [12, [0, 1, 4, 9]], n=0, c=True, step=3.0)
         self.gives(counting_loop("total, squares = Loop(n, , zero)"), [0, (0,)], n=-1, c=True, step=3.0)
 
+    def test_loop_with_a_count_alone_ignores_its_condition(self) -> None:
+        self.gives(counting_loop("total, squares = Loop(n, , zero)"), [18, [0, 1, 4]], n=3, c=True, step=6.0)
+
+    def test_loop_edits_its_sequence_without_a_copy(self) -> None:
+        grow = graph("", ["a = SequenceInsert(all, i)", "b = SequenceInsert(a, i)", "c = SequenceErase(b)"], "c")
+        branch = node("more = If(wanted)", then_branch=grow, else_branch=graph("", ["same = Identity(all)"], "same"))
+        body = graph(
+            "i going all", ["wanted = Less(i, limit)", branch, "size = SequenceLength(all)"], "going more size"
+        )
+        nodes = ["s = SequenceEmpty()", node("t, sizes = Loop(n, , s)", body=body)]
+        main = graph("n:i64[] limit:i64[]", nodes, "t sizes")
+        self.gives(main, [0, 1, [0, 1, 2, 2]], n=4, limit=2)
+        self.assertNotIn("list_get", self.graft("opt", main, {}, "--stop-after", "simplify").stdout)
+
     def test_loop_that_is_known_not_to_run(self) -> None:
         body = graph("i going", ["out = Neg(i)"], "going out:i64[3]")
         self.gives(graph("", [node("y = Loop(n, )", body=body)], "y", n=0), [(0, 3)])
@@ -331,6 +364,20 @@ class Meaning(ModelTest):
     def test_reshape_copies_a_run_time_zero(self) -> None:
         self.gives(graph("x:f32[a,b] s:i64[2]", ["y = Reshape(x, s)"], "y"), [[[1], [2]]], x=[[1.0], [2.0]], s=[0, -1])
 
+    def test_reshape_copies_where_a_symbolic_size_is_zero(self) -> None:
+        nodes = ["s = Shape(z)", node("t = Concat(s, rest)", axis=0), "y = Reshape(x, t)"]
+        main = graph("x:f32[a,b] z:f32[n]", nodes, "y", rest=[-1])
+        self.gives(main, [[[1], [2]]], x=[[1.0], [2.0]], z=[])
+        self.gives(main, [[[1, 2]]], x=[[1.0], [2.0]], z=[0.0])
+
+    def test_softmax_of_an_axis_that_turns_out_empty(self) -> None:
+        main = graph("x:f32[m,n]", ["a = Softmax(x)", "b = LogSoftmax(x)", "c = Hardmax(x)"], "a b c")
+        self.gives(main, [(2, 0)] * 3, x=[[], []])
+        self.gives(main, [[[1]], [[0]], [[1]]], x=[[-1000.0]])
+
+    def test_clip_without_bounds_ends_at_the_largest_finite_number(self) -> None:
+        self.gives(graph("x:f16[2]", ["y = Clip(x)"], "y"), [[-65504, 65504]], x=half([-math.inf, math.inf]))
+
     def test_backward_slice_clamps_to_the_first_element(self) -> None:
         main = graph("x:f32[n]", ["y = Slice(x, low, low, axes, back)"], "y", low=[-9], axes=[0], back=[-1])
         self.gives(main, [[1]], x=[1.0, 2.0])
@@ -352,6 +399,33 @@ class Meaning(ModelTest):
         self.assertTrue(all(2 <= value <= 3 for value in first + second))
         self.assertEqual(self.results(main, {}, "--seed", "1", "--pipeline", "reference"), [first, second])
         self.assertNotEqual(self.results(main, {}, "--seed", "2"), [first, second])
+
+    def test_a_seed_alone_decides_the_numbers_of_its_node(self) -> None:
+        constants = {"half": 0.5, "yes": True}
+        for line in (
+            "y = RandomUniformLike(x)",
+            "y = RandomNormalLike(x)",
+            "y = Bernoulli(x)",
+            "y = Multinomial(x)",
+            "y = Dropout(x, half, yes)",
+        ):
+            inputs = {"x": [[0.5] * 3] * 32}
+            alone, other = (graph("x:f32[n,3]", [node(line, seed=seed)], "y", **constants) for seed in (1.0, 1.5))
+            crowd = ["a = RandomUniformLike(x)", node("b = RandomUniformLike(x)", seed=1.0), node(line, seed=1.0)]
+            [first] = self.results(alone, inputs, "--seed", "1", "--pipeline", "reference")
+            self.gives_about(alone, [first], **inputs)
+            crowded = self.results(graph("x:f32[n,3]", crowd, "y a b", **constants), inputs, "--pipeline", "reference")
+            self.assertEqual(crowded[0], first)
+            self.assertNotEqual(self.results(other, inputs, "--pipeline", "reference"), [first])
+
+    def test_seeded_stream_advances_and_has_its_distribution(self) -> None:
+        draws = [node("u = RandomUniform()", shape=[500], seed=0.0), node("g = RandomNormal()", shape=[500], seed=0.0)]
+        main = graph("n:i64[]", [node("us, gs = Loop(n, )", body=graph("i going", draws, "going u g"))], "us gs")
+        uniform, normal = map(flatten, self.results(main, {"n": 8}))
+        self.assertGreater(len(set(uniform)), 3990)
+        for values, mean, deviation in ((uniform, 0.5, 12**-0.5), (normal, 0, 1)):
+            self.assertAlmostEqual(statistics.mean(values), mean, delta=deviation / 16)
+            self.assertAlmostEqual(statistics.stdev(values), deviation, delta=deviation / 16)
 
     def test_certain_draws(self) -> None:
         nodes = ["a = Bernoulli(p)", node("b = Multinomial(logits)", sample_size=3)]

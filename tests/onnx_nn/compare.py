@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import reference_cases
 from cases import FAMILIES, Array, Case, Dice
 from onnx import helper, numpy_helper
 
@@ -27,6 +28,8 @@ ODD_REALS = (np.nan, np.inf, -np.inf, -1.0, 0.0, 1e-30, 1e30)
 def corrupt_attribute(dice: Dice, value: Any) -> Any:
     if isinstance(value, list):
         return dice.pick(value[1:] or None, value * 2, [corrupt_attribute(dice, value[0]), *value[1:]], value[0])
+    if isinstance(value, onnx.TensorProto):
+        return numpy_helper.from_array(np.asarray(corrupt_input(dice, numpy_helper.to_array(value)), np.float32))
     if isinstance(value, str):
         return "unheard of"
     return dice.pick(*(ODD_REALS if isinstance(value, float) else ODD_INTEGERS))
@@ -35,7 +38,7 @@ def corrupt_attribute(dice: Dice, value: Any) -> Any:
 def corrupt_input(dice: Dice, x: Array) -> Array | None:
     odd = np.array(dice.pick(*(ODD_REALS if x.dtype.kind == "f" else ODD_INTEGERS))).astype(x.dtype)
     choices = [None, x[None], x.reshape(-1), x.astype(dice.pick(bool, np.int32, np.float64)), np.full_like(x, odd)]
-    if x.ndim:
+    if x.ndim and x.size:
         axis = dice.int(0, x.ndim - 1)
         choices += [x[0], x.repeat(2, axis), x.repeat(0, axis), np.delete(x, 0, axis), x.take([0], axis)]
     chosen = dice.pick(*choices)
@@ -55,7 +58,8 @@ def build(dice: Dice, case: Case) -> tuple[onnx.ModelProto, dict[str, Array]]:
     names = ["" if x is None else f"x{index}" for index, x in enumerate(case.inputs)]
     outputs = [f"y{index}" for index in range(case.outputs)]
     given = max((index + 1 for index, name in enumerate(names) if name), default=0)
-    node = helper.make_node(case.operation, names[:given], outputs, **case.attributes)
+    domain, _, kind = case.operation.rpartition(".")
+    node = helper.make_node(kind, names[:given], outputs, domain=domain, **case.attributes)
     graph = helper.make_graph([node], "case", [], [helper.make_empty_tensor_value_info(name) for name in outputs])
     feeds = {}
     for index, (name, x) in enumerate(zip(names, case.inputs, strict=True)):
@@ -68,7 +72,7 @@ def build(dice: Dice, case: Case) -> tuple[onnx.ModelProto, dict[str, Array]]:
         shape = [dice.pick(size, None, f"size{size}") if loose else size for size in x.shape]
         graph.input.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(x.dtype), shape))
         feeds[name] = x.copy()
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", case.opset)], ir_version=10), feeds
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid(domain, case.opset)], ir_version=10), feeds
 
 
 def expected(model: onnx.ModelProto, feeds: dict[str, Array]) -> list[Array] | None:
@@ -131,7 +135,9 @@ def main() -> int:
     parser.add_argument("--keep", type=Path, help="a folder for the files of each case")
     options = parser.parse_args()
     counts: collections.Counter[str] = collections.Counter()
-    for family in (family for family in FAMILIES if re.search(options.only, family.__name__)):
+    # ONNX Runtime lacks much of the second list, which is here to be damaged.
+    families = [*FAMILIES, *(reference_cases.FAMILIES if options.corrupt else ())]
+    for family in (family for family in families if re.search(options.only, family.__name__)):
         for seed in range(options.seed, options.seed + options.count):
             dice = Dice(seed)
             case = family(dice)

@@ -76,6 +76,11 @@ class Others(ModelTest):
         main = graph("x:f32[2] scales:f32[1]", ["y = Resize(x, , scales)"], "y")
         self.ends(FAILED, main, "scale", x=[0.0, 1.0], scales=[float("nan")])
 
+    def test_axis_that_turns_out_to_keep_its_size_spreads_nothing(self) -> None:
+        for mode in ("linear", "cubic"):
+            main = graph("x:f32[3] scales:f32[1]", [node("y = Resize(x, , scales)", mode=mode)], "y")
+            self.gives(main, [[1, float("inf"), 2]], x=[1.0, float("inf"), 2.0], scales=[1.0])
+
     def test_softcap_keeps_the_causal_mask(self) -> None:
         attention = node("y = Attention(q, q, v)", is_causal=1, softcap=1.0)
         main = model(graph("q:f32[1,1,n,1]", [attention], "y", v=[[[[2.0], [4.0]]]]), opset=23)

@@ -119,6 +119,9 @@ GraphNode parse_node(std::string_view message, int depth) {
       default: field.skip();
     }
   });
+  // In the standard's domains such names are notes of tools, which ONNX's checker passes over too.
+  if (is_standard(node.domain))
+    std::erase_if(node.attributes, [](const Attribute& attribute) { return attribute.name.starts_with("__"); });
   return node;
 }
 

@@ -17,6 +17,9 @@ using Name = std::string_view;
 using Names = std::vector<Name>;
 using Opsets = std::vector<std::pair<Name, int64_t>>;
 
+/// Whether ONNX itself defines the domain.
+inline bool is_standard(Name domain) { return domain.empty() || domain.starts_with("ai.onnx."); }
+
 /// A tensor whose elements are not decoded yet.
 struct StoredTensor {
   Name name;

@@ -6,9 +6,16 @@
 namespace graft::onnx {
 namespace {
 
+/// A later version of a domain may give any operation another meaning.
+int64_t newest_opset(Name domain) {
+  constexpr int64_t k_newest_ml_opset = 5;
+  if (domain.empty()) return k_newest_opset;
+  return domain == "ai.onnx.ml" ? k_newest_ml_opset : 1;
+}
+
 class Survey {
  public:
-  explicit Survey(const Catalog& catalog) : catalog_(catalog) {}
+  Survey(const Catalog& catalog, DataFlow& flow) : catalog_(catalog), flow_(flow) {}
 
   struct Extent {
     int64_t nodes = 0;
@@ -22,7 +29,8 @@ class Survey {
       check_limits(extent, depth);
     };
     check_limits(extent, depth);
-    for (const GraphNode& node : graph.nodes) {
+    for (const GraphNode* needed : flow_.order(graph)) {
+      const GraphNode& node = *needed;
       for (const Attribute& attribute : node.attributes) {
         if (attribute.graph) include(visit(*attribute.graph, function, depth + 1));
       }
@@ -74,13 +82,15 @@ class Survey {
     const Table::Row* row = catalog_.find_row(node);
     if (row == nullptr) return catalog_.find_custom(node) ? void() : add("");
     if (opset < row->signature.since) return add(text(", which is supported from opset ", row->signature.since));
-    if (opset > k_newest_opset) return add(text(", which is supported up to opset ", k_newest_opset));
+    if (const int64_t newest = newest_opset(node.domain); opset > newest)
+      return add(text(", which is supported up to opset ", newest));
     for (const Attribute& attribute : node.attributes) {
-      if (!has_word(row->signature.attributes, attribute.name)) add(text(" with the attribute '", attribute.name, "'"));
+      if (!row->signature.takes(attribute.name, opset)) add(text(" with the attribute '", attribute.name, "'"));
     }
   }
 
   const Catalog& catalog_;
+  DataFlow& flow_;
   std::set<const LocalFunction*> entered_;
   std::map<const LocalFunction*, Extent> extents_;
   std::map<std::string, std::vector<const GraphNode*>> problems_;
@@ -114,14 +124,15 @@ Op Catalog::find_custom(const GraphNode& node) const {
 }
 
 int64_t Catalog::opset(Name domain, const LocalFunction* function) const {
+  int64_t highest = 0;
   for (const auto& [name, version] : function != nullptr ? function->opsets : model_.opsets) {
-    if (name == domain) return version;
+    if (name == domain) highest = std::max(highest, version);
   }
-  return function != nullptr ? opset(domain, nullptr) : 0;
+  return highest == 0 && function != nullptr ? opset(domain, nullptr) : highest;
 }
 
-void Catalog::check_supported() const {
-  Survey survey(*this);
+void Catalog::check_supported(DataFlow& flow) const {
+  Survey survey(*this, flow);
   survey.visit(model_.graph, nullptr, 0);
   survey.report();
 }

@@ -5,6 +5,7 @@
 
 #include "../file/model.hpp"
 #include "../ops/operation.hpp"
+#include "order.hpp"
 
 namespace graft::onnx {
 
@@ -20,11 +21,11 @@ class Catalog {
   const Table::Row* find_row(const GraphNode& node) const;
   Op find_custom(const GraphNode& node) const;
 
-  /// The version of a domain in a function, or with none in the model; 0 if it is not imported.
+  /// The highest version of a domain in a function, or with none in the model; 0 if it is not imported.
   int64_t opset(Name domain, const LocalFunction* function) const;
 
-  /// Refuses a model with unsupported operations, and names them all. Also checks the limits on size and nesting.
-  void check_supported() const;
+  /// Refuses a model that needs unsupported operations, and names them all. Also checks the limits on size and nesting.
+  void check_supported(DataFlow& flow) const;
 
  private:
   Module module_;

@@ -1,4 +1,4 @@
-// If, Loop, Scan and SequenceMap. Their graphs become untyped functions that take what they capture as arguments, so
+// The nodes that hold graphs. Those become untyped functions that take what they capture as arguments, so
 // the specializer never looks into a branch that cannot run, and results of different ranks meet as a union.
 #include "../ops/flow.hpp"
 #include "importer.hpp"
@@ -21,10 +21,26 @@ class Closure {
         captured_.push_back(value);
       }
     }
+    owns_sequences_ =
+        frame_.ownership != nullptr ||
+        (control.node.type == "Loop" && edits_sequences(scope_.source().catalog, scope_.source().flow, control.node));
+    // A branch runs at most once, so it can take over what nothing uses after the If.
+    for (const Node value : captured_) {
+      moved_.push_back(control.node.type == "If" && owns_sequences_ && frame_.ownership->may_move(value, captured_));
+    }
   }
 
   const Graph& graph() const { return graph_; }
   const Nodes& captured() const { return captured_; }
+
+  /// The first values of what a Loop carries. A body that edits sequences in place needs them for itself.
+  Nodes handed_over(const Builder& builder, const Nodes& carried) const {
+    if (frame_.ownership != nullptr) return frame_.ownership->moved_or_copied(builder, carried, captured_);
+    if (!owns_sequences_) return carried;
+    Ownership outside;
+    outside.borrow(carried);
+    return outside.moved_or_copied(builder, carried);
+  }
 
   /// Builds the graph in a function where `captured` stands for the captured values.
   Nodes run(const Builder& builder, const Nodes& inputs, const Nodes& captured) const {
@@ -40,7 +56,15 @@ class Closure {
     Bindings bindings = constants_;
     for (size_t i = 0; i < names_.size(); ++i) bindings[names_[i]] = captured[i];
     for (size_t i = 0; i < inputs.size(); ++i) bindings[parameters[i].name] = inputs[i];
-    return Importer(scope_.source(), frame_, graph_, std::move(bindings)).run(builder);
+    if (!owns_sequences_) return Importer(scope_.source(), frame_, graph_, std::move(bindings)).run(builder);
+    Ownership ownership;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      if (!moved_[i]) ownership.borrow({captured[i]});
+    }
+    Frame frame = frame_;
+    frame.ownership = &ownership;
+    const Nodes outputs = Importer(scope_.source(), frame, graph_, std::move(bindings)).run(builder);
+    return ownership.moved_or_copied(builder, outputs);
   }
 
   /// How many outputs follow the first `leading` ones.
@@ -68,6 +92,8 @@ class Closure {
   Bindings constants_;
   Names names_;
   Nodes captured_;
+  bool owns_sequences_ = false;  // see ownership.hpp
+  std::vector<bool> moved_;      // for each captured value
 };
 
 Nodes raw_inputs(const Operation& op, size_t first) {
@@ -165,15 +191,17 @@ Nodes import_loop(const ControlNode& control) {
   const Operation& op = control.op;
   const Closure body(control, "body");
   Iteration loop{op.has(0) ? untyped_onnx(op, "integer", {op.raw_input(0)}) : Node(),
-                 op.has(1) ? untyped_onnx(op, "truth", {op.raw_input(1)}) : op.boolean(true), raw_inputs(op, 2),
-                 body.captured()};
+                 op.has(1) ? untyped_onnx(op, "truth", {op.raw_input(1)}) : op.boolean(true),
+                 body.handed_over(op, raw_inputs(op, 2)), body.captured()};
+  // With a count alone it is a `for` loop. With no count either, only the body's condition can end it.
+  const bool ignores_condition = op.has(0) && !op.has(1);
   loop.collected = body.outputs_after(1 + loop.carried.size());
   loop.step = [&](const Builder& builder, Node count, const Nodes& carried, const Nodes& captured) {
     // A step runs only while the condition is true.
     const Nodes leading{as_declared(builder, count, body.graph(), 0),
                         as_declared(builder, builder.boolean(true), body.graph(), 1)};
     Nodes results = body.run(builder, joined(leading, carried), captured);
-    results[0] = untyped_onnx(builder, "truth", {results[0]});
+    results[0] = ignores_condition ? builder.boolean(true) : untyped_onnx(builder, "truth", {results[0]});
     return results;
   };
   Nodes outputs = iterate(op, loop);
@@ -255,9 +283,29 @@ Nodes import_sequence_map(const ControlNode& control) {
   return iterate(op, loop);
 }
 
+/// Attention whose scores and weights each pass through a graph, if the node has one.
+Nodes import_flex_attention(const ControlNode& control) {
+  const Operation& op = control.op;
+  const auto modified = [&](Name name, Node value) {
+    const auto is_named = [&](const Attribute& attribute) { return attribute.name == name; };
+    if (std::none_of(control.node.attributes.begin(), control.node.attributes.end(), is_named)) return value;
+    const Closure modifier(control, name);
+    if (modifier.outputs_after(1) != 0) refuse(text("the graph '", name, "' must have one output"));
+    const Node result = modifier.run(op, {value}, modifier.captured())[0];
+    return untyped_onnx(op, "shaped_like", {result, value}, {{"guarded", op.attr("guarded")}});
+  };
+  const Entries attrs{{"scale", op.attr("scale")},
+                      {"softmax_precision", op.attr("softmax_precision")},
+                      {"guarded", op.attr("guarded")}};
+  const Node scores = modified("score_mod", untyped_onnx(op, "flex_scores", op.all_inputs(), attrs));
+  const Node weights = modified("prob_mod", untyped_onnx(op, "Softmax", {scores}));
+  return {untyped_onnx(op, "flex_output", {weights, op.raw_input(2)}, attrs)};
+}
+
 }  // namespace
 
 Nodes import_control(const ControlNode& control) {
+  if (control.node.type == "FlexAttention") return import_flex_attention(control);
   if (control.node.type == "If") return import_if(control);
   if (control.node.type == "Loop") return import_loop(control);
   return control.node.type == "Scan" ? import_scan(control) : import_sequence_map(control);
@@ -266,12 +314,13 @@ Nodes import_control(const ControlNode& control) {
 void add_control_operations(Table& table) {
   table.add({"If", 1, "then_branch else_branch"}, nullptr);
   table.add({"Loop", 1, "body"}, nullptr);
-  table.add(
-      {"Scan", 8,
-       "body directions num_scan_inputs scan_input_axes scan_input_directions scan_output_axes scan_output_directions",
-       "No `sequence_lens` in opset 8"},
-      nullptr);
+  table.add({"Scan", 8,
+             "body directions<9 num_scan_inputs scan_input_axes scan_input_directions>8 scan_output_axes "
+             "scan_output_directions",
+             "No `sequence_lens` in opset 8"},
+            nullptr);
   table.add({"SequenceMap", 17, "body"}, nullptr);
+  table.add({"ai.onnx.preview.FlexAttention", 1, "prob_mod scale score_mod softmax_precision"}, nullptr);
 }
 
 }  // namespace graft::onnx

@@ -2,6 +2,7 @@
 #include "importer.hpp"
 
 #include "../ops/flow.hpp"
+#include "../ops/narrow.hpp"
 #include "slices.hpp"
 
 namespace graft::onnx {
@@ -41,37 +42,57 @@ Node Importer::value_of(Name name) {
   if (const auto bound = bindings_.find(name); bound != bindings_.end()) return bound->second;
   const auto stored = initializers_.find(name);
   if (stored == initializers_.end()) refuse(text("'", name, "' is no input, initializer or output of a node"));
-  return bindings_[name] = module.constant(source_.storage.load(*stored->second));
+  return bindings_[name] = module.constant(load(*stored->second));
 }
 
-/// DequantizeLinear looks only at the values of its integers, so for it narrow weights can be widened.
-Node Importer::input_of(const GraphNode& node, Name name) {
-  const auto stored = initializers_.find(name);
-  if (node.type == "DequantizeLinear" && stored != initializers_.end() && !bindings_.contains(name)) {
-    if (const Type widened = source_.storage.load_widened(*stored->second)) return widened.module().constant(widened);
-  }
-  return value_of(name);
+Type Importer::load(const StoredTensor& tensor) const {
+  const Type widened = source_.storage.load_widened(tensor);
+  return widened ? narrow_record(widened) : source_.storage.load(tensor);
+}
+
+void Importer::bind(Name name, Node value) {
+  bindings_[name] = value;
+  if (frame_.ownership != nullptr) frame_.ownership->expect_uses(value, uses_[name]);
+}
+
+void Importer::count_use(Name name) {
+  const auto bound = bindings_.find(name);
+  if (bound != bindings_.end()) frame_.ownership->count_use(bound->second);
 }
 
 Nodes Importer::run(const Builder& builder) {
   const Module module = builder.module();
-  for (const GraphNode* node : source_.flow.order(graph_)) {
+  std::vector<const GraphNode*> nodes = source_.flow.order(graph_);
+  if (frame_.ownership != nullptr) {
+    put_edits_last(source_.catalog, source_.flow, nodes);
+    uses_ = count_uses(source_.flow, graph_, nodes);
+    for (const auto& [name, value] : bindings_) frame_.ownership->expect_uses(value, uses_[name]);
+  }
+  for (const GraphNode* node : nodes) {
     module.poll();
     const Attr label = module.literal(text(label_of(*node), " (", node->type, ")"));
     const Location location = module.location(source_.path, 0, 0, label);
+    if (frame_.ownership != nullptr) {
+      for (const Name name : source_.flow.names_used_by(*node)) count_use(name);
+    }
     try {
       const Nodes outputs = import_node(builder.at(location), *node);
       if (outputs.size() < output_count(*node)) {
         refuse(text("the node has ", output_count(*node), " outputs, but only ", outputs.size(), " are computed"));
       }
-      for (size_t i = 0; i < output_count(*node); ++i) bindings_[node->outputs[i]] = outputs[i];
+      for (size_t i = 0; i < output_count(*node); ++i) {
+        if (!node->outputs[i].empty()) bind(node->outputs[i], outputs[i]);
+      }
     } catch (Error& error) {
       error.location.id == 0 ? void(error.location = location) : error.callers.push_back(location);
       throw;
     }
   }
   Nodes outputs;
-  for (const Declaration& output : graph_.outputs) outputs.push_back(value_of(output.name));
+  for (const Declaration& output : graph_.outputs) {
+    outputs.push_back(value_of(output.name));
+    if (frame_.ownership != nullptr) count_use(output.name);
+  }
   return outputs;
 }
 
@@ -79,15 +100,20 @@ Nodes Importer::import_node(const Builder& builder, const GraphNode& node) {
   const Module module = builder.module();
   const size_t count = output_count(node);
   Nodes inputs;
-  for (const Name name : node.inputs) inputs.push_back(input_of(node, name));
+  for (const Name name : node.inputs) inputs.push_back(value_of(name));
   Attr attributes = attributes_of(node.attributes);
+  Ownership* const ownership = frame_.ownership;
 
   if (const LocalFunction* function = source_.catalog.find_function(node)) {
     return inline_function(builder, *function, inputs, attributes);
   }
   if (const Op custom = source_.catalog.find_custom(node)) {
+    // A plugin may keep a sequence that it gets or gives.
+    if (ownership != nullptr) inputs = ownership->moved_or_copied(builder, inputs);
     for (Node& input : inputs) input = untyped_onnx(builder, "tensor", {input});
-    return outputs_of(builder, builder.create(custom, inputs, attributes, module.any_type()), count);
+    const Nodes outputs = outputs_of(builder, builder.create(custom, inputs, attributes, module.any_type()), count);
+    if (ownership != nullptr) ownership->borrow(outputs);
+    return outputs;
   }
   const Table::Row& row = *source_.catalog.find_row(node);
   // As a constant it need not be passed to the graphs that capture it.
@@ -96,6 +122,13 @@ Nodes Importer::import_node(const Builder& builder, const GraphNode& node) {
   if (frame_.guarded) attributes = attributes.with("guarded", true);
   if (count > 1) attributes = attributes.with("outputs", count);
   if (!row.lower) return import_control({*this, node, Operation(builder, inputs, attributes)});
+  if (ownership != nullptr && !inputs.empty()) {
+    if (node.type == "Identity" && inputs.size() == 1) return inputs;
+    if (node.type == "Optional" || node.type == "OptionalGetElement")
+      inputs = ownership->moved_or_copied(builder, inputs);
+    if (is_sequence_edit(node) && ownership->may_move(inputs[0])) attributes = attributes.with("in_place", true);
+  }
+  if (has_own_stream(node.type, attributes, inputs)) inputs = source_.streams.with_turn(builder, inputs);
   if (const auto shape = shape_input(node); shape && *shape < inputs.size())
     inputs[*shape] = with_slice_lengths(builder, inputs[*shape]);
   const Op op = module.op(text("onnx.", row.signature.name));
@@ -114,7 +147,8 @@ Nodes Importer::inline_function(const Builder& builder, const LocalFunction& fun
   for (const Attribute& fallback : function.defaults) {
     if (!attributes[fallback.name]) attributes = attributes.with(fallback.name, convert(fallback));
   }
-  return Importer(source_, {&function, attributes, frame_.guarded}, function.graph, std::move(bindings)).run(builder);
+  const Frame frame{&function, attributes, frame_.guarded, frame_.ownership};
+  return Importer(source_, frame, function.graph, std::move(bindings)).run(builder);
 }
 
 Attr Importer::attributes_of(const std::vector<Attribute>& attributes) const {
@@ -140,7 +174,7 @@ Attr Importer::convert(const Attribute& attribute) const {
     case Sort::Integers: return module.literal(attribute.integers);
     case Sort::Strings: return list_of(module, attribute.strings, [](Name value) { return value; });
     case Sort::Tensor:
-    case Sort::SparseTensor: return module.literal(source_.storage.load(attribute.tensor));
+    case Sort::SparseTensor: return module.literal(load(attribute.tensor));
     case Sort::Graph:
     case Sort::Type: return {};
     default: refuse(text("the attribute '", attribute.name, "' has no value, or one of a kind that is not supported"));

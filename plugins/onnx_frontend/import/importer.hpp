@@ -2,8 +2,10 @@
 #pragma once
 
 #include "../file/storage.hpp"
+#include "../ops/random.hpp"
 #include "catalog.hpp"
 #include "order.hpp"
+#include "ownership.hpp"
 
 namespace graft::onnx {
 
@@ -13,6 +15,7 @@ struct Source {
   Storage& storage;
   const Catalog& catalog;
   DataFlow flow;
+  RandomStreams streams;
 };
 
 /// Where a graph stands. The default is the main graph.
@@ -20,6 +23,7 @@ struct Frame {
   const LocalFunction* function = nullptr;  ///< The local function that it is part of,
   Attr attributes;                          ///< and the attributes of that call.
   bool guarded = false;                     ///< Whether it is inside a branch of an If.
+  Ownership* ownership = nullptr;           ///< Set inside a Loop that edits sequences.
 };
 
 using Bindings = std::unordered_map<Name, Node>;
@@ -39,7 +43,9 @@ class Importer {
   Node value_of(Name name);
 
  private:
-  Node input_of(const GraphNode& node, Name name);
+  Type load(const StoredTensor& tensor) const;
+  void bind(Name name, Node value);
+  void count_use(Name name);
   Nodes import_node(const Builder& builder, const GraphNode& node);
   Nodes inline_function(const Builder& builder, const LocalFunction& function, const Nodes& inputs, Attr attributes);
   Attr attributes_of(const std::vector<Attribute>& attributes) const;
@@ -50,6 +56,7 @@ class Importer {
   const Graph& graph_;
   Bindings bindings_;
   std::unordered_map<Name, const StoredTensor*> initializers_;
+  std::unordered_map<Name, int64_t> uses_;  // counted only for the frame's ownership
 };
 
 /// A node with graphs among its attributes.
@@ -59,7 +66,7 @@ struct ControlNode {
   const Operation& op;  ///< Its inputs are untyped, so only `has` and `raw_input` apply.
 };
 
-/// Builds an If, Loop, Scan or SequenceMap, and returns its outputs.
+/// Builds an If, Loop, Scan, SequenceMap or FlexAttention, and returns its outputs.
 Nodes import_control(const ControlNode& control);
 
 /// Adds the entry that a request asks for: the main graph with typed parameters.

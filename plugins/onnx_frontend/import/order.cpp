@@ -93,7 +93,7 @@ std::vector<const GraphNode*> DataFlow::order(const Graph& graph) {
   std::vector<size_t> roots;
   for (size_t index = 0; index < graph.nodes.size(); ++index) {
     for (const Name name : names_used_by(graph.nodes[index])) add_producer(sources[index], name);
-    if (!graph.nodes[index].domain.empty()) roots.push_back(index);
+    if (!is_standard(graph.nodes[index].domain)) roots.push_back(index);
   }
   for (const Declaration& output : graph.outputs) add_producer(roots, output.name);
 

@@ -12,13 +12,14 @@ class DataFlow {
   /// The names that a graph, or one inside it, uses but does not define.
   const Names& free_names(const Graph& graph);
 
-  /// The nodes that the outputs need, and those of other domains, which may have effects. Each follows what it uses,
+  /// The nodes that the outputs need, and those of custom domains, which may have effects. Each follows what it uses,
   /// and otherwise they keep the order of the file. Refuses a cycle, and a name that is defined twice.
   std::vector<const GraphNode*> order(const Graph& graph);
 
- private:
+  /// The inputs of a node, and what its graphs capture.
   Names names_used_by(const GraphNode& node);
 
+ private:
   std::unordered_map<const Graph*, Names> free_names_;
 };
 

@@ -1,5 +1,5 @@
 // Arithmetic, logic, casts and activations.
-#include "operation.hpp"
+#include "nn.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -10,14 +10,14 @@ struct Direct {
   const char* primitive;
 };
 
-constexpr std::array<Direct, 26> k_unary = {{
+constexpr std::array<Direct, 28> k_unary = {{
     {"Abs", 1, "abs"},     {"Acos", 7, "acos"},   {"Acosh", 9, "acosh"},  {"Asin", 7, "asin"},
     {"Asinh", 9, "asinh"}, {"Atan", 7, "atan"},   {"Atanh", 9, "atanh"},  {"BitwiseNot", 18, "bit_not"},
     {"Ceil", 1, "ceil"},   {"Cos", 7, "cos"},     {"Cosh", 9, "cosh"},    {"Erf", 9, "erf"},
     {"Exp", 1, "exp"},     {"Floor", 1, "floor"}, {"IsNaN", 9, "is_nan"}, {"Log", 1, "log"},
     {"Neg", 1, "negate"},  {"Not", 1, "bit_not"}, {"Round", 11, "round"}, {"Sigmoid", 1, "sigmoid"},
     {"Sign", 9, "sign"},   {"Sin", 7, "sin"},     {"Sinh", 9, "sinh"},    {"Sqrt", 1, "sqrt"},
-    {"Tan", 7, "tan"},     {"Tanh", 1, "tanh"},
+    {"Tan", 7, "tan"},     {"Tanh", 1, "tanh"},   {"Expm1", 29, "expm1"}, {"Log1p", 29, "log1p"},
 }};
 
 constexpr std::array<Direct, 15> k_binary = {{
@@ -64,14 +64,27 @@ Value power(const Operation& op) {
   return binary("power", x.cast(wide), exponent.cast(wide)).cast(x.dtype());
 }
 
+double largest_finite(DType dtype) {
+  switch (dtype) {
+    case DType::F16: return 0x1.ffcp15;
+    case DType::BF16: return 0x1.fep127;
+    case DType::F32: return std::numeric_limits<float>::max();
+    default: return std::numeric_limits<double>::max();
+  }
+}
+
+/// From opset 6 on, a bound that is left out is the end of the finite numbers; up to opset 10, of those of f32.
 Value clip(const Operation& op) {
   Value x = op.operand(0);
-  const auto bound = [&](const char* primitive, const char* attribute, size_t input) {
-    if (op.attr(attribute)) x = binary(primitive, x, op.attr(attribute).real());
+  const DType declared = op.attr("half") ? op.attr("half").dtype() : x.dtype();
+  const double largest = largest_finite(op.opset() < 11 ? DType::F32 : declared);
+  const auto bound = [&](const char* primitive, const char* attribute, size_t input, double fallback) {
     if (op.has(input)) x = binary(primitive, x, op.scalar_input(input));
+    if (op.attr(attribute) || (!op.has(input) && is_float(x.dtype()) && op.opset() >= 6))
+      x = binary(primitive, x, op.real(attribute, fallback));
   };
-  bound("maximum", "min", 1);
-  bound("minimum", "max", 2);
+  bound("maximum", "min", 1, -largest);
+  bound("minimum", "max", 2, largest);
   return x;
 }
 
@@ -95,18 +108,10 @@ Value shrink(const Operation& op, const Value& input) {
   return select(x < -threshold, x + bias, select(x > threshold, x - bias, 0)).cast(input.dtype());
 }
 
-Results dropout(const Operation& op) {
-  const Value x = op.input(0);
-  const DType mask_type = op.opset() >= 10 ? DType::Bool : x.dtype();
-  if (!op.has(2) || op.scalar_input(2).known() == 0) {
-    return op.output_count() == 1 ? Results(x) : Results{x, op.full(x.dims(), mask_type, 1)};
-  }
-  const Value given = op.has(1) ? op.scalar_input(1).cast(DType::F32) : op.wrap(op.scalar(DType::F32, 0.5));
-  const Value wanted = select(op.scalar_input(2), given, 0);
-  const Value ratio = wanted.checked((wanted >= 0) & (wanted < 1), "the ratio of Dropout must be in [0, 1)");
-  const Value mask =
-      op.make("random", {op.group(x.dims())}, {{"distribution", "uniform"}, {"dtype", DType::F32}}) >= ratio;
-  return {x * mask.cast(x.dtype()) / (ratio.like(1.0) - ratio).cast(x.dtype()), mask};
+/// An activation of the gate, times input 1.
+Value gated(const Operation& op, std::string_view activation, const Value& gate) {
+  const Entries attrs{{"alpha", op.attr("alpha")}, {"approximate", op.attr("approximate")}};
+  return op.onnx(activation, {gate}, attrs) * with_shape(op.input(1), gate.dims(), "input 1");
 }
 
 void add_arithmetic(Table& table) {
@@ -169,7 +174,8 @@ void add_activations(Table& table) {
   add({"Gelu", 20, "approximate"}, [](Op op, X x) {
     return x.apply("gelu", {}, {{"approximate", op.choice("approximate", {"none", "tanh"}) == "tanh"}});
   });
-  table.add({"Dropout", 7, "ratio seed", "`seed` is ignored"}, dropout);
+  add({"GeGLU", 29, "approximate"}, [](Op op, X x) { return gated(op, "Gelu", x); });
+  add({"SwiGLU", 28, "alpha"}, [](Op op, X x) { return gated(op, "Swish", x); });
 }
 
 }  // namespace

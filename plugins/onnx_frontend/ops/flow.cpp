@@ -66,6 +66,32 @@ Node build_loop(const Builder& outer, const Nodes& initial, const LoopParts& par
   return call(outer, loop.value(), initial);
 }
 
+Node build_list(const Builder& outer, Node count, const Nodes& values,
+                const std::function<Node(const Builder&, Node, const Nodes&)>& item) {
+  const auto test = [](const Builder& builder, Node i, const Nodes& state) {
+    return builder.untyped("less", {i, state[1]});
+  };
+  const auto step = [&](const Builder& builder, Node i, const Nodes& state) {
+    builder.untyped("list_append", {state[0], item(builder, i, part_of(state, 2, values.size()))});
+    return state;
+  };
+  const auto finish = [](const Builder&, const Nodes& state) { return state[0]; };
+  return build_loop(outer, joined({outer.untyped("list", {}), count}, values), {test, step, finish});
+}
+
+Node stacked_steps(const Builder& outer, Node list, Node example) {
+  const auto stack = [](const Builder& builder, const Nodes& values) {
+    return builder.untyped("stack", {values[0], builder.integer(0)});
+  };
+  const auto nothing = [](const Builder& builder, const Nodes& values) {
+    const Node zero = builder.integer(0);
+    return builder.untyped("slice",
+                           {builder.untyped("expand_dims", {values[1], zero}), zero, zero, zero, builder.none()});
+  };
+  const Node any = outer.untyped("greater", {outer.untyped("list_length", {list}), outer.integer(0)});
+  return build_branch(outer, any, {list, example}, stack, nothing);
+}
+
 Nodes unpack(const Builder& builder, Node tuple, size_t count) {
   Nodes items;
   for (size_t i = 0; i < count; ++i)

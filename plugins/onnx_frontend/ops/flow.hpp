@@ -26,6 +26,13 @@ struct LoopParts {
 /// Functions are closed, so the state must hold all that the parts use, constants aside.
 Node build_loop(const Builder& outer, const Nodes& initial, const LoopParts& parts);
 
+/// A new list of `item(builder, i, values)` for each i below `count`.
+Node build_list(const Builder& outer, Node count, const Nodes& values,
+                const std::function<Node(const Builder&, Node, const Nodes&)>& item);
+
+/// The items of a list along a new first axis. If there is none, `example` gives their shape.
+Node stacked_steps(const Builder& outer, Node list, Node example);
+
 /// Applies the table's row of that name to values that may be untyped.
 Node untyped_onnx(const Builder& builder, std::string_view name, const Nodes& inputs, const Entries& attrs = {});
 

@@ -84,7 +84,7 @@ Nodes lower_in_f32(const Table::Row& row, const Operation& op) {
     const bool widens = half || (widens_first && inputs.empty() && is_unrounded(input));
     inputs.push_back(widens ? widened(op, input) : rounded(op, input));
   }
-  Nodes outputs = lower(row, Operation(op, inputs, op.attrs()));
+  Nodes outputs = lower(row, Operation(op, inputs, half ? op.attrs().with("half", *half) : op.attrs()));
   for (size_t i = 0; half && i < outputs.size(); ++i) {
     const bool is_statistic = (i == 1 || i == 2) && has_word(k_with_statistics, row.signature.name);
     if (!is_statistic) outputs[i] = unrounded(op, outputs[i], *half);

@@ -9,7 +9,8 @@
 
 namespace graft::onnx {
 
-/// Lowers a node whose inputs may be unrounded, and whose outputs may then be so too.
+/// Lowers a node whose inputs may be unrounded, and whose outputs may then be so too. A lowering that gets
+/// f32 in place of a 16-bit type finds that type in the attribute `half`.
 Nodes lower_in_f32(const Table::Row& row, const Operation& op);
 
 }  // namespace graft::onnx

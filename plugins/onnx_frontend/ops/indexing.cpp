@@ -1,4 +1,4 @@
-// Slices, gathers, scatters and masks.
+// Slices, gathers and masks.
 #include "operation.hpp"
 
 namespace graft::onnx {
@@ -45,12 +45,6 @@ Value slice(const Operation& op) {
   return x;
 }
 
-Value indices_of(const Operation& op, size_t input) {
-  const Value indices = op.input(input);
-  if (!is_integer(indices.dtype())) type_error(text("indices must be integers, got ", indices.dtype()));
-  return indices.cast(DType::I64).tensor();
-}
-
 Value gather_elements(const Operation& op) {
   Value x = op.input(0);
   const Value indices = indices_of(op, 1);
@@ -79,45 +73,6 @@ Value gather_nd(const Operation& op) {
   for (int64_t axis = 0; axis < batch_rank; ++axis) parts.push_back(positions_along(indices, axis).broadcast(column));
   parts.push_back(indices);
   return x.apply("gather_nd", {concatenate(parts, -1).tensor()});
-}
-
-Value scatter(const Operation& op, const Value& x, const Value& indices, const Value& updates) {
-  const std::string_view given = op.choice("reduction", {"none", "add", "mul", "min", "max"});
-  const std::string_view reduction = given == "mul"   ? "multiply"
-                                     : given == "min" ? "minimum"
-                                     : given == "max" ? "maximum"
-                                                      : given;
-  return x.apply("scatter_nd", {indices, updates}, {{"reduction", reduction}});
-}
-
-/// Full coordinates for `indices`, which gives those along one axis.
-Value coordinates(const Operation& op, const Value& indices, int64_t axis) {
-  Values columns;
-  for (int64_t other = 0; other < indices.rank(); ++other) {
-    columns.push_back(other == axis ? indices : positions_along(indices, other).broadcast(indices.dims()).tensor());
-  }
-  return op.stack(columns, -1);
-}
-
-Value scatter_elements(const Operation& op) {
-  const Value x = op.input(0);
-  const Value indices = indices_of(op, 1);
-  const int64_t axis = normal_axis(op.integer("axis", 0), x.rank());
-  return scatter(op, x, coordinates(op, with_rank(indices, x.rank(), "the indices"), axis), op.input(2));
-}
-
-Value tensor_scatter(const Operation& op) {
-  const Value cache = op.input(0);
-  const Value update = op.input(1);
-  const int64_t axis = normal_axis(op.integer("axis", -2), with_rank(update, cache.rank(), "the update").rank());
-  if (axis == 0) refuse("the axis of TensorScatter cannot be the batch axis");
-  Values sizes = update.dims();
-  sizes.erase(sizes.begin() + axis + 1, sizes.end());
-  Value positions = op.iota(sizes.back());
-  if (op.has(2)) positions = positions + indices_of(op, 2).expand_dims(axis_range(1, axis + 1));
-  if (op.choice("mode", {"linear", "circular"}) == "circular") positions = positions % cache.dim(axis);
-  positions = positions.checked(positions >= 0, "a write index of TensorScatter is negative", "IndexError");
-  return scatter(op, cache, coordinates(op, positions.broadcast(sizes).tensor(), axis), update);
 }
 
 Value compress(const Operation& op) {
@@ -166,24 +121,23 @@ Value reverse_sequence(const Operation& op) {
 
 }  // namespace
 
+Value indices_of(const Operation& op, size_t input) {
+  const Value indices = op.input(input);
+  if (!is_integer(indices.dtype())) type_error(text("indices must be integers, got ", indices.dtype()));
+  return indices.cast(DType::I64).tensor();
+}
+
 Value positions_along(const Value& x, int64_t axis) {
   const Value positions = x.dim(axis).apply("iota");
   return positions.expand_dims(axis_range(1, x.rank() - normal_axis(axis, x.rank())));
 }
 
 void add_indexing_operations(Table& table) {
-  table.add({"Slice", 1, "starts ends axes"}, slice);
+  table.add({"Slice", 1, "starts<10 ends<10 axes"}, slice);
   table.add({"Gather", 1, "axis"},
             [](const Operation& op) { return op.operand(0).gather(op.operand(1), op.integer("axis", 0)); });
   table.add({"GatherElements", 11, "axis"}, gather_elements);
   table.add({"GatherND", 11, "batch_dims"}, gather_nd);
-  table.add({"Scatter", 9, "axis"}, scatter_elements);
-  table.add({"ScatterElements", 11, "axis reduction"}, scatter_elements);
-  table.add({"ScatterND", 11, "reduction"}, [](const Operation& op) {
-    op.fixed_size(1, -1, op.operand(0).rank());
-    return scatter(op, op.input(0), indices_of(op, 1), op.input(2));
-  });
-  table.add({"TensorScatter", 24, "axis mode"}, tensor_scatter);
   table.add({"Compress", 9, "axis"}, compress);
   table.add({"NonZero", 9}, nonzero);
   table.add({"OneHot", 9, "axis"}, one_hot);

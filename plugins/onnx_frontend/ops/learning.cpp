@@ -1,4 +1,4 @@
-// Features for classical machine learning, and two optimizers of the training domain.
+// Features for classical machine learning, and the optimizers of the training domain.
 #include "operation.hpp"
 
 namespace graft::onnx {
@@ -103,6 +103,18 @@ Values momentum(const Operation& op, const TrainingStep& step) {
   return {step.weights - (ahead ? step.gradient + velocity * alpha : velocity) * step.rate, velocity};
 }
 
+Values adam(const Operation& op, const TrainingStep& step) {
+  const double alpha = op.real("alpha", 0.9F);
+  const double beta = op.real("beta", 0.999F);
+  const Value velocity = step.moments[0] * alpha + step.gradient * (1 - alpha);
+  const Value squares = step.moments[1] * beta + step.gradient * step.gradient * (1 - beta);
+  // The moments start at zero, which makes them too small by this factor.
+  const auto filled = [&](double decay) { return -binary("power", step.count.like(decay), step.count) + 1; };
+  const Value rate = select(step.count > 0, step.rate * filled(beta).apply("sqrt") / filled(alpha), step.rate);
+  const Value weights = step.weights - velocity * rate / (squares.apply("sqrt") + op.real("epsilon", 1e-6));
+  return {weights * (1 - op.real("norm_coefficient_post", 0)), velocity, squares};
+}
+
 Value extract_features(const Operation& op) {
   const Value x = op.input(0);
   const Value indices = op.input(1).reshape({op.number(-1)});
@@ -125,6 +137,8 @@ void add_learning_operations(Table& table) {
   table.add({"ai.onnx.ml.Binarizer", 1, "threshold"}, binarize);
   table.add({"ai.onnx.preview.training.Adagrad", 1, "decay_factor epsilon norm_coefficient"},
             [](const Operation& op) { return optimize(op, 1, adagrad); });
+  table.add({"ai.onnx.preview.training.Adam", 1, "alpha beta epsilon norm_coefficient norm_coefficient_post"},
+            [](const Operation& op) { return optimize(op, 2, adam); });
   table.add({"ai.onnx.preview.training.Momentum", 1, "alpha beta mode norm_coefficient"},
             [](const Operation& op) { return optimize(op, 1, momentum); });
 }

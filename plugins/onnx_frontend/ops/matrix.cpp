@@ -1,6 +1,6 @@
 // Matrix products, Einsum and determinants.
 #include "flow.hpp"
-#include "operation.hpp"
+#include "nn.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -12,16 +12,58 @@ Value scaled(const Value& x, double factor) {
   return is_float(x.dtype()) ? x * factor : (x.cast(DType::F64) * factor).cast(x.dtype());
 }
 
+/// Any number but 0 in the attribute swaps the last two axes.
+Value transposed_if(const Operation& op, std::string_view attribute, const Value& x) {
+  return op.integer(attribute, 0) != 0 && x.rank() > 1 ? x.move_axis(-1, -2) : x;
+}
+
 Value gemm(const Operation& op) {
-  const auto matrix = [&](size_t index, const char* transposed, const char* role) {
-    const Value x = op.input(index);
-    return with_rank(x, 2, role).transpose(op.flag(transposed) ? Dims{1, 0} : Dims{0, 1});
-  };
-  const Value product = scaled(matmul(matrix(0, "transA", "A"), matrix(1, "transB", "B")), op.real("alpha", 1));
+  if (op.opset() < 29) with_rank(op.input(0), 2, "A");
+  const Value a = transposed_if(op, "transA", op.input(0));
+  const Value b = transposed_if(op, "transB", with_rank(op.input(1), 2, "B"));
+  const Value product = matmul(a, b);
+  const double alpha = op.real("alpha", 1);
   const double beta = op.real("beta", 1);
-  if (!op.has(2) || beta == 0) return product;
-  if (op.operand(2).rank() > 2) type_error("C of Gemm has more than two axes", "ValueError");
-  return product + scaled(op.operand(2), beta);
+  if (!op.has(2) || beta == 0) return scaled(product, alpha);
+  Values sizes = a.dims();
+  sizes.back() = b.dim(1);
+  const Value c = broadcasting_to(op.operand(2), sizes, "C");
+  if (is_float(a.dtype()) || (alpha == 1 && beta == 1)) return scaled(product, alpha) + scaled(c, beta);
+  return (product.cast(DType::F64) * alpha + c.cast(DType::F64) * beta).cast(a.dtype());
+}
+
+/// Sorts the selections by group, so that each group is one product and no weights are copied.
+Node grouped_matmul(const Operation& op) {
+  const Value x = with_rank(float_input(op, 0), 2, "the input");
+  const Value given = transposed_if(op, "transB", with_rank(op.input(1), 3, "the weights"));
+  const Value weights = with_shape(given, {given.dim(0), x.dim(1), given.dim(2)}, "the weights").tensor();
+  const Value indices = with_rank(indices_of(op, 2), 2, "the group indices");
+  const Value chosen = with_shape(indices, {x.dim(0), indices.dim(1)}, "the group indices");
+  const Value groups =
+      chosen.checked((chosen >= 0) & (chosen < weights.dim(0)), "a group is out of range", "IndexError")
+          .reshape({chosen.size(0, 2)})
+          .tensor();
+  const Node first = op.integer(0);
+  const Value order = groups.apply("argsort", {first});
+  const Value bounds = groups.gather(order, 0).tensor().apply("search_sorted", {op.iota(weights.dim(0) + 1)});
+  const Value rows = x.gather(floor_divide(order, maximum(chosen.dim(1), 1)), 0).tensor();
+
+  const auto product = [](const Builder& builder, Node group, const Nodes& values) {
+    const Node zero = builder.integer(0);
+    const Node start = builder.untyped("read_element", {values[2], group});
+    const Node stop = builder.untyped("read_element", {values[2], builder.untyped("add", {group, builder.integer(1)})});
+    const Node part = builder.untyped("slice", {values[0], zero, start, stop, builder.none()});
+    return builder.untyped("matmul", {part, builder.untyped("index", {values[1], zero, group})});
+  };
+  const Node products = build_list(op, weights.dim(0), {rows, weights, bounds}, product);
+  // With no group at all, this part still gives the shape.
+  op.untyped("list_append", {products, op.full({op.number(0), weights.dim(2)}, x.dtype(), 0)});
+  const Node in_order =
+      op.untyped("gather", {op.untyped("concat", {products, first}), order.apply("argsort", {first}), first});
+  const Node y = op.untyped("reshape", {in_order, op.group({x.dim(0), chosen.dim(1), weights.dim(2)})});
+  if (!op.has(3)) return y;
+  const Value bias = with_shape(op.input(3), {weights.dim(0), weights.dim(2)}, "the bias");
+  return op.untyped("add", {y, bias.gather(chosen, 0).tensor()});
 }
 
 // Einsum
@@ -213,6 +255,7 @@ Node determinant(const Operation& op) {
 void add_matrix_operations(Table& table) {
   table.add({"MatMul", 1}, [](const Operation& op) { return matmul(op.input(0), op.input(1)); });
   table.add({"Gemm", 1, "alpha beta transA transB"}, gemm);
+  table.add({"GroupedMatMul", 29, "transB"}, grouped_matmul);
   table.add({"Einsum", 12, "equation", "Summed axes do not broadcast"}, einsum);
   table.add({"Det", 11}, determinant);
   table.add_internal("eliminate", eliminate);

@@ -16,6 +16,7 @@ int64_t bounded(std::string_view name, int64_t value, int64_t least) {
 void add_nn_operations(Table& table) {
   add_attention_operations(table);
   add_contributed_operations(table);
+  add_linear_attention_operations(table);
   add_normalization_operations(table);
   add_quantization_operations(table);
   add_recurrent_operations(table);
@@ -113,7 +114,7 @@ Value linear_weight(const Value& distance) { return maximum(-distance + 1, 0); }
 Value cubic_weight(const Value& distance, double a) {
   const Value inner = (distance * (a + 2) - (a + 3)) * distance * distance + 1;
   const Value outer = (((distance - 5) * distance + 8) * distance - 4) * a;
-  return select(distance <= 1, inner, select(distance < 2, outer, 0));
+  return select(distance < 1, inner, select(distance < 2, outer, 0));
 }
 
 }  // namespace graft::onnx

@@ -7,6 +7,7 @@ namespace graft::onnx {
 
 void add_attention_operations(Table& table);
 void add_contributed_operations(Table& table);
+void add_linear_attention_operations(Table& table);
 void add_normalization_operations(Table& table);
 void add_quantization_operations(Table& table);
 void add_recurrent_operations(Table& table);

@@ -108,11 +108,11 @@ Results lp_normalization(const Operation& op) {
 }
 
 Results mean_variance_normalization(const Operation& op) {
-  constexpr double k_least_deviation = 1e-9;
   const Value input = float_input(op, 0);
   const Value x = widen(input);
-  const auto [mean, variance] = moments(x, op.attr("axes") ? op.attr("axes").integers() : Dims{0, 2, 3});
-  return ((x - mean) / (variance.apply("sqrt") + k_least_deviation)).cast(input.dtype());
+  const Dims axes = op.attr("axes") ? op.attr("axes").integers() : Dims{0, 2, 3};
+  const auto [mean, variance] = moments(x, axes.empty() ? axis_range(0, x.rank()) : distinct_axes(axes, x.rank()));
+  return ((x - mean) / (variance.apply("sqrt") + op.real("epsilon", 1e-9))).cast(input.dtype());
 }
 
 /// The loss for log-probabilities [batch, classes, others...], with the labels and weights in inputs 1 and 2.
@@ -150,7 +150,7 @@ void add_normalization_operations(Table& table) {
   table.add({"InstanceNormalization", 6, "epsilon"}, instance_normalization);
   table.add({"GroupNormalization", 18, "epsilon num_groups stash_type"}, group_normalization);
   table.add({"LpNormalization", 1, "axis p"}, lp_normalization);
-  table.add({"MeanVarianceNormalization", 9, "axes"}, mean_variance_normalization);
+  table.add({"MeanVarianceNormalization", 9, "axes epsilon"}, mean_variance_normalization);
   table.add({"NegativeLogLikelihoodLoss", 12, "ignore_index reduction"},
             [](const Operation& op) { return negative_log_likelihood(op, float_input(op, 0, 2)); });
   table.add({"SoftmaxCrossEntropyLoss", 12, "ignore_index reduction"}, softmax_cross_entropy);

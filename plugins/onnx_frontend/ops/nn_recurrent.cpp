@@ -216,20 +216,6 @@ Results lower_outputs(const Operation& op) {
   return outputs;
 }
 
-/// The outputs of all steps. If there was none, the hidden state gives their shape.
-Node stacked_steps(const Builder& outer, Node list, Node hidden) {
-  const auto stack = [](const Builder& builder, const Nodes& values) {
-    return builder.untyped("stack", {values[0], builder.integer(0)});
-  };
-  const auto nothing = [](const Builder& builder, const Nodes& values) {
-    const Node zero = builder.integer(0);
-    return builder.untyped("slice",
-                           {builder.untyped("expand_dims", {values[1], zero}), zero, zero, zero, builder.none()});
-  };
-  const Node any = outer.untyped("greater", {outer.untyped("list_length", {list}), outer.integer(0)});
-  return build_branch(outer, any, {list, hidden}, stack, nothing);
-}
-
 class Layer {
  public:
   Layer(const Operation& op, const Cell& cell)

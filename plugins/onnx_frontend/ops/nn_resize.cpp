@@ -126,7 +126,7 @@ class Resizer {
     const Value several = axis.output > 1;
     if (mapping_ == "pytorch_half_pixel") return select(several, unscaled(at + 0.5) - 0.5, 0);
     const Value span = (axis.crop_end - axis.crop_start) * (input - 1);
-    const Value stretched = at * span / (input * axis.numerator / axis.denominator - 1);
+    const Value stretched = at * span / (real(axis.output) - 1);
     return select(several, stretched, crops() ? span / 2 : span.like(0.0)) + axis.crop_start * (input - 1);
   }
 
@@ -163,14 +163,16 @@ class Resizer {
     constexpr int64_t k_most_unrolled = 4;
     const auto [positions, precise] = taps(axis, from);
     const Value weights = placed_at(precise.cast(x.dtype()), 0, x.rank() - axis.number + 1);
-    const int64_t count = positions.type().dim(0);
-    if (!is_fixed(count) || count > k_most_unrolled) {
-      return (x.gather(positions, axis.number) * weights).reduce("sum", {axis.number}, false);
-    }
-    const auto term = [&](int64_t tap) {
-      const Value values = x.gather(positions.index(0, tap), axis.number);
-      return values * weights.index(0, tap);
+    // An axis may turn out to keep its size, as that of the batch does. An infinity or NaN must not spread along it.
+    const bool may_keep_size = !(axis.numerator / axis.denominator).type().is_known() || axis.unchanged;
+    const auto weighted = [&](const Value& at, const Value& by) {
+      const Value products = x.gather(at, axis.number) * by;
+      return may_keep_size ? select(~equal(by, 0), products, 0) : products;
     };
+    const int64_t count = positions.type().dim(0);
+    if (!is_fixed(count) || count > k_most_unrolled)
+      return weighted(positions, weights).reduce("sum", {axis.number}, false);
+    const auto term = [&](int64_t tap) { return weighted(positions.index(0, tap), weights.index(0, tap)); };
     Value sum = term(0);
     for (int64_t tap = 1; tap < count; ++tap) sum = sum + term(tap);
     return sum;
@@ -224,10 +226,10 @@ Results resize(const Operation& op) {
 }  // namespace
 
 void add_resize_operations(Table& table) {
-  table.add({"Upsample", 7, "mode scales"}, upsample);
+  table.add({"Upsample", 7, "mode scales<9"}, upsample);
   table.add({"Resize", 10,
-             "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside extrapolation_value "
-             "keep_aspect_ratio_policy mode nearest_mode"},
+             "antialias axes coordinate_transformation_mode>10 cubic_coeff_a exclude_outside extrapolation_value "
+             "keep_aspect_ratio_policy mode nearest_mode>10"},
             resize);
 }
 

@@ -177,9 +177,9 @@ void add_sampling_operations(Table& table) {
   table.add({"GridSample", 16, "align_corners mode padding_mode"}, grid_sample);
   table.add({"AffineGrid", 20, "align_corners"}, affine_grid);
   table.add({"DeformConv", 19, "dilations group kernel_shape offset_group pads strides"}, deformable_conv);
-  table.add(
-      {"RoiAlign", 10, "coordinate_transformation_mode mode output_height output_width sampling_ratio spatial_scale"},
-      roi_align);
+  table.add({"RoiAlign", 10,
+             "coordinate_transformation_mode>15 mode output_height output_width sampling_ratio spatial_scale"},
+            roi_align);
   table.add({"MaxRoiPool", 1, "pooled_shape spatial_scale"}, max_roi_pool);
   table.add({"NonMaxSuppression", 10, "center_point_box"}, non_max_suppression);
 }

@@ -14,17 +14,10 @@ Value size_input(const Operation& op, size_t index, int64_t least) {
 
 /// a0 - a1 cos(x) + a2 cos(2x), for x from 0 to a full turn.
 struct CosineWindow {
-  const char* name;
   double a0;
   double a1;
   double a2;
 };
-
-constexpr std::array<CosineWindow, 3> k_windows = {{
-    {"HannWindow", 0.5, 0.5, 0},
-    {"HammingWindow", 25.0 / 46, 21.0 / 46, 0},
-    {"BlackmanWindow", 0.42, 0.5, 0.08},
-}};
 
 Value cosine_window(const Operation& op, const CosineWindow& window) {
   const Value size = size_input(op, 0, 0);
@@ -32,6 +25,11 @@ Value cosine_window(const Operation& op, const CosineWindow& window) {
   const Value angle = op.iota(size).cast(DType::F64) * (2 * std::numbers::pi) / period;
   const Value first = angle.apply("cos") * -window.a1 + window.a0;
   return (first + (angle * 2).apply("cos") * window.a2).cast(op.element_type("output_datatype", DType::F32));
+}
+
+Value hamming_window(const Operation& op) {
+  if (op.opset() < 29) return cosine_window(op, {25.0 / 46, 21.0 / 46, 0});
+  return cosine_window(op, {op.real("alpha", 0.54F), op.real("beta", 0.46F), 0});
 }
 
 Results discrete_fourier_transform(const Operation& op) {
@@ -83,10 +81,11 @@ Results mel_weight_matrix(const Operation& op) {
 }  // namespace
 
 void add_signal_operations(Table& table) {
-  for (const CosineWindow& window : k_windows) {
-    table.add({window.name, 17, "output_datatype periodic"},
-              [&window](const Operation& op) { return cosine_window(op, window); });
-  }
+  using Op = const Operation&;
+  table.add({"HannWindow", 17, "output_datatype periodic"}, [](Op op) { return cosine_window(op, {0.5, 0.5, 0}); });
+  table.add({"BlackmanWindow", 17, "output_datatype periodic"},
+            [](Op op) { return cosine_window(op, {0.42, 0.5, 0.08}); });
+  table.add({"HammingWindow", 17, "alpha>28 beta>28 output_datatype periodic"}, hamming_window);
   table.add({"DFT", 17, "axis inverse onesided"}, discrete_fourier_transform);
   table.add({"STFT", 17, "onesided"}, short_time_fourier_transform);
   table.add({"MelWeightMatrix", 17, "output_datatype"}, mel_weight_matrix);

@@ -27,7 +27,7 @@ class Window {
         strides_(sizes_attribute(op, "strides", rank, 1)),
         dilations_(sizes_attribute(op, "dilations", rank, 1)),
         pads_(sizes_attribute(op, "pads", 2 * rank, 0)) {
-    if (padding_ == "VALID" || is_same()) pads_.assign(pads_.size(), 0);
+    if (padding_ == "VALID" && has_pads()) refuse_pads();
   }
 
   bool is_same() const { return padding_.starts_with("SAME"); }
@@ -47,10 +47,10 @@ class Window {
       before_.push_back(padding_ == "SAME_UPPER" ? half : total - half);
       after_.push_back(total - before_.back());
     }
-    pads_.assign(pads_.size(), 0);
-    if (!std::all_of(totals.begin(), totals.end(), [](const Value& total) { return total.known(); })) return;
-    pads_.clear();
-    for (const Value& size : before_ + after_) pads_.push_back(size.known().value());
+    const std::optional<Dims> known = known_values(before_ + after_);
+    if (has_pads() && known != pads_ && op_.attr("output_shape").items().empty()) refuse_pads();
+    pads_ = known.value_or(Dims(pads_.size()));
+    if (!known) return;
     before_.clear();
     after_.clear();
   }
@@ -84,6 +84,11 @@ class Window {
   }
 
  private:
+  bool has_pads() const { return pads_ != Dims(pads_.size()); }
+  [[noreturn]] static void refuse_pads() {
+    refuse("the attributes 'pads' and 'auto_pad' disagree", "remove one of them");
+  }
+
   const Operation& op_;
   int64_t rank_;
   std::string_view padding_;
@@ -132,6 +137,35 @@ Results conv_transpose(const Operation& op) {
     y = y.slice(2 + axis, op.none(), extent);
   }
   return y;
+}
+
+/// A depthwise convolution over the past samples and the new ones. The second output is the past of the next call.
+Results causal_conv(const Operation& op) {
+  const Value x = with_rank(float_input(op, 0), 3, "the input");
+  const Value given = with_rank(op.input(1), 3, "the weights");
+  const Value weights = with_shape(given, {x.dim(1), op.number(1), given.dim(2)}, "the weights");
+  const int64_t dilation = size_attribute(op, "dilation", 1, 1);
+  const Value history = (weights.dim(2).checked(weights.dim(2) > 0, "the kernel is empty") - 1) * dilation;
+  const Values past_sizes{x.dim(0), x.dim(1), history};
+  const Value past = op.has(3) ? with_shape(op.input(3), past_sizes, "past_state") : op.full(past_sizes, x.dtype(), 0);
+  const Value samples = op.concat({past, x}, 2).tensor();
+  // Kernels are short, so a sum of shifted copies fuses into one pass. Unlike `conv`, it also takes an empty input.
+  constexpr int64_t k_most_unrolled = 8;
+  const int64_t taps = weights.type().dim(2);
+  const auto term = [&](int64_t tap) {
+    const Value shifted = samples.slice(2, op.number(tap * dilation), x.dim(2) + tap * dilation).reshape(x.dims());
+    return shifted * weights.index(2, tap);
+  };
+  const bool unrolled = is_fixed(taps) && taps <= k_most_unrolled;
+  const auto all_terms = [&] {
+    const Value positions = (op.iota(weights.dim(2)) * dilation).expand_dims({1}) + op.iota(x.dim(2));
+    return (samples.gather(positions, 2) * weights.transpose({0, 2, 1})).reduce("sum", {2}, false);
+  };
+  Value y = unrolled ? term(0) : all_terms();
+  for (int64_t tap = 1; unrolled && tap < taps; ++tap) y = y + term(tap);
+  if (op.has(2)) y = y + with_shape(op.input(2), {x.dim(1)}, "the bias").expand_dims({1});
+  if (op.choice("activation", {"none", "silu", "swish"}) != "none") y = y * y.apply("sigmoid");
+  return {y, samples.slice(2, x.dim(2), op.none()).reshape(past_sizes)};
 }
 
 // Pooling
@@ -217,32 +251,30 @@ Results lp_pool(const Operation& op) {
 
 Value reduce_spatial(const Value& x, const char* kind) { return x.reduce(kind, axis_range(2, x.rank()), true); }
 
-Results max_unpool(const Operation& op) {
-  const Value x = op.input(0);
+/// The shape that MaxPool would have shrunk to that of x.
+Values unpooled_sizes(const Operation& op, const Value& x) {
   const int64_t rank = spatial_rank(x);
   const Window window(op, rank);
   op.required("kernel_shape");
   const Values kernel = op.numbers(sizes_attribute(op, "kernel_shape", rank, 1));
+  if (op.has(2)) return op.integer_inputs(2, x.rank());
   Values sizes = some_dims(x, 0, 2);
-  Value count = x.size(0, 2);
-  for (int64_t axis = 0; axis < rank; ++axis) {
-    const Value extent = window.reach(axis, kernel[axis], x.dim(2 + axis)) - window.padding(axis);
-    sizes.push_back(extent.checked(extent > 0, "the padding leaves no output"));
-    count = count * sizes.back();
-  }
+  for (int64_t axis = 0; axis < rank; ++axis)
+    sizes.push_back(window.reach(axis, kernel[axis], x.dim(2 + axis)) - window.padding(axis));
+  return sizes;
+}
+
+/// The indices count the elements of the output.
+Results max_unpool(const Operation& op) {
+  const Value x = op.input(0);
+  const Values sizes = unpooled_sizes(op, x);
+  if (std::ssize(sizes) != x.rank()) type_error(text("output_shape must have ", x.rank(), " entries"), "ValueError");
   const Value total = x.size(0, x.rank());
   const Value positions = with_shape(index_input(op, 1), x.dims(), "the indices").reshape({total, op.number(1)});
   const Value valid = positions.checked(positions >= 0, "an index is negative", "IndexError");
-  const Value zeros = op.full({count}, x.dtype(), 0);
-  const Value y = zeros.apply("scatter_nd", {valid, x.reshape({total})}, {{"reduction", "none"}}).reshape(sizes);
-  if (!op.has(2)) return y;
-  const Values wanted = op.integer_inputs(2, std::ssize(sizes));
-  if (wanted.size() != sizes.size()) refuse(text("output_shape must have ", sizes.size(), " entries"));
-  Values growth;
-  for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    growth.push_back((wanted[axis] - sizes[axis]).checked(wanted[axis] >= sizes[axis], "output_shape is too small"));
-  }
-  return pad_last(y, op.numbers(Dims(sizes.size(), 0)), growth, x.like(0.0));
+  const Value zeros = op.full(sizes, x.dtype(), 0);
+  const Value flat = zeros.reshape({zeros.size(0, x.rank())});
+  return flat.apply("scatter_nd", {valid, x.reshape({total})}, {{"reduction", "none"}}).reshape(sizes);
 }
 
 // Others
@@ -329,6 +361,7 @@ void add_window_operations(Table& table) {
             [](const Operation& op) { return convolve(op, op.input(0), op.input(1), optional_input(op, 2)); });
   table.add({"ConvTranspose", 1, "auto_pad dilations group kernel_shape output_padding output_shape pads strides"},
             conv_transpose);
+  table.add({"CausalConvWithState", 27, "activation dilation"}, causal_conv);
   table.add({"AveragePool", 1, "auto_pad ceil_mode count_include_pad dilations kernel_shape pads strides"},
             average_pool);
   table.add({"MaxPool", 1, "auto_pad ceil_mode dilations kernel_shape pads storage_order strides"}, max_pool);

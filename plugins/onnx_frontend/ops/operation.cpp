@@ -2,6 +2,7 @@
 #include "operation.hpp"
 
 #include <graft/shape.hpp>
+#include <sstream>
 
 #include "../file/storage.hpp"
 #include "lengths.hpp"
@@ -139,8 +140,32 @@ const Value& with_rank(const Value& value, int64_t rank, std::string_view role) 
   return value;
 }
 
+Value broadcasting_to(const Value& operand, const Values& sizes, std::string_view role) {
+  const std::string message = text(role, " does not broadcast to the shape of the result");
+  if (operand.rank() > std::ssize(sizes)) type_error(message, "ValueError");
+  Value result = operand;
+  for (int64_t back = 1; back <= operand.rank(); ++back) {
+    const Value size = operand.dim(-back);
+    const Value same = equal(size, sizes.end()[-back]);
+    if (size.known() != 1 && same.known() != 1) result = result.checked(same | equal(size, 1), message);
+  }
+  return result;
+}
+
 bool has_word(std::string_view words, std::string_view word) {
   return !word.empty() && text(' ', words, ' ').find(text(' ', word, ' ')) != std::string::npos;
+}
+
+bool Signature::takes(std::string_view attribute, int64_t opset) const {
+  std::istringstream words(attributes);
+  for (std::string word; words >> word;) {
+    const size_t sign = word.find_first_of("<>");
+    if (word.substr(0, sign) != attribute) continue;
+    if (sign == std::string::npos) return true;
+    const int64_t bound = std::stoll(word.substr(sign + 1));
+    return word[sign] == '<' ? opset < bound : opset > bound;
+  }
+  return false;
 }
 
 Nodes lower(const Table::Row& row, const Operation& op) {
@@ -188,8 +213,12 @@ const Table& operation_table() {
     add_ordering_operations(table);
     add_matrix_operations(table);
     add_generator_operations(table);
+    add_random_operations(table);
+    add_scatter_operations(table);
+    add_packing_operations(table);
     add_sequence_operations(table);
     add_learning_operations(table);
+    add_tree_operations(table);
     add_nn_operations(table);
     add_half_operations(table);
     add_length_operations(table);

@@ -12,7 +12,7 @@
 
 namespace graft::onnx {
 
-inline constexpr int64_t k_newest_opset = 26;
+inline constexpr int64_t k_newest_opset = 29;
 /// The most elements of a shape, or of a list of axes, whose length is known only at run time.
 inline constexpr int64_t k_max_open_length = 8;
 
@@ -102,9 +102,14 @@ Dims axis_range(int64_t first, int64_t last);
 /// Refuses a value of another rank; `role` names it in the message.
 const Value& with_rank(const Value& value, int64_t rank, std::string_view role);
 
+/// The operand, after a check that broadcasting it to these sizes does not enlarge them.
+Value broadcasting_to(const Value& operand, const Values& sizes, std::string_view role);
+
 bool is_sequence(Type type);
 /// Consecutive slices, whose sizes must add up to the length of the axis.
 Values split_along(const Value& x, int64_t axis, const Values& sizes);
+/// An input of integers, as a tensor of i64.
+Value indices_of(const Operation& op, size_t input);
 /// 0, 1, ... along one axis of `x`, shaped to broadcast against it.
 Value positions_along(const Value& x, int64_t axis);
 
@@ -122,10 +127,14 @@ struct Results {
 bool has_word(std::string_view words, std::string_view word);
 
 struct Signature {
-  const char* name;             ///< Outside the default domain, with the domain and a dot in front.
-  int64_t since;                ///< The first opset whose meaning the lowering has.
-  const char* attributes = "";  ///< Separated by spaces. A node with any other attribute is refused.
-  const char* limits = "";      ///< What is not supported, for the documentation.
+  const char* name;  ///< Outside the default domain, with the domain and a dot in front.
+  int64_t since;     ///< The first opset whose meaning the lowering has.
+  /// Separated by spaces. A node with any other attribute is refused. `pads<11` and `mode>10` name attributes that
+  /// the lowering reads only in those opsets.
+  const char* attributes = "";
+  const char* limits = "";  ///< What is not supported, for the documentation.
+
+  bool takes(std::string_view attribute, int64_t opset) const;
 };
 
 class Table {
@@ -163,8 +172,12 @@ void add_reduction_operations(Table& table);
 void add_ordering_operations(Table& table);
 void add_matrix_operations(Table& table);
 void add_generator_operations(Table& table);
+void add_random_operations(Table& table);
+void add_scatter_operations(Table& table);
+void add_packing_operations(Table& table);
 void add_sequence_operations(Table& table);
 void add_learning_operations(Table& table);
+void add_tree_operations(Table& table);
 void add_nn_operations(Table& table);
 void add_half_operations(Table& table);
 void add_length_operations(Table& table);

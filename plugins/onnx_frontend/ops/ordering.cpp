@@ -81,7 +81,7 @@ Nodes unique(const Operation& op) {
 }  // namespace
 
 void add_ordering_operations(Table& table) {
-  table.add({"TopK", 1, "axis k largest sorted"}, top_k);
+  table.add({"TopK", 1, "axis k<10 largest sorted"}, top_k);
   table.add({"Unique", 11, "axis sorted"}, unique);
   table.add_internal("unique_in_order", unique_in_order);
 }

@@ -168,9 +168,14 @@ Value softmax(const Value& x, int64_t axis) {
 }
 
 Value hardmax(const Value& x, int64_t axis) {
+  // An empty axis has no maximum, so a new first axis is made empty in its place.
+  Values sizes = x.dims();
+  sizes[axis] = maximum(x.dim(axis), 1);
+  sizes.insert(sizes.begin(), minimum(x.dim(axis), 1));
+  const Value lines = x.reshape(sizes).tensor();
   const Entries first_maximum{{"kind", "maximum"}, {"keepdims", true}, {"last", false}};
-  return equal(x.apply("arg_reduce", {x.builder().integer(axis)}, first_maximum), positions_along(x, axis))
-      .cast(x.dtype());
+  const Value chosen = lines.apply("arg_reduce", {x.builder().integer(axis + 1)}, first_maximum);
+  return equal(chosen, positions_along(lines, axis + 1)).cast(x.dtype()).reshape(x.dims());
 }
 
 }  // namespace
@@ -183,6 +188,10 @@ void add_reduction_operations(Table& table) {
             [](const Operation& op) { return arg_reduce(op, "minimum"); });
   table.add({"CumSum", 11, "exclusive reverse"}, [](const Operation& op) { return cumulate(op, "sum", 0); });
   table.add({"CumProd", 26, "exclusive reverse"}, [](const Operation& op) { return cumulate(op, "product", 1); });
+  table.add({"LogCumSumExp", 29, "axis"}, [](const Operation& op) {
+    const Value x = op.input(0);
+    return x.apply("cumulate_log_sum_exp", {op.integer(normal_axis(op.integer("axis", 0), x.rank()))});
+  });
   table.add({"Softmax", 1, "axis"}, [](const Operation& op) { return along_axis(op, softmax<false>); });
   table.add({"LogSoftmax", 1, "axis"}, [](const Operation& op) { return along_axis(op, softmax<true>); });
   table.add({"Hardmax", 1, "axis"}, [](const Operation& op) { return along_axis(op, hardmax); });

@@ -1,7 +1,8 @@
 // Sequences and optionals.
 //
-// A sequence is a list that is not changed once it is built, so an edit makes a new one. While its length is fixed it
-// shows as a tuple, and edits at known positions cost nothing. An optional is None or its value.
+// A sequence is a list, and an edit makes a new one, unless the importer has marked it `in_place` because nothing else
+// can see the list. While its length is fixed it shows as a tuple, and edits at known positions cost nothing. An
+// optional is None or its value.
 #include <graft/lattice.hpp>
 #include <graft/shape.hpp>
 
@@ -34,30 +35,27 @@ Value length_of(const Operation& op, Node sequence) {
   return op.make("list_length", {sequence});
 }
 
-/// A new list of `item(builder, i, values)` for each i below `count`.
-Node generate(const Operation& op, Node count, const Nodes& values,
-              const std::function<Node(const Builder&, Node, const Nodes&)>& item) {
-  const auto test = [](const Builder& builder, Node i, const Nodes& state) {
-    return builder.untyped("less", {i, state[1]});
-  };
-  const auto step = [&](const Builder& builder, Node i, const Nodes& state) {
-    builder.untyped("list_append", {state[0], item(builder, i, part_of(state, 2, values.size()))});
-    return state;
-  };
-  const auto finish = [](const Builder&, const Nodes& state) { return state[0]; };
-  return build_loop(op, joined({op.untyped("list", {}), count}, values), {test, step, finish});
-}
-
 /// A new list with the same items, whose length may change.
 Node growing_copy(const Operation& op, Node sequence) {
   if (!has_fixed_length(sequence)) {
-    return generate(op, length_of(op, sequence), {sequence}, [](const Builder& builder, Node i, const Nodes& values) {
+    return build_list(op, length_of(op, sequence), {sequence}, [](const Builder& builder, Node i, const Nodes& values) {
       return builder.untyped("list_get", {values[0], i});
     });
   }
   const Node copy = op.untyped("list", {});
   for (const Node item : items_of(op, sequence)) op.untyped("list_append", {copy, item});
   return copy;
+}
+
+/// The list that an edit changes.
+Node editable(const Operation& op, Node sequence) {
+  return op.flag("in_place") && !has_fixed_length(sequence) ? sequence : growing_copy(op, sequence);
+}
+
+/// Any value, but not as a list that others can see. One of fixed length is never edited in place.
+Node unshared(const Operation& op) {
+  const Node value = op.raw_input(0);
+  return value.type().is(Kind::List) ? growing_copy(op, value) : value;
 }
 
 /// A position from the front; `slack` is 1 where it may be the length itself.
@@ -76,9 +74,9 @@ Node insert(const Operation& op) {
     items.insert(items.begin() + *position.known(), op.input(1));
     return op.untyped("list", items);
   }
-  const Node copy = growing_copy(op, sequence);
-  op.untyped("list_insert", {copy, position, op.input(1)});
-  return copy;
+  const Node list = editable(op, sequence);
+  op.untyped("list_insert", {list, position, op.input(1)});
+  return list;
 }
 
 Node erase(const Operation& op) {
@@ -89,9 +87,9 @@ Node erase(const Operation& op) {
     items.erase(items.begin() + *position.known());
     return op.untyped("list", items);
   }
-  const Node copy = growing_copy(op, sequence);
-  op.untyped("list_pop", {copy, position});
-  return copy;
+  const Node list = editable(op, sequence);
+  op.untyped("list_pop", {list, position});
+  return list;
 }
 
 Node construct(const Operation& op) {
@@ -102,7 +100,7 @@ Node construct(const Operation& op) {
 
 /// The parts between consecutive `bounds`.
 Node split_at(const Operation& op, const Value& x, int64_t axis, const Value& bounds, bool keepdims) {
-  return generate(
+  return build_list(
       op, bounds.dim(0) - 1, {x, bounds.tensor()}, [&](const Builder& builder, Node i, const Nodes& values) {
         const Node start = builder.untyped("read_element", {values[1], i});
         if (!keepdims) return builder.untyped("index", {values[0], builder.integer(axis), start});
@@ -172,7 +170,7 @@ Node join_like(const Operation& op) {
   const auto item = [&](const Builder& builder, Node i, const Nodes& values) {
     return untyped_onnx(builder, "item_of_rank", {builder.untyped("list_get", {values[0], i})}, {{"rank", rank}});
   };
-  const Node alike = generate(op, length_of(op, sequence), {sequence}, item);
+  const Node alike = build_list(op, length_of(op, sequence), {sequence}, item);
   return join_items(op, alike, false, op.required("join").string(), op.required("axis").integer());
 }
 
@@ -263,6 +261,7 @@ void add_sequence_operations(Table& table) {
     return op.raw_input(0);
   });
   table.add_internal("settle", settle);
+  table.add_internal("unshared", unshared);
   table.add_internal("join_like", join_like);
   table.add_internal("item_of_rank", item_of_rank);
   table.add_internal("stack_steps", stack_steps);

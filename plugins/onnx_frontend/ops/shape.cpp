@@ -19,11 +19,9 @@ Value shape(const Operation& op) {
 /// A requested size of 0 stands for the input's.
 Value size_or_copy(const Value& requested, const Value& present) {
   if (requested.known()) return requested.known() == 0 ? present : requested;
-  const int64_t symbol = requested.type().as_dim();
-  if (!is_symbol(symbol)) return select(equal(requested, 0), present, requested);
-  if (symbol == present.type().as_dim()) return requested;
-  // A size that is 0 because an input is empty never means a copy; failing there keeps the symbol everywhere else.
-  return requested.checked((requested > 0) | equal(present, 0), "an empty dimension would make Reshape copy another");
+  // Any other size that is not fixed loses its symbol here, since it may turn out to be 0.
+  const bool either_way = equal(requested, present).known() == 1 || present.known() == 0;
+  return either_way ? requested : select(equal(requested, 0), present, requested);
 }
 
 Value reshape(const Operation& op) {
@@ -219,8 +217,9 @@ Value space_to_depth(const Operation& op) {
   const Value block = op.number(block_size(op));
   const Value height = sizes[2] / block;
   const Value width = sizes[3] / block;
+  const Dims order = op.choice("mode", {"DCR", "CRD"}) == "DCR" ? Dims{0, 3, 5, 1, 2, 4} : Dims{0, 1, 3, 5, 2, 4};
   return x.reshape({sizes[0], sizes[1], height, block, width, block})
-      .transpose({0, 3, 5, 1, 2, 4})
+      .transpose(order)
       .reshape({sizes[0], sizes[1] * block * block, height, width});
 }
 
@@ -275,8 +274,8 @@ Value padding_source(std::string_view mode, const Value& positions, const Value&
 
 Value pad(const Operation& op) {
   Margins margins = margins_of(op, op.operand(0).rank());
-  Value x = crop(op, op.input(0), margins);
   const std::string_view mode = op.choice("mode", {"constant", "reflect", "edge", "wrap"});
+  Value x = mode == "constant" ? op.input(0) : crop(op, op.input(0), margins);
   if (mode == "constant") {
     const bool given = op.has(2) && op.operand(2).tensor_type().element_count() != 0;
     const Value fill = given ? op.scalar_input(2) : x.like(op.real("value", 0));
@@ -343,8 +342,8 @@ void add_shape_operations(Table& table) {
   table.add({"Concat", 1, "axis"}, concat);
   table.add({"Split", 2, "axis split num_outputs"}, split);
   table.add({"DepthToSpace", 1, "blocksize mode"}, depth_to_space);
-  table.add({"SpaceToDepth", 1, "blocksize"}, space_to_depth);
-  table.add({"Pad", 2, "mode pads value"}, pad);
+  table.add({"SpaceToDepth", 1, "blocksize mode"}, space_to_depth);
+  table.add({"Pad", 2, "mode pads<11 value"}, pad);
   table.add({"CenterCropPad", 18, "axes"}, center_crop_pad);
 }
 

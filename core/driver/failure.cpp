@@ -90,7 +90,8 @@ std::string call_chain(const Error& error, Module module, Source source) {
 Failure explain(const Error& error, Module module, Source source) {
   Failure failure;
   failure.kind = error.kind;
-  failure.name = error.name;
+  // What follows a space is for the report only, as in "LinAlgError (a ValueError)".
+  failure.name = error.name.substr(0, error.name.find(' '));
   failure.message = escape_zero_bytes(error.message);
   const Location location = module.raw() != nullptr ? Location(module.raw(), error.location) : Location();
   if (location) {

@@ -161,6 +161,9 @@ void convert_element(DType from, const void* source, DType to, void* target) {
   const double real = read_real(from, source);
   if (is_float(to)) return write_real(to, target, real);
   if (to == DType::Bool) return write_integer(to, target, real != 0 ? 1 : 0);
+  if (to == DType::U64 && real >= 0x1p63 && real < 0x1p64) {
+    return write_integer(to, target, static_cast<int64_t>(static_cast<uint64_t>(real)));
+  }
   write_integer(to, target, std::fabs(real) < 0x1p63 ? static_cast<int64_t>(real) : INT64_MIN);
 }
 

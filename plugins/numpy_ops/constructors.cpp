@@ -110,7 +110,9 @@ Node expand_full(const Emitter& emit, const Nodes& operands) {
   if (operands[1].type().is(Kind::List)) return emit.again_with_tuple(operands, 1);
   const DType dtype = dtype_argument(operands[2], numeric_dtype(operands[0]));
   const Node shape = emit.tuple(emit.to_indices(operands[1]));
-  const Node value = emit.to_operand(operands[0], dtype);
+  Node value = emit.to_operand(operands[0], dtype);
+  // As in an assignment, the value may have more axes than the shape if their size is 1.
+  while (value.type().rank() > shape.type().children().size()) value = emit("squeeze", {value, emit.integers({0})});
   return rank_of(value) == 0 ? emit("full", {shape, emit.to_numpy(value)})
                              : emit("copy", {emit("broadcast", {value, shape})});
 }
@@ -185,7 +187,9 @@ Node expand_join(const Emitter& emit, const Nodes& operands) {
   if (primitive == "concat" && rank_of(parts[0]) == 0) {
     raise_error("ValueError", "zero-dimensional arrays cannot be concatenated");
   }
-  const DType dtype = common_dtype(type.children());
+  Types elements;
+  for (const Node part : parts) elements.push_back(emit.module().scalar_type(part.type().dtype()));
+  const DType dtype = result_dtype(elements);
   for (Node& part : parts) part = as_tensor(emit, emit.cast(part, dtype));
   return emit(primitive, {emit.tuple(parts), emit.to_index(operands[1])});
 }

@@ -78,8 +78,8 @@ Node in_order(const Emitter& emit, const Labelled& operand, std::string_view lab
   return emit("transpose", {operand.array, emit.integers(order)});
 }
 
-/// Takes the diagonal for each repeated label, and sums over the labels that are not `needed`.
-Labelled simplified(const Emitter& emit, Labelled operand, std::string_view needed) {
+/// Takes the diagonal for each repeated label, with the operation of that name.
+Labelled without_repeats(const Emitter& emit, Labelled operand, std::string_view diagonal) {
   for (const char label : std::string(operand.labels)) {
     if (operand.labels.find(label) == operand.labels.rfind(label)) continue;
     for (const size_t axis : {operand.labels.rfind(label), operand.labels.find(label)}) {
@@ -88,8 +88,14 @@ Labelled simplified(const Emitter& emit, Labelled operand, std::string_view need
     }
     const Node is_square = emit("equal", {emit.dim(operand.array, -1), emit.dim(operand.array, -2)});
     const Node square = emit.require(operand.array, is_square, "ValueError", "einsum: repeated axes differ in size");
-    operand = {emit("diagonal", {square, emit.integer(0)}), operand.labels + label};
+    operand = {emit(diagonal, {square, emit.integer(0)}), operand.labels + label};
   }
+  return operand;
+}
+
+/// Takes the diagonals, and sums over the labels that are not `needed`.
+Labelled simplified(const Emitter& emit, Labelled operand, std::string_view needed) {
+  operand = without_repeats(emit, operand, "diagonal");
   std::vector<int64_t> axes;
   for (const char label : labels_among(operand.labels, needed, false)) {
     axes.push_back(static_cast<int64_t>(operand.labels.find(label)));
@@ -147,18 +153,42 @@ class Contraction {
   Labelled b_;
 };
 
-Node expand_einsum(const Emitter& emit, const Nodes& arguments) {
+struct Equation {
+  std::vector<Labelled> operands;
+  std::string output;
+
+  /// Nothing is multiplied or summed.
+  bool is_view() const { return operands.size() == 1 && labels_among(operands[0].labels, output, false).empty(); }
+};
+
+Equation parse_equation(const Nodes& arguments) {
   const Type given = arguments[0].type();
   if (!given.is(Kind::String) || !given.value()) refuse("einsum needs a constant string", "write the subscripts out");
   std::string subscripts(given.value().string());
   std::erase(subscripts, ' ');
   const size_t arrow = subscripts.find("->");
-  std::vector<Labelled> operands = label_operands(subscripts.substr(0, arrow), std::span(arguments).subspan(1));
-  const std::string output =
-      output_labels(operands, arrow == std::string::npos ? std::nullopt : std::optional(subscripts.substr(arrow + 2)));
-  DType dtype = DType::Bool;
-  for (const Labelled& operand : operands) dtype = promote(dtype, numeric_dtype(operand.array));
-  for (Labelled& operand : operands) operand.array = as_tensor(emit, emit.cast(operand.array, dtype));
+  const std::vector<Labelled> operands = label_operands(subscripts.substr(0, arrow), std::span(arguments).subspan(1));
+  const auto stated = arrow == std::string::npos ? std::nullopt : std::optional(subscripts.substr(arrow + 2));
+  return {operands, output_labels(operands, stated)};
+}
+
+Node expand_is_view(const Emitter& emit, const Nodes& arguments) {
+  return emit.boolean(parse_equation(arguments).is_view());
+}
+
+Node expand_einsum(const Emitter& emit, const Nodes& arguments) {
+  Equation equation = parse_equation(arguments);
+  std::vector<Labelled>& operands = equation.operands;
+  const std::string& output = equation.output;
+  Types types;
+  for (const Labelled& operand : operands) types.push_back(emit.module().scalar_type(numeric_dtype(operand.array)));
+  const DType dtype = result_dtype(types);
+  // float16 is rounded once, at the end.
+  const DType working = dtype == DType::F16 && !equation.is_view() ? DType::F32 : dtype;
+  for (Labelled& operand : operands) operand.array = as_tensor(emit, emit.cast(operand.array, working));
+  if (equation.is_view()) {
+    return emit.to_numpy(in_order(emit, without_repeats(emit, operands[0], "np.writable_diagonal"), output));
+  }
 
   const auto needed_from = [&](size_t first) {
     std::string labels = output;
@@ -170,14 +200,53 @@ Node expand_einsum(const Emitter& emit, const Nodes& arguments) {
     const std::string needed = needed_from(i + 1);
     result = Contraction(emit, result, simplified(emit, operands[i], needed + result.labels)).keeping(needed);
   }
-  return emit.to_numpy(in_order(emit, result, output));
+  return emit.to_numpy(emit.cast(in_order(emit, result, output), dtype));
+}
+
+/// The primitive `diagonal` is read-only. Only a write can tell, so for any other tensor this expands to it.
+void add_writable_diagonal(const Backend& reference) {
+  const auto infer = [](Application& application) {
+    const Type x = application.operand(0);
+    if (!x.is_tensor() || x.rank() < 2 || application.operand(1).integer() != 0) {
+      type_error("'np.writable_diagonal' takes an array with two axes or more, and the offset 0");
+    }
+    Dims dims(x.dims().begin(), x.dims().end() - 1);
+    if (x.dim(-1) != x.dim(-2)) dims.back() = k_unknown_dim;
+    return x.with_dims(dims);
+  };
+  const auto expand = [](const Builder& builder, const Nodes& operands, const Application&) {
+    return builder.apply("diagonal", operands);
+  };
+  const auto objection = [](const Application& application) {
+    return application.operand(0).is_mutable() ? nullptr : "the tensor is never written";
+  };
+  const auto run = [](Launch& launch) {
+    const GraftTensor& x = tensor_of(launch.input(0));
+    const size_t last = x.rank - 1;
+    Dims dims(x.dims, x.dims + last);
+    Dims strides(x.strides, x.strides + last);
+    dims.back() = std::min(dims.back(), x.dims[last]);
+    strides.back() += x.strides[last];
+    launch.set_result(launch.new_view(launch.input(0), dims, strides));
+  };
+  reference.plugin().add_op({.name = "np.writable_diagonal",
+                             .help = "np.writable_diagonal(x, 0): the main diagonal, which is writable if x is.",
+                             .flags = GRAFT_OP_VIEW,
+                             .infer = infer,
+                             .expand = expand});
+  reference.add_kernel({.operation = "np.writable_diagonal", .objection = objection, .run = run});
 }
 
 }  // namespace
 
-void add_einsum(const Plugin& plugin) {
-  add_generic_operations(plugin,
-                         {{"np.einsum", "np.einsum(subscripts, arrays...): as in NumPy.", 2, 0, expand_einsum}});
+void add_einsum(const Backend& reference) {
+  add_writable_diagonal(reference);
+  add_generic_operations(reference.plugin(),
+                         {
+                             {"np.einsum", "np.einsum(subscripts, arrays...): as in NumPy.", 2, 0, expand_einsum},
+                             {"np.einsum_is_view", "np.einsum_is_view(subscripts, arrays...): whether it is a view.", 2,
+                              0, expand_is_view},
+                         });
 }
 
 }  // namespace graft::numpy

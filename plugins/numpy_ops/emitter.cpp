@@ -4,6 +4,20 @@
 #include <numeric>
 
 namespace graft::numpy {
+namespace {
+
+/// The name of the error, with its built-in bases for the report.
+constexpr std::string_view k_axis_error = "AxisError (a ValueError and an IndexError)";
+
+constexpr std::pair<std::string_view, DType> k_dtype_aliases[] = {
+    {"?", DType::Bool},    {"bool_", DType::Bool}, {"b", DType::I8},       {"B", DType::U8},     {"h", DType::I16},
+    {"H", DType::U16},     {"i", DType::I32},      {"I", DType::U32},      {"intc", DType::I32}, {"l", DType::I64},
+    {"L", DType::U64},     {"int", DType::I64},    {"intp", DType::I64},   {"uint", DType::U64}, {"e", DType::F16},
+    {"half", DType::F16},  {"f", DType::F32},      {"single", DType::F32}, {"d", DType::F64},    {"double", DType::F64},
+    {"float", DType::F64},
+};
+
+}  // namespace
 
 bool is_sequence(Type type) {
   if (!type.is(Kind::Tuple)) return type.is(Kind::List);
@@ -42,11 +56,12 @@ DType dtype_argument(Node dtype, DType fallback) {
   const std::string_view name = spelled.string();
   for (const DTypeInfo& entry : k_dtypes) {
     if (entry.size == 0 || entry.dtype == DType::BF16) continue;
-    if (name == entry.numpy_name || name == text(entry.family, entry.size)) return entry.dtype;
+    const std::string code = text(entry.family, entry.size);
+    if (name == entry.numpy_name || name == code || name == '<' + code) return entry.dtype;
   }
-  if (name == "int") return DType::I64;
-  if (name == "float" || name == "double" || name == "d") return DType::F64;
-  if (name == "single" || name == "f") return DType::F32;
+  for (const auto& [alias, aliased] : k_dtype_aliases) {
+    if (name == alias) return aliased;
+  }
   refuse(text("the dtype '", name, "' is not supported"), "use bool, an integer type, float32 or float64");
 }
 
@@ -175,10 +190,11 @@ Node Emitter::flatten(Node value) const {
 Node Emitter::axis(Node given, int64_t rank) const {
   given = to_index(given);
   if (const auto known = given.type().integer()) {
-    return integer(static_cast<int64_t>(normalize_axis(*known, static_cast<size_t>(rank))));
+    if (*known >= -rank && *known < rank) return integer(*known < 0 ? *known + rank : *known);
+    raise_error(std::string(k_axis_error), text("axis ", *known, " is out of bounds for array of dimension ", rank));
   }
   const Node exists = both(apply("greater_equal", {given, integer(-rank)}), apply("less", {given, integer(rank)}));
-  given = require(given, exists, "AxisError", text("the axis is out of bounds for array of dimension ", rank));
+  given = require(given, exists, k_axis_error, text("the axis is out of bounds for array of dimension ", rank));
   return apply("remainder", {given, integer(rank)});
 }
 

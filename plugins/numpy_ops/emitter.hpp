@@ -127,7 +127,7 @@ void add_indexing(const Plugin& plugin);
 void add_constructors(const Plugin& plugin);
 void add_collect(const Backend& reference);
 void add_reductions(const Plugin& plugin);
-void add_einsum(const Plugin& plugin);
+void add_einsum(const Backend& reference);
 void add_shape_operations(const Backend& reference);
 void add_scalar_functions(const Backend& reference);
 

@@ -79,8 +79,15 @@ class Subscript {
       return;
     }
     make_view();
+    if (components_.size() == 1 && has_leading_mask() && free_axes_ == 0 && rank_of(value) > 1) {
+      raise_error("TypeError", "an assignment under a mask of all axes requires a 0 or 1-dimensional input");
+    }
     value = picks_.empty() || is_python_number(value) ? emit_.to_element(value, dtype) : emit_.cast(value, dtype);
     if (picks_.empty()) {
+      // Unlike an array, a nested list may not have surplus axes of size 1.
+      if (rank_of(value) > rank_of(view_) && emit_.attr("from_sequence").boolean(false)) {
+        raise_error("ValueError", "setting an array element with a sequence.");
+      }
       emit_("write", {view_, with_rank_at_most(value, rank_of(view_))});
     } else if (picks_.size() == 1 && picks_[0].is_mask() &&
                picks_[0].axis + rank_of(picks_[0].array) == rank_of(view_) && rank_of(value) == 0) {
@@ -267,8 +274,12 @@ Node expand_setitem(const Emitter& emit, const Nodes& given) {
   const Type type = given[0].type();
   if (!type.is_tensor()) type_error(text("'", python_name(type), "' object does not support item assignment"));
   Nodes operands = given;
-  if (is_sequence(given[1].type())) operands[1] = emit.untyped("np.array", {given[1], emit.dtype(type.dtype())});
-  if (convert_sequences(emit, std::span(operands).subspan(2)) || operands[1] != given[1]) return emit.again(operands);
+  const bool has_sequence_index = convert_sequences(emit, std::span(operands).subspan(2));
+  if (is_sequence(given[1].type()) || is_range(given[1].type())) {
+    operands[1] = emit.untyped("np.array", {given[1], emit.dtype(type.dtype())});
+    return emit.again(operands, {{"from_sequence", true}});
+  }
+  if (has_sequence_index) return emit.again(operands);
   numeric_dtype(operands[1]);
   Subscript(emit, operands[0], {operands.begin() + 2, operands.end()}).write(operands[1]);
   return emit.none();
@@ -280,7 +291,8 @@ void add_indexing(const Plugin& plugin) {
   add_generic_operations(
       plugin, {
                   {"np.getitem", "np.getitem(x, components...): x[components].", 1, 0, expand_getitem},
-                  {"np.setitem", "np.setitem(x, value, components...): x[components] = value.", 2, 0, expand_setitem},
+                  {"np.setitem", "np.setitem{from_sequence}(x, value, components...): x[components] = value.", 2, 0,
+                   expand_setitem},
               });
 }
 

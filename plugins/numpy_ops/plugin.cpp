@@ -10,7 +10,7 @@ GRAFT_PLUGIN("numpy_ops", "1.0.0", plugin) {
   add_constructors(plugin);
   add_reductions(plugin);
   add_shape_operations(reference);
-  add_einsum(plugin);
+  add_einsum(reference);
   add_collect(reference);
   add_scalar_functions(reference);
   add_text_operations(reference);

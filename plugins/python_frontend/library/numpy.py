@@ -52,6 +52,30 @@ def promote_types(type1, type2):
     return __op.np.result_type(dtype(type1), dtype(type2))
 
 
+def _kind_order(dtype):
+    return 3 if _is_float(dtype) else 0 if _is_bool(dtype) else 1 if _attribute_kind(dtype) == "u" else 2
+
+
+def can_cast(from_, to, casting="safe"):
+    if __op.py.is_kind(from_, kind="number"):
+        raise TypeError("can_cast() does not support Python ints and floats")
+    source, target = result_type(from_), dtype(to)
+    if casting == "same_kind":
+        return _kind_order(source) <= _kind_order(target)
+    if casting == "safe":
+        return promote_types(source, target) == target
+    if casting == "no" or casting == "equiv":
+        return source == target
+    if casting == "unsafe":
+        return True
+    raise ValueError("casting must be one of 'no', 'equiv', 'safe', 'same_kind' or 'unsafe'")
+
+
+def _require_castable(source, target, casting):
+    if not can_cast(source, target, casting):
+        raise TypeError(f"Cannot cast array data from {source.name} to {target.name} according to the rule '{casting}'")
+
+
 def isscalar(element):
     return (
         __op.py.is_kind(element, kind="number") or __op.py.is_kind(element, kind="scalar") or isinstance(element, str)
@@ -60,7 +84,7 @@ def isscalar(element):
 
 class finfo:
     def __init__(self, dtype):
-        dtype = __op.np.dtype(dtype)
+        dtype = __op.np.result_type(dtype)
         if not _is_float(dtype):
             raise ValueError("data type not inexact")
         self.dtype = dtype
@@ -73,11 +97,19 @@ class finfo:
         self.min = -self.max
         self.tiny = dtype(2.0 ** (1 - largest_exponent))
         self.smallest_normal = self.tiny
+        self.smallest_subnormal = dtype(2.0 ** (1 - largest_exponent - fraction_bits))
+        self.epsneg = dtype(2.0 ** (-1 - fraction_bits))
+        self.machep, self.negep = -fraction_bits, -1 - fraction_bits
+        self.minexp, self.maxexp = 1 - largest_exponent, 1 + largest_exponent
+        self.nexp = self.iexp = self.bits - 1 - fraction_bits
+        self.precision = 15 if self.bits == 64 else 6 if self.bits == 32 else 3
+        self.resolution = dtype(1e-15 if self.bits == 64 else 1e-6 if self.bits == 32 else 1e-3)
 
 
 class iinfo:
     def __init__(self, int_type):
-        self.dtype = __op.np.dtype(int_type)
+        self.dtype = __op.np.result_type(int_type)
+        self.kind = _attribute_kind(self.dtype)
         self.bits = 8 * _attribute_itemsize(self.dtype)
         self.min = _lowest(self.dtype)
 
@@ -117,17 +149,27 @@ def _part(x, axis, start, stop, step=1):
     return __op.slice(x, axis, start, stop, step)
 
 
+# Exceptions. The report names the built-in bases too, by which Python programs catch them.
+
+_AxisError = __op.tuple(name="exception AxisError (a ValueError and an IndexError)")
+_LinAlgError = __op.tuple(name="exception LinAlgError (a ValueError)")
+
+
+class exceptions:
+    AxisError = _AxisError
+
+
 # Attributes
 
 _attribute_T = lambda x: __op.np.reverse_axes(x)
 _attribute_dtype = lambda x: __op.np.result_type(x)
 _attribute_itemsize = lambda x: __op.np.dtype_property(x, name="itemsize")
 _attribute_kind = lambda x: __op.np.dtype_property(x, name="kind")
-_attribute_mT = lambda x: __op.np.swap_axes(x, -1, -2)
+_attribute_mT = matrix_transpose
 _attribute_name = lambda x: __op.np.dtype_property(x, name="name")
 _attribute_nbytes = lambda x: x.size * x.itemsize
 _attribute_ndim = lambda x: __op.np.rank(x)
-_attribute_real = lambda x: x
+_attribute_real = lambda x: +x if __op.py.is_kind(x, kind="number") else x
 _attribute_shape = lambda x: __op.np.shape(x)
 _attribute_size = lambda x: __op.np.count(x, None)
 _attribute_type = lambda x: __op.np.dtype(x)
@@ -162,10 +204,16 @@ _method_trace = trace
 _method_var = var
 
 
-def _method_astype(x, dtype, *, copy=True):
-    if copy:
+def _method_astype(x, dtype, *, casting="unsafe", copy=True):
+    if casting != "unsafe":
+        _require_castable(x.dtype, __op.np.dtype(dtype), casting)
+    if copy or not __op.py.is_kind(x, kind="tensor"):
         return __op.np.astype(x, dtype)
-    return __op.np.array(x, dtype) if __op.py.is_kind(x, kind="tensor") else __op.np.astype(x, dtype)
+    return __op.np.array(x, __op.np.dtype(dtype))
+
+
+def _method_compress(x, condition, axis=None):
+    return compress(condition, x, axis)
 
 
 def _method_copy(x):
@@ -173,6 +221,8 @@ def _method_copy(x):
 
 
 def _method_fill(x, value):
+    if ndim(value) > 0:
+        raise ValueError("setting an array element with a sequence.")
     x[...] = value
 
 
@@ -181,19 +231,25 @@ def _method_flatten(x, order="C"):
 
 
 def _method_item(x, *index):
+    if len(index) == 1 and isinstance(index[0], tuple):
+        index = index[0]
     if len(index) == 0:
         return __op.np.item(x)
-    if len(index) == 1 and not _is_sequence(index[0]):
-        return __op.np.item(_flat(x)[index[0]])
-    return __op.np.item(x[index[0] if len(index) == 1 else index])
+    if len(index) == 1:
+        return __op.np.item(_flat(x)[__op.np.index(index[0])])
+    if len(index) != x.ndim:
+        raise ValueError("incorrect number of indices for array")
+    return __op.np.item(x[__op.np.indices(index)])
 
 
-def _method_reshape(x, first, *rest):
-    return __op.np.view(x, first, *rest, name="reshape")
+def _method_reshape(x, first, *rest, order="C", copy=None):
+    if order == "C" and copy is None:
+        return __op.np.view(x, first, *rest, name="reshape")
+    return reshape(x, first if len(rest) == 0 else (first, *rest), order, copy=copy)
 
 
 def _method_sort(x, axis=-1, kind=None, *, stable=None):
-    x[...] = __op.sort(x, axis)
+    x[...] = sort(x, __op.np.index(axis), kind, stable=stable)
 
 
 def _method_tolist(x):
@@ -217,6 +273,8 @@ def _method_is_integer(x):
 
 
 def _method_bit_length(x):
+    if not isinstance(x, int):
+        raise AttributeError("only Python's int has the attribute 'bit_length'")
     rest, length = __op.np.index(x), 0
     while rest != 0:
         rest, length = __op.divide(rest, 2), length + 1
@@ -224,6 +282,8 @@ def _method_bit_length(x):
 
 
 def _method_bit_count(x):
+    if isinstance(x, uint64):
+        return _method_bit_count(int(x >> 1)) + int(x & 1)
     rest, count = __op.np.index(x), 0
     while rest != 0:
         rest, count = __op.divide(rest, 2), count + (rest & 1)

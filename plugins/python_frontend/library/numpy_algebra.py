@@ -1,16 +1,26 @@
-"""NumPy's products, polynomials and numpy.linalg."""
+"""NumPy's products, convolutions and polynomials."""
 
 
 def dot(a, b, out=None):
     a, b = __op.np.array(a), __op.np.array(b)
+    if out is not None:
+        return _deliver_product(dot(a, b), out)
     if a.ndim == 0 or b.ndim == 0:
         product = a * b
-        # BLAS adds the product to zeros, which drops the sign of a zero.
-        through_blas = _is_float(product) and product.itemsize > 2 and 0 < product.ndim <= 2
-        return __op.np.output(product + 0.0 if through_blas and product.size > 1 else product, out)
+        # BLAS adds the product to zeros, which drops the sign of a zero, and adds nothing for a factor of zero.
+        if _is_float(product) and product.itemsize > 2 and 0 < product.ndim <= 2 and product.size > 1:
+            return where((a if a.ndim == 0 else b) == 0, 0, product + 0.0)
+        return product
     if a.ndim == 1 or b.ndim <= 2:
-        return __op.np.ufunc(a, b, out, True, None, name="matmul")
-    return __op.np.output(tensordot(a, b, (-1, -2)), out)
+        return a @ b
+    return tensordot(a, b, (-1, -2))
+
+
+def _deliver_product(product, out):
+    if out.dtype != product.dtype or out.shape != product.shape:
+        raise ValueError("output array is not acceptable (must have the right datatype and shape)")
+    out[...] = product
+    return _unwrap(out)
 
 
 def vdot(a, b):
@@ -23,8 +33,7 @@ def inner(a, b):
 
 
 def outer(a, b, out=None):
-    column, row = __op.np.view(__op.np.array(a), -1, 1, name="reshape"), __op.reshape(__op.np.array(b), -1)
-    return __op.np.ufunc(column, row, out, True, None, name="multiply")
+    return multiply(__op.np.view(__op.np.array(a), -1, 1, name="reshape"), _flat(b), out)
 
 
 def _product_of(sizes):
@@ -36,18 +45,23 @@ def _product_of(sizes):
 
 def _free_and_summed(a, summed):
     """The axes that are not summed, their sizes, and the sizes of the summed ones."""
-    summed, free = tuple(__op.np.axis(a, axis) for axis in summed), ()
+    inner_sizes = tuple(a.shape[axis] for axis in summed)
+    summed, free = _checked_axes(a, summed), ()
     for axis in _axes_of(a, None):
         if axis not in summed:
             free += (axis,)
-    return free, tuple(a.shape[axis] for axis in free), tuple(a.shape[axis] for axis in summed)
+    return free, tuple(a.shape[axis] for axis in free), inner_sizes
 
 
 def tensordot(a, b, axes=2):
     a, b = asarray(a), asarray(b)
     if _is_sequence(axes):
-        summed_a, summed_b = __op.np.indices(axes[0]), __op.np.indices(axes[1])
+        of_a, of_b = axes
+        summed_a, summed_b = __op.np.indices(of_a), __op.np.indices(of_b)
+    elif axes > a.ndim or axes > b.ndim:
+        raise IndexError("there are more axes to sum over than an array has")
     else:
+        axes = _larger(__op.np.index(axes), 0)
         summed_a, summed_b = _axes_of(a, None)[a.ndim - axes :], _axes_of(b, None)[:axes]
     free_a, rows, inner_a = _free_and_summed(a, summed_a)
     free_b, columns, inner_b = _free_and_summed(b, summed_b)
@@ -58,8 +72,28 @@ def tensordot(a, b, axes=2):
     return (left @ right).reshape(rows + columns)
 
 
-def einsum(subscripts, *operands, optimize=False):
-    return __op.np.einsum(subscripts, *tuple(asarray(operand) for operand in operands))
+def einsum(subscripts, *operands, out=None, dtype=None, casting="safe", optimize=False):
+    # `optimize` chooses the order of the products, which shows only in rounding.
+    if isinstance(optimize, str) and optimize != "greedy" and optimize != "optimal" and len(operands) > 2:
+        raise KeyError(f"Path name {optimize} not found")
+    arrays = tuple(asarray(operand) for operand in operands)
+    if out is None and dtype is None and casting == "safe":
+        return __op.np.einsum(subscripts, *arrays)
+    if out is None and len(arrays) == 1 and __op.np.einsum_is_view(subscripts, arrays[0]):
+        return __op.np.einsum(subscripts, *arrays)
+    working = __op.np.dtype(dtype) if dtype is not None else result_type(*arrays, bool_ if out is None else out)
+    for a in arrays:
+        _require_castable(a.dtype, working, casting)
+    result = __op.np.einsum(subscripts, *tuple(asarray(a, working) for a in arrays))
+    if out is None:
+        return result
+    if out.ndim != result.ndim:
+        raise ValueError("einsum: `out` does not have the number of dimensions of the result")
+    # The sums are read back from `out`, so the cast goes both ways.
+    _require_castable(working, out.dtype, casting)
+    _require_castable(out.dtype, working, casting)
+    out[...] = asarray(result)
+    return out
 
 
 def kron(a, b):
@@ -69,185 +103,79 @@ def kron(a, b):
     return spread.reshape(tuple(a.shape[axis] * b.shape[axis] for axis in axes))
 
 
-def cross(a, b):
+def _cross_last_axes(a, b):
+    if a.shape[-1] == 3 and b.shape[-1] == 3:
+        return roll(a, -1, -1) * roll(b, 1, -1) - roll(a, 1, -1) * roll(b, -1, -1)
+    if not (2 <= a.shape[-1] <= 3 and 2 <= b.shape[-1] <= 3):
+        raise ValueError("incompatible dimensions for cross product (dimension must be 2 or 3)")
+    z = a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+    if a.shape[-1] == 3:
+        return stack((-(a[..., 2] * b[..., 1]), a[..., 2] * b[..., 0], z), -1)
+    if b.shape[-1] == 3:
+        return stack((a[..., 1] * b[..., 2], -(a[..., 0] * b[..., 2]), z), -1)
+    return asarray(z)
+
+
+def cross(a, b, axisa=-1, axisb=-1, axisc=-1, axis=None):
+    if axis is not None:
+        axisa = axisb = axisc = axis
     a, b = asarray(a), asarray(b)
-    if a.shape[-1] != 3 or b.shape[-1] != 3:
-        raise NotImplementedError("cross is supported for vectors of three elements only")
-    return roll(a, -1, -1) * roll(b, 1, -1) - roll(a, 1, -1) * roll(b, -1, -1)
+    if a.ndim == 0 or b.ndim == 0:
+        raise ValueError("At least one array has zero dimension")
+    a, b = a if axisa == -1 else moveaxis(a, axisa, -1), b if axisb == -1 else moveaxis(b, axisb, -1)
+    product = _cross_last_axes(a, b)
+    return product if axisc == -1 or a.shape[-1] + b.shape[-1] == 4 else moveaxis(product, -1, axisc)
+
+
+def _convolution_window(longer, shorter, mode):
+    """Where the mode's part of the full convolution starts, and its length."""
+    if mode == "full" or mode == 2:
+        return 0, longer + shorter - 1
+    if mode == "same" or mode == 1:
+        return (shorter - 1) // 2, longer
+    if mode == "valid" or mode == 0:
+        return shorter - 1, longer - shorter + 1
+    raise ValueError("mode must be one of 'valid', 'same', or 'full'")
+
+
+def _convolution(signal, taps, first, count):
+    """Sums the taps in blocks, so that the rounding error grows only with the square root of their number."""
+    total = zeros(count, signal.dtype)
+    block_length = _larger(__op.np.int(len(taps) ** 0.5), 8)
+    for start in range(0, len(taps), block_length):
+        block = zeros(count, signal.dtype)
+        for position in range(start, _smaller(start + block_length, len(taps))):
+            shift = position - first
+            low, high = _larger(shift, 0), _smaller(shift + len(signal), count)
+            block[low:high] += signal[low - shift : high - shift] * taps[position]
+        total += block
+    return total
 
 
 def convolve(a, v, mode="full"):
-    a, v = atleast_1d(a), atleast_1d(v)
+    a, v = _as_1d(a), _as_1d(v)
     if a.ndim != 1 or v.ndim != 1 or len(a) == 0 or len(v) == 0:
         raise ValueError("convolve needs two vectors that are not empty")
     common = result_type(a, v)
-    longer, shorter = asarray(a, common), asarray(v, common)
+    working = float64 if _is_float(common) else common
+    longer, shorter = asarray(a, working), asarray(v, working)
     if len(longer) < len(shorter):
         longer, shorter = shorter, longer
-    result = zeros(len(longer) + len(shorter) - 1, common)
-    for position in range(len(shorter)):
-        result[position : position + len(longer)] += longer * shorter[position]
-    if mode == "full":
-        return result
-    if mode == "same":
-        return result[(len(shorter) - 1) // 2 :][: len(longer)]
-    if mode == "valid":
-        return result[len(shorter) - 1 : len(longer)]
-    raise ValueError("mode must be one of 'valid', 'same', or 'full'")
+    return asarray(_convolution(longer, shorter, *_convolution_window(len(longer), len(shorter), mode)), common)
 
 
 def correlate(a, v, mode="valid"):
     a, v = asarray(a), asarray(v)
+    if a.ndim != 1 or v.ndim != 1:
+        raise ValueError("correlate needs two vectors")
     return convolve(a, v[::-1], mode) if len(a) >= len(v) else convolve(v, a[::-1], mode)[::-1]
 
 
 def polyval(p, x):
     p, x = asarray(p), asarray(x)
+    if len(p) == 0:
+        return zeros_like(x)
     value = zeros(x.shape, result_type(p, x))[()]
     for coefficient in p:
         value = value * x + coefficient
     return value
-
-
-# numpy.linalg
-
-
-def _as_floats(a):
-    a = __op.np.array(a)
-    return a if _is_float(a) else __op.np.astype(a, float64)
-
-
-def _vector_norm(x, ord, axis, keepdims):
-    if ord == 2:
-        return sqrt(sum(x * x, axis, keepdims=keepdims))
-    if ord == 1:
-        return sum(absolute(x), axis, keepdims=keepdims)
-    if ord == inf:
-        return max(absolute(x), axis, keepdims=keepdims, initial=0)
-    if ord == -inf:
-        return min(absolute(x), axis, keepdims=keepdims)
-    if ord == 0:
-        return sum(x != 0, axis, x.dtype, keepdims=keepdims)
-    return sum(absolute(x) ** __op.np.float(ord), axis, keepdims=keepdims) ** (1 / __op.np.float(ord))
-
-
-def _matrix_norm(x, ord, axes, keepdims):
-    if ord == 1 or ord == -1:
-        totals = sum(absolute(x), axes[0], keepdims=True)
-    elif ord == inf or ord == -inf:
-        totals = sum(absolute(x), axes[1], keepdims=True)
-    elif __op.py.is_kind(ord, kind="known"):
-        __op.py.refuse("this norm of a matrix is not supported", "use 'fro', 1 or np.inf")
-    else:
-        raise NotImplementedError("this norm of a matrix is not supported")
-    return max(totals, axes, keepdims=keepdims) if ord > 0 else min(totals, axes, keepdims=keepdims)
-
-
-def _norm(x, ord=None, axis=None, keepdims=False):
-    x = _as_floats(x)
-    if ord is None and not _is_sequence(axis):
-        return sqrt(sum(x * x, axis, keepdims=keepdims))
-    axes = _axes_of(x, axis)
-    if len(axes) != 1 and len(axes) != 2:
-        raise ValueError("Improper number of dimensions to norm.")
-    if ord is None or (len(axes) == 2 and ord == "fro"):
-        return sqrt(sum(x * x, axes, keepdims=keepdims))
-    return _vector_norm(x, ord, axes, keepdims) if len(axes) == 1 else _matrix_norm(x, ord, axes, keepdims)
-
-
-def _square_matrix(a):
-    """A float64 copy, as NumPy factorizes in that type."""
-    a = array(a, float64)
-    if a.ndim > 2:
-        __op.py.refuse("stacks of matrices are not supported here", "loop over the matrices")
-    if a.ndim < 2 or a.shape[0] != a.shape[1]:
-        raise ValueError("the array must be a square matrix")
-    return a
-
-
-def _factorize(a):
-    """LU with row pivoting: both triangles in one matrix, the order of the rows, and its parity."""
-    lu = _square_matrix(a)
-    order, parity = arange(len(lu)), 1.0
-    for k in range(len(lu)):
-        pivot = k + argmax(absolute(lu[k:, k]))
-        if pivot != k:
-            lu[[k, pivot]] = lu[[pivot, k]]
-            order[[k, pivot]] = order[[pivot, k]]
-            parity = -parity
-        if lu[k, k] != 0:
-            lu[k + 1 :, k] *= 1 / lu[k, k]
-            lu[k + 1 :, k + 1 :] -= outer(lu[k + 1 :, k], lu[k, k + 1 :])
-    return lu, order, parity
-
-
-def _solve(a, b):
-    lu, order, _ = _factorize(a)
-    b = _as_floats(b)
-    if b.ndim > 2:
-        __op.py.refuse("stacks of matrices are not supported here", "loop over the matrices")
-    if len(b) != len(lu):
-        raise ValueError("solve: the operands differ in their core dimension")
-    if any(diag(lu) == 0):
-        raise ValueError("Singular matrix")
-    x = b[order].astype(float64)
-    for k in range(len(lu)):
-        x[k] -= lu[k, :k] @ x[:k]
-    for k in range(len(lu) - 1, -1, -1):
-        x[k] = (x[k] - lu[k, k + 1 :] @ x[k + 1 :]) / lu[k, k]
-    return asarray(x, result_type(_as_floats(a), b))
-
-
-def _inverse(a):
-    a = _as_floats(a)
-    return _solve(a, eye(len(a), dtype=a.dtype))
-
-
-def _signed_log_determinant(a):
-    lu, _, parity = _factorize(a)
-    return parity * prod(sign(diag(lu))) + 0.0, sum(log(absolute(diag(lu))))
-
-
-def _determinant(a):
-    sign, logarithm = _signed_log_determinant(a)
-    return (sign * exp(logarithm)).astype(_as_floats(a).dtype)
-
-
-def _slogdet(a):
-    return tuple(value.astype(_as_floats(a).dtype) for value in _signed_log_determinant(a))
-
-
-def _cholesky(a):
-    lower = _square_matrix(a)
-    for k in range(len(lower)):
-        column = lower[k:, k] - lower[k:, :k] @ lower[k, :k]
-        if column[0] <= 0:
-            raise ValueError("Matrix is not positive definite")
-        lower[k:, k] = column / sqrt(column[0])
-    return asarray(tril(lower), _as_floats(a).dtype)
-
-
-def _matrix_power(a, n):
-    a = asarray(a)
-    if a.ndim != 2 or a.shape[0] != a.shape[1]:
-        raise ValueError("the array must be a square matrix")
-    if n < 0:
-        if not _is_float(a):
-            raise NotImplementedError("negative powers are supported for floats only")
-        a, n = _inverse(a), -n
-    result = eye(len(a), dtype=a.dtype)
-    while n > 0:
-        if n % 2 == 1:
-            result = result @ a
-        a, n = a @ a, n // 2
-    return result
-
-
-class linalg:
-    cholesky = _cholesky
-    det = _determinant
-    inv = _inverse
-    matrix_power = _matrix_power
-    norm = _norm
-    slogdet = _slogdet
-    solve = _solve

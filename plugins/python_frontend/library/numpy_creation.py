@@ -1,8 +1,8 @@
 """NumPy's functions that make arrays."""
 
 
-def asarray(a, dtype=None):
-    return __op.np.array(a, dtype)
+def asarray(a, dtype=None, *, copy=None):
+    return __op.np.array(a, dtype) if copy is None else array(a, dtype, copy=copy)
 
 
 asanyarray = asarray
@@ -10,7 +10,16 @@ asanyarray = asarray
 
 def array(object, dtype=None, *, copy=True, ndmin=0):
     result = __op.np.array(object, dtype, copy=True) if copy else __op.np.array(object, dtype)
-    return result if ndmin == 0 else _with_rank(result, ndmin)
+    if not copy and copy is not None and not (isinstance(object, ndarray) and object.dtype == result.dtype):
+        raise ValueError("Unable to avoid copy while creating an array as requested.")
+    return result if ndmin == 0 else _with_rank(result, _known(__op.np.index(ndmin)))
+
+
+def _known(count):
+    """A count that decides a rank or the length of a tuple."""
+    if not __op.py.is_kind(count, kind="known"):
+        __op.py.refuse("this number of axes must be known when the program is compiled", "pass a constant")
+    return count
 
 
 def _with_rank(a, rank):
@@ -21,16 +30,28 @@ def copy(a):
     return __op.np.array(a, None, copy=True)
 
 
-def astype(x, dtype):
-    return __op.np.astype(x, dtype)
+def astype(x, dtype, /, *, copy=True):
+    if not isinstance(x, (ndarray, generic)):
+        raise TypeError("Input should be a NumPy array or scalar.")
+    return x.astype(dtype, copy=copy)
 
 
 def ascontiguousarray(a, dtype=None):
     return __op.np.contiguous(atleast_1d(asarray(a, dtype)))
 
 
-def fromiter(iter, dtype):
-    return asarray(list(iter), dtype)
+def fromiter(iter, dtype, count=-1):
+    if count < 0:
+        items = list(iter)
+    else:
+        # The range comes first, so that no item beyond the count is taken.
+        items = [item for _, item in zip(range(count), iter)]
+        if len(items) < count:
+            raise ValueError(f"iterator too short: Expected {count} but iterator had only {len(items)} items.")
+    result = asarray(items, __op.np.dtype(dtype))
+    if result.ndim != 1:
+        raise ValueError("setting an array element with a sequence.")
+    return result
 
 
 def full(shape, fill_value, dtype=None):
@@ -64,12 +85,15 @@ empty = zeros
 empty_like = zeros_like
 
 
-def fromfunction(function, shape, *, dtype=float64):
-    return function(*meshgrid(*tuple(arange(size, dtype=dtype) for size in shape), indexing="ij"))
+def fromfunction(function, shape, *, dtype=float64, **kwargs):
+    return function(*meshgrid(*_counters(shape, dtype), indexing="ij"), **kwargs)
 
 
 def _raised_cosine(count, level, swing):
-    return ones(1) if count == 1 else level + swing * cos(pi * arange(1 - count, count, 2) / (count - 1))
+    count = count if isinstance(count, int) else __op.np.float(count)
+    if count <= 1:
+        return ones(1 if count == 1 else 0)
+    return level + swing * cos(pi * arange(1 - count, count, 2) / (count - 1))
 
 
 def hanning(M):
@@ -83,14 +107,18 @@ def hamming(M):
 # Ranges
 
 
-def arange(start=0, stop=None, step=None, dtype=None):
+def arange(first=None, /, stop=None, step=None, dtype=None, *, start=None):
+    if first is not None and start is not None:
+        raise TypeError("arange() got multiple values for argument 'start'")
     step = 1 if step is None else step
-    if stop is None:
-        return __op.np.arange(0, start, step, dtype)
-    return __op.np.arange(start, stop, step, dtype)
+    if stop is not None:
+        return __op.np.arange(first if first is not None else 0 if start is None else start, stop, step, dtype)
+    if first is None:
+        raise TypeError("arange() requires stop to be specified.")
+    return __op.np.arange(0, first, step, dtype)
 
 
-def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None):
+def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0):
     num = __op.np.index(num)
     if num < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
@@ -99,7 +127,13 @@ def linspace(start, stop, num=50, endpoint=True, retstep=False, dtype=None):
     parts = num - 1 if endpoint else num
     step = (stop - start) / _larger(parts, 1)
     positions = arange(num).reshape((-1,) + _units(step))
-    points = where((positions == parts) & (parts > 0), stop, positions.astype(working) * step + start)
+    offsets = positions.astype(working) * step
+    if step.ndim > 0 and parts > 0 and any(step == 0):
+        # NumPy rounds in this order where a step may have underflowed, and an integer dtype shows it.
+        offsets = positions.astype(working) / parts * (stop - start)
+    points = where((positions == parts) & (parts > 0), stop, offsets + start)
+    if axis != 0:
+        points = moveaxis(points, 0, axis)
     if dtype is not None:
         points = (floor(points) if _is_integer(dtype) else points).astype(dtype)
     if retstep:
@@ -112,17 +146,27 @@ def _units(a):
     return tuple(1 for _ in a.shape)
 
 
-def logspace(start, stop, num=50, endpoint=True, base=10.0, dtype=None):
-    return asarray(power(base, linspace(start, stop, num, endpoint)), dtype)
+def logspace(start, stop, num=50, endpoint=True, base=10.0, dtype=None, axis=0):
+    if ndim(base) > 0:
+        rank = len(broadcast_shapes(shape(start), shape(stop), shape(base)))
+        start, stop = _with_rank(asarray(start), rank), _with_rank(asarray(stop), rank)
+        base = expand_dims(_with_rank(asarray(base), rank), axis)
+    return asarray(power(base, linspace(start, stop, num, endpoint, axis=axis)), dtype)
 
 
-def meshgrid(*xi, indexing="xy"):
+def meshgrid(*xi, copy=True, sparse=False, indexing="xy"):
+    if indexing != "xy" and indexing != "ij":
+        raise ValueError("Valid values for `indexing` are 'xy' and 'ij'.")
     vectors = tuple(_flat(x) for x in xi)
-    sizes = tuple(len(vector) for vector in vectors)
-    grids = tuple(broadcast_to(grid, sizes) for grid in _open_grids(vectors))
+    grids = _open_grids(vectors)
+    if not sparse:
+        sizes = tuple(len(vector) for vector in vectors)
+        grids = tuple(broadcast_to(grid, sizes) for grid in grids) if copy else broadcast_arrays(*grids)
     if indexing == "xy" and len(xi) > 1:
-        return tuple(grid.swapaxes(0, 1).copy() for grid in grids)
-    return tuple(grid.copy() for grid in grids)
+        grids = tuple(grid.swapaxes(0, 1) for grid in grids)
+    if copy:
+        return tuple(grid.copy() for grid in grids)
+    return list(grids) if sparse else grids
 
 
 def _open_grids(vectors):
@@ -133,6 +177,8 @@ def _open_grids(vectors):
 
 def _positions(selection):
     selection = __op.np.array(selection, empty="i64")
+    if selection.ndim != 1:
+        raise ValueError("Cross index must be 1 dimensional")
     return nonzero(selection)[0] if _is_bool(selection) else selection
 
 
@@ -140,24 +186,40 @@ def ix_(*args):
     return _open_grids(tuple(_positions(selection) for selection in args))
 
 
-def indices(dimensions, dtype=int64):
-    return stack(meshgrid(*tuple(arange(size, dtype=dtype) for size in dimensions), indexing="ij"))
+def _counters(dimensions, dtype):
+    """The positions along each axis of a shape."""
+    if ndim(dimensions) == 0:
+        raise TypeError("the dimensions must be a sequence")
+    return tuple(arange(_size(extent), dtype=dtype) for extent in __op.np.indices(dimensions))
+
+
+def _size(extent):
+    return __op.check(extent, extent >= 0, error="ValueError", message="negative dimensions are not allowed")
+
+
+def indices(dimensions, dtype=int64, sparse=False):
+    counters = _counters(dimensions, dtype)
+    if sparse:
+        return _open_grids(counters)
+    if len(counters) == 0:
+        return zeros(0, dtype)
+    return asarray(stack(meshgrid(*counters, indexing="ij")), __op.np.dtype(dtype))
 
 
 # Diagonals and triangles
 
 
 def _diagonal_numbers(rows, columns):
-    """For each element of a matrix, the `k` of its diagonal."""
+    """For each element of a matrix, the `k` of its diagonal. A negative size counts as 0."""
     rows = __op.np.index(rows)
     columns = rows if columns is None else __op.np.index(columns)
-    if rows < 0 or columns < 0:
-        raise ValueError("negative dimensions are not allowed")
     return __op.subtract(__op.iota(columns), __op.expand_dims(__op.iota(rows), 1))
 
 
 def eye(N, M=None, k=0, dtype=None):
-    return __op.np.astype(_diagonal_numbers(N, M) == k, dtype)
+    if N < 0 or (M is not None and M < 0):
+        raise ValueError("negative dimensions are not allowed")
+    return __op.np.astype(_diagonal_numbers(N, M) == __op.np.index(k), dtype)
 
 
 def identity(n, dtype=None):
@@ -165,7 +227,7 @@ def identity(n, dtype=None):
 
 
 def tri(N, M=None, k=0, dtype=None):
-    return __op.np.astype(_diagonal_numbers(N, M) <= k, dtype)
+    return __op.np.astype(_diagonal_numbers(N, M) <= __op.np.index(k), dtype)
 
 
 def _diagonals_of(m):
@@ -176,25 +238,24 @@ def _diagonals_of(m):
 
 def tril(m, k=0):
     m = asarray(m)
-    return __op.np.where(_diagonals_of(m) <= k, m, False)
+    return __op.np.where(_diagonals_of(m) <= __op.np.index(k), m, False)
 
 
 def triu(m, k=0):
     m = asarray(m)
-    return __op.np.where(_diagonals_of(m) >= k, m, False)
+    return __op.np.where(_diagonals_of(m) >= __op.np.index(k), m, False)
 
 
 def tril_indices(n, k=0, m=None):
-    return nonzero(_diagonal_numbers(n, m) <= k)
+    return nonzero(_diagonal_numbers(n, m) <= __op.np.index(k))
 
 
 def triu_indices(n, k=0, m=None):
-    return nonzero(_diagonal_numbers(n, m) >= k)
+    return nonzero(_diagonal_numbers(n, m) >= __op.np.index(k))
 
 
-def diag_indices(n):
-    positions = arange(n)
-    return positions, positions
+def diag_indices(n, ndim=2):
+    return (arange(n),) * ndim
 
 
 def diagonal(a, offset=0, axis1=0, axis2=1):
@@ -219,9 +280,16 @@ def diag(v, k=0):
     return __op.np.where(_diagonal_numbers(len(columns), None) == k, columns, False)
 
 
-def fill_diagonal(a, val):
-    if a.ndim != 2:
-        __op.py.refuse("fill_diagonal is supported for matrices only", "assign through index arrays")
-    positions = arange(_smaller(a.shape[0], a.shape[1]))
+def fill_diagonal(a, val, wrap=False):
+    if a.ndim < 2:
+        raise ValueError("array must be at least 2-d")
+    if a.ndim > 2 and a.shape[1:] != a.shape[:-1]:
+        raise ValueError("All dimensions of input must be of equal length")
+    if wrap and a.ndim == 2:
+        flat = arange(0, a.size, a.shape[1] + 1)
+        positions = (flat // a.shape[1], flat % a.shape[1])
+    else:
+        positions = (arange(_smaller(a.shape[0], a.shape[1])),) * a.ndim
     values = _flat(asarray(val, a.dtype))
-    a[positions, positions] = values[positions % len(values)]
+    if len(values) > 0:
+        a[positions] = values[arange(len(positions[0])) % len(values)]

@@ -1,4 +1,4 @@
-"""NumPy's functions that rearrange, join, split and pad arrays."""
+"""NumPy's functions that rearrange, join, split and repeat arrays."""
 
 
 def shape(a):
@@ -10,14 +10,21 @@ def ndim(a):
 
 
 def size(a, axis=None):
-    return __op.np.count(a, axis)
+    return __op.np.count(a, None if axis is None else _checked_axes(a, axis))
 
 
 # Views
 
 
-def reshape(a, shape):
-    return __op.np.view(a, shape, name="reshape")
+def reshape(a, shape, order="C", *, copy=None):
+    if copy is not None and not copy:
+        __op.py.refuse("reshape with copy=False is not supported", "leave `copy` out")
+    if copy:
+        a = a.copy() if isinstance(a, generic) else array(a)
+    if order == "C" or order is None:
+        return __op.np.view(a, shape, name="reshape")
+    result = __op.np.view(_in_order(a, order), __op.np.indices(shape)[::-1], name="reshape").T
+    return _unwrap(result) if isinstance(a, generic) else result
 
 
 def _flat(a):
@@ -26,9 +33,11 @@ def _flat(a):
 
 
 def _in_order(a, order):
-    if order != "C" and order != "F":
+    if order == "C" or order is None:
+        return asarray(a)
+    if order != "F":
         __op.py.refuse("the order must be the constant 'C' or 'F'", "transpose the array instead")
-    return asarray(a) if order == "C" else asarray(a).T
+    return asarray(a).T
 
 
 def ravel(a, order="C"):
@@ -43,6 +52,8 @@ permute_dims = transpose
 
 
 def matrix_transpose(x):
+    if ndim(x) < 2:
+        raise ValueError("Input array must be at least 2-dimensional")
     return __op.np.swap_axes(x, -1, -2)
 
 
@@ -50,8 +61,34 @@ def swapaxes(a, axis1, axis2):
     return __op.np.swap_axes(a, axis1, axis2)
 
 
+def _place_among_others(axis, moved):
+    """Which of the axes that are not moved it is."""
+    place = axis
+    for other in moved:
+        place -= other < axis
+    return place
+
+
+def _moved_from(axis, a, sources, destinations):
+    """The axis of `a` that becomes `axis`."""
+    for source, destination in zip(sources, destinations):
+        if destination == axis:
+            return source
+    found = 0
+    for other in _axes_of(a, None):
+        if other not in sources and _place_among_others(other, sources) == _place_among_others(axis, destinations):
+            found = other
+    return found
+
+
 def moveaxis(a, source, destination):
-    return __op.np.move_axis(a, source, destination)
+    if not _names_positions(source) and not _names_positions(destination):
+        return __op.np.move_axis(a, source, destination)
+    sources, destinations = _checked_axes(a, source), _checked_axes(a, destination)
+    if len(sources) != len(destinations):
+        raise ValueError("`source` and `destination` arguments must have the same number of elements")
+    a = a if isinstance(a, generic) else asarray(a)
+    return transpose(a, tuple(_moved_from(axis, a, sources, destinations) for axis in _axes_of(a, None)))
 
 
 def expand_dims(a, axis):
@@ -59,36 +96,63 @@ def expand_dims(a, axis):
 
 
 def squeeze(a, axis=None):
-    return __op.np.squeeze(a) if axis is None else __op.np.view(a, axis, name="squeeze")
+    if axis is None or (ndim(a) == 0 and not _is_sequence(axis) and (axis == 0 or axis == -1)):
+        return __op.np.squeeze(a)
+    return __op.np.view(a, axis, name="squeeze")
 
 
 def broadcast_to(array, shape):
     return __op.np.view(__op.np.array(array), shape, name="broadcast")
 
 
+def _common_size(a, b):
+    if a != b and a != 1 and b != 1:
+        raise ValueError("shape mismatch: objects cannot be broadcast to a single shape")
+    return __op.select(a == 1, b, a)
+
+
 def broadcast_shapes(*args):
-    frame = zeros((), bool_)
-    for sizes in args:
-        frame = frame | broadcast_to(False, sizes)
-    return frame.shape
+    common = ()
+    for given in args:
+        sizes = tuple(_size(extent) for extent in __op.np.indices(given))
+        common, sizes = (1,) * (len(sizes) - len(common)) + common, (1,) * (len(common) - len(sizes)) + sizes
+        common = tuple(_common_size(a, b) for a, b in zip(common, sizes))
+    return common
+
+
+def _stretched(a, sizes):
+    """An array that already has the shape stays writable."""
+    return a if a.ndim == len(sizes) and a.shape == sizes else broadcast_to(a, sizes)
 
 
 def broadcast_arrays(*args):
     common = broadcast_shapes(*tuple(shape(a) for a in args))
-    return tuple(broadcast_to(a, common) for a in args)
+    return tuple(_stretched(asarray(a), common) for a in args)
 
 
-def atleast_1d(a):
-    return _with_rank(asarray(a), 1)
+_as_1d = lambda a: _with_rank(asarray(a), 1)
+_as_2d = lambda a: _with_rank(asarray(a), 2)
 
 
-def atleast_2d(a):
-    return _with_rank(asarray(a), 2)
-
-
-def atleast_3d(a):
-    a = atleast_2d(a)
+def _as_3d(a):
+    a = _as_2d(a)
     return a[..., None] if a.ndim == 2 else a
+
+
+def _one_or_all(function, arrays):
+    return function(arrays[0]) if len(arrays) == 1 else tuple(function(a) for a in arrays)
+
+
+def atleast_1d(*arys):
+    return _one_or_all(_as_1d, arys)
+
+
+def atleast_2d(*arys):
+    return _one_or_all(_as_2d, arys)
+
+
+def atleast_3d(*arys):
+    return _one_or_all(_as_3d, arys)
 
 
 def _axes_of(a, axis):
@@ -96,26 +160,46 @@ def _axes_of(a, axis):
     return tuple(number for number, _ in enumerate(a.shape)) if axis is None else __op.np.indices(axis)
 
 
+def _checked_axes(a, axis):
+    """Those axes counted from the front. None of them may be named twice."""
+    axes = tuple(__op.np.axis(a, number) for number in __op.np.indices(axis))
+    for position, number in enumerate(axes):
+        if number in axes[:position]:
+            raise ValueError("repeated axis")
+    return axes
+
+
 def flip(m, axis=None):
     m = asarray(m)
-    for number in _axes_of(m, axis):
+    for number in _axes_of(m, None) if axis is None else _checked_axes(m, axis):
         m = _part(m, number, None, None, -1)
     return _unwrap(m)
 
 
 def flipud(m):
-    return flip(m, 0)
+    if ndim(m) < 1:
+        raise ValueError("Input must be >= 1-d.")
+    return asarray(m)[::-1]
 
 
 def fliplr(m):
-    return flip(m, 1)
+    if ndim(m) < 2:
+        raise ValueError("Input must be >= 2-d.")
+    return asarray(m)[:, ::-1]
 
 
-def rot90(m, k=1):
+def rot90(m, k=1, axes=(0, 1)):
     m = asarray(m)
-    if k % 2 == 0:
-        return m[:, :] if k % 4 == 0 else m[::-1, ::-1]
-    return (m[:, ::-1] if k % 4 == 1 else m[::-1]).swapaxes(0, 1)
+    if len(axes) != 2:
+        raise ValueError("len(axes) must be 2.")
+    first, second = __op.np.indices(axes)
+    if not (-m.ndim <= first < m.ndim and -m.ndim <= second < m.ndim) or (first - second) % m.ndim == 0:
+        raise ValueError("the axes must be two different axes of the array")
+    if k % 4 == 0:
+        return m[:]
+    if k % 4 == 2:
+        return _part(_part(m, first, None, None, -1), second, None, None, -1)
+    return _part(m, second if k % 4 == 1 else first, None, None, -1).swapaxes(first, second)
 
 
 # Joining
@@ -128,41 +212,74 @@ def _each(function, arrays):
     return [function(a) for a in arrays]
 
 
-def concatenate(arrays, axis=0, *, dtype=None):
-    if axis is None:
-        return concatenate(_each(_flat, arrays), dtype=dtype)
+def _join_as(join, arrays, axis, out, dtype, casting):
+    """Joins under the keywords. Each part goes straight to the final type, since their common type may lose digits."""
+    if out is not None and dtype is not None:
+        raise TypeError("concatenate() only takes `out` or `dtype` as an argument, but both were provided.")
+    target = out.dtype if out is not None else join(arrays, axis).dtype if dtype is None else __op.np.dtype(dtype)
+    joined = join(_each(lambda a: asarray(asarray(a), target), arrays), axis)
+    if out is not None and out.shape != joined.shape:
+        raise ValueError("Output array is the wrong shape")
+    for a in arrays:
+        _require_castable(asarray(a).dtype, target, casting)
+    return __op.np.output(joined, out)
+
+
+def _concatenated(arrays, axis):
     if __op.np.can_join(arrays):
-        return __op.np.array(__op.np.join(arrays, axis), dtype)
+        return __op.np.join(arrays, axis)
     if len(arrays) == 0:
         raise ValueError("need at least one array to concatenate")
     joined = __op.np.join((arrays[0],), axis)
     for position in range(1, len(arrays)):
         joined = __op.np.join((joined, arrays[position]), axis)
-    return asarray(joined, dtype)
+    return joined
+
+
+def _flat_parts(arrays):
+    """Python's numbers take the type of the arrays among them."""
+    if not __op.np.has_fixed_length(arrays) or len(arrays) == 0:
+        return _each(_flat, arrays)
+    common = result_type(*tuple(_operand(a) for a in arrays))
+    return tuple(_flat(asarray(a).astype(common) if __op.py.is_kind(a, kind="number") else a) for a in arrays)
+
+
+def concatenate(arrays, axis=0, out=None, *, dtype=None, casting="same_kind"):
+    if axis is None:
+        arrays, axis = _flat_parts(arrays) if out is None and dtype is None else _each(_flat, arrays), 0
+    if out is None and dtype is None and casting == "same_kind":
+        return _concatenated(arrays, axis)
+    return _join_as(_concatenated, arrays, axis, out, dtype, casting)
 
 
 concat = concatenate
 
 
-def stack(arrays, axis=0, *, dtype=None):
+def _stacked(arrays, axis):
     if __op.np.can_join(arrays):
-        return __op.np.array(__op.np.join(arrays, axis, stack=True), dtype)
-    return __op.np.move_axis(__op.np.array(arrays, dtype, copy=True, never_empty=True), 0, axis)
+        return __op.np.join(arrays, axis, stack=True)
+    return __op.np.move_axis(__op.np.array(arrays, None, copy=True, never_empty=True), 0, axis)
 
 
-def vstack(tup):
-    return concatenate(_each(atleast_2d, tup))
+def stack(arrays, axis=0, out=None, *, dtype=None, casting="same_kind"):
+    if out is None and dtype is None and casting == "same_kind":
+        return _stacked(arrays, axis)
+    return _join_as(_stacked, arrays, axis, out, dtype, casting)
+
+
+def vstack(tup, *, dtype=None, casting="same_kind"):
+    return concatenate(_each(_as_2d, tup), dtype=dtype, casting=casting)
 
 
 def dstack(tup):
-    return concatenate(_each(atleast_3d, tup), 2)
+    return concatenate(_each(_as_3d, tup), 2)
 
 
-def hstack(tup):
-    arrays = _each(atleast_1d, tup)
+def hstack(tup, *, dtype=None, casting="same_kind"):
+    arrays = _each(_as_1d, tup)
     if len(arrays) == 0:
         raise ValueError("need at least one array to concatenate")
-    return concatenate(arrays, 0 if arrays[0].ndim == 1 else 1)
+    return concatenate(arrays, 0 if arrays[0].ndim == 1 else 1, dtype=dtype, casting=casting)
 
 
 def _as_columns(a):
@@ -175,7 +292,7 @@ def column_stack(tup):
 
 
 def append(arr, values, axis=None):
-    return concatenate((arr, values), axis)
+    return concatenate((asarray(arr), asarray(values)), axis)
 
 
 def _along(a, axis):
@@ -186,20 +303,51 @@ def _along(a, axis):
     return a, __op.np.axis(a, axis)
 
 
-def insert(arr, obj, values, axis=None):
-    arr, axis = _along(arr, axis)
-    position = __op.np.index(obj)
+def _insert_block(arr, position, values, axis):
     if not -arr.shape[axis] <= position <= arr.shape[axis]:
         raise IndexError(f"index {position} is out of bounds for axis {axis} with size {arr.shape[axis]}")
-    values = moveaxis(_with_rank(asarray(values, arr.dtype), arr.ndim), 0, axis)
-    values = broadcast_to(values, __op.np.along(arr, axis, values.shape[axis], None))
-    return concatenate((_part(arr, axis, None, position), values, _part(arr, axis, position, None)), axis)
+    block = zeros(__op.np.along(arr, axis, values.shape[axis], None), arr.dtype)
+    block[...] = values
+    return concatenate((_part(arr, axis, None, position), block, _part(arr, axis, position, None)), axis)
+
+
+def _insert_each(arr, positions, values, axis):
+    places = where(positions < 0, positions + arr.shape[axis], positions)
+    # Each new element is pushed back by those that go in before it.
+    places[argsort(places)] += arange(len(places))
+    is_old = ones(arr.shape[axis] + len(places), bool_)
+    is_old[places] = False
+    block = zeros(__op.np.along(arr, axis, len(places), None), arr.dtype)
+    block[...] = values
+    result = zeros(__op.np.along(arr, axis, len(is_old), None), arr.dtype)
+    moveaxis(result, axis, 0)[places] = moveaxis(block, axis, 0)
+    moveaxis(result, axis, 0)[is_old] = moveaxis(arr, axis, 0)
+    return result
+
+
+def insert(arr, obj, values, axis=None):
+    arr, axis = _along(arr, axis)
+    values = _with_rank(asarray(values, arr.dtype), arr.ndim)
+    positions = arange(arr.shape[axis])[obj] if isinstance(obj, slice) else __op.np.array(obj, empty="i64")
+    if positions.ndim > 1 or (positions.ndim == 0 and _is_bool(positions)):
+        raise ValueError("the positions to insert at must be an integer or have one dimension")
+    if positions.ndim == 0:
+        return _insert_block(arr, __op.np.index(obj), moveaxis(values, 0, axis), axis)
+    positions = flatnonzero(positions) if _is_bool(positions) else positions
+    if len(positions) == 1:
+        return _insert_block(arr, __op.np.index(positions[0]), values, axis)
+    if _is_float(positions):
+        raise IndexError("arrays used as indices must be of integer (or boolean) type")
+    return _insert_each(arr, asarray(positions, int64), values, axis)
 
 
 def delete(arr, obj, axis=None):
     arr, axis = _along(arr, axis)
     kept = ones(arr.shape[axis], bool_)
-    kept[__op.np.array(obj, empty="i64") if _is_sequence(obj) else obj] = False
+    obj = __op.np.array(obj, empty="i64") if _is_sequence(obj) or isinstance(obj, range) else obj
+    if not isinstance(obj, slice) and _is_bool(obj) and (ndim(obj) != 1 or len(obj) != len(kept)):
+        raise ValueError("a mask of what to delete must have one dimension, and the length of the axis")
+    kept[obj] = False
     return __op.gather(arr, flatnonzero(kept), axis)
 
 
@@ -255,7 +403,15 @@ def vsplit(ary, indices_or_sections):
 
 
 def hsplit(ary, indices_or_sections):
+    if ndim(ary) == 0:
+        raise ValueError("hsplit only works on arrays of 1 or more dimensions")
     return split(ary, indices_or_sections, 1 if ndim(ary) > 1 else 0)
+
+
+def dsplit(ary, indices_or_sections):
+    if ndim(ary) < 3:
+        raise ValueError("dsplit only works on arrays of 3 or more dimensions")
+    return split(ary, indices_or_sections, 2)
 
 
 # Repeating and shifting
@@ -284,25 +440,27 @@ def roll(a, shift, axis=None):
         return __op.reshape(roll(_flat(a), shift, 0), a.shape)
     shifts, axes = _paired(__op.np.indices(shift), __op.np.indices(axis))
     for one_shift, one_axis in zip(shifts, axes):
-        a = _roll_axis(a, one_shift, one_axis)
-    return a
+        a = _roll_axis(a, one_shift, __op.np.axis(a, one_axis))
+    return a if len(axes) > 0 else a.copy()
 
 
 def resize(a, new_shape):
-    values, count = _flat(a), _product_of(__op.np.indices(new_shape))
+    values, count = _flat(a), _product_of(tuple(_size(extent) for extent in __op.np.indices(new_shape)))
     if len(values) == 0:
         return zeros(new_shape, values.dtype)
     return values[arange(count) % len(values)].reshape(new_shape)
 
 
 def repeat(a, repeats, axis=None):
-    a, axis = _along(a, axis)
-    if any(less(repeats, 0)):
-        raise ValueError("repeats may not contain negative values.")
-    if not _names_positions(repeats):
-        count = __op.np.index(repeats)
+    a, axis = _along(a if axis is None else _as_1d(a), axis)
+    if isinstance(repeats, ndarray):
+        _require_castable(repeats.dtype, int64, "safe")
+    if ndim(repeats) == 0:
+        count = _size(__op.np.int(repeats))
         return __op.gather(a, arange(a.shape[axis] * count) // count, axis)
     counts = broadcast_to(asarray(repeats, int64), a.shape[axis])
+    if any(counts < 0):
+        raise ValueError("repeats may not contain negative values.")
     return __op.gather(a, searchsorted(cumsum(counts), arange(sum(counts)), "right"), axis)
 
 
@@ -315,69 +473,3 @@ def tile(A, reps):
             raise ValueError("negative dimensions are not allowed")
         result = __op.gather(result, arange(result.shape[axis] * count) % result.shape[axis], axis)
     return result
-
-
-# Padding
-
-
-def _pair(value):
-    if not _names_positions(value):
-        return value, value
-    if len(value) > 2:
-        raise ValueError("expected one value, or the values before and after")
-    return value[0], value[-1]
-
-
-def _pairs(value, a):
-    """What comes before and after each axis."""
-    if not _names_positions(value) or not _names_positions(value[0]):
-        return tuple(_pair(value) for _ in a.shape)
-    if len(value) == 1:
-        return tuple(_pair(value[0]) for _ in a.shape)
-    if len(value) != a.ndim:
-        raise ValueError("expected a pair of values for each axis")
-    return tuple(_pair(value[axis]) for axis in _axes_of(a, None))
-
-
-def _pad_sources(length, before, after, mode):
-    """The position that each element along a padded axis comes from."""
-    if length == 0 and before + after > 0:
-        raise ValueError("can't extend an empty axis using modes other than 'constant'")
-    positions = arange(-before, length + after)
-    if mode == "edge":
-        return clip(positions, 0, length - 1)
-    if mode == "wrap":
-        return positions % length
-    if mode == "reflect":
-        return minimum(positions % (2 * length - 2), -positions % (2 * length - 2))
-    if mode == "symmetric":
-        return minimum(positions % (2 * length), (-1 - positions) % (2 * length))
-    return _unsupported_pad_mode(mode)
-
-
-def _unsupported_pad_mode(mode):
-    if __op.py.is_kind(mode, kind="known"):
-        __op.py.refuse("this mode of padding is not supported", "use constant, edge, wrap, reflect or symmetric")
-    raise NotImplementedError(f"the mode '{mode}' of padding is not supported")
-
-
-def _width(value):
-    value = __op.np.index(value)
-    return __op.check(value, value >= 0, error="ValueError", message="index can't contain negative values")
-
-
-def pad(array, pad_width, mode="constant", *, constant_values=0):
-    a = asarray(array)
-    widths = _pairs(pad_width, a)
-    before, after = tuple(_width(pair[0]) for pair in widths), tuple(_width(pair[1]) for pair in widths)
-    if mode != "constant":
-        for axis in _axes_of(a, None):
-            a = __op.gather(a, _pad_sources(a.shape[axis], before[axis], after[axis], mode), axis)
-        return a
-    if not _names_positions(constant_values):
-        return __op.pad(a, before, after, a.dtype.type(constant_values))
-    nothing = tuple(0 for _ in widths)
-    for axis, values in enumerate(_pairs(constant_values, a)):
-        a = __op.pad(a, __op.np.along(a, axis, before[axis], 0), nothing, a.dtype.type(values[0]))
-        a = __op.pad(a, nothing, __op.np.along(a, axis, after[axis], 0), a.dtype.type(values[1]))
-    return a

@@ -1,0 +1,211 @@
+"""numpy.linalg."""
+
+import collections
+
+
+def _as_floats(a):
+    a = __op.np.array(a)
+    return a if _is_float(a) else __op.np.astype(a, float64)
+
+
+# Norms
+
+
+def _vector_norm(x, ord, axis, keepdims):
+    if isinstance(ord, str):
+        raise ValueError(f"Invalid norm order '{ord}' for vectors")
+    if ord is None or ord == 2:
+        return sqrt(sum(x * x, axis, keepdims=keepdims))
+    if ord == 1:
+        return sum(absolute(x), axis, keepdims=keepdims)
+    if ord == inf:
+        return max(absolute(x), axis, keepdims=keepdims, initial=0)
+    if ord == -inf:
+        return min(absolute(x), axis, keepdims=keepdims)
+    if ord == 0:
+        return sum(x != 0, axis, x.dtype, keepdims=keepdims)
+    return sum(absolute(x) ** __op.np.float(ord), axis, keepdims=keepdims) ** (1 / __op.np.float(ord))
+
+
+def _matrix_norm(x, ord, axes, keepdims):
+    if ord is None or ord == "fro" or ord == "f":
+        return sqrt(sum(x * x, axes, keepdims=keepdims))
+    if ord == 2 or ord == -2 or ord == "nuc":
+        if __op.py.is_kind(ord, kind="known"):
+            __op.py.refuse("this norm of a matrix is not supported", "use 'fro', 1 or np.inf")
+        raise NotImplementedError("the norms 2, -2 and 'nuc' of a matrix are not supported")
+    if not (ord == 1 or ord == -1 or ord == inf or ord == -inf) or isinstance(ord, str):
+        raise ValueError("Invalid norm order for matrices.")
+    totals = sum(absolute(x), axes[0] if ord == 1 or ord == -1 else axes[1], keepdims=True)
+    return max(totals, axes, keepdims=keepdims, initial=0) if ord > 0 else min(totals, axes, keepdims=keepdims)
+
+
+def _norm(x, ord=None, axis=None, keepdims=False):
+    x = _as_floats(x)
+    if axis is None and (ord is None or (x.ndim == 1 and ord == 2) or (x.ndim == 2 and (ord == "fro" or ord == "f"))):
+        if x.dtype == float16:
+            # NumPy takes a dot product here, which does not round the squares to float16.
+            return sqrt(sum(square(x.astype(float32)), keepdims=keepdims).astype(float16))
+        return sqrt(sum(x * x, keepdims=keepdims))
+    if isinstance(axis, list):
+        raise TypeError("'axis' must be None, an integer or a tuple of integers")
+    axes = _axes_of(x, axis)
+    if len(axes) == 1:
+        return _vector_norm(x, ord, axes, keepdims)
+    if len(axes) == 2:
+        return _matrix_norm(x, ord, _checked_axes(x, axes), keepdims)
+    raise ValueError("Improper number of dimensions to norm.")
+
+
+# Factorizations. As in NumPy they work in float64, on one matrix of a stack at a time.
+
+
+def _square_matrices(a):
+    a = asarray(a)
+    if a.ndim < 2:
+        raise _LinAlgError(f"{a.ndim}-dimensional array given. Array must be at least two-dimensional")
+    if a.shape[-2] != a.shape[-1]:
+        raise _LinAlgError("Last 2 dimensions of the array must be square")
+    return a
+
+
+def _linalg_dtype(a):
+    if a.dtype == float16:
+        raise TypeError("array type float16 is unsupported in linalg")
+    return float32 if a.dtype == float32 else float64
+
+
+def _for_each_matrix(function, result_shape, *stacks):
+    """The function's results on the matrices of stacks that have the same leading axes."""
+    leading = stacks[0].shape[:-2]
+    if len(leading) == 0:
+        return function(*stacks)
+    count = _product_of(leading)
+    stacks = tuple(matrices.reshape((count,) + matrices.shape[-2:]) for matrices in stacks)
+    results = zeros((count,) + result_shape)
+    for number in range(count):
+        results[number] = function(*tuple(matrices[number] for matrices in stacks))
+    return results.reshape(leading + result_shape)
+
+
+def _factorize(a):
+    """LU with row pivoting: both triangles in one matrix, the order of the rows, and its parity."""
+    lu = array(a, float64)
+    order, parity = arange(len(lu)), 1.0
+    for k in range(len(lu)):
+        pivot = k + argmax(absolute(lu[k:, k]))
+        if pivot != k:
+            lu[[k, pivot]] = lu[[pivot, k]]
+            order[[k, pivot]] = order[[pivot, k]]
+            parity = -parity
+        if lu[k, k] != 0:
+            lu[k + 1 :, k] *= 1 / lu[k, k]
+            lu[k + 1 :, k + 1 :] -= outer(lu[k + 1 :, k], lu[k, k + 1 :])
+    return lu, order, parity
+
+
+def _solve_one(a, b):
+    lu, order, _ = _factorize(a)
+    if any(diag(lu) == 0):
+        raise _LinAlgError("Singular matrix")
+    x = b[order].astype(float64)
+    for k in range(len(lu)):
+        x[k] -= lu[k, :k] @ x[:k]
+    for k in range(len(lu) - 1, -1, -1):
+        x[k] = (x[k] - lu[k, k + 1 :] @ x[k + 1 :]) / lu[k, k]
+    return x
+
+
+def _solve(a, b):
+    a, b = _square_matrices(a), asarray(b)
+    result_dtype = result_type(_linalg_dtype(a), _linalg_dtype(b))
+    if b.ndim == 0 or b.shape[0 if b.ndim == 1 else -2] != a.shape[-1]:
+        raise ValueError("solve: the operands differ in their core dimension")
+    if a.ndim == 2 and b.ndim <= 2:
+        return asarray(_solve_one(a, b), result_dtype)
+    columns = b[:, None] if b.ndim == 1 else b
+    leading = broadcast_shapes(a.shape[:-2], columns.shape[:-2])
+    a, columns = broadcast_to(a, leading + a.shape[-2:]), broadcast_to(columns, leading + columns.shape[-2:])
+    x = _for_each_matrix(_solve_one, columns.shape[-2:], a, columns)
+    return asarray(x[..., 0] if b.ndim == 1 else x, result_dtype)
+
+
+def _inverse(a):
+    a = _square_matrices(a)
+    return _solve(a, eye(a.shape[-1], dtype=_linalg_dtype(a)))
+
+
+def _sign_and_logarithm(a):
+    lu, _, parity = _factorize(a)
+    pivots = diag(lu)
+    if any(pivots == 0):
+        return array((0.0, -inf))
+    return array((parity * prod(where(pivots < 0, -1.0, 1.0)), sum(log(absolute(pivots)))))
+
+
+def _determinant(a):
+    a = _square_matrices(a)
+    result_dtype = _linalg_dtype(a)
+    parts = _for_each_matrix(_sign_and_logarithm, (2,), a)
+    return (parts[..., 0] * exp(parts[..., 1])).astype(result_dtype)
+
+
+_SlogdetResult = collections.namedtuple("SlogdetResult", "sign logabsdet")
+
+
+def _slogdet(a):
+    a = _square_matrices(a)
+    result_dtype = _linalg_dtype(a)
+    parts = _for_each_matrix(_sign_and_logarithm, (2,), a)
+    return _SlogdetResult(_unwrap(parts[..., 0].astype(result_dtype)), _unwrap(parts[..., 1].astype(result_dtype)))
+
+
+def _cholesky_one(a):
+    lower = array(a, float64)
+    for k in range(len(lower)):
+        column = lower[k:, k] - lower[k:, :k] @ lower[k, :k]
+        if column[0] <= 0:
+            raise _LinAlgError("Matrix is not positive definite")
+        root = sqrt(column[0])
+        lower[k:, k] = column / root
+        lower[k, k] = root
+    return tril(lower)
+
+
+def _cholesky(a, /, *, upper=False):
+    a = _square_matrices(a)
+    result_dtype = _linalg_dtype(a)
+    lower = _for_each_matrix(_cholesky_one, a.shape[-2:], a.mT if upper else a)
+    return lower.mT.astype(result_dtype) if upper else asarray(lower, result_dtype)
+
+
+def _positive_power(a, n):
+    """Multiplies in NumPy's order and never by the identity, whose zeros would turn an infinity into NaN."""
+    if n == 3:
+        return a @ a @ a
+    while n % 2 == 0:
+        a, n = a @ a, n // 2
+    result = a
+    while n > 1:
+        a, n = a @ a, n // 2
+        if n % 2 == 1:
+            result = result @ a
+    return result
+
+
+def _matrix_power(a, n):
+    a, n = _square_matrices(a), __op.np.index(n)
+    if n == 0:
+        return broadcast_to(eye(a.shape[-1], dtype=a.dtype), a.shape).copy()
+    return _positive_power(a, n) if n > 0 else _positive_power(_inverse(a), -n)
+
+
+class linalg:
+    LinAlgError = _LinAlgError
+    cholesky = _cholesky
+    det = _determinant
+    inv = _inverse
+    matrix_power = _matrix_power
+    norm = _norm
+    slogdet = _slogdet
+    solve = _solve

@@ -67,7 +67,8 @@ Node convert_numeric(const Emitter& emit, Node value, DType dtype) {
 /// A range is the record (start, stop, step, length). An empty one is like an empty list.
 Node array_of_range(const Emitter& emit, Node range, Node dtype) {
   const auto count = [](const Emitter& side, const Nodes& all) {
-    return side.untyped("np.arange", {side.item(all[0], 0), side.item(all[0], 1), side.item(all[0], 2), all[1]});
+    const Nodes bounds{side.item(all[0], 0), side.item(all[0], 1), side.item(all[0], 2)};
+    return side.untyped("np.range_elements", {bounds[0], bounds[1], bounds[2], all[1]});
   };
   const auto nothing = [](const Emitter& side, const Nodes& all) { return side.again({side.tuple({}), all[1]}); };
   return emit.choose(emit("greater", {emit.item(range, 3), emit.integer(0)}), {range, dtype}, count, nothing);
@@ -132,6 +133,35 @@ Node range_length(const Emitter& emit, Node start, Node stop, Node step) {
   return emit("maximum", {emit("negate", {floor}), zero});
 }
 
+/// Whether arithmetic on the two is not that of Python's numbers, and so may wrap or round sooner.
+bool is_narrow(Node a, Node b) {
+  const DType dtype = result_dtype({a.type(), b.type()});
+  return dtype != DType::I64 && dtype != DType::F64 && !(is_python_number(a) && is_python_number(b));
+}
+
+/// For NumPy's arithmetic in arange, where a Python int that does not fit the other operand's type is a ValueError.
+Node fitted(const Emitter& emit, Node value, Node other) {
+  const DType dtype = result_dtype({value.type(), other.type()});
+  if (!is_python_number(value) || value.type().dtype() != DType::I64 || !is_integer(dtype)) return value;
+  const IntegerRange range(dtype);
+  const Node fits = emit.both(emit("greater_equal", {value, emit.integer(range.lowest)}),
+                              emit("less_equal", {value, emit.integer(range.highest)}));
+  return emit.require(value, fits, "ValueError", "arange: an integer does not fit the type of another argument");
+}
+
+/// NumPy computes the length in the arguments' own types: from uint8(5) to uint8(2) there are 253 steps.
+Node narrow_range_length(const Emitter& emit, Node start, Node stop, Node step) {
+  const Node distance = is_python_number(start) && is_python_number(stop)
+                            ? apply_python_operator(emit, "subtract", {stop, start})
+                            : apply_ufunc(emit, "subtract", {fitted(emit, stop, start), fitted(emit, start, stop)});
+  const DType dtype = distance.type().dtype();
+  if (known_real(step) == 1 && is_integer(dtype) && dtype != DType::U64) {
+    return emit("maximum", {emit.to_python(distance), emit.integer(0)});
+  }
+  const Node turns = emit.to_python(apply_ufunc(emit, "divide", {distance, step}));
+  return range_length(emit, emit.integer(0), turns, emit.integer(1));
+}
+
 /// As NumPy does, this converts the first two elements and continues with their difference.
 Node expand_arange(const Emitter& emit, const Nodes& operands) {
   DType widest = DType::I64;
@@ -145,17 +175,45 @@ Node expand_arange(const Emitter& emit, const Nodes& operands) {
   const DType dtype = dtype_argument(operands[3], widest);
   if (dtype == DType::Bool) refuse("arange cannot count in bools", "use an integer dtype");
   const Node start = bounds[0];
-  Node values = emit.cast(emit("iota", {range_length(emit, start, bounds[1], bounds[2])}), dtype);
-  const Node first = emit.to_element(start, dtype);
-  // NumPy adds the step in the arguments' own types.
-  const bool is_narrow = is_float(widest) && result_dtype({operands[0].type(), operands[2].type()}) == DType::F32;
-  const Node second = emit.cast(is_narrow ? apply_ufunc(emit, "add", {operands[0], operands[2]})
-                                          : apply_python_operator(emit, "add", {start, bounds[2]}),
-                                dtype);
-  const bool is_exact = !is_float(widest) && !is_float(dtype);
+  const bool only_counts = known_real(start) == 0 && known_real(bounds[2]) == 1;
+  const bool adds_narrow = !only_counts && is_narrow(operands[0], operands[2]);
+  const bool is_any_narrow =
+      adds_narrow || (!only_counts && (is_narrow(operands[0], operands[1]) || is_narrow(operands[1], operands[2])));
+  const Node length = is_any_narrow ? narrow_range_length(emit, operands[0], operands[1], operands[2])
+                                    : range_length(emit, start, bounds[1], bounds[2]);
+  Node values = emit.cast(emit("iota", {length}), dtype);
+  // What an element needs is checked only if the range has that element.
+  const auto if_longer_than = [&](int64_t count, Node value) {
+    return emit("select",
+                {emit("greater", {length, emit.integer(count)}), value, emit.constant_of(value.type().dtype(), 0)});
+  };
+  const bool may_not_fit = is_integer(dtype) && dtype != DType::I64 && known_real(start) != 0;
+  const Node first = emit.to_element(may_not_fit ? if_longer_than(0, start) : start, dtype);
+  Node next;
+  if (adds_narrow) {
+    const Node step = is_python_number(operands[2]) ? if_longer_than(0, operands[2]) : operands[2];
+    next = apply_ufunc(emit, "add", {fitted(emit, operands[0], step), fitted(emit, step, operands[0])});
+  } else {
+    next = apply_python_operator(emit, "add", {start, bounds[2]});
+  }
+  const bool is_checked = is_integer(dtype) && dtype != DType::I64 && !only_counts;
+  const Node second =
+      is_checked ? emit.to_element(if_longer_than(1, emit.to_python(next)), dtype) : emit.cast(next, dtype);
+  const bool is_exact = !is_float(widest) && !is_float(dtype) && !adds_narrow;
   const Node step = is_exact ? emit.cast(bounds[2], dtype) : emit("subtract", {second, first});
   if (known_real(step) != 1) values = emit("multiply", {values, step});
   return known_real(first) == 0 && known_real(step) > 0 ? values : emit("add", {values, first});
+}
+
+/// Unlike those of arange, the elements of a range are Python's ints, which must fit. There is at least one.
+Node expand_range_elements(const Emitter& emit, const Nodes& operands) {
+  const Node elements = expand_arange(emit, {operands[0], operands[1], operands[2], emit.none()});
+  const DType dtype = dtype_argument(operands[3], DType::I64);
+  if (is_integer(dtype) && dtype != DType::I64) {
+    for (const int64_t end : {0, -1})
+      emit.to_operand(emit.to_python(emit("read_element", {elements, emit.integer(end)})), dtype);
+  }
+  return emit.cast(elements, dtype);
 }
 
 /// Whether the primitives `concat` and `stack` take the list as it is.
@@ -172,7 +230,13 @@ Node expand_has_fixed_length(const Emitter& emit, const Nodes& operands) {
 Node expand_join(const Emitter& emit, const Nodes& operands) {
   const std::string_view primitive = emit.attr("stack").boolean(false) ? "stack" : "concat";
   const Type type = operands[0].type();
-  if (is_list_of_arrays(type)) return emit(primitive, {operands[0], emit.to_index(operands[1])});
+  const auto axis_of = [&](Type part) {
+    if (primitive == "concat" && part.rank() == 0) {
+      raise_error("ValueError", "zero-dimensional arrays cannot be concatenated");
+    }
+    return emit.existing_axis(operands[1], static_cast<int64_t>(part.rank()) + (primitive == "stack" ? 1 : 0));
+  };
+  if (is_list_of_arrays(type)) return emit(primitive, {operands[0], axis_of(type.child())});
   if (!is_fixed_sequence(type)) type_error(text("expected a sequence of arrays, got '", python_name(type), "'"));
   Nodes parts = emit.items(operands[0]);
   if (parts.empty()) raise_error("ValueError", "need at least one array to join");
@@ -181,17 +245,15 @@ Node expand_join(const Emitter& emit, const Nodes& operands) {
     return emit.again({emit.untyped("tuple", parts), operands[1]});
   }
   for (const Node part : parts) numeric_dtype(part);
+  const Node axis = axis_of(parts[0].type());
   for (const Node part : parts) {
-    if (rank_of(part) != rank_of(parts[0])) raise_error("ValueError", "all the arrays must have the same rank");
-  }
-  if (primitive == "concat" && rank_of(parts[0]) == 0) {
-    raise_error("ValueError", "zero-dimensional arrays cannot be concatenated");
+    if (rank_of(part) != rank_of(parts[0])) return emit.raise("ValueError", "all the arrays must have the same rank");
   }
   Types elements;
   for (const Node part : parts) elements.push_back(emit.module().scalar_type(part.type().dtype()));
   const DType dtype = result_dtype(elements);
   for (Node& part : parts) part = as_tensor(emit, emit.cast(part, dtype));
-  return emit(primitive, {emit.tuple(parts), emit.to_index(operands[1])});
+  return emit(primitive, {emit.tuple(parts), axis});
 }
 
 }  // namespace
@@ -205,6 +267,8 @@ void add_constructors(const Plugin& plugin) {
                   {"np.astype", "np.astype(x, dtype): a converted copy.", 2, 0, expand_astype},
                   {"np.full", "np.full(value, shape, dtype): an array of one value.", 3, 1, expand_full},
                   {"np.arange", "np.arange(start, stop, step, dtype): as in NumPy.", 4, 0, expand_arange},
+                  {"np.range_elements", "np.range_elements(start, stop, step, dtype): the array of a range.", 4, 0,
+                   expand_range_elements},
                   {"np.join", "np.join{stack}(sequence, axis): np.concatenate, or np.stack.", 2, 0, expand_join},
                   {"np.has_fixed_length", "np.has_fixed_length(value): whether it is a tuple or an unchanged list.", 1,
                    0, expand_has_fixed_length},

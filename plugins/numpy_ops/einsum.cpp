@@ -203,50 +203,15 @@ Node expand_einsum(const Emitter& emit, const Nodes& arguments) {
   return emit.to_numpy(emit.cast(in_order(emit, result, output), dtype));
 }
 
-/// The primitive `diagonal` is read-only. Only a write can tell, so for any other tensor this expands to it.
-void add_writable_diagonal(const Backend& reference) {
-  const auto infer = [](Application& application) {
-    const Type x = application.operand(0);
-    if (!x.is_tensor() || x.rank() < 2 || application.operand(1).integer() != 0) {
-      type_error("'np.writable_diagonal' takes an array with two axes or more, and the offset 0");
-    }
-    Dims dims(x.dims().begin(), x.dims().end() - 1);
-    if (x.dim(-1) != x.dim(-2)) dims.back() = k_unknown_dim;
-    return x.with_dims(dims);
-  };
-  const auto expand = [](const Builder& builder, const Nodes& operands, const Application&) {
-    return builder.apply("diagonal", operands);
-  };
-  const auto objection = [](const Application& application) {
-    return application.operand(0).is_mutable() ? nullptr : "the tensor is never written";
-  };
-  const auto run = [](Launch& launch) {
-    const GraftTensor& x = tensor_of(launch.input(0));
-    const size_t last = x.rank - 1;
-    Dims dims(x.dims, x.dims + last);
-    Dims strides(x.strides, x.strides + last);
-    dims.back() = std::min(dims.back(), x.dims[last]);
-    strides.back() += x.strides[last];
-    launch.set_result(launch.new_view(launch.input(0), dims, strides));
-  };
-  reference.plugin().add_op({.name = "np.writable_diagonal",
-                             .help = "np.writable_diagonal(x, 0): the main diagonal, which is writable if x is.",
-                             .flags = GRAFT_OP_VIEW,
-                             .infer = infer,
-                             .expand = expand});
-  reference.add_kernel({.operation = "np.writable_diagonal", .objection = objection, .run = run});
-}
-
 }  // namespace
 
-void add_einsum(const Backend& reference) {
-  add_writable_diagonal(reference);
-  add_generic_operations(reference.plugin(),
-                         {
-                             {"np.einsum", "np.einsum(subscripts, arrays...): as in NumPy.", 2, 0, expand_einsum},
-                             {"np.einsum_is_view", "np.einsum_is_view(subscripts, arrays...): whether it is a view.", 2,
-                              0, expand_is_view},
-                         });
+void add_einsum(const Plugin& plugin) {
+  add_generic_operations(
+      plugin, {
+                  {"np.einsum", "np.einsum(subscripts, arrays...): as in NumPy.", 2, 0, expand_einsum},
+                  {"np.einsum_is_view", "np.einsum_is_view(subscripts, arrays...): whether it is a view.", 2, 0,
+                   expand_is_view},
+              });
 }
 
 }  // namespace graft::numpy

@@ -187,14 +187,19 @@ Node Emitter::flatten(Node value) const {
   return rank_of(value) == 1 ? value : apply("reshape", {as_tensor(*this, value), integers({-1})});
 }
 
-Node Emitter::axis(Node given, int64_t rank) const {
+Node Emitter::existing_axis(Node given, int64_t rank) const {
   given = to_index(given);
   if (const auto known = given.type().integer()) {
-    if (*known >= -rank && *known < rank) return integer(*known < 0 ? *known + rank : *known);
+    if (*known >= -rank && *known < rank) return given;
     raise_error(std::string(k_axis_error), text("axis ", *known, " is out of bounds for array of dimension ", rank));
   }
   const Node exists = both(apply("greater_equal", {given, integer(-rank)}), apply("less", {given, integer(rank)}));
-  given = require(given, exists, k_axis_error, text("the axis is out of bounds for array of dimension ", rank));
+  return require(given, exists, k_axis_error, text("the axis is out of bounds for array of dimension ", rank));
+}
+
+Node Emitter::axis(Node given, int64_t rank) const {
+  given = existing_axis(given, rank);
+  if (const auto known = given.type().integer()) return integer(*known < 0 ? *known + rank : *known);
   return apply("remainder", {given, integer(rank)});
 }
 

@@ -93,7 +93,9 @@ class Emitter : public Builder {
   Node product(const Nodes& sizes) const;
   Node size(Node value) const { return product(dims_of(*this, value)); }
   Node flatten(Node value) const;
-  /// The axis as a Python int that has been checked and is not negative.
+  /// The axis as a Python int, after a check that raises AxisError.
+  Node existing_axis(Node given, int64_t rank) const;
+  /// The same, counted from the front.
   Node axis(Node given, int64_t rank) const;
   /// One integer or a sequence of them, as Python ints.
   Nodes to_indices(Node value) const;
@@ -123,11 +125,12 @@ Node apply_ufunc(const Emitter& emit, std::string_view name, const Nodes& operan
 Node apply_python_operator(const Emitter& emit, std::string_view name, const Nodes& operands);
 
 void add_operators(const Plugin& plugin);
+void add_views(const Backend& reference);
 void add_indexing(const Plugin& plugin);
 void add_constructors(const Plugin& plugin);
 void add_collect(const Backend& reference);
 void add_reductions(const Plugin& plugin);
-void add_einsum(const Backend& reference);
+void add_einsum(const Plugin& plugin);
 void add_shape_operations(const Backend& reference);
 void add_scalar_functions(const Backend& reference);
 

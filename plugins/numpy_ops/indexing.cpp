@@ -73,7 +73,7 @@ class Subscript {
   void write(Node value) {
     const DType dtype = view_.type().dtype();
     if (is_element()) {
-      if (rank_of(value) > 0) raise_error("ValueError", "setting an array element with a sequence.");
+      if (rank_of(value) > 0) value = sequence_as_element(value);
       value = emit_.to_element(value, dtype);
       emit_("write_element", with_positions({view_, value.type().is_tensor() ? emit_.to_numpy(value) : value}));
       return;
@@ -104,6 +104,18 @@ class Subscript {
   bool is_element() const {
     const auto is_position = [](Node component) { return classify(component.type()) == Component::Integer; };
     return free_axes_ == 0 && std::all_of(components_.begin(), components_.end(), is_position);
+  }
+
+  /// NumPy passes the value to bool(), int() or float(), of which only the first takes a list or an array with axes.
+  Node sequence_as_element(Node value) const {
+    const DType dtype = view_.type().dtype();
+    const bool is_list = emit_.attr("from_sequence").boolean(false);
+    if (is_list && is_integer(dtype)) raise_error("TypeError", "int() argument must be a number, not a sequence");
+    if (dtype != DType::Bool) raise_error("ValueError", "setting an array element with a sequence.");
+    if (is_list) return emit_("greater", {emit_.dim(value, 0), emit_.integer(0)});
+    const Node is_single = emit_("equal", {emit_.size(value), emit_.integer(1)});
+    value = emit_.require(value, is_single, "ValueError", "setting an array element with a sequence.");
+    return emit_("reshape", {value, emit_.integers({})});
   }
 
   /// Such a mask needs no index arrays.

@@ -6,11 +6,12 @@ GRAFT_PLUGIN("numpy_ops", "1.0.0", plugin) {
   using namespace graft::numpy;
   const graft::Backend reference(plugin, "reference");
   add_operators(plugin);
+  add_views(reference);
   add_indexing(plugin);
   add_constructors(plugin);
   add_reductions(plugin);
   add_shape_operations(reference);
-  add_einsum(reference);
+  add_einsum(plugin);
   add_collect(reference);
   add_scalar_functions(reference);
   add_text_operations(reference);

@@ -48,7 +48,7 @@ def result_type(*arrays_and_dtypes):
     return __op.np.result_type(*arrays_and_dtypes)
 
 
-def promote_types(type1, type2):
+def promote_types(type1, type2, /):
     return __op.np.result_type(dtype(type1), dtype(type2))
 
 
@@ -84,8 +84,8 @@ def isscalar(element):
 
 class finfo:
     def __init__(self, dtype):
-        dtype = __op.np.result_type(dtype)
-        if not _is_float(dtype):
+        is_array, dtype = isinstance(dtype, ndarray), __op.np.result_type(dtype)
+        if is_array or not _is_float(dtype):
             raise ValueError("data type not inexact")
         self.dtype = dtype
         self.bits = 8 * _attribute_itemsize(dtype)
@@ -161,11 +161,18 @@ class exceptions:
 
 # Attributes
 
+
+def _only_of_arrays(x, name):
+    if not isinstance(x, ndarray):
+        raise AttributeError(f"a NumPy scalar has no attribute '{name}'")
+    return x
+
+
 _attribute_T = lambda x: __op.np.reverse_axes(x)
 _attribute_dtype = lambda x: __op.np.result_type(x)
 _attribute_itemsize = lambda x: __op.np.dtype_property(x, name="itemsize")
 _attribute_kind = lambda x: __op.np.dtype_property(x, name="kind")
-_attribute_mT = matrix_transpose
+_attribute_mT = lambda x: matrix_transpose(_only_of_arrays(x, "mT"))
 _attribute_name = lambda x: __op.np.dtype_property(x, name="name")
 _attribute_nbytes = lambda x: x.size * x.itemsize
 _attribute_ndim = lambda x: __op.np.rank(x)
@@ -185,7 +192,6 @@ _method_clip = clip
 _method_cumprod = cumprod
 _method_cumsum = cumsum
 _method_diagonal = diagonal
-_method_dot = dot
 _method_max = max
 _method_mean = mean
 _method_min = min
@@ -198,7 +204,6 @@ _method_searchsorted = searchsorted
 _method_squeeze = squeeze
 _method_std = std
 _method_sum = sum
-_method_swapaxes = swapaxes
 _method_take = take
 _method_trace = trace
 _method_var = var
@@ -220,9 +225,15 @@ def _method_copy(x):
     return __op.np.astype(x, __op.np.result_type(x))
 
 
-def _method_fill(x, value):
+def _method_dot(a, other, /, out=None):
+    return dot(_only_of_arrays(a, "dot"), other, out)
+
+
+def _method_fill(x, value, /):
     if ndim(value) > 0:
-        raise ValueError("setting an array element with a sequence.")
+        element = zeros((), x.dtype)
+        element[()] = value
+        value = element
     x[...] = value
 
 
@@ -242,7 +253,7 @@ def _method_item(x, *index):
     return __op.np.item(x[__op.np.indices(index)])
 
 
-def _method_reshape(x, first, *rest, order="C", copy=None):
+def _method_reshape(x, first, /, *rest, order="C", copy=None):
     if order == "C" and copy is None:
         return __op.np.view(x, first, *rest, name="reshape")
     return reshape(x, first if len(rest) == 0 else (first, *rest), order, copy=copy)
@@ -250,6 +261,10 @@ def _method_reshape(x, first, *rest, order="C", copy=None):
 
 def _method_sort(x, axis=-1, kind=None, *, stable=None):
     x[...] = sort(x, __op.np.index(axis), kind, stable=stable)
+
+
+def _method_swapaxes(a, axis1, axis2, /):
+    return __op.np.swap_axes(a, axis1, axis2)
 
 
 def _method_tolist(x):
@@ -261,7 +276,7 @@ def _method_tolist(x):
 def _method_transpose(x, *axes):
     if len(axes) == 0 or axes[0] is None:
         return __op.np.reverse_axes(x)
-    return __op.np.view(x, *axes, name="transpose")
+    return __op.np.view(x, __op.np.view_axes(x, *axes, view="transpose"), name="transpose")
 
 
 # Methods of Python's numbers

@@ -1,34 +1,55 @@
 """NumPy's products, convolutions and polynomials."""
 
 
-def dot(a, b, out=None):
-    a, b = __op.np.array(a), __op.np.array(b)
-    if out is not None:
-        return _deliver_product(dot(a, b), out)
-    if a.ndim == 0 or b.ndim == 0:
-        product = a * b
+def _is_empty_sequence(x):
+    return _is_sequence(x) and size(x) == 0
+
+
+def _factors(a, b):
+    """Both as arrays. An empty list has no type of its own here, and takes that of the other."""
+    if _is_empty_sequence(a) or _is_empty_sequence(b):
+        common = asarray(b if _is_empty_sequence(a) else a).dtype
+        return asarray(a, common), asarray(b, common)
+    return __op.np.array(a), __op.np.array(b)
+
+
+def _uses_blas(a, b):
+    common = result_type(a, b)
+    return _is_float(common) and common.itemsize > 2 and a.ndim <= 2 and b.ndim <= 2
+
+
+def _scaled(a, b):
+    """The product where one operand has no axes."""
+    product = a * b
+    if _uses_blas(a, b) and product.ndim > 0 and product.size > 1:
         # BLAS adds the product to zeros, which drops the sign of a zero, and adds nothing for a factor of zero.
-        if _is_float(product) and product.itemsize > 2 and 0 < product.ndim <= 2 and product.size > 1:
-            return where((a if a.ndim == 0 else b) == 0, 0, product + 0.0)
+        return where((a if a.ndim == 0 else b) == 0, 0, product + 0.0)
+    return product
+
+
+def dot(a, b, out=None):
+    a, b = _factors(a, b) if _is_sequence(a) or _is_sequence(b) else (__op.np.array(a), __op.np.array(b))
+    if a.ndim == 0 or b.ndim == 0:
+        if out is not None and not _uses_blas(a, b):
+            return _unwrap(multiply(a, b, out))
+        product = _scaled(a, b)
+    else:
+        product = a @ b if a.ndim == 1 or b.ndim <= 2 else tensordot(a, b, (-1, -2))
+    if out is None:
         return product
-    if a.ndim == 1 or b.ndim <= 2:
-        return a @ b
-    return tensordot(a, b, (-1, -2))
-
-
-def _deliver_product(product, out):
     if out.dtype != product.dtype or out.shape != product.shape:
         raise ValueError("output array is not acceptable (must have the right datatype and shape)")
-    out[...] = product
+    __op.np.require_contiguous(out)[...] = product
     return _unwrap(out)
 
 
-def vdot(a, b):
+def vdot(a, b, /):
+    a, b = _factors(a, b)
     return _flat(a) @ _flat(b)
 
 
-def inner(a, b):
-    a, b = asarray(a), asarray(b)
+def inner(a, b, /):
+    a, b = _factors(a, b)
     return a * b if a.ndim == 0 or b.ndim == 0 else _unwrap(tensordot(a, b, (-1, -1)))
 
 
@@ -82,13 +103,15 @@ def einsum(subscripts, *operands, out=None, dtype=None, casting="safe", optimize
     if out is None and len(arrays) == 1 and __op.np.einsum_is_view(subscripts, arrays[0]):
         return __op.np.einsum(subscripts, *arrays)
     working = __op.np.dtype(dtype) if dtype is not None else result_type(*arrays, bool_ if out is None else out)
+    result = __op.np.einsum(subscripts, *tuple(asarray(a, working) for a in arrays))
+    if out is not None:
+        if out.ndim != result.ndim:
+            raise ValueError("einsum: `out` does not have the number of dimensions of the result")
+        broadcast_to(result, out.shape)
     for a in arrays:
         _require_castable(a.dtype, working, casting)
-    result = __op.np.einsum(subscripts, *tuple(asarray(a, working) for a in arrays))
     if out is None:
         return result
-    if out.ndim != result.ndim:
-        raise ValueError("einsum: `out` does not have the number of dimensions of the result")
     # The sums are read back from `out`, so the cast goes both ways.
     _require_castable(working, out.dtype, casting)
     _require_castable(out.dtype, working, casting)

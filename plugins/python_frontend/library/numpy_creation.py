@@ -31,6 +31,8 @@ def copy(a):
 
 
 def astype(x, dtype, /, *, copy=True):
+    if isinstance(x, (int, float)) and not isinstance(x, generic):
+        raise AttributeError("Python's numbers have no attribute 'astype'")
     if not isinstance(x, (ndarray, generic)):
         raise TypeError("Input should be a NumPy array or scalar.")
     return x.astype(dtype, copy=copy)
@@ -41,16 +43,13 @@ def ascontiguousarray(a, dtype=None):
 
 
 def fromiter(iter, dtype, count=-1):
-    if count < 0:
-        items = list(iter)
-    else:
-        # The range comes first, so that no item beyond the count is taken.
-        items = [item for _, item in zip(range(count), iter)]
-        if len(items) < count:
-            raise ValueError(f"iterator too short: Expected {count} but iterator had only {len(items)} items.")
+    # The range comes first, so that no item beyond the count is taken.
+    items = list(iter) if count < 0 else [item for _, item in zip(range(count), iter)]
     result = asarray(items, __op.np.dtype(dtype))
     if result.ndim != 1:
         raise ValueError("setting an array element with a sequence.")
+    if count >= 0 and len(result) < count:
+        raise ValueError(f"iterator too short: Expected {count} but iterator had only {len(result)} items.")
     return result
 
 
@@ -82,7 +81,10 @@ def ones_like(a, dtype=None, *, shape=None):
 
 
 empty = zeros
-empty_like = zeros_like
+
+
+def empty_like(prototype, /, dtype=None, *, shape=None):
+    return full_like(prototype, 0, dtype, shape=shape)
 
 
 def fromfunction(function, shape, *, dtype=float64, **kwargs):

@@ -51,6 +51,7 @@ def _norm(x, ord=None, axis=None, keepdims=False):
         raise TypeError("'axis' must be None, an integer or a tuple of integers")
     axes = _axes_of(x, axis)
     if len(axes) == 1:
+        axes = axes if isinstance(ord, str) else _checked_axes(x, axes)
         return _vector_norm(x, ord, axes, keepdims)
     if len(axes) == 2:
         return _matrix_norm(x, ord, _checked_axes(x, axes), keepdims)
@@ -88,18 +89,35 @@ def _for_each_matrix(function, result_shape, *stacks):
     return results.reshape(leading + result_shape)
 
 
+def _pivot_row(column):
+    """As in BLAS, a NaN is chosen only if it comes first."""
+    sizes = absolute(column)
+    row = argmax(sizes)
+    return argmax(where(isnan(sizes), -1.0, sizes)) if row > 0 and isnan(sizes[row]) else row
+
+
+def _divide_by_pivot(column, pivot):
+    """As in NumPy's OpenBLAS, an infinite pivot clears the column and a NaN leaves it alone."""
+    if isinf(pivot):
+        column[...] = 0.0
+    elif isinf(1 / pivot):
+        column /= pivot
+    elif not isnan(pivot):
+        column *= 1 / pivot
+
+
 def _factorize(a):
     """LU with row pivoting: both triangles in one matrix, the order of the rows, and its parity."""
     lu = array(a, float64)
     order, parity = arange(len(lu)), 1.0
     for k in range(len(lu)):
-        pivot = k + argmax(absolute(lu[k:, k]))
+        pivot = k + _pivot_row(lu[k:, k])
         if pivot != k:
             lu[[k, pivot]] = lu[[pivot, k]]
             order[[k, pivot]] = order[[pivot, k]]
             parity = -parity
         if lu[k, k] != 0:
-            lu[k + 1 :, k] *= 1 / lu[k, k]
+            _divide_by_pivot(lu[k + 1 :, k], lu[k, k])
             lu[k + 1 :, k + 1 :] -= outer(lu[k + 1 :, k], lu[k, k + 1 :])
     return lu, order, parity
 

@@ -20,8 +20,6 @@ def _pairs(value, a):
 
 
 def _width(value):
-    if _attribute_kind(value) != "i":
-        raise TypeError("`pad_width` must be of integral type.")
     value = __op.np.index(value)
     return __op.check(value, value >= 0, error="ValueError", message="index can't contain negative values")
 
@@ -71,10 +69,9 @@ def _border_of(a, axis, width, mode, setting):
     """What a computed mode puts before the axis."""
     if mode == "linear_ramp":
         edge = __op.index(a, axis, 0)
-        return linspace(setting, edge, width, False, dtype=a.dtype, axis=axis)
-    if setting is not None and setting < 0:
-        raise ValueError("index can't contain negative values")
-    return broadcast_to(_statistic(_part(a, axis, None, setting), mode, axis), __op.np.along(a, axis, width, None))
+        return linspace(int64(0) if setting is None else setting, edge, width, False, dtype=a.dtype, axis=axis)
+    length = None if setting is None else _width(__op.np.int(rint(setting)))
+    return broadcast_to(_statistic(_part(a, axis, None, length), mode, axis), __op.np.along(a, axis, width, None))
 
 
 def _pad_computed(a, before, after, mode, settings):
@@ -93,6 +90,8 @@ def pad(array, pad_width, mode="constant", *, constant_values=None, stat_length=
     if not isinstance(mode, str):
         __op.py.refuse("a function as the mode of padding is not supported", "pad with zeros, then fill the border")
     a = asarray(array)
+    if _attribute_kind(_operand(pad_width)) != "i":
+        raise TypeError("`pad_width` must be of integral type.")
     widths = _pairs(pad_width, a)
     before, after = tuple(_width(pair[0]) for pair in widths), tuple(_width(pair[1]) for pair in widths)
     reflects = mode == "reflect" or mode == "symmetric"
@@ -118,9 +117,7 @@ def pad(array, pad_width, mode="constant", *, constant_values=None, stat_length=
     if is_statistic or mode == "linear_ramp":
         if a.size == 0:
             return _pad_constant(a, before, after, 0)
-        if is_statistic:
-            return _pad_computed(a, before, after, mode, stat_length)
-        return _pad_computed(a, before, after, mode, 0 if end_values is None else end_values)
+        return _pad_computed(a, before, after, mode, stat_length if end_values is None else end_values)
     for axis in _axes_of(a, None):
         a = __op.gather(a, _pad_sources(a.shape[axis], before[axis], after[axis], mode), axis)
     return a

@@ -16,7 +16,7 @@ def size(a, axis=None):
 # Views
 
 
-def reshape(a, shape, order="C", *, copy=None):
+def reshape(a, /, shape, order="C", *, copy=None):
     if copy is not None and not copy:
         __op.py.refuse("reshape with copy=False is not supported", "leave `copy` out")
     if copy:
@@ -45,13 +45,15 @@ def ravel(a, order="C"):
 
 
 def transpose(a, axes=None):
-    return __op.np.reverse_axes(a) if axes is None else __op.np.view(a, axes, name="transpose")
+    if axes is None:
+        return __op.np.reverse_axes(a)
+    return __op.np.view(a, __op.np.view_axes(a, axes, view="transpose"), name="transpose")
 
 
 permute_dims = transpose
 
 
-def matrix_transpose(x):
+def matrix_transpose(x, /):
     if ndim(x) < 2:
         raise ValueError("Input array must be at least 2-dimensional")
     return __op.np.swap_axes(x, -1, -2)
@@ -92,13 +94,14 @@ def moveaxis(a, source, destination):
 
 
 def expand_dims(a, axis):
-    return __op.np.view(__op.np.array(a), axis, name="expand_dims")
+    a = __op.np.array(a)
+    return __op.np.view(a, __op.np.view_axes(a, axis, view="expand_dims"), name="expand_dims")
 
 
 def squeeze(a, axis=None):
     if axis is None or (ndim(a) == 0 and not _is_sequence(axis) and (axis == 0 or axis == -1)):
         return __op.np.squeeze(a)
-    return __op.np.view(a, axis, name="squeeze")
+    return __op.np.view(a, __op.np.view_axes(a, axis, view="squeeze"), name="squeeze")
 
 
 def broadcast_to(array, shape):
@@ -236,17 +239,17 @@ def _concatenated(arrays, axis):
     return joined
 
 
-def _flat_parts(arrays):
-    """Python's numbers take the type of the arrays among them."""
+def _flat_parts(arrays, target):
+    """Python's numbers take the type of the result, if it is of their kind."""
     if not __op.np.has_fixed_length(arrays) or len(arrays) == 0:
         return _each(_flat, arrays)
-    common = result_type(*tuple(_operand(a) for a in arrays))
-    return tuple(_flat(asarray(a).astype(common) if __op.py.is_kind(a, kind="number") else a) for a in arrays)
+    target = result_type(*tuple(_operand(a) for a in arrays)) if target is None else target
+    return tuple(_flat(asarray(a, result_type(target, a)) if __op.py.is_kind(a, kind="number") else a) for a in arrays)
 
 
-def concatenate(arrays, axis=0, out=None, *, dtype=None, casting="same_kind"):
+def concatenate(arrays, /, axis=0, out=None, *, dtype=None, casting="same_kind"):
     if axis is None:
-        arrays, axis = _flat_parts(arrays) if out is None and dtype is None else _each(_flat, arrays), 0
+        arrays, axis = _flat_parts(arrays, dtype if out is None else out.dtype), 0
     if out is None and dtype is None and casting == "same_kind":
         return _concatenated(arrays, axis)
     return _join_as(_concatenated, arrays, axis, out, dtype, casting)
@@ -303,9 +306,11 @@ def _along(a, axis):
     return a, __op.np.axis(a, axis)
 
 
-def _insert_block(arr, position, values, axis):
+def _insert_block(arr, position, values, axis, first_axis_counts):
     if not -arr.shape[axis] <= position <= arr.shape[axis]:
         raise IndexError(f"index {position} is out of bounds for axis {axis} with size {arr.shape[axis]}")
+    values = _with_rank(asarray(values, arr.dtype), arr.ndim)
+    values = moveaxis(values, 0, axis) if first_axis_counts else values
     block = zeros(__op.np.along(arr, axis, values.shape[axis], None), arr.dtype)
     block[...] = values
     return concatenate((_part(arr, axis, None, position), block, _part(arr, axis, position, None)), axis)
@@ -318,7 +323,7 @@ def _insert_each(arr, positions, values, axis):
     is_old = ones(arr.shape[axis] + len(places), bool_)
     is_old[places] = False
     block = zeros(__op.np.along(arr, axis, len(places), None), arr.dtype)
-    block[...] = values
+    block[...] = asarray(values, arr.dtype)
     result = zeros(__op.np.along(arr, axis, len(is_old), None), arr.dtype)
     moveaxis(result, axis, 0)[places] = moveaxis(block, axis, 0)
     moveaxis(result, axis, 0)[is_old] = moveaxis(arr, axis, 0)
@@ -327,15 +332,14 @@ def _insert_each(arr, positions, values, axis):
 
 def insert(arr, obj, values, axis=None):
     arr, axis = _along(arr, axis)
-    values = _with_rank(asarray(values, arr.dtype), arr.ndim)
     positions = arange(arr.shape[axis])[obj] if isinstance(obj, slice) else __op.np.array(obj, empty="i64")
     if positions.ndim > 1 or (positions.ndim == 0 and _is_bool(positions)):
         raise ValueError("the positions to insert at must be an integer or have one dimension")
     if positions.ndim == 0:
-        return _insert_block(arr, __op.np.index(obj), moveaxis(values, 0, axis), axis)
+        return _insert_block(arr, __op.np.index(obj), values, axis, True)
     positions = flatnonzero(positions) if _is_bool(positions) else positions
     if len(positions) == 1:
-        return _insert_block(arr, __op.np.index(positions[0]), values, axis)
+        return _insert_block(arr, __op.np.index(positions[0]), values, axis, False)
     if _is_float(positions):
         raise IndexError("arrays used as indices must be of integer (or boolean) type")
     return _insert_each(arr, asarray(positions, int64), values, axis)
@@ -453,6 +457,8 @@ def resize(a, new_shape):
 
 def repeat(a, repeats, axis=None):
     a, axis = _along(a if axis is None else _as_1d(a), axis)
+    if ndim(repeats) > 1:
+        raise ValueError("repeats must be a number or have one dimension")
     if isinstance(repeats, ndarray):
         _require_castable(repeats.dtype, int64, "safe")
     if ndim(repeats) == 0:

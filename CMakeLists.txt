@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(graft VERSION 1.0.0 LANGUAGES C CXX
+project(graft VERSION 1.1.0 LANGUAGES C CXX
         DESCRIPTION "A plugin-based compiler for tensor programs with control flow and state")
 
 option(GRAFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

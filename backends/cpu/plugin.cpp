@@ -4,7 +4,10 @@
 
 GRAFT_PLUGIN("cpu", "1.0.0", plugin) {
   using namespace graft;
-  const Backend backend(plugin, {.name = "cpu", .help = "Vector kernels on all cores."});
+  const Option function_size = Option{"function_size", OptionType::Integer, "2000",
+                                      "The most steps in one native function. Longer code is compiled loop by loop."}
+                                   .within(1);
+  const Backend backend(plugin, {.name = "cpu", .help = "Vector kernels on all cores.", .options = {function_size}});
   cpu::add_fused_ops(plugin);
   cpu::add_array_kernels(backend);
   cpu::add_copy_kernels(backend);

@@ -49,7 +49,8 @@ uint64_t fingerprint(const Nodes& nodes, bool profile) {
 struct CacheHeader {
   uint64_t fingerprint;
   uint64_t stack_bytes;
-  uint64_t link_count;  // their positions follow, and then the object file
+  uint64_t global_count;
+  uint64_t link_count;  // their positions follow, and then each object file after its size
 };
 
 template <class Record>
@@ -69,20 +70,27 @@ std::string save(const Compilation& compilation, const Nodes& nodes, uint64_t ke
   std::unordered_map<Node, uint32_t> positions;
   for (uint32_t i = 0; i < nodes.size(); ++i) positions.emplace(nodes[i], i);
   std::string bytes;
-  append(bytes, CacheHeader{key, compilation.stack_bytes, compilation.links.size()});
+  append(bytes, CacheHeader{key, compilation.stack_bytes, compilation.global_count, compilation.links.size()});
   for (const Node link : compilation.links) append(bytes, positions.at(link));
-  return bytes + compilation.object;
+  for (const std::string& object : compilation.objects) {
+    append(bytes, uint64_t{object.size()});
+    bytes += object;
+  }
+  return bytes;
 }
 
 std::optional<Compilation> restore(std::span<const std::byte> bytes, const Nodes& nodes, uint64_t key) {
   CacheHeader header{};
   if (!take(bytes, header) || header.fingerprint != key) return std::nullopt;
-  Compilation compilation{.stack_bytes = header.stack_bytes};
+  Compilation compilation{.stack_bytes = header.stack_bytes, .global_count = header.global_count};
   for (uint32_t position = 0; compilation.links.size() < header.link_count;) {
     if (!take(bytes, position) || position >= nodes.size()) return std::nullopt;
     compilation.links.push_back(nodes[position]);
   }
-  compilation.object.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  for (uint64_t size = 0; take(bytes, size); bytes = bytes.subspan(size)) {
+    if (size > bytes.size()) return std::nullopt;
+    compilation.objects.emplace_back(reinterpret_cast<const char*>(bytes.data()), size);
+  }
   return compilation;
 }
 
@@ -100,11 +108,11 @@ GenerateCode* load_code_generator(Module module) {
   return reinterpret_cast<GenerateCode*>(function);
 }
 
-std::optional<Compilation> generate(Module module, const Survey& survey, bool profile) {
+std::optional<Compilation> generate(Module module, const Plan& plan, bool profile) {
   GenerateCode* generate_code = load_code_generator(module);
   if (generate_code == nullptr) return std::nullopt;
   Compilation compilation;
-  if (generate_code(module, survey, profile, compilation) == GRAFT_OK) return compilation;
+  if (generate_code(module, plan, profile, compilation) == GRAFT_OK) return compilation;
   // The host's executor gives the same result, only later.
   const Error error(*module.raw()->api->last_error(module.raw()));
   if (error.kind == ErrorKind::Interrupted) throw Error(error);
@@ -127,35 +135,35 @@ struct Executor::LinkTable {
 };
 
 std::unique_ptr<Executor> Executor::create(Module module, Attr request) {
-  const Survey found = survey(module);
-  if (!found.objection.empty()) {
-    module.log(GRAFT_LOG_DEBUG, text("the program gets no native code: ", found.objection));
+  const Plan plan = make_plan(module, static_cast<size_t>(request["options"]["function_size"].integer()));
+  if (!plan.survey.objection.empty()) {
+    module.log(GRAFT_LOG_DEBUG, text("the program gets no native code: ", plan.survey.objection));
     return nullptr;
   }
   const bool profile = request["profile"].boolean(false);
-  const Nodes nodes = list_nodes(found);
+  const Nodes nodes = list_nodes(plan.survey);
   const uint64_t key = fingerprint(nodes, profile);
   std::optional<Compilation> compilation;
   if (request["cache"]) compilation = restore(request["cache"].bytes(), nodes, key);
-  if (!compilation) compilation = generate(module, found, profile);
+  if (!compilation) compilation = generate(module, plan, profile);
   if (!compilation) return nullptr;
-  return std::unique_ptr<Executor>(new Executor(found, *compilation, save(*compilation, nodes, key)));
+  return std::unique_ptr<Executor>(new Executor(plan, *compilation, save(*compilation, nodes, key)));
 }
 
-Executor::Executor(const Survey& survey, const Compilation& compilation, std::string saved)
-    : image_(compilation.object, find_support_function),
+Executor::Executor(const Plan& plan, Compilation& compilation, std::string saved)
+    : image_(compilation.objects, find_support_function),
+      interpreter_(plan, image_, compilation.links),
       links_(std::make_shared<LinkTable>()),
-      stack_bytes_(compilation.stack_bytes),
-      recursive_(survey.recursive),
+      global_count_(compilation.global_count),
+      stack_bytes_(compilation.stack_bytes + interpreter_.stack_bytes() + global_count_ * sizeof(GraftObject*)),
+      recursive_(plan.survey.recursive),
       saved_(std::move(saved)) {
   for (const Node node : compilation.links) {
     if (node.is_constant()) links_->constants.push_back(links_->links.size());
     links_->links.push_back({{}, node.is("call") || node.is("label_switch") ? nullptr : bind(node), node.location()});
   }
-  for (const Routine& routine : survey.routines) {
-    if (void* entry = image_.find(text(k_entry_prefix, routine.position))) {
-      entries_.emplace_back(routine.function.id(), reinterpret_cast<EntryPoint>(entry));
-    }
+  for (const auto& [function, position] : plan.survey.positions) {
+    if (function.is_root()) entries_.emplace_back(function.id(), position);
   }
 }
 
@@ -171,11 +179,13 @@ GraftStatus Executor::call(GraftContext* context, GraftFunction function, GraftV
   try {
     const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](auto& e) { return e.first == function.id; });
     if (entry == entries_.end()) internal_error("the function is not an entry");
-    Frame frame{context, links(*context->runtime)};
+    Frame frame{.context = context, .links = links(*context->runtime), .interpreter = &interpreter_};
     bool succeeded = false;
     const auto run = [&](const std::byte* floor) {
       frame.stack_floor = reinterpret_cast<uintptr_t>(floor);
-      succeeded = entry->second(&frame, arguments, result) != 0;
+      frame.globals = static_cast<GraftObject**>(__builtin_alloca(global_count_ * sizeof(GraftObject*)));
+      std::fill_n(frame.globals, global_count_, nullptr);
+      succeeded = interpreter_.call(&frame, entry->second, arguments, result);
     };
     if (recursive_ || stack_bytes_ > k_borrowed_stack) {
       stacks_.run(stack_bytes_ + (recursive_ ? context->stack_limit : 0), stack_bytes_ + k_kernel_stack, run);

@@ -3,10 +3,8 @@
 
 #include <memory>
 
-#include "frame.hpp"
-#include "image.hpp"
+#include "interpreter.hpp"
 #include "stacks.hpp"
-#include "survey.hpp"
 
 namespace graft::native {
 
@@ -25,7 +23,7 @@ class Executor {
   const std::string& saved() const { return saved_; }
 
  private:
-  Executor(const Survey& survey, const Compilation& compilation, std::string saved);
+  Executor(const Plan& plan, Compilation& compilation, std::string saved);
 
   /// The values of constants come from the runtime, which only a call brings.
   const Link* links(const GraftRuntime& runtime) const;
@@ -33,8 +31,11 @@ class Executor {
   struct LinkTable;
 
   Image image_;
+  Interpreter interpreter_;
   std::shared_ptr<LinkTable> links_;
-  std::vector<std::pair<uint32_t, EntryPoint>> entries_;
+  /// The id of each function that the application calls, with its position among the routines.
+  std::vector<std::pair<uint32_t, size_t>> entries_;
+  size_t global_count_;
   size_t stack_bytes_;
   bool recursive_;
   std::string saved_;

@@ -7,6 +7,8 @@
 
 namespace graft::native {
 
+class Interpreter;
+
 /// A node that the code refers to.
 struct Link {
   GraftValue constant;
@@ -18,19 +20,24 @@ struct Link {
 struct Frame {
   GraftContext* context;
   const Link* links;
-  /// The cells of globals that this call has looked up; the generated entry provides the memory.
+  /// The cells of globals that this call has looked up.
   GraftObject** globals;
   /// Recursion stops here.
   uintptr_t stack_floor;
+  const Interpreter* interpreter;
 };
 
 /// Takes over the arguments, and returns whether it succeeded.
 using EntryPoint = int32_t (*)(Frame*, GraftValue* arguments, GraftValue* result);
 
-/// An entry point's symbol is this, followed by the function's place in the module.
-inline constexpr const char* k_entry_prefix = "graft_entry_";
+/// A part of a routine that the interpreter calls. It returns one of the numbers below.
+using PartFunction = int32_t (*)(Frame*, GraftValue* registers);
+inline constexpr int32_t k_part_failed = 0;
+inline constexpr int32_t k_part_returned = 1;
+/// Plus the position of the block that runs next.
+inline constexpr int32_t k_part_goes_to = 2;
 
-/// A part of a loop nest, which may run on any thread.
+/// A share of a loop nest, which may run on any thread.
 using LoopBody = void (*)(const int64_t* captures, int64_t begin, int64_t end);
 
 /// Work, in operations on elements, for which another thread pays.

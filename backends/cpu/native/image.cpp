@@ -1,5 +1,5 @@
-// The sections are laid out one after the other, followed by a jump stub for each symbol, since the functions that
-// the code calls may be further away than a relative call reaches.
+// The sections of each object are laid out one after the other, followed by a jump stub for each symbol, since the
+// functions that the code calls may be further away than a relative call reaches.
 #include "image.hpp"
 
 #include <elf.h>
@@ -39,6 +39,9 @@ struct ObjectFile {
   std::vector<Elf64_Shdr> sections;
   std::vector<Elf64_Sym> symbols;
   std::string names;
+  /// Where each section, and the first stub, lie in the image.
+  std::vector<size_t> offsets;
+  size_t stubs = 0;
 
   explicit ObjectFile(std::string_view object) : bytes(object) {
     const Elf64_Ehdr header = records<Elf64_Ehdr>(part(bytes, 0, sizeof header)).front();
@@ -53,7 +56,13 @@ struct ObjectFile {
 
   std::string_view contents(const Elf64_Shdr& section) const { return part(bytes, section.sh_offset, section.sh_size); }
   const char* name(const Elf64_Sym& symbol) const { return &names.at(symbol.st_name); }
+  bool defines(const Elf64_Sym& symbol) const {
+    return symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < sections.size();
+  }
+  size_t offset_of(const Elf64_Sym& symbol) const { return offsets[symbol.st_shndx] + symbol.st_value; }
 };
+
+bool is_global(const Elf64_Sym& symbol) { return ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL; }
 
 bool is_loaded(const Elf64_Shdr& section) {
   return (section.sh_flags & SHF_ALLOC) != 0 && section.sh_type == SHT_PROGBITS;
@@ -66,6 +75,46 @@ void relocate(const Elf64_Rela& relocation, std::byte* place, const std::byte* s
     case R_X86_64_PLT32: return put(place, static_cast<int32_t>(distance));
     case R_X86_64_64: return put(place, symbol + relocation.r_addend);
     default: internal_error(text("the native code has a relocation of type ", ELF64_R_TYPE(relocation.r_info)));
+  }
+}
+
+size_t aligned(size_t size) { return (size + k_alignment - 1) / k_alignment * k_alignment; }
+
+/// Places the file from `start` on, and returns where it ends.
+size_t lay_out(ObjectFile& file, size_t start) {
+  for (const Elf64_Shdr& section : file.sections) {
+    file.offsets.push_back(start);
+    if (is_loaded(section)) start += aligned(file.contents(section).size());
+  }
+  file.stubs = start;
+  return start + aligned(file.symbols.size() * k_stub_size);
+}
+
+void link(const ObjectFile& file, std::byte* image, const Image::Resolver& resolve) {
+  for (size_t i = 0; i < file.sections.size(); ++i) {
+    if (!is_loaded(file.sections[i])) continue;
+    const std::string_view contents = file.contents(file.sections[i]);
+    std::memcpy(image + file.offsets[i], contents.data(), contents.size());
+  }
+
+  std::vector<std::byte*> addresses;
+  for (const Elf64_Sym& symbol : file.symbols) {
+    std::byte* stub = image + file.stubs + addresses.size() * k_stub_size;
+    addresses.push_back(file.defines(symbol) ? image + file.offset_of(symbol) : stub);
+    if (file.defines(symbol) || !is_global(symbol)) continue;
+    const void* target = resolve(file.name(symbol));
+    if (target == nullptr) internal_error(text("the native code calls the unknown function ", file.name(symbol)));
+    put(stub, k_jump);
+    put(stub + k_jump.size(), target);
+  }
+
+  for (const Elf64_Shdr& section : file.sections) {
+    if (section.sh_type != SHT_RELA || !is_loaded(file.sections.at(section.sh_info))) continue;
+    for (const Elf64_Rela& relocation : records<Elf64_Rela>(file.contents(section))) {
+      if (relocation.r_offset >= file.sections[section.sh_info].sh_size) internal_error("the native code is damaged");
+      relocate(relocation, image + file.offsets[section.sh_info] + relocation.r_offset,
+               addresses.at(ELF64_R_SYM(relocation.r_info)));
+    }
   }
 }
 
@@ -87,45 +136,22 @@ Mapping& Mapping::operator=(Mapping&& other) noexcept {
   return *this;
 }
 
-Image::Image(std::string_view object, const Resolver& resolve) {
-  const ObjectFile file(object);
-  std::vector<size_t> offsets;
+Image::Image(const std::vector<std::string>& objects, const Resolver& resolve) {
+  std::vector<ObjectFile> files;
   size_t size = 0;
-  for (const Elf64_Shdr& section : file.sections) {
-    offsets.push_back(size);
-    if (is_loaded(section)) size += (file.contents(section).size() + k_alignment - 1) / k_alignment * k_alignment;
-  }
-  memory_ = Mapping(size + file.symbols.size() * k_stub_size);
-  for (size_t i = 0; i < offsets.size(); ++i) {
-    if (!is_loaded(file.sections[i])) continue;
-    const std::string_view contents = file.contents(file.sections[i]);
-    std::memcpy(memory_.data() + offsets[i], contents.data(), contents.size());
-  }
-
-  std::vector<std::byte*> addresses;
-  for (const Elf64_Sym& symbol : file.symbols) {
-    std::byte* address = memory_.data() + size + addresses.size() * k_stub_size;
-    const bool global = ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL;
-    if (symbol.st_shndx != SHN_UNDEF && symbol.st_shndx < offsets.size()) {
-      address = memory_.data() + offsets[symbol.st_shndx] + symbol.st_value;
-      if (global) exports_.emplace(file.name(symbol), address);
-    } else if (global) {
-      const void* target = resolve(file.name(symbol));
-      if (target == nullptr) internal_error(text("the native code calls the unknown function ", file.name(symbol)));
-      put(address, k_jump);
-      put(address + k_jump.size(), target);
-    }
-    addresses.push_back(address);
-  }
-
-  for (const Elf64_Shdr& section : file.sections) {
-    if (section.sh_type != SHT_RELA || !is_loaded(file.sections.at(section.sh_info))) continue;
-    for (const Elf64_Rela& relocation : records<Elf64_Rela>(file.contents(section))) {
-      if (relocation.r_offset >= file.sections[section.sh_info].sh_size) internal_error("the native code is damaged");
-      relocate(relocation, memory_.data() + offsets[section.sh_info] + relocation.r_offset,
-               addresses.at(ELF64_R_SYM(relocation.r_info)));
+  for (const std::string& object : objects) size = lay_out(files.emplace_back(object), size);
+  memory_ = Mapping(std::max(size, k_alignment));
+  for (const ObjectFile& file : files) {
+    for (const Elf64_Sym& symbol : file.symbols) {
+      if (is_global(symbol) && file.defines(symbol))
+        exports_.emplace(file.name(symbol), memory_.data() + file.offset_of(symbol));
     }
   }
+  const Resolver resolve_any = [&](const char* name) -> const void* {
+    const void* exported = find(name);
+    return exported != nullptr ? exported : resolve(name);
+  };
+  for (const ObjectFile& file : files) link(file, memory_.data(), resolve_any);
   if (mprotect(memory_.data(), memory_.size(), PROT_READ | PROT_EXEC) != 0) {
     refuse("the system does not allow memory to be made executable");
   }

@@ -1,10 +1,11 @@
-// Links and maps one object file. Doing this without LLVM lets a saved program start without loading LLVM.
+// Links and maps object files. Doing this without LLVM lets a saved program start without loading LLVM.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 namespace graft::native {
 
@@ -28,13 +29,13 @@ class Mapping {
 
 class Image {
  public:
-  /// The address of a function that the object calls, or null.
+  /// The address of a function that the objects call and do not define, or null.
   using Resolver = std::function<const void*(const char* name)>;
 
   /// Takes position-independent x86-64 code without writable data, as our code generator makes it.
-  Image(std::string_view object, const Resolver& resolve);
+  Image(const std::vector<std::string>& objects, const Resolver& resolve);
 
-  /// Null if the object does not export it.
+  /// Null if no object exports it.
   void* find(const std::string& name) const;
 
  private:

@@ -8,7 +8,7 @@
 
 #include "compute/strided_copy.hpp"
 #include "compute/thread_pool.hpp"
-#include "frame.hpp"
+#include "interpreter.hpp"
 
 namespace graft::native {
 namespace {
@@ -114,9 +114,6 @@ void release_object(Frame* frame, GraftObject* object) {
   release(frame->context, value);
 }
 
-void retain_value(Frame* /*frame*/, GraftValue value) { retain(value); }
-void release_value(Frame* frame, GraftValue value) { release(frame->context, value); }
-
 /// Takes over the tensor.
 void unbox(Frame* frame, GraftTensor* tensor, void* elements) {
   const TensorView view(*tensor);
@@ -154,18 +151,13 @@ void run_loops(Frame* frame, LoopBody body, const int64_t* captures, int64_t cou
   cpu::parallel_ranges(threads, count, step, [&](int64_t begin, int64_t end) { body(captures, begin, end); });
 }
 
-void interrupt(Frame* frame, int64_t link) {
-  const GraftLocation location = frame->links[link].location;
-  if (frame->context->runtime->poll(frame->context, location) != GRAFT_OK) return;
-  fail(frame, GRAFT_ERROR_INTERRUPTED, nullptr, "the call was interrupted", location);
-}
-
 void exceed_stack(Frame* frame, int64_t link) {
   fail(frame, GRAFT_ERROR_RAISED, "RecursionError", "maximum recursion depth exceeded", frame->links[link].location);
 }
 
-void miss_labels(Frame* frame, int64_t link) {
-  fail(frame, GRAFT_ERROR_RAISED, "IndexError", "switch index out of range", frame->links[link].location);
+/// The result replaces the first value.
+int32_t resume(Frame* frame, size_t routine, size_t block, const uint32_t* numbers, size_t count, GraftValue* values) {
+  return frame->interpreter->resume(frame, routine, block, {numbers, count}, values, values) ? 1 : 0;
 }
 
 void mark(Frame* frame, int64_t link) { frame->context->runtime->mark(frame->context, frame->links[link].site); }
@@ -188,6 +180,16 @@ const void* address(Function* function) {
 
 }  // namespace
 
+void interrupt(Frame* frame, int64_t link) {
+  const GraftLocation location = frame->links[link].location;
+  if (frame->context->runtime->poll(frame->context, location) != GRAFT_OK) return;
+  fail(frame, GRAFT_ERROR_INTERRUPTED, nullptr, "the call was interrupted", location);
+}
+
+void miss_labels(Frame* frame, int64_t link) {
+  fail(frame, GRAFT_ERROR_RAISED, "IndexError", "switch index out of range", frame->links[link].location);
+}
+
 const void* find_support_function(const char* name) {
   const std::initializer_list<std::pair<std::string_view, const void*>> ours = {
       {"graft_begin_write", address(begin_write)},
@@ -203,8 +205,7 @@ const void* find_support_function(const char* name) {
       {"graft_mark", address(mark)},
       {"graft_miss_labels", address(miss_labels)},
       {"graft_release", address(release_object)},
-      {"graft_release_value", address(release_value)},
-      {"graft_retain_value", address(retain_value)},
+      {"graft_resume", address(resume)},
       {"graft_run_loops", address(run_loops)},
       {"graft_unbox", address(unbox)},
       {"graft_workspace", address(workspace)},

@@ -1,15 +1,10 @@
 // Splits label streams into basic blocks, and decides whether the program is worth compiling.
 #include "survey.hpp"
 
-#include <unordered_map>
-
 #include "support/cycles.hpp"
 
 namespace graft::native {
 namespace {
-
-/// LLVM takes about 0.1 ms for a step, and more than that in longer functions.
-constexpr size_t k_most_steps = 6000;
 
 bool ends_block(Node step) {
   return step.is("label_goto") || step.is("label_switch") || step.is("return") ||
@@ -21,8 +16,8 @@ std::vector<int64_t> targets_of(Node step) {
   return step.is("label_switch") ? step.attr("labels").integers() : std::vector<int64_t>();
 }
 
-std::vector<BasicBlock> split(Function function) {
-  std::vector<BasicBlock> blocks(1);
+Blocks split(Function function) {
+  Blocks blocks(1);
   std::unordered_map<int64_t, size_t> labelled;
   bool ended = false;
   for (Node step = function.first(); step; step = step == function.terminator() ? Node() : step.next()) {
@@ -45,25 +40,12 @@ std::vector<BasicBlock> split(Function function) {
   return blocks;
 }
 
-std::vector<BasicBlock> in_reverse_postorder(std::vector<BasicBlock> blocks) {
-  std::vector<size_t> postorder;
-  std::vector<bool> seen(blocks.size());
-  std::vector<std::pair<size_t, size_t>> path{{0, 0}};
-  while (!path.empty()) {
-    auto& [block, edge] = path.back();
-    if (edge == blocks[block].successors.size()) {
-      postorder.push_back(block);
-      path.pop_back();
-    } else if (const size_t next = blocks[block].successors[edge++]; !seen[next]) {
-      seen[next] = true;
-      path.emplace_back(next, 0);
-    }
-  }
+Blocks in_reverse_postorder(Blocks blocks) {
   std::vector<size_t> place(blocks.size());
-  std::vector<BasicBlock> ordered;
-  for (size_t i = postorder.size(); i-- > 0;) {
-    place[postorder[i]] = ordered.size();
-    ordered.push_back(std::move(blocks[postorder[i]]));
+  Blocks ordered;
+  for (const size_t block : reverse_postorder(blocks)) {
+    place[block] = ordered.size();
+    ordered.push_back(std::move(blocks[block]));
   }
   for (BasicBlock& block : ordered) {
     for (size_t& next : block.successors) ++ordered[next = place[next]].predecessor_count;
@@ -81,12 +63,11 @@ std::string objection_to(Node step) {
 
 /// Marks the loops, the recursions, and all that they call.
 void mark_hot_blocks(Survey& result) {
-  std::unordered_map<Function, size_t> index;
-  for (const Routine& routine : result.routines) index.emplace(routine.function, index.size());
-  Adjacency calls(index.size());
-  std::vector<bool> called_often(index.size());
-  for (size_t caller = 0; caller < index.size(); ++caller) {
-    std::vector<BasicBlock>& blocks = result.routines[caller].blocks;
+  const size_t count = result.routines.size();
+  Adjacency calls(count);
+  std::vector<bool> called_often(count);
+  for (size_t caller = 0; caller < count; ++caller) {
+    Blocks& blocks = result.routines[caller].blocks;
     Adjacency jumps;
     for (const BasicBlock& block : blocks) jumps.push_back(block.successors);
     const std::vector<bool> looping = on_cycles(jumps);
@@ -94,19 +75,19 @@ void mark_hot_blocks(Survey& result) {
       blocks[i].hot = looping[i];
       for (const Node step : blocks[i].steps) {
         if (!step.is("call")) continue;
-        calls[caller].push_back(index.at(step.operand(0).type().function()));
+        calls[caller].push_back(result.position_of_callee(step));
         if (looping[i]) called_often[calls[caller].back()] = true;
       }
     }
   }
   const std::vector<bool> recursive = on_cycles(calls);
-  for (size_t i = 0; i < index.size(); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     result.routines[i].recursive = recursive[i];
     result.recursive = result.recursive || recursive[i];
     called_often[i] = called_often[i] || recursive[i];
   }
   spread(calls, called_often);
-  for (size_t i = 0; i < index.size(); ++i) {
+  for (size_t i = 0; i < count; ++i) {
     for (BasicBlock& block : result.routines[i].blocks) block.hot = block.hot || called_often[i];
   }
 }
@@ -119,18 +100,34 @@ bool gains(const Routine& routine) {
 
 }  // namespace
 
+std::vector<size_t> reverse_postorder(const Blocks& blocks) {
+  std::vector<size_t> postorder;
+  std::vector<bool> seen(blocks.size());
+  seen[0] = true;
+  std::vector<std::pair<size_t, size_t>> path{{0, 0}};
+  while (!path.empty()) {
+    auto& [block, edge] = path.back();
+    if (edge == blocks[block].successors.size()) {
+      postorder.push_back(block);
+      path.pop_back();
+    } else if (const size_t next = blocks[block].successors[edge++]; !seen[next]) {
+      seen[next] = true;
+      path.emplace_back(next, 0);
+    }
+  }
+  return {postorder.rbegin(), postorder.rend()};
+}
+
 Survey survey(Module module) {
   if (!module.has_property("labels")) return {.objection = "it is not a label stream"};
   Survey result;
-
-  const std::vector<Function> functions = module.functions();
-  for (size_t position = 0; position < functions.size(); ++position) {
-    if (functions[position].attr("kernel")) continue;
-    for (const Node step : functions[position].body()) {
-      if (++result.step_count > k_most_steps) return {.objection = text("it has more than ", k_most_steps, " steps")};
+  for (const Function function : module.functions()) {
+    if (function.attr("kernel")) continue;
+    for (const Node step : function.body()) {
       if (std::string objection = objection_to(step); !objection.empty()) return {.objection = std::move(objection)};
     }
-    result.routines.push_back({functions[position], position, in_reverse_postorder(split(functions[position]))});
+    result.positions.emplace(function, result.routines.size());
+    result.routines.push_back({function, in_reverse_postorder(split(function))});
   }
   mark_hot_blocks(result);
   if (std::none_of(result.routines.begin(), result.routines.end(), gains)) {

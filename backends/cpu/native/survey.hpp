@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/ir.hpp>
+#include <unordered_map>
 
 namespace graft::native {
 
@@ -11,40 +12,33 @@ struct BasicBlock {
   /// In the order of the labels of the last step.
   std::vector<size_t> successors;
   size_t predecessor_count = 0;
-  /// In a loop or a recursion, or called from one.
+  /// In a loop or a recursion, or called from one. All other blocks are cold: they run once per call of the entry.
   bool hot = false;
 };
 
+/// Blocks that can be reached from the first, in reverse postorder.
+using Blocks = std::vector<BasicBlock>;
+
 struct Routine {
   Function function;
-  /// The function's place in the module.
-  size_t position = 0;
-  /// Those that can be reached, in reverse postorder.
-  std::vector<BasicBlock> blocks;
+  Blocks blocks;
   bool recursive = false;
 };
 
 struct Survey {
   std::vector<Routine> routines;
-  size_t step_count = 0;
+  /// The place of each function among the routines.
+  std::unordered_map<Function, size_t> positions;
   bool recursive = false;
   /// Why native code cannot run the module or would gain nothing; empty if it should.
   std::string objection;
+
+  size_t position_of_callee(Node call) const { return positions.at(call.operand(0).type().function()); }
 };
 
 Survey survey(Module module);
 
-/// The result of code generation.
-struct Compilation {
-  /// A relocatable ELF file.
-  std::string object;
-  /// The nodes of the table of links.
-  Nodes links;
-  /// The sum of the variables of all functions.
-  size_t stack_bytes = 0;
-};
-
-/// The one function of the library that holds the code generator. It reports failures as a plugin's callback does.
-using GenerateCode = GraftStatus(Module module, const Survey& survey, bool profile, Compilation& compilation);
+/// The positions of the blocks that can be reached from the first, in reverse postorder.
+std::vector<size_t> reverse_postorder(const Blocks& blocks);
 
 }  // namespace graft::native

@@ -37,9 +37,9 @@ int64_t increment(Node sum, Node slot) {
 
 class LoopReader {
  public:
-  LoopReader(const Routine& routine, const QuietLoop& loop) : routine_(routine), loop_(loop) {
+  LoopReader(const Blocks& blocks, const QuietLoop& loop) : blocks_(blocks), loop_(loop) {
     for (const size_t block : loop.blocks) {
-      for (const Node step : routine.blocks[block].steps) {
+      for (const Node step : blocks[block].steps) {
         steps_.push_back(step);
         inside_.insert(step);
         changing_.insert(step.is("assign") ? step.operand(0) : step);
@@ -71,7 +71,7 @@ class LoopReader {
  private:
   /// The header must leave the loop unless `counter < bound`, or `counter > bound`.
   bool read_test() {
-    const BasicBlock& header = routine_.blocks[loop_.blocks[0]];
+    const BasicBlock& header = blocks_[loop_.blocks[0]];
     if (header.steps.empty() || !header.steps.back().is("label_switch") || header.successors.size() != 2) return false;
     const Node test = result_.test = header.steps.back().operand(0);
     if ((!test.is("less") && !test.is("greater")) || std::count(header.steps.begin(), header.steps.end(), test) == 0)
@@ -88,7 +88,7 @@ class LoopReader {
   /// Exactly the blocks that return to the header step the counter, and after that they only assign.
   bool counts_each_turn() const {
     return std::all_of(loop_.blocks.begin(), loop_.blocks.end(), [&](size_t index) {
-      const BasicBlock& block = routine_.blocks[index];
+      const BasicBlock& block = blocks_[index];
       size_t counted = 0;
       for (const Node step : block.steps) {
         if (counted != 0 && !step.is("assign") && !step.is("label_goto")) return false;
@@ -139,7 +139,7 @@ class LoopReader {
     moves_ = moves_ || std::any_of(indices.begin(), indices.end(), [&](Node index) { return degree(index) == 1; });
   }
 
-  const Routine& routine_;
+  const Blocks& blocks_;
   const QuietLoop& loop_;
   Nodes steps_;
   std::unordered_set<Node> inside_;
@@ -151,8 +151,8 @@ class LoopReader {
 
 }  // namespace
 
-std::optional<CountedLoop> as_counted(const Routine& routine, const QuietLoop& loop) {
-  return LoopReader(routine, loop).read();
+std::optional<CountedLoop> as_counted(const Blocks& blocks, const QuietLoop& loop) {
+  return LoopReader(blocks, loop).read();
 }
 
 Proof::Proof(Values& values, const CountedLoop& loop, const std::function<Value(Node)>& value_of)

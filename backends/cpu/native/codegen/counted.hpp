@@ -23,7 +23,7 @@ struct CountedLoop {
 };
 
 /// Nothing unless the loop is short, works on scalars alone, and has an access that moves with the counter.
-std::optional<CountedLoop> as_counted(const Routine& routine, const QuietLoop& loop);
+std::optional<CountedLoop> as_counted(const Blocks& blocks, const QuietLoop& loop);
 
 /// The test before one run of a counted loop, and the steps that it frees of their checks.
 class Proof {

@@ -12,9 +12,8 @@ bool is_word(Type type) { return type.is_scalar() && type.dtype() == DType::I64;
 
 /// The largest set of the integer steps and slots for which `keeps(step, set)` holds of each step and assignment.
 template <class Keeps>
-NodeSet largest_set(const Routine& routine, Keeps keeps) {
+NodeSet largest_set(Nodes work, Keeps keeps) {
   NodeSet set;
-  Nodes work = routine.function.body();
   for (const Node step : work) {
     if (is_word(step.type())) set.insert(step);
   }
@@ -73,17 +72,16 @@ std::vector<size_t> loop_of(size_t header, const std::vector<std::vector<size_t>
   return closes ? blocks : std::vector<size_t>();
 }
 
-std::optional<QuietLoop> as_quiet(const Routine& routine, std::vector<size_t> blocks) {
+std::optional<QuietLoop> as_quiet(const Blocks& blocks, std::vector<size_t> members) {
   Nodes steps;
-  for (const size_t block : blocks)
-    steps.insert(steps.end(), routine.blocks[block].steps.begin(), routine.blocks[block].steps.end());
+  for (const size_t block : members) steps.insert(steps.end(), blocks[block].steps.begin(), blocks[block].steps.end());
   NodeSet changing;
   for (const Node step : steps) {
     if (step.is("load") && step.operand(0).type().is_tensor() && !is_small(step.type())) return std::nullopt;
     if (step.is("call") && step.effects().has(effect::read | effect::write)) return std::nullopt;
     changing.insert(step.is("assign") ? step.operand(0) : step);
   }
-  QuietLoop loop{std::move(blocks)};
+  QuietLoop loop{std::move(members)};
   bool moves_snapshots = false;
   NodeSet listed;
   for (const Node step : steps) {
@@ -112,25 +110,25 @@ bool touches_elements(Node step) {
   return step.is("read_element") || step.is("write_element") || (step.is("fused") && !step.type().is_tensor());
 }
 
-std::unordered_set<Node> find_counts(const Routine& routine) { return largest_set(routine, keeps_count); }
-
-std::unordered_set<Node> find_naturals(const Routine& routine, const std::unordered_set<Node>& counts) {
+IntegerFacts find_integer_facts(Function stream) {
+  const Nodes steps = stream.body();
+  const NodeSet counts = largest_set(steps, keeps_count);
   NodeSet exact = counts;
-  const Nodes steps = routine.function.body();
   for (size_t i = 1; i < steps.size(); ++i) {
     if (guards(steps[i - 1], steps[i])) exact.insert(steps[i]);
   }
-  return largest_set(routine, [&](Node step, const NodeSet& naturals) { return keeps_natural(step, naturals, exact); });
+  const auto keeps = [&](Node step, const NodeSet& naturals) { return keeps_natural(step, naturals, exact); };
+  return {counts, largest_set(steps, keeps)};
 }
 
-std::vector<QuietLoop> find_quiet_loops(const Routine& routine) {
-  std::vector<std::vector<size_t>> predecessors(routine.blocks.size());
-  for (size_t block = 0; block < routine.blocks.size(); ++block) {
-    for (const size_t next : routine.blocks[block].successors) predecessors[next].push_back(block);
+std::vector<QuietLoop> find_quiet_loops(const Blocks& blocks) {
+  std::vector<std::vector<size_t>> predecessors(blocks.size());
+  for (size_t block = 0; block < blocks.size(); ++block) {
+    for (const size_t next : blocks[block].successors) predecessors[next].push_back(block);
   }
   std::vector<QuietLoop> loops;
-  for (size_t header = 0; header < routine.blocks.size(); ++header) {
-    if (std::optional<QuietLoop> loop = as_quiet(routine, loop_of(header, predecessors));
+  for (size_t header = 0; header < blocks.size(); ++header) {
+    if (std::optional<QuietLoop> loop = as_quiet(blocks, loop_of(header, predecessors));
         loop && !loop->steady.empty()) {
       loops.push_back(std::move(*loop));
     }

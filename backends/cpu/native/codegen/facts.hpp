@@ -11,12 +11,15 @@ namespace graft::native {
 /// Whether `check`, which has run before `step`, is its check for overflow.
 bool guards(Node check, Node step);
 
-/// The integer scalars that start small and grow by one at a time, with their checks for overflow. No program runs the
-/// centuries that one would need to wrap.
-std::unordered_set<Node> find_counts(const Routine& routine);
+struct IntegerFacts {
+  /// The integer scalars that start small and grow by one at a time, with their checks for overflow. No program runs
+  /// the centuries that one would need to wrap.
+  std::unordered_set<Node> counts;
+  /// The integer scalars that are never negative, such as most loop counters.
+  std::unordered_set<Node> naturals;
+};
 
-/// The integer scalars that are never negative, such as most loop counters.
-std::unordered_set<Node> find_naturals(const Routine& routine, const std::unordered_set<Node>& counts);
+IntegerFacts find_integer_facts(Function stream);
 
 /// An innermost loop that takes no snapshot. Once the arrays that it writes have none, no elements move while it runs.
 struct QuietLoop {
@@ -28,7 +31,7 @@ struct QuietLoop {
   std::unordered_set<Node> written;
 };
 
-std::vector<QuietLoop> find_quiet_loops(const Routine& routine);
+std::vector<QuietLoop> find_quiet_loops(const Blocks& blocks);
 
 /// Whether the step works on its operands' elements in place, with little else to do.
 bool touches_elements(Node step);

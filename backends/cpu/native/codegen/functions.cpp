@@ -1,10 +1,9 @@
-// A generated function takes the frame, the parts of its arguments, and an address for each small tensor in its result.
-// It returns whether it succeeded, together with the other parts of the result.
 #include "functions.hpp"
 
 #include <graft/lattice.hpp>
 #include <unordered_set>
 
+#include "calls.hpp"
 #include "counted.hpp"
 #include "facts.hpp"
 #include "memory.hpp"
@@ -15,65 +14,7 @@
 namespace graft::native {
 namespace {
 
-struct Callee {
-  LLVMValueRef function;
-  bool recursive;
-  /// A copy that LLVM inlines where the function calls itself, or null.
-  LLVMValueRef inner_level = nullptr;
-};
-
-using Callees = std::unordered_map<Function, Callee>;
-using Size = std::optional<size_t>;
-
-LLVMTypeRef result_type_of(LLVMValueRef function) { return LLVMGetReturnType(LLVMGlobalGetValueType(function)); }
-
-LLVMValueRef declare(Code& code, Function function) {
-  std::vector<LLVMTypeRef> parameters{code.pointer()};
-  std::vector<LLVMTypeRef> results{code.bits(1)};
-  for (const Node parameter : function.parameters()) {
-    Value value = blank(parameter.type());
-    for_each_part(code, value, [&](Ssa&, LLVMTypeRef type, Size) { parameters.push_back(type); });
-  }
-  Value result = blank(function.result_type());
-  for_each_part(code, result,
-                [&](Ssa&, LLVMTypeRef type, Size size) { (size ? parameters : results).push_back(type); });
-  LLVMTypeRef all = LLVMStructTypeInContext(code.context(), results.data(), static_cast<unsigned>(results.size()), 0);
-  LLVMValueRef declared = code.declare("", all, std::move(parameters));
-  LLVMSetLinkage(declared, LLVMInternalLinkage);
-  LLVMSetFunctionCallConv(declared, LLVMFastCallConv);
-  return declared;
-}
-
-/// Takes over the arguments.
-Value emit_call(Values& values, LLVMValueRef callee, Function function, const std::vector<Value>& arguments) {
-  Code& code = values.code();
-  Ssas parts{values.frame()};
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    Value argument = values.convert(arguments[i], function.parameter(i).type());
-    argument.header.clear();
-    for_each_part(code, argument, [&](Ssa& part, LLVMTypeRef, Size) { parts.push_back(part); });
-  }
-  Value result = blank(function.result_type());
-  for_each_part(code, result, [&](Ssa& part, LLVMTypeRef, Size size) {
-    if (size) parts.push_back(part = code.stack_memory(*size));
-  });
-  const Ssa returned = code.call(callee, parts);
-  unsigned field = 0;
-  const auto next_field = [&] { return code.wrap(LLVMBuildExtractValue(code.builder(), returned.raw(), field++, "")); };
-  code.require(next_field(), values.failure());
-  for_each_part(code, result, [&](Ssa& part, LLVMTypeRef, Size size) { part = size ? part : next_field(); });
-  return result;
-}
-
-/// Returns the block that leaves the present function with a zero.
-Block make_failure(Code& code) {
-  Block start = code.here();
-  Block failure = code.new_block();
-  code.move_to(failure);
-  LLVMBuildRet(code.builder(), LLVMConstNull(result_type_of(LLVMGetBasicBlockParent(start))));
-  code.move_to(start);
-  return failure;
-}
+std::string head_symbol(size_t routine) { return text("graft_head_", routine); }
 
 /// Whether its elements are read or written in a way that is slowed by reading the tensor's header each time.
 bool is_indexed(Node node) {
@@ -94,9 +35,9 @@ bool pays_two_levels(Function function) {
 }
 
 /// The first one that has a place in the source, or else any.
-Node first_step(const Routine& routine) {
+Node first_located_step(const Blocks& blocks) {
   Node found;
-  for (const BasicBlock& block : routine.blocks) {
+  for (const BasicBlock& block : blocks) {
     for (const Node step : block.steps) {
       if ((found = step).location()) return found;
     }
@@ -106,28 +47,29 @@ Node first_step(const Routine& routine) {
 
 class FunctionEmitter {
  public:
-  FunctionEmitter(Unit& unit, const Callees& callees, const Routine& routine, const Ssas& parameters)
-      : code_(unit.code), callees_(callees), routine_(routine), values_(unit, parameters[0], make_failure(code_)) {
+  /// `inner_level` is a copy of a head that LLVM inlines where the routine calls itself, or null.
+  FunctionEmitter(Unit& unit, const Plan& plan, const Part& part, const IntegerFacts& facts, LLVMValueRef inner_level,
+                  const Ssas& parameters)
+      : code_(unit.code),
+        plan_(plan),
+        part_(part),
+        facts_(facts),
+        inner_level_(inner_level),
+        values_(unit, parameters[0], make_failure(code_)) {
     make_variables();
-    auto next = parameters.begin() + 1;
-    for (const Node parameter : routine.function.parameters()) {
-      Value value = blank(parameter.type());
-      for_each_part(code_, value, [&](Ssa& part, LLVMTypeRef, Size) { part = *next++; });
-      define(parameter, value);
-    }
-    result_addresses_.assign(next, parameters.end());
+    part.entry ? take_inputs(parameters[1]) : take_arguments(parameters);
   }
 
   void emit() {
-    while (labels_.size() < routine_.blocks.size()) labels_.push_back(code_.new_block());
-    const std::vector<QuietLoop> loops = find_quiet_loops(routine_);
+    while (labels_.size() < blocks_.size()) labels_.push_back(code_.new_block());
+    const std::vector<QuietLoop> loops = find_quiet_loops(blocks_);
     std::vector<const QuietLoop*> loop_of(labels_.size());
     for (const QuietLoop& loop : loops) {
       for (const size_t member : loop.blocks) loop_of[member] = &loop;
     }
-    values_.reach(first_step(routine_));
+    values_.reach(first_located_step(part_.entry ? blocks_ : routine_.blocks));
     // Calls that branch out can take as long as a loop.
-    if (routine_.recursive && !is_inner_level_) values_.poll();
+    if (routine_.recursive && !part_.entry && !is_inner_level_) values_.poll();
     code_.jump(labels_[0]);
     for (current_ = 0; current_ < labels_.size(); ++current_) {
       code_.move_to(labels_[current_]);
@@ -139,9 +81,10 @@ class FunctionEmitter {
   }
 
  private:
-  const BasicBlock& block() const { return routine_.blocks[current_]; }
+  const BasicBlock& block() const { return blocks_[current_]; }
 
   void emit_block() {
+    if (const auto exit = part_.exits.find(current_); exit != part_.exits.end()) return hand_over(exit->second);
     for (const Node step : block().steps) emit(step);
     if (!code_.ended()) block().successors.empty() ? code_.jump(values_.failure()) : jump(block().successors[0]);
   }
@@ -150,13 +93,21 @@ class FunctionEmitter {
     const auto add = [&](Node node) {
       if (!variables_.contains(node)) variables_.emplace(node, Variable(values_, node.type(), is_indexed(node)));
     };
-    for (const Node step : routine_.function.body()) {
-      if (step.is("slot")) add(step);
-      if (step.is("assign")) add(step.operand(0));
-    }
-    for (const BasicBlock& each : routine_.blocks) {
+    const std::unordered_set<Node> inputs(part_.inputs.begin(), part_.inputs.end());
+    for (const BasicBlock& each : blocks_) {
       for (const Node step : each.steps) {
+        // An input that a step sets again has two sources, like a slot.
+        if (step.is("assign") || inputs.contains(step)) add(target_of(step));
+        for (const Node operand : step.operands()) {
+          if (operand.is("slot")) add(operand);
+        }
         if (each.hot && pays_inline(step, true)) read_in_loops_.insert(step.operands().begin(), step.operands().end());
+      }
+    }
+    // Both copies of a counted loop lead to the same exits.
+    for (const auto& exit : part_.exits) {
+      for (const Node node : exit.second.values) {
+        if (node.type().is_scalar()) add(node);
       }
     }
   }
@@ -190,7 +141,7 @@ class FunctionEmitter {
 
   Value operand_value(Node node) {
     Value value = value_of(node);
-    value.natural = naturals_.contains(node) || (node.type().dtype() == DType::I64 && node.type().integer() >= 0);
+    value.natural = facts_.naturals.contains(node) || (node.type().dtype() == DType::I64 && node.type().integer() >= 0);
     return value;
   }
 
@@ -217,7 +168,7 @@ class FunctionEmitter {
       value.header = values_.read_header(value);
       value.first_element = values_.first_element(value, value.header);
     }
-    const auto counted = values_.unit().compact || values_.unit().profile ? std::nullopt : as_counted(routine_, *loop_);
+    const auto counted = values_.unit().profile ? std::nullopt : as_counted(blocks_, *loop_);
     if (counted) emit_proved_copy(*counted);
     code_.jump(labels_[current_] = code_.new_block());
     code_.move_to(labels_[current_]);
@@ -261,7 +212,7 @@ class FunctionEmitter {
     if (step.is("label_switch")) return branch(step);
     if (step.is("return")) return leave(value_of(step.operand(0)));
     if (step.is("call")) return define(step, call(step));
-    if (step.is("check_overflow") && counts_.contains(step)) return define(step, value_of(step.operand(0)));
+    if (step.is("check_overflow") && facts_.counts.contains(step)) return define(step, value_of(step.operand(0)));
     if (proof_ != nullptr && proof_->covers(step)) return define(step, proof_->emit(step, operands_of(step)));
     if (values_.unit().profile) mark(step);
     define(step, emit_step(values_, step, operands_of(step), block().hot));
@@ -282,9 +233,9 @@ class FunctionEmitter {
 
   Value call(Node step) {
     const Function function = step.operand(0).type().function();
-    const Callee& callee = callees_.at(function);
-    const bool is_inlined = function == routine_.function && callee.inner_level != nullptr && !is_inner_level_;
-    if (callee.recursive && !is_inlined) {
+    const size_t callee = plan_.survey.position_of_callee(step);
+    const bool is_inlined = callee == part_.routine && inner_level_ != nullptr && !is_inner_level_;
+    if (plan_.survey.routines[callee].recursive && !is_inlined) {
       const Ssa top = code_.call("llvm.stacksave.p0", code_.pointer(), {});
       const Ssa floor = code_.load(code_.pointer(), values_.frame(), offsetof(Frame, stack_floor));
       code_.when(below(top, floor), Odds::Unlikely, [&] {
@@ -293,23 +244,57 @@ class FunctionEmitter {
       });
     }
     marked_line_ = 0;
-    return emit_call(values_, is_inlined ? callee.inner_level : callee.function, function,
+    return emit_call(values_, is_inlined ? inner_level_ : declare_head(code_, function, head_symbol(callee)), function,
                      values_of(step.operands().drop(1)));
   }
 
+  // Ways in and out
+
+  void take_arguments(const Ssas& parameters) {
+    auto next = parameters.begin() + 1;
+    for (const Node parameter : routine_.function.parameters()) {
+      Value value = blank(parameter.type());
+      for_each_part(code_, value, [&](Ssa& part, LLVMTypeRef, std::optional<size_t>) { part = *next++; });
+      define(parameter, value);
+    }
+    result_addresses_.assign(next, parameters.end());
+  }
+
+  uint32_t register_of(Node node) const { return plan_.registers.at(part_.routine).numbers.at(node); }
+  Ssa address_of_register(uint32_t number) { return code_.offset(registers_, number * sizeof(GraftValue)); }
+
+  void take_inputs(Ssa registers) {
+    registers_ = registers;
+    for (const Node input : part_.inputs)
+      define(input, values_.read(address_of_register(register_of(input)), input.type()));
+  }
+
+  void end_part(size_t outcome) { LLVMBuildRet(code_.builder(), LLVMConstInt(code_.bits(32), outcome, 0)); }
+
   void leave(const Value& value) {
-    Value result = values_.convert(value, routine_.function.result_type());
-    result.header.clear();
-    LLVMValueRef returned = LLVMGetPoison(result_type_of(callees_.at(routine_.function).function));
-    unsigned field = 0;
-    const auto add = [&](Ssa part) {
-      returned = LLVMBuildInsertValue(code_.builder(), returned, part.raw(), field++, "");
-    };
-    add(code_.boolean(true));
-    auto address = result_addresses_.begin();
-    for_each_part(code_, result,
-                  [&](Ssa& part, LLVMTypeRef, Size size) { size ? code_.copy(*address++, part, *size) : add(part); });
-    LLVMBuildRet(code_.builder(), returned);
+    if (!part_.entry) return emit_return(values_, value, routine_.function.result_type(), result_addresses_);
+    values_.write(value, address_of_register(Registers::k_result));
+    end_part(k_part_returned);
+  }
+
+  void hand_over(const Exit& exit) {
+    if (!part_.entry) return let_interpreter_finish(exit);
+    for (const Node node : exit.values) values_.write(value_of(node), address_of_register(register_of(node)));
+    end_part(k_part_goes_to + exit.block);
+  }
+
+  void let_interpreter_finish(const Exit& exit) {
+    const Ssa passed = code_.stack_memory((exit.values.size() + 1) * sizeof(GraftValue), false);
+    std::vector<uint32_t> numbers;
+    for (const Node node : exit.values) {
+      values_.write(value_of(node), code_.offset(passed, numbers.size() * sizeof(GraftValue)));
+      numbers.push_back(register_of(node));
+    }
+    const auto integer = [&](size_t number) { return code_.integer(static_cast<int64_t>(number)); };
+    const Ssa table = code_.data(numbers.data(), numbers.size() * sizeof(uint32_t), alignof(uint32_t));
+    values_.checked_support("graft_resume", code_.bits(32),
+                            {integer(part_.routine), integer(exit.block), table, integer(numbers.size()), passed});
+    leave(values_.read(passed, routine_.function.result_type()));
   }
 
   // Jumps
@@ -326,7 +311,7 @@ class FunctionEmitter {
     if (std::any_of(targets.begin(), targets.end(), [&](size_t target) { return target <= current_; })) values_.poll();
     if (targets.size() == 2 && index.type.dtype() == DType::Bool) {
       const Ssa condition = values_.scalar(index);
-      if (const auto sides = find_short_branch(routine_, block())) run_both_sides(condition, *sides);
+      if (const auto sides = find_short_branch(blocks_, block())) run_both_sides(condition, *sides);
       return code_.branch(condition, labels_[targets[1]], labels_[targets[0]]);
     }
     const Ssa position = values_.integer(index);
@@ -352,19 +337,23 @@ class FunctionEmitter {
   }
 
   Code& code_;
-  const Callees& callees_;
-  const Routine& routine_;
+  const Plan& plan_;
+  const Part& part_;
+  const Routine& routine_ = plan_.survey.routines[part_.routine];
+  const Blocks& blocks_ = part_.blocks;
+  const IntegerFacts& facts_;
+  LLVMValueRef inner_level_;
   Values values_;
-  bool is_inner_level_ = LLVMGetBasicBlockParent(code_.here()) == callees_.at(routine_.function).inner_level;
+  bool is_inner_level_ = LLVMGetBasicBlockParent(code_.here()) == inner_level_;
+  /// A head has the first, and an inner part the second.
   Ssas result_addresses_;
+  Ssa registers_;
   std::vector<Block> labels_;
   size_t current_ = 0;
   uint32_t marked_line_ = 0;
   std::unordered_map<Node, Variable> variables_;
   std::unordered_map<Node, Value> results_;
   std::unordered_set<Node> read_in_loops_;
-  std::unordered_set<Node> counts_ = find_counts(routine_);
-  std::unordered_set<Node> naturals_ = find_naturals(routine_, counts_);
   /// The one that holds the current block, or null.
   const QuietLoop* loop_ = nullptr;
   /// Set while the copy of that loop without checks is generated.
@@ -372,48 +361,29 @@ class FunctionEmitter {
   std::unordered_map<const QuietLoop*, std::unordered_map<Node, Value>> steady_;
 };
 
-/// An EntryPoint.
-void emit_entry(Unit& unit, const Routine& routine, LLVMValueRef callee) {
-  Code& code = unit.code;
-  const std::vector<LLVMTypeRef> pointers(3, code.pointer());
-  code.define(code.declare(text(k_entry_prefix, routine.position), code.bits(32), pointers), [&](const Ssas& given) {
-    Values values(unit, given[0], make_failure(code));
-    const size_t size = unit.global_positions.size() * sizeof(GraftObject*);
-    const Ssa globals = code.stack_memory(size);
-    LLVMBuildMemSet(code.builder(), globals.raw(), code.zero(code.bits(8)).raw(),
-                    code.integer(static_cast<int64_t>(size)).raw(), 1);
-    code.store(globals, values.frame(), offsetof(Frame, globals));
-    std::vector<Value> arguments;
-    for (const Node parameter : routine.function.parameters()) {
-      arguments.push_back(values.read(code.offset(given[1], arguments.size() * sizeof(GraftValue)), parameter.type()));
-    }
-    values.write(emit_call(values, callee, routine.function, arguments), given[2]);
-    LLVMBuildRet(code.builder(), LLVMConstInt(code.bits(32), 1, 0));
-  });
-}
-
 }  // namespace
 
-void emit_program(Unit& unit, const Survey& survey) {
-  Callees callees;
-  for (const Routine& routine : survey.routines) {
-    Callee callee{declare(unit.code, routine.function), routine.recursive};
-    if (!unit.compact && pays_two_levels(routine.function)) {
-      callee.inner_level = declare(unit.code, routine.function);
-      unit.code.add_attribute(callee.inner_level, "alwaysinline");
-    }
-    callees.emplace(routine.function, callee);
+void emit_part(Unit& unit, const Plan& plan, const Part& part, const IntegerFacts& facts) {
+  Code& code = unit.code;
+  const Function function = plan.survey.routines[part.routine].function;
+  LLVMValueRef inner_level = nullptr;
+  const auto emit = [&](const Ssas& parameters) {
+    FunctionEmitter(unit, plan, part, facts, inner_level, parameters).emit();
+  };
+  if (part.entry) {
+    const std::string symbol = part_symbol(part.routine, *part.entry);
+    return code.define(code.declare(symbol, code.bits(32), {code.pointer(), code.pointer()}), emit);
   }
-  for (const Routine& routine : survey.routines) {
-    routine.function.module().poll();
-    const auto emit = [&](const Ssas& parameters) { FunctionEmitter(unit, callees, routine, parameters).emit(); };
-    const Callee& callee = callees.at(routine.function);
-    unit.code.define(callee.function, emit);
-    if (callee.inner_level != nullptr) unit.code.define(callee.inner_level, emit);
+  if (!plan.registers.contains(part.routine) && pays_two_levels(function)) {
+    inner_level = declare_head(code, function, head_symbol(part.routine) + "_inner");
+    LLVMSetVisibility(inner_level, LLVMDefaultVisibility);
+    LLVMSetLinkage(inner_level, LLVMInternalLinkage);
+    code.add_attribute(inner_level, "alwaysinline");
+    code.define(inner_level, emit);
   }
-  for (const Routine& routine : survey.routines) {
-    if (routine.function.is_root()) emit_entry(unit, routine, callees.at(routine.function).function);
-  }
+  LLVMValueRef head = declare_head(code, function, head_symbol(part.routine));
+  code.define(head, emit);
+  if (part.needs_entry_point) emit_entry_point(unit, function, head, entry_point_symbol(part.routine));
 }
 
 }  // namespace graft::native

@@ -1,11 +1,13 @@
-// Turns each label stream into one LLVM function, and gives each entry a function that the executor can call.
+// Turns one part of the plan into an LLVM function.
 #pragma once
 
-#include "../survey.hpp"
+#include "../plan.hpp"
+#include "facts.hpp"
 #include "values.hpp"
 
 namespace graft::native {
 
-void emit_program(Unit& unit, const Survey& survey);
+/// The facts are those of the part's routine.
+void emit_part(Unit& unit, const Plan& plan, const Part& part, const IntegerFacts& facts);
 
 }  // namespace graft::native

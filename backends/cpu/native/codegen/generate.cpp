@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <mutex>
+#include <span>
 
 #include "functions.hpp"
 
@@ -17,14 +18,12 @@ namespace {
 constexpr const char* k_passes =
     "always-inline,"
     "function(sroa,early-cse,simplifycfg,correlated-propagation,adce,loop-mssa(licm),instsimplify,simplifycfg)";
-/// Only for programs with loops over single elements.
+/// Only for batches with loops over single elements.
 constexpr const char* k_loop_passes =
     "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(indvars),early-cse<memssa>,"
     "loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg)";
-/// Ranges and invariants take time that grows faster than the function, so long programs go without them.
-constexpr const char* k_linear_passes = "function(sroa,early-cse,adce,simplifycfg)";
-constexpr size_t k_most_steps_for_all_passes = 1200;
-constexpr size_t k_most_instructions_for_code_motion = 8000;
+/// Each batch takes a few milliseconds more, and one of this cost about a tenth of a second.
+constexpr size_t k_most_cost_of_batch = 800;
 constexpr unsigned k_cache_line = 64;
 constexpr const char* k_triple = "x86_64-unknown-linux-gnu";
 
@@ -70,24 +69,6 @@ void optimize(LLVMModuleRef module, LLVMTargetMachineRef machine, const char* pa
   }
 }
 
-size_t count_instructions(LLVMValueRef function) {
-  size_t count = 0;
-  for (auto* block = LLVMGetFirstBasicBlock(function); block != nullptr; block = LLVMGetNextBasicBlock(block)) {
-    for (auto* at = LLVMGetFirstInstruction(block); at != nullptr; at = LLVMGetNextInstruction(at)) ++count;
-  }
-  return count;
-}
-
-/// The back end's code motion takes time that grows with the square of a function's size.
-void spare_long_functions(Code& code) {
-  for (auto* function = LLVMGetFirstFunction(code.module()); function != nullptr;
-       function = LLVMGetNextFunction(function)) {
-    if (count_instructions(function) <= k_most_instructions_for_code_motion) continue;
-    code.add_attribute(function, "noinline");
-    code.add_attribute(function, "optnone");
-  }
-}
-
 /// A short loop that straddles two cache lines is fetched at half the rate, which shows when a core runs two threads.
 /// Every branch gets the hint, since the back end reads it only from those that control a loop.
 void align_loops(Code& code) {
@@ -119,32 +100,67 @@ std::string assemble(LLVMModuleRef module, LLVMTargetMachineRef machine) {
   return {LLVMGetBufferStart(raw), LLVMGetBufferSize(raw)};
 }
 
-Compilation generate(Module module, const Survey& survey, bool profile) {
-  const Machine machine = host_machine();
-  Unit unit;
-  unit.profile = profile;
-  unit.compact = survey.step_count > k_most_steps_for_all_passes;
-  LLVMModuleRef code = unit.code.module();
-  const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(LLVMCreateTargetDataLayout(machine.get()));
-  LLVMSetTarget(code, k_triple);
-  LLVMSetModuleDataLayout(code, layout.get());
-  emit_program(unit, survey);
-  attempt("accept the generated code",
-          [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
-  optimize(code, machine.get(), unit.compact ? k_linear_passes : k_passes);
-  if (unit.proved_loops > 0) optimize(code, machine.get(), k_loop_passes);
-  if (!unit.compact) align_loops(unit.code);
-  spare_long_functions(unit.code);
-  module.poll();
-  return {assemble(code, machine.get()), std::move(unit.links), unit.code.stack_bytes()};
-}
+class Generator {
+ public:
+  Generator(Module module, const Plan& plan, bool profile) : module_(module), plan_(plan), profile_(profile) {}
+
+  /// LLVM cannot be interrupted, so it gets the parts in small batches.
+  Compilation run() && {
+    for (std::span<const Part> rest = plan_.parts; !rest.empty();) {
+      size_t count = 1;
+      for (size_t cost = rest[0].cost; count < rest.size() && (cost += rest[count].cost) <= k_most_cost_of_batch;)
+        ++count;
+      compile(rest.first(count));
+      rest = rest.subspan(count);
+    }
+    result_.links = std::move(tables_.links);
+    result_.global_count = tables_.global_positions.size();
+    return std::move(result_);
+  }
+
+ private:
+  const IntegerFacts& facts_of(size_t routine) {
+    if (std::exchange(routine_of_facts_, routine) != routine)
+      facts_ = find_integer_facts(plan_.survey.routines[routine].function);
+    return facts_;
+  }
+
+  void compile(std::span<const Part> parts) {
+    Unit unit{tables_, profile_};
+    LLVMModuleRef code = unit.code.module();
+    const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(LLVMCreateTargetDataLayout(machine_.get()));
+    LLVMSetTarget(code, k_triple);
+    LLVMSetModuleDataLayout(code, layout.get());
+    for (const Part& part : parts) emit_part(unit, plan_, part, facts_of(part.routine));
+    attempt("accept the generated code",
+            [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
+    module_.poll();
+    optimize(code, machine_.get(), k_passes);
+    module_.poll();
+    if (unit.proved_loops > 0) optimize(code, machine_.get(), k_loop_passes);
+    align_loops(unit.code);
+    module_.poll();
+    result_.objects.push_back(assemble(code, machine_.get()));
+    result_.stack_bytes += unit.code.stack_bytes();
+    module_.poll();
+  }
+
+  Module module_;
+  const Plan& plan_;
+  bool profile_;
+  Machine machine_ = host_machine();
+  Tables tables_;
+  size_t routine_of_facts_ = SIZE_MAX;
+  IntegerFacts facts_;
+  Compilation result_;
+};
 
 }  // namespace
 
 extern "C" __attribute__((visibility("default"))) GenerateCode graft_generate_code;
 
-GraftStatus graft_generate_code(Module module, const Survey& survey, bool profile, Compilation& compilation) {
-  return detail::guard(module.raw(), [&] { compilation = generate(module, survey, profile); });
+GraftStatus graft_generate_code(Module module, const Plan& plan, bool profile, Compilation& compilation) {
+  return detail::guard(module.raw(), [&] { compilation = Generator(module, plan, profile).run(); });
 }
 
 }  // namespace graft::native

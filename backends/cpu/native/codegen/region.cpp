@@ -356,6 +356,13 @@ Value join_with_kernel(Values& values, Block exit, Node step, const std::vector<
   return result;
 }
 
+Value launch_region(Values& values, Node step, const std::vector<Value>& operands) {
+  // A small result must not be a snapshot, which a QuietLoop would not notice.
+  const Value launched = values.launch(step, operands);
+  const bool is_view = step.is("fused") || step.is("load");
+  return is_view && is_small(step.type()) ? values.convert(launched, step.type()) : launched;
+}
+
 }  // namespace
 
 bool pays_inline(Node step, bool hot) {
@@ -371,13 +378,6 @@ bool pays_inline(Node step, bool hot) {
     return is_fixed(first.dim(-1)) &&
            first.dim(-1) <= k_most_inline_products / std::max<int64_t>(count_or_huge(result), 1);
   return !(step.is("reduce") || step.is("arg_reduce")) || count_or_huge(first) <= k_most_inline_elements;
-}
-
-Value launch_region(Values& values, Node step, const std::vector<Value>& operands) {
-  // A small result must not be a snapshot, which a QuietLoop would not notice.
-  const Value launched = values.launch(step, operands);
-  const bool is_view = step.is("fused") || step.is("load");
-  return is_view && is_small(step.type()) ? values.convert(launched, step.type()) : launched;
 }
 
 Value emit_region(Values& values, Node step, const std::vector<Value>& operands) {

@@ -8,9 +8,6 @@ namespace graft::native {
 /// Whether inline code for the step would beat its kernel by enough to be worth compiling.
 bool pays_inline(Node step, bool hot);
 
-/// Only launches the kernel of a step that `emit_region` takes.
-Value launch_region(Values& values, Node step, const std::vector<Value>& operands);
-
 /// Launches the step's kernel wherever the inline code does not apply. It borrows the operands.
 Value emit_region(Values& values, Node step, const std::vector<Value>& operands);
 

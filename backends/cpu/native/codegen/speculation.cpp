@@ -74,12 +74,12 @@ bool bound_inputs(const ShortBranch& branch, const std::function<Value(Node)>& v
 
 }  // namespace
 
-std::optional<ShortBranch> find_short_branch(const Routine& routine, const BasicBlock& block) {
+std::optional<ShortBranch> find_short_branch(const Blocks& blocks, const BasicBlock& block) {
   ShortBranch branch;
   std::array<size_t, 2> joins{};
   bool checks = false;
   for (size_t i = 0; i < 2; ++i) {
-    const BasicBlock& side = routine.blocks[joins[i] = block.successors[i]];
+    const BasicBlock& side = blocks[joins[i] = block.successors[i]];
     if (side.predecessor_count != 1) continue;
     if (side.successors.size() != 1 || side.steps.size() > k_most_speculated_steps / 2) return std::nullopt;
     joins[i] = side.successors[0];

@@ -15,7 +15,7 @@ struct ShortBranch {
 };
 
 /// The two-way branch that ends the block, if its sides are short, on scalars alone, and have a check.
-std::optional<ShortBranch> find_short_branch(const Routine& routine, const BasicBlock& block);
+std::optional<ShortBranch> find_short_branch(const Blocks& blocks, const BasicBlock& block);
 
 /// Returns the slots that the branch assigns, with their new values.
 std::vector<std::pair<Node, Value>> speculate(const ShortBranch& branch, Ssa condition,

@@ -114,7 +114,7 @@ class StepEmitter {
 
   /// An instance keeps each of its cells, so one call of an entry looks it up only once.
   Result global() {
-    auto& positions = values_.unit().global_positions;
+    auto& positions = values_.unit().tables.global_positions;
     const size_t position = positions.emplace(step_.attr("name"), positions.size()).first->second;
     const Ssa known = code_.offset(code_.load(code_.pointer(), values_.frame(), offsetof(Frame, globals)),
                                    position * sizeof(GraftObject*));
@@ -265,11 +265,6 @@ Value emit_step(Values& values, Node step, const std::vector<Value>& operands, b
     const StepEmitter::Result result = (emitter.*rule)();
     emitter.finish();
     if (result) return *result;
-  }
-  size_t& budget = values.unit().fused_nodes_left;
-  if (step.is("fused") && !step.type().is_scalar()) {
-    if (budget == 0) return launch_region(values, step, operands);
-    --budget;
   }
   return pays_inline(step, hot) ? emit_region(values, step, operands) : values.launch(step, operands);
 }

@@ -91,8 +91,8 @@ int64_t tag_of(Type type) {
 }
 
 size_t Unit::link(Node node) {
-  const auto [entry, added] = link_positions.emplace(node, links.size());
-  if (added) links.push_back(node);
+  const auto [entry, added] = tables.link_positions.emplace(node, tables.links.size());
+  if (added) tables.links.push_back(node);
   return entry->second;
 }
 
@@ -227,14 +227,6 @@ void Values::with_object(const Value& value, const std::function<void(Ssa)>& use
              [&] { use(native::convert(LLVMIntToPtr, value.word, code_.pointer())); });
 }
 
-bool Values::count_by_call(const char* function, const Value& value) {
-  const bool may_be_object = value.form == Form::Object || (value.form == Form::Tagged && is_counted(value.type));
-  if (!unit_.compact || !may_be_object || value.constant) return false;
-  const Value halves = tagged(value);
-  support(function, code_.nothing(), {halves.tag, halves.word});
-  return true;
-}
-
 Value Values::share(const Value& value) {
   Value shared = value;
   for (Value& item : shared.items) item = share(item);
@@ -243,7 +235,6 @@ Value Values::share(const Value& value) {
     shared.transient = false;
     code_.copy(shared.word, value.word, size_in_bytes(value.type));
   }
-  if (count_by_call("graft_retain_value", value)) return shared;
   with_object(value, [&](Ssa object) {
     const Ssa count = code_.load(code_.word(), object);
     code_.when(differ(count, GRAFT_IMMORTAL), Odds::Likely, [&] { code_.store(count + 1, object); });
@@ -253,7 +244,6 @@ Value Values::share(const Value& value) {
 
 void Values::release(const Value& value) {
   for (const Value& item : value.items) release(item);
-  if (count_by_call("graft_release_value", value)) return;
   with_object(value, [&](Ssa object) {
     const Ssa count = code_.load(code_.word(), object);
     Block shared = code_.new_block();

@@ -54,18 +54,19 @@ int64_t tag_of(Type type);
 /// Reads the flag anew each time. Once it is set, it stays so until the call ends.
 Ssa is_interrupted(Ssa context);
 
-/// What all functions of a module share.
-struct Unit {
-  Code code;
-  bool profile = false;
-  /// Counts references through calls. Inline, the counting makes most of a long function's blocks.
-  bool compact = false;
-  /// A fused node takes milliseconds to compile, so those past this many launch their kernel.
-  size_t fused_nodes_left = 200;
-  size_t proved_loops = 0;
+/// What all generated code of a program shares.
+struct Tables {
   Nodes links;
   std::unordered_map<Node, size_t> link_positions;
   std::unordered_map<Attr, size_t> global_positions;
+};
+
+/// A batch of functions, which becomes one object file.
+struct Unit {
+  Tables& tables;
+  bool profile = false;
+  Code code;
+  size_t proved_loops = 0;
   std::unordered_map<Type, Ssa> constant_elements;
 
   size_t link(Node node);
@@ -145,8 +146,6 @@ class Values {
   Ssas prepare_launch(Node node, const std::vector<Value>& operands);
   Value boxed(const Value& value);
   Ssa payload(const Value& value);
-  /// False if the counting should be inline.
-  bool count_by_call(const char* function, const Value& value);
   void with_object(const Value& value, const std::function<void(Ssa)>& use);
 
   Unit& unit_;

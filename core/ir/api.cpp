@@ -72,6 +72,7 @@ GraftNode create_node(ModuleStore& store, const GraftApplication* given, const G
                       GraftLocation location, GraftNode before) {
   const GraftApplication application = read_sized(given);
   get_op(store, application.op);
+  store.count_work();
   return store.graph().create(application, operands, location, before);
 }
 
@@ -82,6 +83,7 @@ GraftAttr backend_names(ModuleStore& store) {
 }
 
 GraftAttr backend_objection(ModuleStore& store, GraftAttr name, const GraftApplication* given) {
+  store.count_work();
   for (const OpenBackend& backend : store.backends()) {
     if (backend.definition->name != store.interner().string(name)) continue;
     return store.interner().intern(
@@ -106,6 +108,12 @@ const GraftSite* bind_node(ModuleStore& store, GraftNode node) {
 
 using Store = ModuleStore&;
 
+/// The graph, for an edit or a search, which counts as work.
+Graph& working(Store store) {
+  store.count_work();
+  return store.graph();
+}
+
 constexpr GraftApi k_api{
     .size = sizeof(GraftApi),
     .version = GRAFT_ABI_VERSION,
@@ -114,9 +122,7 @@ constexpr GraftApi k_api{
     .log = Guarded([](Store store, uint32_t level, const char* message) {
       if (store.hooks.log && message != nullptr) store.hooks.log(level, message);
     }),
-    .poll = Guarded([](Store store) {
-      if (store.hooks.poll) store.hooks.poll();
-    }),
+    .poll = Guarded([](Store store) { store.poll(); }),
     .attr_intern = Guarded([](Store store, auto* attr) { return store.interner().intern(read_sized(attr)); }),
     .attr_get = Guarded([](Store store, GraftAttr id) { return &store.interner().get(id); }),
     .type_intern = Guarded([](Store store, auto* type) { return intern_type(store, type); }),
@@ -136,7 +142,7 @@ constexpr GraftApi k_api{
       store.module_attrs = attrs;
     }),
     .module_functions = Guarded([](Store store, auto... rest) { return list_functions(store, rest...); }),
-    .function_create = Guarded([](Store store, GraftAttr name) { return store.graph().create_function(name); }),
+    .function_create = Guarded([](Store store, GraftAttr name) { return working(store).create_function(name); }),
     .function_find = Guarded([](Store store, GraftAttr name) { return store.graph().find_function(name); }),
     .function_get = Guarded([](Store store, GraftFunction id) { return &store.graph().get(id); }),
     .function_set = Guarded([](Store store, auto... rest) { store.graph().set(rest...); }),
@@ -149,15 +155,15 @@ constexpr GraftApi k_api{
     .node_create = Guarded([](Store store, auto... rest) { return create_node(store, rest...); }),
     .node_get = Guarded([](Store store, GraftNode id) { return store.graph().find(id); }),
     .node_users = Guarded([](Store store, GraftNode id, auto* out, size_t capacity) {
-      return store.graph().users(id, array(out, capacity));
+      return working(store).users(id, array(out, capacity));
     }),
-    .node_set = Guarded([](Store store, auto... rest) { store.graph().set(rest...); }),
+    .node_set = Guarded([](Store store, auto... rest) { working(store).set(rest...); }),
     .node_set_operands = Guarded([](Store store, GraftNode id, auto* nodes, size_t count) {
-      store.graph().set_operands(id, array(nodes, count));
+      working(store).set_operands(id, array(nodes, count));
     }),
-    .node_replace_uses = Guarded([](Store store, auto... rest) { store.graph().replace_uses(rest...); }),
-    .node_move = Guarded([](Store store, auto... rest) { store.graph().move(rest...); }),
-    .node_erase = Guarded([](Store store, GraftNode id) { store.graph().erase(id); }),
+    .node_replace_uses = Guarded([](Store store, auto... rest) { working(store).replace_uses(rest...); }),
+    .node_move = Guarded([](Store store, auto... rest) { working(store).move(rest...); }),
+    .node_erase = Guarded([](Store store, GraftNode id) { working(store).erase(id); }),
     .backend_names = Guarded([](Store store) { return backend_names(store); }),
     .backend_objection = Guarded([](Store store, auto... rest) { return backend_objection(store, rest...); }),
     .node_bind = Guarded([](Store store, GraftNode id) { return bind_node(store, id); }),

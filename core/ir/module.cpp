@@ -1,5 +1,6 @@
 #include "core/ir/module.hpp"
 
+#include <graft/lattice.hpp>
 #include <unordered_set>
 
 #include "core/ir/api.hpp"
@@ -46,6 +47,23 @@ class BlobFinder {
  private:
   std::unordered_set<Type> types_;
 };
+
+bool shares_value(Type a, Type b) {
+  if (a.value()) return a.value() == b.value();
+  return a.is_scalar() && is_symbol(a.as_dim()) && a.as_dim() == b.as_dim();
+}
+
+/// A rule that returns its operand's type means the element type and the shape, not that the operation changes nothing.
+Type without_values_of(Range<Type> operands, Type result) {
+  if (result.is(Kind::Tuple) || result.is(Kind::Union)) {
+    return map_children(result, [&](Type child) { return without_values_of(operands, child); });
+  }
+  if (!result.value() && !result.is_scalar()) return result;
+  const auto has_its_value = [&](Type operand) {
+    return contains(operand, [&](Type part) { return shares_value(result, part); });
+  };
+  return std::any_of(operands.begin(), operands.end(), has_its_value) ? result.without_value() : result;
+}
 
 }  // namespace
 
@@ -98,12 +116,14 @@ const OpEntry& ModuleStore::op_entry(GraftOp op) const {
 }
 
 void ModuleStore::infer(GraftApplication& application) {
+  count_work();
   const OpEntry& op = op_entry(application.op);
   const bool structural = (op.flags & GRAFT_OP_STRUCTURAL) != 0;
   application.effects = op.infer != nullptr ? op.effects : effect::all.bits();
   bool typed = op.infer != nullptr;
   bool known = true;
-  for (const Type operand : Range<Type>(this, application.operands, application.operand_count)) {
+  const Range<Type> operands(this, application.operands, application.operand_count);
+  for (const Type operand : operands) {
     const bool open = operand.is(Kind::Any) || (operand.is(Kind::Union) && (op.flags & GRAFT_OP_ACCEPTS_UNIONS) == 0);
     typed = typed && (structural || !open) && !operand.is(Kind::Never);
     known = known && operand.is_known();
@@ -114,6 +134,9 @@ void ModuleStore::infer(GraftApplication& application) {
   }
   if (op.infer(op.data, this, &application) != GRAFT_OK) throw take_error(op.plugin);
   interner_->get(application.result);
+  if (!structural && (op.flags & (GRAFT_OP_FORWARDS_VALUES | GRAFT_OP_CHECK)) == 0) {
+    application.result = without_values_of(operands, {this, application.result}).raw();
+  }
   if (structural || (application.effects & ~uint32_t{GRAFT_EFFECT_FAIL}) != 0) return;
   if (known) folder_->fold(application);
   if (application.effects != 0 && (op.flags & GRAFT_OP_CHECK) == 0 &&

@@ -52,6 +52,16 @@ class ModuleStore : public GraftModule {
   /// this is for the gaps between passes.
   void drop_unused_constants();
 
+  /// Throws an Error once the compilation is cancelled or past a limit.
+  void poll() const {
+    if (hooks.poll) hooks.poll();
+  }
+
+  /// Polls now and then. Whatever works on nodes calls it, so the limits also hold in a pass that never polls.
+  void count_work() {
+    if (++work_ % k_work_between_polls == 0) poll();
+  }
+
   void infer(GraftApplication& application);
   GraftFunction expand(const GraftApplication& application);
 
@@ -68,6 +78,8 @@ class ModuleStore : public GraftModule {
  private:
   const OpEntry& op_entry(GraftOp op) const;
 
+  static constexpr uint32_t k_work_between_polls = 1024;
+  uint32_t work_ = 0;
   std::shared_ptr<const Registry> registry_;
   std::unique_ptr<Interner> interner_;
   std::unique_ptr<Graph> graph_;

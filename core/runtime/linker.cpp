@@ -145,6 +145,7 @@ GraftSite Linker::select_and_prepare(const Application& application, Attr wanted
 
 const GraftSite& Linker::bind(Node node) {
   if (const GraftSite* site = bound_[node]) return *site;
+  store_.count_work();
   GraftSite site;
   if (node.is_application()) {
     const Application application = node.application();
@@ -152,8 +153,10 @@ const GraftSite& Linker::bind(Node node) {
     std::u32string key = application.key() + char32_t{wanted.id()};
     auto found = prepared_.find(key);
     try {
-      if (found == prepared_.end())
+      if (found == prepared_.end()) {
+        store_.poll();  // Preparing a kernel may pack its weights or compile it.
         found = prepared_.emplace(std::move(key), select_and_prepare(application, wanted)).first;
+      }
     } catch (Error& error) {
       if (error.location.id == 0) error.location = node.location();
       throw;

@@ -37,7 +37,8 @@ inline void add_primitives(const Plugin& plugin, std::span<const Primitive> prim
       expect_operands(application, primitive.operand_count);
       return primitive.infer(application);
     };
-    plugin.add_op({primitive.name, primitive.help, primitive.flags, primitive.effects, infer});
+    plugin.add_op(
+        {primitive.name, primitive.help, primitive.flags | GRAFT_OP_FORWARDS_VALUES, primitive.effects, infer});
   }
 }
 

@@ -144,7 +144,13 @@ enum {
   GRAFT_OP_IN_PLACE_READ = 128, /* reads a mutable operand 0 directly, without a load */
   GRAFT_OP_SHAPE_ONLY = 256,    /* looks at no element of its operands */
   GRAFT_OP_EXPANDS = 512,       /* set by the host: it has an expansion */
-  GRAFT_OP_WIDENS = 1024        /* gets the attribute `widen` where the tuples that it makes keep growing */
+  GRAFT_OP_WIDENS = 1024,       /* gets the attribute `widen` where the tuples that it makes keep growing */
+  /* Its type rule may give the result an operand's known value. Without this flag the host drops such a value, so that
+   * a rule can simply return an operand's type. */
+  GRAFT_OP_FORWARDS_VALUES = 2048,
+  /* A view that gives a new tensor, operand 0, the memory order that operand 1 describes. The specializer drops it
+   * where the program cannot tell; see docs/passes.md. */
+  GRAFT_OP_ARRANGES = 4096
 };
 
 typedef struct GraftOpInfo {

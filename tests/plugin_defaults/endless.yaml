@@ -1,0 +1,4 @@
+version: 1
+extends: naive.yaml
+edits:
+  - {insert: spin, after: specialize}

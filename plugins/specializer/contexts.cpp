@@ -5,6 +5,8 @@ namespace {
 
 constexpr uint32_t k_max_inline_depth = 250;
 constexpr size_t k_max_nested_copies = 500;
+/// A function with this many copies stops getting new ones for ever longer strings. Strings that shrink keep theirs.
+constexpr size_t k_copies_for_growing_strings = 16;
 constexpr size_t k_max_blocks = 1'000'000;
 constexpr size_t k_max_cases = 4096;
 constexpr const char* k_endless_hint = "make the types of the arguments stop changing, for example by using a list";
@@ -49,6 +51,11 @@ bool is_branch(Node node) {
     return false;
   const Node user = node.users()[0];
   return user.is("call") && user.operand(0) == node;
+}
+
+bool is_longer_string(Type type, Type other) {
+  return type.is(Kind::String) && type.value() && other.value() &&
+         type.value().string().size() > other.value().string().size();
 }
 
 void await(Site site, Activation& callee) {
@@ -227,7 +234,7 @@ Type Contexts::skeleton(Type type) {
 
 /// Whether a recursive call only continues what its ancestor began: with other numbers, sizes, and objects that were
 /// made on the way down. Objects from before are finite in number, and keep their own copies.
-bool Contexts::resembles(Type earlier, Type later, const Activation& ancestor) {
+bool Contexts::resembles(Type earlier, Type later, const Activation& ancestor, size_t copy_count) {
   if (earlier == later) return true;
   const Types members = later.alternatives();
   return std::all_of(members.begin(), members.end(), [&](Type member) {
@@ -238,9 +245,10 @@ bool Contexts::resembles(Type earlier, Type later, const Activation& ancestor) {
       return heap_.identity(like) == heap_.identity(member) ||
              (birthplace != nullptr && birthplace->descends_from(ancestor));
     }
+    if (copy_count >= k_copies_for_growing_strings && is_longer_string(member, like)) return true;
     if (member.is_pinned() || (member.value() && like.value() && skeleton(member).value())) return like == member;
     for (size_t i = 0; i < member.children().size(); ++i) {
-      if (!resembles(like.child(i), member.child(i), ancestor)) return false;
+      if (!resembles(like.child(i), member.child(i), ancestor, copy_count)) return false;
     }
     return true;
   });
@@ -251,7 +259,7 @@ Activation* Contexts::recursive_ancestor(Site site, const Copies& copies, const 
   for (Activation* copy : copies.all) {
     if (!site.context->activation->descends_from(*copy)) continue;
     size_t i = 0;
-    while (i < arguments.size() && resembles(copy->entry->types[i], arguments[i], *copy)) ++i;
+    while (i < arguments.size() && resembles(copy->entry->types[i], arguments[i], *copy, copies.all.size())) ++i;
     if (i == arguments.size()) return copy;
     if (++nested == k_max_nested_copies) {
       refuse(text("'", copy->entry->body->function.name(), "' calls itself with ever new types"), k_endless_hint);

@@ -50,7 +50,7 @@ class Contexts {
   Context& block(Activation& activation, Function function, const Types& arguments);
   Activation& shared_copy(Site site, Function function, const Types& arguments);
   Activation* recursive_ancestor(Site site, const Copies& copies, const Types& arguments);
-  bool resembles(Type earlier, Type later, const Activation& ancestor);
+  bool resembles(Type earlier, Type later, const Activation& ancestor, size_t copy_count);
   Type skeleton(Type type);
   void collect_pins(Type type, std::vector<int64_t>& pins);
 

@@ -13,6 +13,11 @@ foreach(pipeline IN ITEMS reference stream cpu)
   expect_output(cycles.${pipeline} cycles_in_a_loop "result: f64 = 20000"
                 --input n=10000 --memory-limit 128 --pipeline ${pipeline})
 endforeach()
+expect_output(doubling_string doubling_forever "result: int = 1" --input n=0 --memory-limit 128)
+expect_output(doubling_string.runs doubling_forever "doubling_forever.py:[0-9]+:[0-9]+: MemoryError" --input n=1
+              --memory-limit 128)
+expect_output(doubling_array doubling_forever "result: int = 1" --entry arrays --input n=0 --memory-limit 128)
+expect_output(doubling_tuple doubling_forever "doubling_forever.py:[0-9]+:[0-9]+: .*keeps growing" --entry tuples)
 expect_output(tuple_tree tree_of_tuples "tree_of_tuples.py:[0-9]+:[0-9]+: .*keeps growing" --input n=3)
 expect_output(specialization endless_specialization "endless_specialization.py:5:[0-9]+: .*keeps growing" --input n=3)
 # Native code tests the first and the last turn of this loop in place of each.

@@ -63,13 +63,14 @@ bool is_plain_definition(const syntax::Tree& tree, const Syntax& node) {
   return node.is(Form::function_definition) && node[1].size() == 0 && has_literal_defaults(tree, node[2]);
 }
 
-SourceModule::SourceModule(std::string_view bytes, std::string library_name)
-    : tree_(bytes), scopes_(tree_), library_name_(std::move(library_name)) {
+SourceModule::SourceModule(std::string_view bytes, std::string library_name, syntax::Poll poll)
+    : tree_(bytes, std::move(poll)), scopes_(tree_), library_name_(std::move(library_name)) {
   analyze_globals();
   walk(tree_.root(), scopes_.module(), {});
 }
 
 void SourceModule::walk(const Syntax& node, const Scope& scope, Method method) {
+  tree_.source().count_work();
   if (node.is(Form::class_definition)) {
     walk_class(node);
     return;

@@ -50,7 +50,7 @@ struct InstanceAttribute {
 class SourceModule {
  public:
   /// A statement of the library has its module's name. Throws syntax::SyntaxError.
-  explicit SourceModule(std::string_view bytes, std::string library_name = {});
+  SourceModule(std::string_view bytes, std::string library_name, syntax::Poll poll = {});
 
   const syntax::Tree& tree() const { return tree_; }
   const syntax::Scopes& scopes() const { return scopes_; }

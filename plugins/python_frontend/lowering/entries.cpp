@@ -200,7 +200,8 @@ void lower_program(Module module, Attr request, const SourceModule& source) {
 
 void read_program(Module module, Attr request) {
   try {
-    lower_program(module, request, SourceModule(read_file(std::string(request["path"].string()))));
+    lower_program(module, request,
+                  SourceModule(read_file(std::string(request["path"].string())), {}, [&] { module.poll(); }));
   } catch (const syntax::SyntaxError& error) {
     throw Error(ErrorKind::Refused, "SyntaxError", error.what(), {},
                 module.location(request["path"], error.position().line, error.position().column));

@@ -13,7 +13,12 @@ void FunctionLowering::block(const Syntax& statements) {
   for (const Syntax& node : statements) {
     if (!flow_.is_reachable()) return;
     note_unshared_containers(node, {&node + 1, statements.end()});
-    statement(node);
+    try {
+      statement(node);
+    } catch (Error& error) {
+      if (error.location.id == 0) error.location = program_.location(source_, node);
+      throw;
+    }
   }
 }
 

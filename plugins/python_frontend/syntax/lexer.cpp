@@ -117,7 +117,10 @@ class Lexer {
 
   char peek(Offset ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
   Offset last_offset() const { return static_cast<Offset>(text_.size() - 1); }
-  void emit(TokenKind kind, Offset start, Op op = Op::none) { tokens_.push_back({kind, op, start, at_ - start}); }
+  void emit(TokenKind kind, Offset start, Op op = Op::none) {
+    source_.count_work();
+    tokens_.push_back({kind, op, start, at_ - start});
+  }
 
   void skip_comment() {
     while (peek() != '\n' && peek() != '\0') ++at_;

@@ -189,6 +189,7 @@ class Scopes::Analysis {
   }
 
   void visit(const Node& node) {
+    tree_.source().count_work();
     check_placement(node);
     switch (node.kind) {
       case Kind::name: read(node); break;

@@ -66,7 +66,7 @@ std::string iconv_name(const std::string& encoding) {
 
 }  // namespace
 
-Source::Source(std::string_view bytes) {
+Source::Source(std::string_view bytes, Poll poll) : poll_(std::move(poll)) {
   if (bytes.size() > k_max_source_bytes) throw SyntaxError({}, "the file is larger than the limit of 256 MiB");
   const bool has_byte_order_mark = bytes.starts_with(k_byte_order_mark);
   if (has_byte_order_mark) bytes.remove_prefix(k_byte_order_mark.size());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -30,10 +31,18 @@ class SyntaxError : public std::runtime_error {
   Position position_;
 };
 
+/// Throws to stop the reading of a long file.
+using Poll = std::function<void()>;
+
 class Source {
  public:
   /// Honours a byte-order mark and a coding comment.
-  explicit Source(std::string_view bytes);
+  explicit Source(std::string_view bytes, Poll poll = {});
+
+  /// Whatever walks the whole file calls this for each token or node. It polls now and then.
+  void count_work() const {
+    if (poll_ && ++work_ % k_work_between_polls == 0) poll_();
+  }
 
   /// Valid UTF-8 without NUL, in which every line, the last too, ends in a single '\n'.
   const std::string& text() const { return text_; }
@@ -44,6 +53,9 @@ class Source {
   void index();
   void decode(bool has_byte_order_mark);
 
+  static constexpr std::uint32_t k_work_between_polls = 16384;
+  Poll poll_;
+  mutable std::uint32_t work_ = 0;
   std::string text_;
   std::vector<Offset> line_starts_;
   std::vector<Offset> continuation_bytes_;  // Keeps position() logarithmic on very long lines.

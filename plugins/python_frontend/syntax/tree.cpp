@@ -9,7 +9,7 @@
 
 namespace graft::python::syntax {
 
-Tree::Tree(std::string_view bytes) : source_(bytes), texts_{""}, symbols_{{"", Symbol{}}} {
+Tree::Tree(std::string_view bytes, Poll poll) : source_(bytes, std::move(poll)), texts_{""}, symbols_{{"", Symbol{}}} {
   root_ = Parser(*this).file();
 }
 
@@ -30,6 +30,7 @@ Symbol Tree::intern(std::string_view text) {
 }
 
 Node Tree::make(Kind kind, Offset offset, std::span<const Node> children, Op op, Symbol symbol) {
+  source_.count_work();
   Node node{.kind = kind, .op = op, .offset = offset, .payload = static_cast<std::uint32_t>(symbol)};
   if (children.empty()) return node;
   auto* copy = static_cast<Node*>(arena_.allocate(children.size_bytes(), alignof(Node)));

@@ -161,7 +161,7 @@ struct Node {
 class Tree {
  public:
   /// Parses the file. Throws SyntaxError.
-  explicit Tree(std::string_view bytes);
+  explicit Tree(std::string_view bytes, Poll poll = {});
 
   const Source& source() const { return source_; }
   /// The block of top-level statements.

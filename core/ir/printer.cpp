@@ -156,6 +156,7 @@ class Printer {
     const std::string_view digits(buffer.data(),
                                   std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr);
     out_ += digits;
+    if (const uint64_t payload = nan_payload(value)) out_ += std::to_string(payload);
     if (digits.find_first_of(".en") == std::string_view::npos) out_ += ".0";
   }
 

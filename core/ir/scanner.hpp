@@ -48,8 +48,15 @@ class Scanner {
   Number number() {
     const std::string_view digits = number_text();
     Number value{};
-    const auto [end, problem] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (problem != std::errc() || end != digits.data() + digits.size()) fail("expected a number in range");
+    const char* end = digits.data() + digits.size();
+    std::from_chars_result read = std::from_chars(digits.data(), end, value);
+    if constexpr (std::is_same_v<Number, double>) {
+      if (uint64_t payload = 0; std::isnan(value) && read.ptr != end) {
+        read = std::from_chars(read.ptr, end, payload);
+        value = std::bit_cast<double>(std::bit_cast<uint64_t>(value) | (payload & k_nan_payload_mask));
+      }
+    }
+    if (read.ec != std::errc() || read.ptr != end) fail("expected a number in range");
     take(digits.size());
     return value;
   }

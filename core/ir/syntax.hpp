@@ -1,9 +1,18 @@
 // What the printer and the parser of the text form agree on.
 #pragma once
 
+#include <bit>
+#include <cmath>
+#include <cstdint>
 #include <graft/ir.hpp>
 
 namespace graft::host {
+
+/// The bits of a NaN that tell it from other NaNs. Unless they are zero, they follow in decimal: `nan7`.
+inline constexpr uint64_t k_nan_payload_mask = (uint64_t{1} << 51) - 1;
+inline uint64_t nan_payload(double value) {
+  return std::isnan(value) ? std::bit_cast<uint64_t>(value) & k_nan_payload_mask : 0;
+}
 
 inline constexpr std::string_view k_hex_digits = "0123456789abcdef";
 

@@ -1,5 +1,7 @@
 // Python's and NumPy's rules for numbers, arrays and text, on top of the tensor primitives.
 #include "emitter.hpp"
+#include "memory_order.hpp"
+#include "nan_identity.hpp"
 #include "text/text.hpp"
 
 GRAFT_PLUGIN("numpy_ops", "1.0.0", plugin) {
@@ -11,6 +13,8 @@ GRAFT_PLUGIN("numpy_ops", "1.0.0", plugin) {
   add_constructors(plugin);
   add_reductions(plugin);
   add_shape_operations(reference);
+  add_memory_order(reference);
+  add_nan_identity(reference);
   add_einsum(plugin);
   add_collect(reference);
   add_scalar_functions(reference);

@@ -9,6 +9,7 @@
 //   "namedtuple P"         (layout, members...); the layout's items are the defaults. An instance is a record "P"
 //   "partial f"            (callee, tuple of arguments, "keywords "); also a bound method
 //   "descriptor property"  (function), also "descriptor staticmethod" and "descriptor classmethod"
+//   "type scalar float32"  (dtype); a NumPy scalar type. The library uses the dtype in its place
 //   "exception E"          () for the class, (tuple of arguments) for an instance
 //   "range "               (start, stop, step, length or else the largest int, whether the length fits)
 //   "iterator ..."         see operations/iteration.cpp
@@ -62,6 +63,15 @@ inline bool is_tuple(Type type) {
 
 inline bool is_open_tuple(Type type) { return is_record(type, "tuple "); }
 inline Node make_open_tuple(const Builder& builder, Node list) { return make_record(builder, "tuple ", {list}); }
+
+inline bool is_scalar_type(Type type) { return is_record(type, "type scalar "); }
+
+inline Node make_scalar_type(const Builder& builder, DType dtype) {
+  return make_record(builder, text("type scalar ", info(dtype).numpy_name), {builder.dtype(dtype)});
+}
+
+/// The dtype of a NumPy scalar type; any other type as it is.
+inline Type as_dtype(Type type) { return is_scalar_type(type) ? type.child() : type; }
 
 inline Names field_names(Type record) {
   Names names;

@@ -14,6 +14,8 @@
 
 #include <unordered_set>
 
+#include "memory_order.hpp"
+
 namespace graft::specializer {
 namespace {
 
@@ -25,7 +27,10 @@ class Marker {
  public:
   explicit Marker(Module module) : module_(module), flow_(module) {}
 
-  void run(const Nodes& writes) {
+  void run(const Nodes& writes, const Nodes& held_in_place) {
+    for (const Node value : held_in_place) {
+      for (const FlowClass flow : tensors_in(flow_, value)) written_.insert(flow);
+    }
     for (const Node write : writes) {
       if (!write.operand(0).is_constant()) written_.insert(flow_.of(write.operand(0)));
     }
@@ -121,14 +126,14 @@ class Marker {
 
 }  // namespace
 
-void mark_mutable_tensors(Module module) {
+void mark_mutable_tensors(Module module, const Nodes& held_in_place) {
   Nodes writes;
   for (const Function function : module.functions()) {
     for (Node node = function.first(); node; node = node.next()) {
       if (node.op().has(GRAFT_OP_WRITES)) writes.push_back(node);
     }
   }
-  if (!writes.empty()) Marker(module).run(writes);
+  if (!writes.empty()) Marker(module).run(writes, held_in_place);
 }
 
 }  // namespace graft::specializer

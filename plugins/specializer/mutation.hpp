@@ -5,6 +5,7 @@
 
 namespace graft::specializer {
 
-void mark_mutable_tensors(Module module);
+/// The tensors in `held_in_place` become mutable even if nothing writes them.
+void mark_mutable_tensors(Module module, const Nodes& held_in_place);
 
 }  // namespace graft::specializer

@@ -10,7 +10,9 @@
 #include <graft/plugin.hpp>
 
 #include "emitter.hpp"
+#include "memory_order.hpp"
 #include "mutation.hpp"
+#include "nan_identity.hpp"
 #include "unused_items.hpp"
 
 namespace graft::specializer {
@@ -73,7 +75,8 @@ Outcome specialize(Module module, Attr options) {
   replace_by_typed_copies(module, {count_option(options, "max_variants"), count_option(options, "max_copies")});
   if (options["unused_items"].string() == "remove") remove_unused_items(module);
   if (options["unused_items"].string() == "mark") mark_unused_items(module);
-  mark_mutable_tensors(module);
+  give_nans_identity(module);
+  mark_mutable_tensors(module, settle_memory_order(module));
   module.set_attr("mutable_arrays", Attr());
   return Outcome::Changed;
 }

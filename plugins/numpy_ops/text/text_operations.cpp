@@ -42,7 +42,12 @@ std::string string_repr(std::string_view string) {
   return out + quote;
 }
 
-bool is_internal_record(std::string_view name) { return name.find(' ') != std::string_view::npos; }
+/// The Python front end's record for a scalar type has this name, and then NumPy's name for the type.
+constexpr std::string_view k_scalar_type = "type scalar ";
+
+bool is_internal_record(std::string_view name) {
+  return name.find(' ') != std::string_view::npos && !name.starts_with(k_scalar_type);
+}
 
 class ReprWriter {
  public:
@@ -69,6 +74,7 @@ class ReprWriter {
     std::string_view name = record != nullptr ? record->name : "";
     if (value.kind == GRAFT_KIND_LIST) name = "list";
     if (is_internal_record(name)) raise_error("TypeError", text("graft cannot turn this ", name, " into text"));
+    if (name.starts_with(k_scalar_type)) return text("<class 'numpy.", name.substr(k_scalar_type.size()), "'>");
     if (name == "list") return text("[", items_repr(value, name), "]");
     if (name == "dict") return text("{", items_repr(value, name), "}");
     return text(name, "(", items_repr(value, name), name.empty() && items_of(value).count == 1 ? ",)" : ")");
@@ -150,10 +156,14 @@ Kernel prepare_format(const Application& application) {
   };
 }
 
-std::string joined_inputs(const Launch& launch) {
-  std::string out;
-  for (const GraftValue& input : launch.inputs()) out += string_of(input);
-  return out;
+/// The text lasts until the launch ends. It is in the instance's memory, so the memory limit covers it.
+std::string_view joined_inputs(Launch& launch) {
+  int64_t length = 0;
+  for (const GraftValue& input : launch.inputs()) length += std::ssize(string_of(input));
+  char* start = TensorView(launch.hold(launch.new_tensor(DType::U8, std::array{length}))).as<char>();
+  char* end = start;
+  for (const GraftValue& input : launch.inputs()) end = std::ranges::copy(string_of(input), end).out;
+  return {start, end};
 }
 
 void add_string_operation(const Backend& reference, OpDefinition definition, Type (Module::*result)() const,

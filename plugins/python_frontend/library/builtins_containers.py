@@ -4,10 +4,9 @@
 
 
 def _matches(a, b):
-    # Python would first ask whether the two are one object.
     if __op.py.is_kind(a, kind="tensor") and __op.py.is_kind(b, kind="tensor"):
         __op.py.refuse("arrays inside tuples, lists or dicts cannot be compared", "use np.array_equal on each")
-    return bool(a == b)
+    return __op.py.same_item(a, b) or bool(a == b)
 
 
 def _equal_sequences(a, b):
@@ -317,7 +316,11 @@ def _str_endswith(string, suffix, /):
 
 
 def _repeat_string(string, count):
-    repeated = ""
-    for _ in range(count):
-        repeated += string
+    repeated, count = "", __op.np.index(count)
+    while count > 0:
+        if count & 1:
+            repeated += string
+        count >>= 1
+        if count > 0:
+            string += string
     return repeated

@@ -76,7 +76,7 @@ Node numeric_attribute(const Builder& builder, Node value, std::string_view name
 }
 
 Node name_attribute(const Builder& builder, Type type) {
-  if (is_record(type, "type scalar")) type = type.child();
+  type = as_dtype(type);
   if (type.is(Kind::DType)) return builder.string(info(type.dtype()).numpy_name);
   if (type.is(Kind::Function)) {
     const Attr name = type.function().attr("signature")["name"];
@@ -101,6 +101,7 @@ Node find_attribute(const Builder& builder, Node value, std::string_view name, b
   if (name == "__name__") return name_attribute(builder, type);
   if (name == "__class__") return builder.untyped("py.type", {value});
   if (is_record(type, "module ")) return module_attribute(builder, record_subject(type), name);
+  if (is_scalar_type(type) && is_lenient) return numeric_attribute(builder, builder.item(value, 0), name, true);
   if (type.is_numeric() || type.is(Kind::DType)) return numeric_attribute(builder, value, name, is_lenient);
   if (type.is(Kind::Function) && function_name(type).starts_with("numpy.")) {
     return library_attribute(builder, value, "numpy", "_ufunc_attribute_", "_ufunc_", name);

@@ -84,7 +84,7 @@ Node construct_named_tuple(const Builder& builder, Node class_value, Arguments a
 
 Attr attribute_from(Type type, std::string_view keyword) {
   if (type.is(Kind::None)) return {};
-  if (type.is(Kind::DType)) return type.module().literal(type.dtype());
+  if (as_dtype(type).is(Kind::DType)) return type.module().literal(as_dtype(type).dtype());
   if (is_tuple(type) || is_fixed_list(type)) {
     std::vector<Attr> items;
     for (const Type item : type.children()) items.push_back(attribute_from(item, keyword));
@@ -109,7 +109,11 @@ Node call_operation(const Builder& builder, std::string_view name, const Argumen
     const std::string_view keyword = arguments.keywords[index];
     attrs.emplace_back(keyword, attribute_from(arguments.keyword_values[index].type(), keyword));
   }
-  return builder.untyped(name, arguments.positional, attrs);
+  Nodes operands = arguments.positional;
+  for (Node& operand : operands) {
+    if (is_scalar_type(operand.type())) operand = builder.item(operand, 0);
+  }
+  return builder.untyped(name, operands, attrs);
 }
 
 Node expand_call(const Expansion& at) {
@@ -138,7 +142,7 @@ Node expand_partial(const Expansion& at) {
 }
 
 Node unsigned_literal(const Expansion& at) {
-  if (at.type(0).is(Kind::DType) && at.type(0).dtype() == DType::U64) return at.operand(1);
+  if (as_dtype(at.type(0)) == at.module().dtype_type(DType::U64)) return at.operand(1);
   refuse("an integer past 64 bits is not supported", "write np.uint64(...) around it, or use a float");
 }
 
@@ -190,7 +194,7 @@ Node call_value(const Builder& builder, Node callee, Arguments arguments) {
   if (is_record(type, "exception ") && type.children().empty() && arguments.keywords.empty()) {
     return make_record(builder, type.name(), {builder.tuple(arguments.positional)});
   }
-  if (is_record(type, "type scalar")) return call_value(builder, builder.item(callee, 0), arguments);
+  if (is_scalar_type(type)) return call_value(builder, builder.item(callee, 0), arguments);
   if (type.is(Kind::DType)) {
     arguments.positional.insert(arguments.positional.begin(), callee);
     return call_value(builder, module_attribute(builder, "numpy", "_construct"), arguments);

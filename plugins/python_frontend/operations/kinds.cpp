@@ -45,7 +45,7 @@ bool is_instance(Type value, Type pattern) {
     return std::any_of(choices.begin(), choices.end(), [&](Type choice) { return is_instance(value, choice); });
   }
   if (pattern.is(Kind::None) || is_record(pattern, "type NoneType")) return value.is(Kind::None);
-  if (is_record(pattern, "type scalar")) pattern = pattern.child();
+  pattern = as_dtype(pattern);
   if (pattern.is(Kind::DType)) return value.is(Kind::Scalar) && value.dtype() == pattern.dtype();
   if (is_record(pattern, "class "))
     return is_record(value, "object ") && record_subject(value) == record_subject(pattern);
@@ -60,7 +60,7 @@ bool is_instance(Type value, Type pattern) {
 Node type_of(const Expansion& at) {
   const Type type = at.type(0);
   if (type.is(Kind::None)) return make_marker(at.module(), "type NoneType");
-  if (type.is(Kind::Scalar)) return make_record(at, "type scalar", {at.dtype(type.dtype())});
+  if (type.is(Kind::Scalar)) return make_scalar_type(at, type.dtype());
   if (is_record(type, "object ")) return at.item(at.operand(0), 0);
   if (is_tuple(type) && !type.name().empty()) {
     const Nodes defaults(type.children().size(), make_marker(at.module(), k_unbound));
@@ -79,7 +79,7 @@ Node is_kind(const Expansion& at) {
   const std::initializer_list<std::pair<std::string_view, bool>> answers = {
       {"tensor", type.is_tensor()},      {"scalar", type.is(Kind::Scalar)},
       {"number", type.is(Kind::Number)}, {"tuple", is_tuple(type)},
-      {"list", is_list(type)},           {"dtype", type.is(Kind::DType)},
+      {"list", is_list(type)},           {"dtype", as_dtype(type).is(Kind::DType)},
       {"known", type.is_known()},        {"function", type.is(Kind::Function)}};
   for (const auto& [name, answer] : answers) {
     if (name == kind) return at.boolean(answer);
@@ -92,6 +92,22 @@ Node python_is(const Expansion& at) {
     refuse("'is' between element types is not supported", "compare them with ==");
   }
   return identical(at, at.operand(0), at.operand(1));
+}
+
+/// Whether an object or a dict can be told from all others by its last cell.
+bool has_own_cell(Type type) {
+  return (is_record(type, "object ") || is_dict(type)) && !type.children().empty() &&
+         type.children().back().is(Kind::Ref);
+}
+
+/// Python takes two items of containers as equal if they are one object, before it asks `==`. That changes the answer
+/// only for a NaN, and for an object whose class has `__eq__`.
+Node is_same_item(const Expansion& at) {
+  const Type type = at.type(0);
+  if (!same_alternative(type, at.type(1))) return at.boolean(false);
+  if (type.is_scalar()) return at.untyped("np.same_nan", at.operands());
+  const bool has_own_equality = has_own_cell(type) && find_class_member(at, at.operand(0), "__eq__");
+  return has_own_equality ? identical(at, at.operand(0), at.operand(1)) : at.boolean(false);
 }
 
 Node narrow_to_match(const Expansion& at) {
@@ -148,21 +164,18 @@ bool has_only_identity(Type type) {
 }
 
 Node identical(const Builder& builder, Node a, Node b) {
-  Type left = a.type();
-  Type right = b.type();
-  for (Type* type : {&left, &right}) {
-    if (is_record(*type, "unsupported ")) reject(*type, {});
-    if (is_record(*type, "type scalar")) *type = type->child();
+  const Type left = a.type();
+  const Type right = b.type();
+  for (const Type type : {left, right}) {
+    if (is_record(type, "unsupported ")) reject(type, {});
   }
-
   if (!same_alternative(left, right)) return builder.boolean(false);
   if (left.is(Kind::List)) return builder.untyped("py.same_container", {a, b});
-  if ((is_record(left, "object ") || is_dict(left)) && !left.children().empty() &&
-      left.children().back().is(Kind::Ref)) {
+  if (has_own_cell(left)) {
     return builder.untyped("py.same_container", {builder.item(a, -1), builder.item(b, -1)});
   }
   if (is_number_of(left, DType::Bool)) return builder.apply("equal", {a, b});
-  const bool is_unique = left.is(Kind::None) || left.is(Kind::DType) || is_record(left, "class ") ||
+  const bool is_unique = left.is(Kind::None) || as_dtype(left).is(Kind::DType) || is_record(left, "class ") ||
                          is_record(left, "namedtuple ") || (has_only_identity(left) && left.children().empty());
   if (is_unique && !(left.is(Kind::Function) && left.function().attr("signature")["nested"]))
     return builder.boolean(true);
@@ -175,6 +188,11 @@ Operations kind_operations() {
       {"py.is", "Python's `is`.", python_is},
       {"py.same", "`is` in the library, where equal element types are identical.",
        [](const Expansion& at) { return identical(at, at.operand(0), at.operand(1)); }},
+      {"py.same_item", "Whether two items of containers are one object, where `==` may not say so.", is_same_item},
+      {"py.scalar_type", "NumPy's scalar type for an element type; any other value as it is.",
+       [](const Expansion& at) {
+         return at.type(0).is(Kind::DType) ? make_scalar_type(at, at.type(0).dtype()) : at.operand(0);
+       }},
       {"py.isinstance", "Python's isinstance.",
        [](const Expansion& at) { return at.boolean(is_instance(at.type(0), at.type(1))); }},
       {"py.type", "Python's type(value).", type_of},

@@ -133,9 +133,10 @@ class BinaryOperation {
     }
     Nodes items = items_of(at_, a_);
     for (const Node item : items_of(at_, b_)) items.push_back(item);
-    if (is_list(left_)) return at_.untyped("list", items);
-    const bool is_long = items.size() > k_max_joined_tuple && !left_.children().empty() && !right_.children().empty() &&
-                         !(left_.is_known() && right_.is_known());
+    const size_t most =
+        is_list(left_) || (left_.is_known() && right_.is_known()) ? k_max_repeated_length : k_max_joined_tuple;
+    const bool is_long = items.size() > most && !left_.children().empty() && !right_.children().empty();
+    if (is_list(left_)) return is_long ? call_builtin(at_, "_concatenate_lists", {a_, b_}) : at_.untyped("list", items);
     const bool may_keep_growing = is_long || at_.attr("widen").boolean(false);
     return may_keep_growing ? make_open_tuple(at_, call_builtin(at_, "_concatenate_lists", {a_, b_}))
                             : at_.tuple(items);
@@ -171,12 +172,10 @@ class BinaryOperation {
       return left_.value() && right_.value() ? at_.boolean(left_ == right_) : at_.untyped("string_equal", {a_, b_});
     }
     if (left_.is(Kind::DType) != right_.is(Kind::DType)) {
+      // A dtype equals all that names it. A scalar type equals only itself.
       const Type other = left_.is(Kind::DType) ? right_ : left_;
-      if (other.is(Kind::None) && (left_.dtype() == DType::F64 || right_.dtype() == DType::F64)) {
-        // The type np.float64 is not equal to None, but its dtype is, and here the two are one value.
-        refuse("float64 cannot be compared with None", "use 'is None'");
-      }
-      if (other.is(Kind::String) || is_listed("builtins.bool builtins.int builtins.float", function_name(other))) {
+      if (other.is(Kind::None) || other.is(Kind::String) || is_scalar_type(other) ||
+          is_listed("builtins.bool builtins.int builtins.float", function_name(other))) {
         return at_.untyped("py.same", {at_.untyped("np.dtype", {a_}), at_.untyped("np.dtype", {b_})});
       }
     }

@@ -1,5 +1,6 @@
 // Printing and formatting. The text of numbers and arrays comes from the operation `format`.
 #include <charconv>
+#include <cmath>
 #include <graft/lattice.hpp>
 
 #include "operations.hpp"
@@ -7,13 +8,18 @@
 namespace graft::python {
 namespace {
 
+/// Longer strings are joined when the program runs.
+constexpr size_t k_longest_folded_string = 65536;
+
 Node join_texts(const Builder& builder, const Nodes& parts) {
   std::string known;
   for (const Node part : parts) {
     const Type type = part.type();
     if (!type.is(Kind::String) && !type.is(Kind::Any))
       reject(type, text("expected a str, got a '", describe(type), "'"));
-    if (!is_known_string(type)) return parts.size() == 1 ? part : builder.untyped("join_strings", parts);
+    if (!is_known_string(type) || known.size() + type.value().string().size() > k_longest_folded_string) {
+      return parts.size() == 1 ? part : builder.untyped("join_strings", parts);
+    }
     known += type.value().string();
   }
   return builder.string(known);
@@ -181,7 +187,8 @@ Node parse_number(const Expansion& at) {
     return error == std::errc{} && end == digits.data() + digits.size() && !digits.ends_with(')');
   };
   const bool is_real = is_float(at.attr("dtype").dtype());
-  if (double real = 0; is_real && reads(real)) return at.real(real);
+  if (double real = 0; is_real && reads(real))
+    return std::isnan(real) ? at.apply("new_nan", {at.real(real)}) : at.real(real);
   if (int64_t integer = 0; !is_real && reads(integer)) return at.integer(integer);
   refuse("only a constant string that is a plain number can be converted", "write the number itself");
 }

@@ -16,7 +16,8 @@ using FlowClass = uint32_t;
 
 class Flow {
  public:
-  explicit Flow(Module module) {
+  /// With `follows_floats`, floating-point scalars get classes too.
+  explicit Flow(Module module, bool follows_floats = false) : follows_floats_(follows_floats) {
     for (const auto& [name, rule] : k_rules) rules_[module.op(name)] = rule;
     for (const Function function : module.functions()) {
       for (const Node node : function.body()) connect(node);
@@ -106,7 +107,8 @@ class Flow {
   /// Constants and scalars alias nothing, and must not tie their users together.
   void flow(Node value, FlowClass into) {
     if (value.is_constant() && !value.type().children().empty()) with_constants_.push_back(into);
-    if (!value.is_constant() && value.type().kind() >= Kind::Any) unite(of(value), into);
+    const bool is_followed = value.type().kind() >= Kind::Any || (follows_floats_ && is_float(value.type().dtype()));
+    if (!value.is_constant() && is_followed) unite(of(value), into);
   }
 
   void connect_call(Node call) {
@@ -166,6 +168,7 @@ class Flow {
     }
   }
 
+  bool follows_floats_;
   std::unordered_map<Op, Rule> rules_;
   std::vector<Class> classes_{1};
   std::vector<FlowClass> with_constants_;

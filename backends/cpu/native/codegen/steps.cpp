@@ -60,6 +60,13 @@ class StepEmitter {
     return scalar(values_.scalar(operands_[0]));
   }
 
+  Result new_nan() {
+    const Value& number = operands_[0];
+    if (!is_scalar(0) || !number.word.is_real()) return std::nullopt;
+    return scalar(code_.unless(differ(number.word, number.word), number.word,
+                               [&] { return values_.launch(step_, operands_).word; }));
+  }
+
   Result dim() {
     const Type type = operands_[0].type;
     const auto axis = known_int(operands_[1].type);
@@ -229,6 +236,7 @@ constexpr std::pair<std::string_view, StepEmitter::Result (StepEmitter::*)()> k_
     {"list_set", &StepEmitter::list_set},
     {"load", &StepEmitter::load},
     {"narrow", &StepEmitter::narrow},
+    {"new_nan", &StepEmitter::new_nan},
     {"release", &StepEmitter::release},
     {"share", &StepEmitter::share},
     {"store", &StepEmitter::store},

@@ -1,0 +1,29 @@
+// The memory order that NumPy gives to new arrays. It decides whether a later `reshape` is a view.
+#pragma once
+
+#include "emitter.hpp"
+
+namespace graft::numpy {
+
+/// How the order of a new array follows from those of other arrays, its models.
+enum class OrderRule : uint8_t {
+  Joint,      ///< A universal function: the order on which the models agree. Together they broadcast to the result.
+  Kept,       ///< A copy with `order='K'`: the order of the one model.
+  Joined,     ///< A concatenation: the order on which the items of the one model agree.
+  Reduced,    ///< The order of the first model without the axes in the second.
+  Batched,    ///< A product of matrices: as Joint for the leading axes, and then rows.
+  Picked,     ///< A subscript with index arrays; see picked_in_order.
+  Fortran,    ///< Column-major, without a model.
+  FortranIf,  ///< `order='A'`: column-major if the one model is, and is not also row-major.
+};
+
+/// The new array `result`, in its order. Where the program cannot tell, the specializer drops this again.
+Node in_order(const Emitter& emit, OrderRule rule, Node result, const Nodes& models, const Entries& attrs = {});
+
+/// NumPy puts the axes of the index arrays outermost in memory, wherever the result has them, which is from `position`
+/// on. `source` has the indexed axes first.
+Node picked_in_order(const Emitter& emit, Node result, int64_t position, Node source, const Nodes& indices);
+
+void add_memory_order(const Backend& reference);
+
+}  // namespace graft::numpy

@@ -1,0 +1,220 @@
+// NumPy lays out a new array like its operands, so `a.T * 2` is column-major. The front end says so after each such
+// operation: an *order* is computed from *models*, and an operation with GRAFT_OP_ARRANGES applies it.
+//
+//   %1 = multiply(%0, 2.0)
+//   %2 = np.order{rule = "joint"}(%0)
+//   %3 = np.arrange(%1, %2)
+//
+// A program can tell only through a view that copies for some strides, such as `reshape`, and only if it also writes.
+// An arrangement stays if it can decide such a view and its order may be other than row-major. All others go, so
+// most programs keep none.
+#include "memory_order.hpp"
+
+#include <graft/lattice.hpp>
+#include <unordered_set>
+
+#include "support/cycles.hpp"
+
+namespace graft::specializer {
+namespace {
+
+void collect_tensors(Flow& flow, FlowClass whole, Type type, std::vector<FlowClass>& found) {
+  if (type.rank() > 1) found.push_back(whole);
+  for (size_t i = 0; i < type.children().size(); ++i) {
+    if (contains(type.child(i), [](Type part) { return part.rank() > 1; })) {
+      collect_tensors(flow, flow.part(whole, type, i), type.child(i), found);
+    }
+  }
+}
+
+bool arranges(Node node) { return node.is_application() && node.op().has(GRAFT_OP_ARRANGES); }
+
+/// After these views, a row-major tensor still has its axes in that order in memory.
+bool keeps_row_major(Node view) {
+  return view.is("slice") || view.is("index") || view.is("expand_dims") || view.is("squeeze") || view.is("reshape");
+}
+
+/// Where a model is itself arranged, its order serves in its place. The tensor can then be fused away.
+void forward_orders(const Nodes& arrangements) {
+  for (const Node arrangement : arrangements) {
+    const Node order = arrangement.operand(1);
+    for (size_t i = 0; order.is_application() && i < order.operands().size(); ++i) {
+      if (arranges(order.operand(i))) order.set_operand(i, order.operand(i).operand(1));
+    }
+  }
+}
+
+/// Finds the views by which the program can tell the memory order of a tensor.
+class Observers {
+ public:
+  Observers(Module module, Flow& flow) : module_(module), flow_(flow) {
+    for (const Function function : module.functions()) {
+      size_t writes = 0;
+      for (Node node = function.first(); node; node = node.next()) {
+        writes_before_[node] = writes;
+        writes += node.effects().has(effect::write) ? 1 : 0;
+        if (node.op().has(GRAFT_OP_WRITES) && !node.operand(0).is_constant()) written_.insert(flow.of(node.operand(0)));
+      }
+    }
+  }
+
+  bool observes(Node node) const {
+    return is_view(node) && !arranges(node) && written_.contains(flow_.of(node)) && may_copy(node) &&
+           !is_unshared(node.operand(0)) && !is_only_read_at_once(node);
+  }
+
+ private:
+  static bool is_view(Node node) { return node.is_application() && node.op().has(GRAFT_OP_VIEW); }
+
+  bool may_copy(Node view) const {
+    Application application = view.application();
+    if (application.operands[0].rank() < 2 || application.operands[0].is_known()) return false;
+    application.operands[0] = application.operands[0].with_flag(GRAFT_TYPE_MUTABLE);
+    module_.infer(application);
+    return application.effects.has(effect::allocate);
+  }
+
+  /// Whether it is a new tensor, or a view of one, that nothing else uses.
+  bool is_unshared(Node value) const {
+    while (is_view(value) && value.use_count() == 1) value = value.operand(0);
+    return value.is_application() && value.use_count() == 1 && !flow_.passes_values_on(value);
+  }
+
+  /// Whether all that uses the view reads its elements, before anything is written.
+  bool is_only_read_at_once(Node view) const {
+    for (Nodes work{view}; !work.empty();) {
+      const Node value = work.back();
+      work.pop_back();
+      for (const Node user : value.users()) {
+        if (user.op().has(GRAFT_OP_STRUCTURAL) || writes_before_[user] != writes_before_[view]) return false;
+        if (user.operand(0) != value) continue;
+        if (user.op().has(GRAFT_OP_WRITES)) return false;
+        if (user.op().has(GRAFT_OP_VIEW | GRAFT_OP_CHECK)) work.push_back(user);
+      }
+    }
+    return true;
+  }
+
+  Module module_;
+  Flow& flow_;
+  mutable SideTable<Node, size_t> writes_before_;
+  std::unordered_set<FlowClass> written_;
+};
+
+/// A graph over the classes of tensors and orders, with an edge from each to those whose layout it decides.
+class Influence {
+ public:
+  Influence(Module module, const Nodes& arrangements) : flow_(module) {
+    const Observers observers(module, flow_);
+    for (const Function function : module.functions()) {
+      for (const Node parameter : function.is_root() ? function.parameters() : Range<Node>()) add_source(parameter);
+      for (Node node = function.first(); node; node = node.next()) {
+        const bool permutes = node.op().has(GRAFT_OP_VIEW) && !arranges(node) && !keeps_row_major(node);
+        if (observers.observes(node)) is_observed_[vertex(flow_.of(node))] = true;
+        if (permutes || node.is("call_host")) add_source(node);
+      }
+    }
+    for (const Node arrangement : arrangements) connect(arrangement);
+    spread(edges_, may_differ_);
+    // What is certain to be row-major needs no arrangement, and neither do its models.
+    Adjacency back(edges_.size());
+    for (size_t from = 0; from < edges_.size(); ++from) {
+      if (!may_differ_[from]) continue;
+      for (const size_t to : edges_[from]) back[to].push_back(from);
+    }
+    spread(back, is_observed_);
+  }
+
+  bool must_stay(Node arrangement) {
+    return is_observed_[vertex(flow_.of(arrangement))] && may_differ_[vertex(flow_.of(arrangement.operand(1)))];
+  }
+
+  bool may_differ(Node value) {
+    return std::ranges::any_of(tensors_in(flow_, value), [&](FlowClass flow) { return may_differ_[vertex(flow)]; });
+  }
+
+ private:
+  size_t vertex(FlowClass flow) {
+    if (flow >= edges_.size()) {
+      edges_.resize(flow + 1);
+      may_differ_.resize(flow + 1);
+      is_observed_.resize(flow + 1);
+    }
+    return flow;
+  }
+
+  void add_source(Node value) {
+    for (const FlowClass flow : tensors_in(flow_, value)) may_differ_[vertex(flow)] = true;
+  }
+
+  void add_edge(FlowClass from, FlowClass to) {
+    vertex(std::max(from, to));
+    edges_[from].push_back(to);
+  }
+
+  void connect(Node arrangement) {
+    const Node order = arrangement.operand(1);
+    add_edge(flow_.of(order), flow_.of(arrangement));
+    if (!order.is_application() || arrangement.attr("permutes").boolean(false)) may_differ_[flow_.of(order)] = true;
+    for (const Node model : order.is_application() ? order.operands() : Range<Node>()) {
+      if (model.is_constant()) continue;
+      if (model.is(order.op())) add_edge(flow_.of(model), flow_.of(order));
+      for (const FlowClass flow : tensors_in(flow_, model)) add_edge(flow, flow_.of(order));
+    }
+  }
+
+  Flow flow_;
+  Adjacency edges_;
+  /// Whether the class may hold a layout other than row-major.
+  std::vector<bool> may_differ_;
+  /// Whether its layout can decide a view that the program can tell from a copy.
+  std::vector<bool> is_observed_;
+};
+
+/// Erases a node that has become unused, and then the operands that only it used.
+void erase_if_unused(Node start) {
+  for (Nodes work{start}; !work.empty();) {
+    const Node node = work.back();
+    work.pop_back();
+    if (!node.exists() || !node.is_application() || node.use_count() != 0 || arranges(node)) continue;
+    if (!(node.effects() - effect::read).empty()) continue;
+    work.insert(work.end(), node.operands().begin(), node.operands().end());
+    node.erase();
+  }
+}
+
+}  // namespace
+
+std::vector<FlowClass> tensors_in(Flow& flow, Node value) {
+  std::vector<FlowClass> found;
+  if (!value.is_constant()) collect_tensors(flow, flow.of(value), value.type(), found);
+  return found;
+}
+
+Nodes settle_memory_order(Module module) {
+  Nodes arrangements;
+  bool writes = false;
+  for (const Function function : module.functions()) {
+    for (Node node = function.first(); node; node = node.next()) {
+      if (arranges(node)) arrangements.push_back(node);
+      writes = writes || node.op().has(GRAFT_OP_WRITES);
+    }
+  }
+  forward_orders(arrangements);
+  Nodes orders;
+  for (const Node arrangement : arrangements) orders.push_back(arrangement.operand(1));
+  std::optional<Influence> influence;
+  if (writes && !arrangements.empty()) influence.emplace(module, arrangements);
+  std::erase_if(arrangements, [&](Node arrangement) { return influence && influence->must_stay(arrangement); });
+  for (const Node arrangement : arrangements) arrangement.replace(arrangement.operand(0));
+  for (const Node order : orders) erase_if_unused(order);
+  Nodes models;
+  for (const Node order : orders) {
+    if (!influence || !order.exists() || !order.is_application()) continue;
+    std::ranges::copy_if(order.operands(), std::back_inserter(models),
+                         [&](Node model) { return influence->may_differ(model); });
+  }
+  return models;
+}
+
+}  // namespace graft::specializer

@@ -1,0 +1,15 @@
+// Drops the operations that set a tensor's memory order wherever the program cannot tell.
+#pragma once
+
+#include <graft/flow.hpp>
+
+namespace graft::specializer {
+
+/// Returns the values whose strides the remaining operations read. They must become mutable, since only then do all
+/// passes and backends leave their strides as they are.
+Nodes settle_memory_order(Module module);
+
+/// The classes of the tensors that the value is or holds.
+std::vector<FlowClass> tensors_in(Flow& flow, Node value);
+
+}  // namespace graft::specializer

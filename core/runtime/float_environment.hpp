@@ -22,44 +22,45 @@ class FloatScope {
   FloatScope& operator=(const FloatScope&) = delete;
 
   ~FloatScope() {
-    if (was_unusual_) {
+    if (!registers_.has_default_modes()) {
       std::fesetenv(&found_);
-      return;
+    } else if (const Registers now; now != registers_) {
+      if (!now.has_default_modes()) std::fesetenv(FE_DFL_ENV);
+      registers_.restore_flags();
     }
-    if (!has_default_modes()) std::fesetenv(FE_DFL_ENV);
-    set_status(status_);
   }
 
  private:
-  // Saving and setting a whole environment takes longer than a short call. Nearly every thread has the default one,
-  // which two registers tell.
+  /// Saving and setting a whole environment takes longer than a short call. Nearly every thread has the default one,
+  /// which these registers tell.
+  struct Registers {
 #ifdef __x86_64__
-  static bool has_default_modes() {
-    constexpr unsigned k_default_sse = 0x1f80, k_sse_flags = 0x3f, k_default_x87 = 0x37f;
-    unsigned short x87 = 0;
-    asm volatile("fnstcw %0" : "=m"(x87));
-    return (_mm_getcsr() & ~k_sse_flags) == k_default_sse && x87 == k_default_x87;
-  }
-  static unsigned status() { return _mm_getcsr(); }
-  static void set_status(unsigned wanted) {
-    if (status() != wanted) _mm_setcsr(wanted);
-  }
-#else
-  static bool has_default_modes() { return false; }
-  static unsigned status() { return 0; }
-  static void set_status(unsigned /*wanted*/) {}
-#endif
+    Registers() { asm volatile("fnstcw %0" : "=m"(x87)); }
+    bool has_default_modes() const {
+      constexpr unsigned k_default_sse = 0x1f80, k_sse_flags = 0x3f, k_default_x87 = 0x37f;
+      return (sse & ~k_sse_flags) == k_default_sse && x87 == k_default_x87;
+    }
+    void restore_flags() const { _mm_setcsr(sse); }
 
-  const std::fenv_t* found_unusual() const { return was_unusual_ ? &found_ : nullptr; }
+    unsigned sse = _mm_getcsr();
+    unsigned short x87 = 0;
+#else
+    bool has_default_modes() const { return false; }
+    void restore_flags() const {}
+#endif
+    bool operator==(const Registers&) const = default;
+  };
+
+  const std::fenv_t* found_unusual() const { return registers_.has_default_modes() ? nullptr : &found_; }
 
   /// `wanted` is null for the default environment.
   void enter(const std::fenv_t* wanted) {
-    if (was_unusual_) std::fegetenv(&found_);
-    if (was_unusual_ || wanted != nullptr) std::fesetenv(wanted != nullptr ? wanted : FE_DFL_ENV);
+    const bool is_unusual = !registers_.has_default_modes();
+    if (is_unusual) std::fegetenv(&found_);
+    if (is_unusual || wanted != nullptr) std::fesetenv(wanted != nullptr ? wanted : FE_DFL_ENV);
   }
 
-  bool was_unusual_ = !has_default_modes();
-  unsigned status_ = status();
+  Registers registers_;
   std::fenv_t found_;
 };
 

@@ -5,6 +5,7 @@ target_compile_options(faulty PRIVATE -O0)
 
 add_test(NAME cli COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/tools/check_cli.py)
 set_tests_properties(cli PROPERTIES ENVIRONMENT GRAFT_BUILD=${PROJECT_BINARY_DIR})
+add_test(NAME cli_weights COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_weights.py $<TARGET_FILE:graft_cli>)
 
 # The address sanitizer must be the first library, so nothing can be preloaded under it.
 add_library(system_calls MODULE system_calls.cpp)

@@ -16,28 +16,20 @@ constexpr size_t k_large_page = size_t{2} << 20;
 /// The limits of the compilation are checked after each.
 constexpr size_t k_read_step = size_t{16} << 20;
 
-struct Descriptor {
-  int number;
-  ~Descriptor() {
-    if (number >= 0) close(number);
-  }
-};
-
-auto version_of(const struct stat& file) {
-  return std::tuple(file.st_dev, file.st_ino, file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-}
+auto version_of(const struct stat& file) { return std::tuple(file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec); }
 
 std::string last_problem() { return std::generic_category().message(errno); }
 
 }  // namespace
 
-Bytes::Bytes(size_t size) : size_(size) {
+Bytes::Bytes(size_t size, Use use) : size_(size) {
   const bool is_large = size >= k_large_page;
   void* memory = nullptr;
   if (posix_memalign(&memory, is_large ? k_large_page : k_vector_alignment, std::max<size_t>(size, 1)) != 0)
     throw std::bad_alloc();
   data_.reset(static_cast<char*>(memory));
-  if (is_large) madvise(memory, size / k_large_page * k_large_page, MADV_HUGEPAGE);
+  if (is_large)
+    madvise(memory, size / k_large_page * k_large_page, use == Use::Whole ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 Attr Bytes::give_to(Module module) && {
@@ -52,28 +44,36 @@ void drop_pages(std::string_view part) {
   madvise(const_cast<char*>(part.data()) + lead, (part.size() - lead) / page * page, MADV_DONTNEED);
 }
 
-InputFile::InputFile(std::string path) : path_(std::move(path)) {
-  if (stat(path_.c_str(), &status_) != 0) fail(last_problem());
+InputFile::Descriptor::~Descriptor() {
+  if (number >= 0) close(number);
+}
+
+// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)), file_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (file_.number < 0 || fstat(file_.number, &status_) != 0) fail(last_problem());
   if (!S_ISREG(status_.st_mode)) fail("it is not a regular file");
 }
 
-Bytes InputFile::read(Module module, size_t offset, size_t count) const {
-  // Had a named pipe taken the file's place, opening it without O_NONBLOCK would wait for a writer.
-  const Descriptor file{open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-  if (file.number < 0) fail(last_problem());
-  Bytes bytes(count);
-  size_t done = 0;
-  while (done < count) {
+void InputFile::read(Module module, size_t offset, std::span<char> into) const {
+  while (!into.empty()) {
     module.poll();
-    const ssize_t step =
-        pread(file.number, &bytes.span()[done], std::min(count - done, k_read_step), static_cast<off_t>(offset + done));
-    if (step == 0) break;
-    if (step < 0 && errno != EINTR) fail(last_problem());
-    if (step > 0) done += static_cast<size_t>(step);
+    const ssize_t count =
+        pread(file_.number, into.data(), std::min(into.size(), k_read_step), static_cast<off_t>(offset));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail(last_problem());
+    if (count < 0) continue;
+    into = into.subspan(static_cast<size_t>(count));
+    offset += static_cast<size_t>(count);
   }
   struct stat now{};
-  if (done < count || fstat(file.number, &now) != 0 || version_of(now) != version_of(status_))
+  if (!into.empty() || fstat(file_.number, &now) != 0 || version_of(now) != version_of(status_))
     fail("it changed while it was read", "try again once it is written");
+}
+
+Bytes InputFile::read(Module module, size_t offset, size_t count) const {
+  Bytes bytes(count);
+  read(module, offset, bytes.span());
   return bytes;
 }
 

@@ -13,7 +13,9 @@ namespace graft::onnx {
 /// Memory that is aligned for kernels, and not initialized.
 class Bytes {
  public:
-  explicit Bytes(size_t size);
+  enum class Use : uint8_t { Whole, Sparse };
+
+  explicit Bytes(size_t size, Use use = Use::Whole);
 
   std::span<char> span() const { return {data_.get(), size_}; }
   /// Hands the memory to the module, which frees it once no node uses it.
@@ -27,19 +29,30 @@ class Bytes {
 /// Returns the memory of the whole pages in a part of some Bytes to the system. They then read as zeros.
 void drop_pages(std::string_view part);
 
-/// A regular file, as it was when this was made. It holds no descriptor, since a model may have a file for each tensor.
+/// An open, regular file.
 class InputFile {
  public:
   explicit InputFile(std::string path);
 
   size_t size() const { return static_cast<size_t>(status_.st_size); }
   /// The range must lie in the file. Refuses a file that has changed, since the parts would not belong together.
+  void read(Module module, size_t offset, std::span<char> into) const;
   Bytes read(Module module, size_t offset, size_t count) const;
 
  private:
+  struct Descriptor {
+    explicit Descriptor(int opened) : number(opened) {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor();
+
+    int number;
+  };
+
   [[noreturn]] void fail(std::string_view cause, std::string hint = {}) const;
 
   std::string path_;
+  Descriptor file_;
   struct stat status_{};
 };
 

@@ -6,12 +6,15 @@
 #include <graft/element.hpp>
 
 #include "message.hpp"
+#include "outline.hpp"
 
 namespace graft::onnx {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// A model may have a file for each tensor, and a process only so many open files.
+constexpr size_t k_most_open_files = 32;
 constexpr size_t k_max_sparse_bytes = size_t{1} << 31;
 
 struct NarrowInteger {
@@ -55,20 +58,6 @@ size_t parse_count(std::string_view key, std::string_view digits) {
   const auto [stop, error] = std::from_chars(digits.data(), end, value);
   if (error != std::errc() || stop != end) refuse(text("the ", key, " of its external data is not a number"));
   return value;
-}
-
-Bytes read_whole(Module module, const InputFile& file) { return file.read(module, 0, file.size()); }
-
-/// Copies a part of the model's bytes and frees it, a step at a time, so that no weights are in memory twice.
-Bytes move_out(std::string_view part) {
-  constexpr size_t k_step = size_t{4} << 20;
-  Bytes moved(part.size());
-  for (size_t done = 0; done < part.size(); done += k_step) {
-    const std::string_view step = part.substr(done, k_step);
-    std::ranges::copy(step, &moved.span()[done]);
-    drop_pages(step);
-  }
-  return moved;
 }
 
 /// The real path of external data, which must lie in the model's folder or below it. A link may also lead into the
@@ -150,12 +139,8 @@ struct Storage::Fields {
     external[pair[0]] = pair[1];
   }
 
-  /// The elements that the message itself holds.
-  Bytes take_data(DType dtype, size_t size) const {
-    if (!raw.empty()) {
-      check_size(size, raw.size());
-      return move_out(raw);
-    }
+  /// Frees the lists of numbers in the message, so it works only once for a tensor.
+  Bytes take_typed_data(DType dtype, size_t size) const {
     const bool is_real = dtype == DType::F32 || dtype == DType::F64;
     const size_t width = size_of(dtype);
     check_size(size, is_real ? reals.size() : integers.size() * width);
@@ -168,7 +153,7 @@ struct Storage::Fields {
 };
 
 Storage::Storage(Module module, std::string path)
-    : module_(module), path_(std::move(path)), model_(read_whole(module, InputFile(path_))) {}
+    : module_(module), path_(std::move(path)), file_(path_), model_(read_outline(module, file_)) {}
 
 Type Storage::load(const StoredTensor& tensor) {
   module_.poll();
@@ -206,11 +191,22 @@ Type Storage::load_dense(std::string_view message) {
 Attr Storage::data_of(const Fields& fields, DType dtype, size_t size) {
   Attr& data = loaded_[fields.start];
   if (data) return data;
-  Bytes bytes = fields.is_external ? external_data(fields, size) : fields.take_data(dtype, size);
+  Bytes bytes = fields.is_external   ? external_data(fields, size)
+                : fields.raw.empty() ? fields.take_typed_data(dtype, size)
+                                     : raw_data(fields.raw, size);
   if (dtype == DType::Bool) {
     for (char& truth : bytes.span()) truth = truth != 0 ? 1 : 0;
   }
   return data = std::move(bytes).give_to(module_);
+}
+
+Bytes Storage::raw_data(std::string_view raw, size_t size) const {
+  check_size(size, raw.size());
+  if (size >= k_least_left_out)
+    return file_.read(module_, static_cast<size_t>(raw.data() - model_bytes().data()), size);
+  Bytes copy(size);
+  std::ranges::copy(raw, copy.span().begin());
+  return copy;
 }
 
 Type Storage::load_sparse(std::string_view message) {
@@ -256,7 +252,10 @@ Bytes Storage::external_data(const Fields& fields, size_t size) {
     return found != fields.external.end() ? found->second : std::string_view();
   };
   const std::string_view location = entry("location");
-  if (!external_.contains(location)) external_.emplace(location, InputFile(external_path(path_, location).string()));
+  if (!external_.contains(location)) {
+    if (external_.size() == k_most_open_files) external_.clear();
+    external_.try_emplace(location, external_path(path_, location).string());
+  }
   const InputFile& file = external_.at(location);
   const size_t offset = entry("offset").empty() ? 0 : parse_count("offset", entry("offset"));
   if (!entry("length").empty()) check_size(size, parse_count("length", entry("length")));

@@ -13,7 +13,7 @@ class Storage {
  public:
   Storage(Module module, std::string path);
 
-  /// The elements of a tensor are gone from it once the tensor is loaded.
+  /// Without the elements of large tensors.
   std::string_view model_bytes() const { return {model_.span().data(), model_.span().size()}; }
   /// The tensor as a known type, which owns its elements.
   Type load(const StoredTensor& tensor);
@@ -26,10 +26,12 @@ class Storage {
   Type load_dense(std::string_view message);
   Type load_sparse(std::string_view message);
   Attr data_of(const Fields& fields, DType dtype, size_t size);
+  Bytes raw_data(std::string_view raw, size_t size) const;
   Bytes external_data(const Fields& fields, size_t size);
 
   Module module_;
   std::string path_;
+  InputFile file_;
   Bytes model_;
   std::map<std::string_view, InputFile> external_;
   std::map<const char*, Attr> loaded_;  // by the start of the tensor's message

@@ -197,9 +197,10 @@ TEST_CASE("a pinned first caller neither fixes the number of threads nor pins th
   const cpu_set_t all = affinity_of(0);
   const bool pins_main_thread = GENERATE(false, true);
   CHECK(holds_in_child([&] {
+    Instance first(program);
     const auto pinned_call = [&] {
       pin_this_thread();
-      threads_after_long_call(program);
+      scales(first, 2, 3, 6);
       sched_setaffinity(0, sizeof all, &all);
     };
     pins_main_thread ? pinned_call() : std::thread(pinned_call).join();

@@ -56,21 +56,23 @@ bool spin_until(Condition condition) {
 /// are those of the main thread and of every caller so far.
 class WorkerAffinity {
  public:
-  /// Asking the system for each job would slow the short ones.
+  /// Asking the system for each job would slow the short ones, so that is done only while CPUs are lacking.
   void update(std::span<std::thread> workers, bool has_new_worker) {
     const auto now = std::chrono::steady_clock::now();
-    if (!has_new_worker && now < next_update_) return;
+    if (!has_new_worker && count_ > std::ssize(workers) && now < next_update_) return;
     next_update_ = now + k_affinity_interval;
     const cpu_set_t before = cpus_;
     for (const pid_t thread : {0, getpid()}) {
       if (cpu_set_t more; sched_getaffinity(thread, sizeof more, &more) == 0) CPU_OR(&cpus_, &cpus_, &more);
     }
     if (!has_new_worker && CPU_EQUAL(&before, &cpus_)) return;
+    count_ = CPU_COUNT(&cpus_);
     for (std::thread& worker : workers) pthread_setaffinity_np(worker.native_handle(), sizeof cpus_, &cpus_);
   }
 
  private:
   cpu_set_t cpus_{};
+  int count_ = 0;
   std::chrono::steady_clock::time_point next_update_;
 };
 

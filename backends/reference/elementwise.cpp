@@ -183,6 +183,7 @@ constexpr Operation k_operations[] = {
     {"minimum", on_all(k_minimum)},
     {"maximum", on_all(k_maximum)},
     {"atan2", on_floats([](auto a, auto b) { return std::atan2(a, b); })},
+    {"copy_sign", on_floats([](auto a, auto b) { return std::copysign(a, b); })},
     {"bit_and", on_integers(std::bit_and())},
     {"bit_or", on_integers(std::bit_or())},
     {"bit_xor", on_integers(std::bit_xor())},

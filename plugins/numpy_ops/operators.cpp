@@ -1,5 +1,5 @@
 // Python's operators and conversions on numbers, NumPy scalars and arrays.
-#include "emitter.hpp"
+#include "ufuncs.hpp"
 
 namespace graft::numpy {
 namespace {
@@ -48,12 +48,6 @@ Node expand_unary(const Emitter& emit, const Nodes& operands) {
   return apply(emit, operator_name(emit, k_unary_operators), {operands[0]});
 }
 
-void require_same_kind(DType from, DType to) {
-  if (is_same_kind_cast(from, to)) return;
-  raise_error("TypeError", text("Cannot cast from ", info(from).numpy_name, " to ", info(to).numpy_name,
-                                " with casting rule 'same_kind'"));
-}
-
 Node write_output(const Emitter& emit, Node target, Node result) {
   const Type type = target.type();
   if (!type.is_tensor()) type_error("the output must be an array");
@@ -75,32 +69,57 @@ Node expand_output(const Emitter& emit, const Nodes& operands) {
   return is_none(operands[1]) ? operands[0] : write_output(emit, operands[1], operands[0]);
 }
 
-/// The argument `dtype` of a universal function is the element type in which it computes.
-Node apply_ufunc_in(const Emitter& emit, std::string_view name, Nodes inputs, DType dtype) {
-  for (Node& input : inputs) {
-    const DType source =
-        is_python_number(input) ? result_dtype({input.type(), emit.module().scalar_type(dtype)}) : numeric_dtype(input);
-    require_same_kind(source, dtype);
-    input = emit.to_numpy(emit.to_operand(input, dtype));
-  }
-  const Node result = apply_ufunc(emit, name, inputs);
-  if (result.type().dtype() != dtype) refuse(text("'", name, "' does not give that dtype"), "use astype on the result");
-  return result;
+/// The argument `out` of a universal function may be a tuple of one array.
+Node only_output(const Emitter& emit, Node out) {
+  const Type type = out.type();
+  return type.is(Kind::Tuple) && type.name().empty() && type.children().size() == 1 ? emit.item(out, 0) : out;
 }
+
+Node deliver_where(const Emitter& emit, Node result, Node out, Node where) {
+  out = only_output(emit, out);
+  if (is_everywhere(where)) return expand_output(emit, {result, out});
+  if (is_none(out)) refuse("'where' without 'out' leaves elements undefined", "pass 'out', or use np.where");
+  const Node mask = as_mask(emit, where);
+  require_same_kind(result.type().dtype(), numeric_dtype(out));
+  return write_output(emit, out, emit("select", {mask, emit.cast(result, out.type().dtype()), out}));
+}
+
+Node again_with_mask_array(const Emitter& emit, Nodes operands, size_t where) {
+  operands[where] = emit.untyped("np.array", {operands[where], emit.dtype(DType::Bool)});
+  return emit.again(operands);
+}
+
+DType demanded_dtype(Node dtype) { return is_none(dtype) ? DType::Invalid : dtype_argument(dtype); }
 
 Node expand_ufunc(const Emitter& emit, const Nodes& operands) {
   const std::string_view name = emit.attr("name").string();
-  const Nodes inputs(operands.begin(), operands.end() - 3);
-  const Node out = operands[inputs.size()];
+  Nodes inputs(operands.begin(), operands.end() - 3);
+  if (const Type last = inputs.back().type(); is_sequence(last) || is_range(last)) {
+    Nodes converted = operands;
+    converted[inputs.size() - 1] = emit.untyped("np.array", {inputs.back()});
+    return emit.again(converted);
+  }
   const Node where = operands[inputs.size() + 1];
-  const Node dtype = operands.back();
-  const Node result =
-      is_none(dtype) ? apply_ufunc(emit, name, inputs) : apply_ufunc_in(emit, name, inputs, dtype_argument(dtype));
-  if (where.type().integer() == 1) return expand_output(emit, {result, out});
-  if (is_none(out)) refuse("'where' without 'out' leaves elements undefined", "pass 'out', or use np.where");
-  if (numeric_dtype(where) != DType::Bool) raise_error("TypeError", "'where' must hold bools");
-  require_same_kind(result.type().dtype(), numeric_dtype(out));
-  return write_output(emit, out, emit("select", {where, emit.cast(result, out.type().dtype()), out}));
+  if (is_sequence(where.type())) return again_with_mask_array(emit, operands, inputs.size() + 1);
+  const DType dtype = demanded_dtype(operands.back());
+  if (name == "power" && !is_everywhere(where)) {
+    // A negative power of an integer is no error where it is not computed.
+    inputs = convert_ufunc_inputs(emit, name, inputs, dtype);
+    const DType working = inputs[1].type().dtype();
+    if (is_signed(working)) inputs[1] = emit("select", {as_mask(emit, where), inputs[1], emit.constant_of(working, 0)});
+  }
+  return deliver_where(emit, apply_ufunc_in(emit, name, inputs, dtype), operands[inputs.size()], where);
+}
+
+Node expand_ufunc_inputs(const Emitter& emit, const Nodes& operands) {
+  const Nodes inputs(operands.begin(), operands.end() - 1);
+  return emit.tuple(convert_ufunc_inputs(emit, emit.attr("name").string(), inputs, demanded_dtype(operands.back())));
+}
+
+Node expand_ufunc_output(const Emitter& emit, const Nodes& operands) {
+  if (is_sequence(operands[2].type())) return again_with_mask_array(emit, operands, 2);
+  numeric_dtype(operands[0]);
+  return deliver_where(emit, emit.to_numpy(operands[0]), operands[1], operands[2]);
 }
 
 Node expand_where(const Emitter& emit, const Nodes& operands) {
@@ -153,8 +172,14 @@ void add_operators(const Plugin& plugin) {
           {"np.binary", "np.binary{operator}(a, b): Python's `a + b` and the like.", 2, 2, expand_binary},
           {"np.inplace", "np.inplace{operator}(a, b): Python's `a += b`; returns the new `a`.", 2, 2, expand_inplace},
           {"np.unary", "np.unary{operator}(a): Python's -a, +a, ~a or abs(a).", 1, 0, expand_unary},
-          {"np.ufunc", "np.ufunc{name}(inputs..., out, where, dtype): a primitive under NumPy's rules.", 4, 2,
+          {"np.ufunc", "np.ufunc{name}(inputs..., out, where, dtype): a primitive under NumPy's rules.", 4, 1,
            expand_ufunc},
+          {"np.ufunc_inputs",
+           "np.ufunc_inputs{name}(inputs..., dtype): a tuple of them in the element type in which the function "
+           "computes.",
+           2, 2, expand_ufunc_inputs},
+          {"np.ufunc_output", "np.ufunc_output(result, out, where): what a universal function returns.", 3, 0,
+           expand_ufunc_output},
           {"np.output", "np.output(result, out): the result, written to `out` unless None.", 2, 0, expand_output},
           {"np.where", "np.where(condition, a, b): as in NumPy.", 3, 3, expand_where},
           {"np.truth", "np.truth(a): Python's bool(a).", 1, 0, expand_truth},

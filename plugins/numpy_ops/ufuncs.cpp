@@ -1,5 +1,5 @@
 // NumPy's universal functions: each chooses an element type, converts its operands, and applies one primitive.
-#include "emitter.hpp"
+#include "ufuncs.hpp"
 
 namespace graft::numpy {
 namespace {
@@ -13,6 +13,8 @@ enum class Loop : uint8_t {
   Shift,       // both of the last two
   Division,    // computes integers as float64
   Real,        // computes integers as the smallest float that holds them
+  Double,      // computes all as float64
+  Integers,    // rejects bool and floats
   Rounding,    // leaves integers as they are
   Comparison,  // exact for any two integers
 };
@@ -20,23 +22,26 @@ enum class Loop : uint8_t {
 struct UfuncFamily {
   Loop loop;
   size_t arity;
-  std::string_view names;  // those of the primitives, each between spaces
+  std::string_view names;  // each between spaces; those of the primitives, or of functions that the library composes
 };
 
-constexpr std::array<UfuncFamily, 13> k_ufuncs = {{
-    {Loop::Promoted, 2, " add multiply minimum maximum matmul "},
+constexpr std::array<UfuncFamily, 16> k_ufuncs = {{
+    {Loop::Promoted, 2, " add multiply minimum maximum matmul fmin fmax "},
     {Loop::Promoted, 1, " abs "},
     {Loop::NoBool, 2, " subtract "},
     {Loop::NoBool, 1, " negate positive sign "},
-    {Loop::BoolAsInt, 2, " floor_divide remainder fmod power "},
+    {Loop::BoolAsInt, 2, " floor_divide remainder fmod power divmod "},
+    {Loop::BoolAsInt, 1, " square reciprocal "},
+    {Loop::Double, 2, " float_power "},
+    {Loop::Integers, 2, " gcd lcm "},
     {Loop::Bits, 2, " bit_and bit_or bit_xor "},
     {Loop::Bits, 1, " bit_not "},
     {Loop::Shift, 2, " shift_left shift_right "},
     {Loop::Division, 2, " divide "},
-    {Loop::Real, 2, " atan2 "},
+    {Loop::Real, 2, " atan2 copy_sign hypot logaddexp heaviside "},
     {Loop::Real, 1,
      " exp expm1 log log1p log2 log10 sqrt sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh round is_nan "
-     "is_inf "},
+     "is_inf fabs exp2 cbrt modf radians degrees signbit "},
     {Loop::Rounding, 1, " floor ceil trunc "},
     {Loop::Comparison, 2, " equal not_equal less less_equal greater greater_equal "},
 }};
@@ -53,12 +58,13 @@ DType loop_dtype(std::string_view name, Loop loop, const Nodes& operands) {
   Types types;
   for (const Node operand : operands) types.push_back(operand.type());
   const DType dtype = result_dtype(types);
-  const bool needs_integers = loop == Loop::Bits || loop == Loop::Shift;
-  if ((loop == Loop::NoBool && dtype == DType::Bool) || (needs_integers && is_float(dtype))) {
+  const bool needs_integers = loop == Loop::Bits || loop == Loop::Shift || loop == Loop::Integers;
+  const bool rejects_bool = loop == Loop::NoBool || loop == Loop::Integers;
+  if ((rejects_bool && dtype == DType::Bool) || (needs_integers && is_float(dtype))) {
     raise_error("TypeError", text("NumPy's '", name, "' is not defined for ", info(dtype).numpy_name));
   }
   if ((loop == Loop::BoolAsInt || loop == Loop::Shift) && dtype == DType::Bool) return DType::I8;
-  if (loop == Loop::Division && !is_float(dtype)) return DType::F64;
+  if (loop == Loop::Double || (loop == Loop::Division && !is_float(dtype))) return DType::F64;
   return loop == Loop::Real ? real_result_dtype(types) : dtype;
 }
 
@@ -96,8 +102,15 @@ Node power(const Emitter& emit, Node base, Node exponent) {
       return emit("multiply", {square, known == 3 ? base : square});
     }
   }
-  if (is_signed(dtype)) {
-    exponent = emit.require(exponent, emit("greater_equal", {exponent, emit.constant_of(dtype, 0)}), "ValueError",
+  if (is_float(dtype) && base.type().is_tensor() && !known && rank_of(exponent) == 0) {
+    // NumPy takes the square root, which differs from the power at -0.0 and at -inf.
+    const Node is_half = emit("equal", {exponent, emit.constant_of(dtype, 0.5)});
+    return emit("select", {is_half, emit("sqrt", {base}), emit("power", {base, exponent})});
+  }
+  if (is_signed(dtype) && !(known >= 0)) {
+    const Node is_natural = emit("greater_equal", {exponent, emit.constant_of(dtype, 0)});
+    const Node is_unused = emit("equal", {emit.size(base), emit.integer(0)});
+    exponent = emit.require(exponent, emit.either(is_natural, is_unused), "ValueError",
                             "Integers to negative integer powers are not allowed.");
   }
   return emit("power", {base, exponent});
@@ -117,7 +130,53 @@ Node compute(const Emitter& emit, std::string_view name, Nodes operands) {
   return name == "power" ? power(emit, operands[0], operands[1]) : emit(name, operands);
 }
 
+bool gives_bool(std::string_view name, size_t arity) {
+  return find_loop(name, arity) == Loop::Comparison || name == "is_nan" || name == "is_inf" || name == "signbit";
+}
+
+[[noreturn]] void raise_no_loop(std::string_view name, DType dtype) {
+  raise_error("TypeError", text("NumPy's '", name, "' cannot give ", info(dtype).numpy_name));
+}
+
 }  // namespace
+
+void require_same_kind(DType from, DType to) {
+  if (is_same_kind_cast(from, to)) return;
+  raise_error("TypeError", text("Cannot cast from ", info(from).numpy_name, " to ", info(to).numpy_name,
+                                " with casting rule 'same_kind'"));
+}
+
+Node as_mask(const Emitter& emit, Node where) {
+  if (numeric_dtype(where) != DType::Bool && where.type().is_tensor()) {
+    raise_error("TypeError", "'where' must hold bools");
+  }
+  return emit.cast(where, DType::Bool);
+}
+
+Nodes convert_ufunc_inputs(const Emitter& emit, std::string_view name, Nodes inputs, DType dtype) {
+  for (const Node input : inputs) numeric_dtype(input);
+  const Loop loop = find_loop(name, inputs.size());
+  if (dtype != DType::Invalid && gives_bool(name, inputs.size()) && dtype != DType::Bool) raise_no_loop(name, dtype);
+  if (dtype == DType::Invalid || gives_bool(name, inputs.size())) {
+    dtype = loop_dtype(name, loop, inputs);
+  } else {
+    const Node sample = emit.to_numpy(emit.constant_of(dtype, 0));
+    if (loop_dtype(name, loop, {sample}) != dtype) raise_no_loop(name, dtype);
+    for (const Node input : inputs) {
+      const Type type = input.type();
+      // A Python number is weak only beside another operand.
+      const bool is_weak = is_python_number(input) && inputs.size() > 1;
+      require_same_kind(is_weak ? result_dtype({type, sample.type()}) : type.dtype(), dtype);
+    }
+  }
+  for (Node& input : inputs) input = emit.to_numpy(emit.to_operand(input, dtype));
+  return inputs;
+}
+
+Node apply_ufunc_in(const Emitter& emit, std::string_view name, const Nodes& inputs, DType dtype) {
+  const bool demands_nothing = dtype == DType::Invalid || (dtype == DType::Bool && gives_bool(name, inputs.size()));
+  return apply_ufunc(emit, name, demands_nothing ? inputs : convert_ufunc_inputs(emit, name, inputs, dtype));
+}
 
 Node apply_ufunc(const Emitter& emit, std::string_view name, const Nodes& operands) {
   for (const Node operand : operands) numeric_dtype(operand);

@@ -69,6 +69,7 @@ constexpr Elementwise k_elementwise[] = {
     {"minimum", 2, Takes::All, "The smaller operand; NaN if either is."},
     {"maximum", 2, Takes::All, "The larger operand; NaN if either is."},
     {"atan2", 2, Takes::Floats, "The angle of the point (b, a)."},
+    {"copy_sign", 2, Takes::Floats, "The magnitude of a with the sign bit of b, also of a zero or a NaN."},
     {"bit_and", 2, Takes::Bits, "a & b."},
     {"bit_or", 2, Takes::Bits, "a | b."},
     {"bit_xor", 2, Takes::Bits, "a ^ b."},

@@ -91,8 +91,7 @@ def fmod(x, y, /):
 
 
 def copysign(x, y, /):
-    is_negative = atan2(y, -1.0) < 0.0
-    return __op.select(is_negative, -fabs(x), fabs(x))
+    return __op.copy_sign(__op.np.float(x), __op.np.float(y))
 
 
 def modf(x, /):

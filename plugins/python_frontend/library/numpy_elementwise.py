@@ -1,67 +1,84 @@
-"""NumPy's functions of single elements."""
+"""NumPy's functions of single elements.
+
+A universal function that is no primitive converts its operands with `np.ufunc_inputs`, which knows its element types,
+and ends with `np.ufunc_output`. Its parameter `where` hides the function of that name, so it uses `_choose`.
+"""
 
 # Those that are one primitive
 
-negative = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="negate")
-positive = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="positive")
-absolute = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="abs")
-sign = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sign")
-invert = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="bit_not")
-exp = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="exp")
-expm1 = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="expm1")
-log = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log")
-log1p = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log1p")
-log2 = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log2")
-log10 = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log10")
-sqrt = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sqrt")
-sin = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sin")
-cos = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="cos")
-tan = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="tan")
-arcsin = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="asin")
-arccos = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="acos")
-arctan = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="atan")
-sinh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sinh")
-cosh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="cosh")
-tanh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="tanh")
-arcsinh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="asinh")
-arccosh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="acosh")
-arctanh = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="atanh")
-floor = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="floor")
-ceil = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="ceil")
-trunc = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="trunc")
-rint = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="round")
-isnan = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="is_nan")
-isinf = lambda x, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="is_inf")
+negative = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="negate")
+positive = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="positive")
+absolute = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="abs")
+sign = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sign")
+invert = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="bit_not")
+exp = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="exp")
+expm1 = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="expm1")
+log = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log")
+log1p = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log1p")
+log2 = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log2")
+log10 = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="log10")
+sqrt = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sqrt")
+sin = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sin")
+cos = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="cos")
+tan = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="tan")
+arcsin = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="asin")
+arccos = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="acos")
+arctan = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="atan")
+sinh = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="sinh")
+cosh = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="cosh")
+tanh = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="tanh")
+arcsinh = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="asinh")
+arccosh = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="acosh")
+arctanh = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="atanh")
+floor = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="floor")
+ceil = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="ceil")
+trunc = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="trunc")
+rint = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="round")
+isnan = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="is_nan")
+isinf = lambda x, /, out=None, *, where=True, dtype=None: __op.np.ufunc(x, out, where, dtype, name="is_inf")
 
-add = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="add")
-subtract = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="subtract")
-multiply = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="multiply")
-divide = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="divide")
-floor_divide = lambda a, b, out=None, *, where=True, dtype=None: (
+add = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="add")
+subtract = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="subtract")
+multiply = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="multiply")
+divide = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="divide")
+floor_divide = lambda a, b, /, out=None, *, where=True, dtype=None: (
     __op.np.ufunc(a, b, out, where, dtype, name="floor_divide")
 )
-remainder = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="remainder")
-fmod = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="fmod")
-power = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="power")
-minimum = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="minimum")
-maximum = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="maximum")
-arctan2 = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="atan2")
-bitwise_and = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="bit_and")
-bitwise_or = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="bit_or")
-bitwise_xor = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="bit_xor")
-left_shift = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="shift_left")
-right_shift = lambda a, b, out=None, *, where=True, dtype=None: (
+remainder = lambda a, b, /, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="remainder")
+)
+fmod = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="fmod")
+power = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="power")
+minimum = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="minimum")
+maximum = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="maximum")
+arctan2 = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="atan2")
+bitwise_and = lambda a, b, /, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="bit_and")
+)
+bitwise_or = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="bit_or")
+bitwise_xor = lambda a, b, /, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="bit_xor")
+)
+left_shift = lambda a, b, /, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="shift_left")
+)
+right_shift = lambda a, b, /, out=None, *, where=True, dtype=None: (
     __op.np.ufunc(a, b, out, where, dtype, name="shift_right")
 )
-equal = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="equal")
-not_equal = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="not_equal")
-less = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="less")
-less_equal = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="less_equal")
-greater = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="greater")
-greater_equal = lambda a, b, out=None, *, where=True, dtype=None: (
+equal = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="equal")
+not_equal = lambda a, b, /, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="not_equal")
+)
+less = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="less")
+less_equal = lambda a, b, /, out=None, *, where=True, dtype=None: (
+    __op.np.ufunc(a, b, out, where, dtype, name="less_equal")
+)
+greater = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="greater")
+greater_equal = lambda a, b, /, out=None, *, where=True, dtype=None: (
     __op.np.ufunc(a, b, out, where, dtype, name="greater_equal")
 )
-matmul = lambda a, b, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="matmul")
+matmul = lambda a, b, /, out=None, *, dtype=None: __op.np.ufunc(a, b, out, True, dtype, name="matmul")
+copysign = lambda a, b, /, out=None, *, where=True, dtype=None: __op.np.ufunc(a, b, out, where, dtype, name="copy_sign")
 
 abs = absolute
 acos = arccos
@@ -72,63 +89,70 @@ atan = arctan
 atan2 = arctan2
 atanh = arctanh
 bitwise_not = invert
-fix = trunc
 mod = remainder
 pow = power
 true_divide = divide
 
 
-def _real(x):
-    """x in the float type that the functions of real numbers choose for it."""
-    x = asarray(x)
-    return asarray(x, __op.np.result_type(x, real=True))
+_choose = lambda condition, a, b: __op.np.where(condition, a, b)
 
 
-def _reals(a, b):
-    common = __op.np.result_type(_operand(a), _operand(b), real=True)
-    return asarray(a, common), asarray(b, common)
+def _widened(x):
+    """A formula of several steps computes float16 as float32, so that it rounds once."""
+    return x.astype(float32) if x.dtype == float16 else x
 
 
 # Logic and classification
 
 
-def logical_and(a, b, out=None):
-    return bitwise_and(__op.np.construct(a, bool_), __op.np.construct(b, bool_), out)
+def _truths(x, dtype):
+    if dtype is not None and not _is_bool(dtype):
+        raise TypeError("a logical function gives bools only")
+    return __op.np.construct(_operand(x), bool_)
 
 
-def logical_or(a, b, out=None):
-    return bitwise_or(__op.np.construct(a, bool_), __op.np.construct(b, bool_), out)
+def logical_and(a, b, /, out=None, *, where=True, dtype=None):
+    return bitwise_and(_truths(a, dtype), _truths(b, dtype), out, where=where)
 
 
-def logical_xor(a, b, out=None):
-    return bitwise_xor(__op.np.construct(a, bool_), __op.np.construct(b, bool_), out)
+def logical_or(a, b, /, out=None, *, where=True, dtype=None):
+    return bitwise_or(_truths(a, dtype), _truths(b, dtype), out, where=where)
 
 
-def logical_not(x, out=None):
-    return invert(__op.np.construct(x, bool_), out)
+def logical_xor(a, b, /, out=None, *, where=True, dtype=None):
+    return bitwise_xor(_truths(a, dtype), _truths(b, dtype), out, where=where)
 
 
-def isfinite(x, out=None):
-    return invert(isnan(x) | isinf(x), out)
+def logical_not(x, /, out=None, *, where=True, dtype=None):
+    return invert(_truths(x, dtype), out, where=where)
 
 
-def isposinf(x):
-    return equal(x, inf)
+def isfinite(x, /, out=None, *, where=True, dtype=None):
+    return invert(isnan(x, dtype=dtype) | isinf(x), out, where=where)
 
 
-def isneginf(x):
-    return equal(x, -inf)
+def isposinf(x, out=None):
+    return equal(x, inf, out)
 
 
-def signbit(x):
-    x = _real(x)
-    return (x < 0) | (1 / x < 0)
+def isneginf(x, out=None):
+    return equal(x, -inf, out)
+
+
+def signbit(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="signbit")
+    return __op.np.ufunc_output(copysign(1, x) < 0, out, where)
 
 
 def isclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False):
     a, b = _operand(a), _operand(b) * 1.0
-    close = (absolute(a - b) <= atol + rtol * absolute(b)) & isfinite(b) | equal(a, b)
-    return close | (isnan(a) & isnan(b) & equal_nan)
+    close = less_equal(_magnitude(a - b), _operand(atol) + _operand(rtol) * _magnitude(b)) & isfinite(b) | equal(a, b)
+    return close | (isnan(a) & isnan(b) & __op.np.truth(equal_nan))
+
+
+def _magnitude(x):
+    """Unlike `absolute`, it leaves a Python number weak."""
+    return __op.np.unary(x, operator="abs")
 
 
 def allclose(a, b, rtol=1e-05, atol=1e-08, equal_nan=False):
@@ -169,113 +193,135 @@ def _bound_for(a, bound, other_end, keep):
     return bound
 
 
-def clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None):
-    low = min if a_min is None else a_min
-    high = max if a_max is None else a_max
+def clip(a, a_min=..., a_max=..., out=None, *, min=..., max=..., dtype=None):
+    # An ellipsis stands for an argument that is left out, since None means no bound.
+    if a_min is ... and a_max is ...:
+        return _clip(a, None if min is ... else min, None if max is ... else max, out, dtype=dtype)
+    if a_min is ...:
+        raise TypeError("clip() needs a_min with a_max; pass None for no bound")
+    if min is not ... or max is not ...:
+        raise ValueError("clip() takes either a_min and a_max, or min and max")
+    return _clip(a, a_min, None if a_max is ... else a_max, out, dtype=dtype)
+
+
+def _clip(a, min=None, max=None, out=None, *, dtype=None):
     a = asarray(a)
-    if low is None and high is None:
-        return positive(a, out)
-    if low is not None:
-        a = maximum(_bound_for(a, low, _lowest, _larger), a)
-    if high is not None:
-        a = minimum(_bound_for(a, high, _highest, _smaller), a)
-    return __op.np.output(a, out)
+    if min is None and max is None:
+        return positive(a, out, dtype=dtype)
+    if max is None:
+        return maximum(_bound_for(a, min, _lowest, _larger), a, out, dtype=dtype)
+    if min is None:
+        return minimum(_bound_for(a, max, _highest, _smaller), a, out, dtype=dtype)
+    low, high = _operand(_bound_for(a, min, _lowest, _larger)), _operand(_bound_for(a, max, _highest, _smaller))
+    common = result_type(a, low, high) if dtype is None else dtype
+    return minimum(high, maximum(low, a, dtype=common), out, dtype=common)
 
 
-def fmin(a, b):
-    return _unwrap(where(isnan(a), b, where(isnan(b), a, minimum(a, b))))
+def fmin(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="fmin")
+    return __op.np.ufunc_output(_choose(isnan(a), b, _choose(isnan(b), a, minimum(a, b))), out, where)
 
 
-def fmax(a, b):
-    return _unwrap(where(isnan(a), b, where(isnan(b), a, maximum(a, b))))
+def fmax(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="fmax")
+    return __op.np.ufunc_output(_choose(isnan(a), b, _choose(isnan(b), a, maximum(a, b))), out, where)
 
 
-def nan_to_num(x, *, nan=0.0, posinf=None, neginf=None):
+def nan_to_num(x, copy=True, nan=0.0, posinf=None, neginf=None):
+    if copy is not None and not copy and not __op.py.is_kind(x, kind="tensor"):
+        raise ValueError("Unable to avoid copy while creating an array as requested.")
     x = asarray(x)
     if not _is_float(x):
-        return _unwrap(x.copy())
+        return _unwrap(x.copy() if copy else x)
     high = finfo(x.dtype).max if posinf is None else asarray(posinf, x.dtype)
     low = finfo(x.dtype).min if neginf is None else asarray(neginf, x.dtype)
-    return _unwrap(where(isnan(x), asarray(nan, x.dtype), where(x == inf, high, where(x == -inf, low, x))))
+    finite = where(isnan(x), asarray(nan, x.dtype), where(x == inf, high, where(x == -inf, low, x)))
+    return _unwrap(finite if copy else __op.np.output(finite, x))
 
 
-def heaviside(x1, x2):
-    x1, x2 = _reals(x1, x2)
-    return _unwrap(where(x1 == 0, x2, maximum(sign(x1), 0)))
+def heaviside(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="heaviside")
+    return __op.np.ufunc_output(_choose(a == 0, b, maximum(sign(a), 0)), out, where)
 
 
 # Arithmetic
 
 
-def square(x, out=None):
-    return __op.np.output(asarray(x) ** 2, out)
+def square(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="square")
+    return __op.np.ufunc_output(x * x, out, where)
 
 
-def reciprocal(x, out=None):
-    x = _real_only(x)
-    return divide(1, x, out)
+def reciprocal(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="reciprocal")
+    return __op.np.ufunc_output(divide(1, x).astype(x.dtype) if _is_integer(x) else 1 / x, out, where)
 
 
-def _real_only(x):
-    x = asarray(x)
-    if not _is_float(x):
-        __op.py.refuse("this function is supported for floats only", "convert the array with astype(float)")
-    return x
+def fabs(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="fabs")
+    return __op.np.ufunc_output(absolute(x), out, where)
 
 
-def fabs(x, out=None):
-    return absolute(_real(x), out)
+def exp2(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="exp2")
+    return __op.np.ufunc_output(power(2, x), out, where)
 
 
-def exp2(x, out=None):
-    return power(2, _real(x), out)
-
-
-def cbrt(x):
-    x = _real(x)
-    root = copysign(power(absolute(x), 1 / 3), x)
+def cbrt(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="cbrt")
+    wide = _widened(x)
+    root = sign(wide) * power(absolute(wide), 1 / 3)
     # One step of Newton's method makes the roots of cubes exact.
-    return _unwrap(where(isfinite(x) & (x != 0), root - (root - x / (root * root)) / 3, x))
+    root = _choose(isfinite(wide) & (wide != 0), root - (root - wide / (root * root)) / 3, wide)
+    return __op.np.ufunc_output(asarray(root, x.dtype), out, where)
 
 
-def float_power(a, b):
-    return power(asarray(a, float64), asarray(b, float64))
+def float_power(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="float_power")
+    return __op.np.ufunc_output(__op.power(a, b), out, where)
 
 
-def divmod(a, b):
-    return floor_divide(a, b), remainder(a, b)
+def divmod(a, b, /, *, out=(None, None), where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="divmod")
+    return _two_outputs(floor_divide(a, b), remainder(a, b), out, where)
 
 
-def modf(x):
-    x = _real(x)
-    return copysign(where(isinf(x), 0, x - trunc(x)), x), trunc(x)
+def modf(x, /, *, out=(None, None), where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="modf")
+    return _two_outputs(copysign(_choose(isinf(x), 0, x - trunc(x)), x), trunc(x), out, where)
 
 
-def copysign(a, b):
-    a, b = _reals(a, b)
-    return _unwrap(where(signbit(b), -absolute(a), absolute(a)))
+def _two_outputs(first, second, out, where):
+    if not isinstance(out, tuple):
+        raise TypeError("'out' must be a tuple of arrays")
+    first_out, second_out = out
+    return __op.np.ufunc_output(first, first_out, where), __op.np.ufunc_output(second, second_out, where)
 
 
-def hypot(a, b):
-    a, b = _reals(a, b)
+def hypot(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="hypot")
     largest = maximum(absolute(a), absolute(b))
     # Scaling by a power of two is exact, and keeps the squares in range.
-    scale = where(largest > 2.0**500, 2.0**-600, where(largest < 2.0**-500, 2.0**600, 1.0))
+    scale = _choose(largest > 2.0**500, 2.0**-600, _choose(largest < 2.0**-500, 2.0**600, 1.0))
     length = asarray(sqrt(square(a * scale) + square(b * scale)) / scale, a.dtype)
-    return _unwrap(where(isinf(a) | isinf(b), inf, length))
+    return __op.np.ufunc_output(_choose(isinf(a) | isinf(b), inf, length), out, where)
 
 
-def logaddexp(a, b):
-    a, b = _reals(a, b)
-    return maximum(a, b) + log1p(exp(where(a == b, 0, -absolute(a - b))))
+def logaddexp(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="logaddexp")
+    x, y = _widened(a), _widened(b)
+    total = maximum(x, y) + log1p(exp(_choose(x == y, 0, -absolute(x - y))))
+    return __op.np.ufunc_output(asarray(total, a.dtype), out, where)
 
 
-def radians(x):
-    return _real(x) * (pi / 180.0)
+def radians(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="radians")
+    return __op.np.ufunc_output(asarray(_widened(x) * (pi / 180.0), x.dtype), out, where)
 
 
-def degrees(x):
-    return _real(x) * (180.0 / pi)
+def degrees(x, /, out=None, *, where=True, dtype=None):
+    (x,) = __op.np.ufunc_inputs(x, dtype, name="degrees")
+    return __op.np.ufunc_output(asarray(_widened(x) * (180.0 / pi), x.dtype), out, where)
 
 
 deg2rad = radians
@@ -287,70 +333,47 @@ def sinc(x):
     return _unwrap(where(angle == 0, 1, sin(angle) / angle))
 
 
+def fix(x, out=None):
+    return trunc(x, out)
+
+
 def round(a, decimals=0, out=None):
     a = asarray(a)
     decimals = __op.np.index(decimals)
+    if out is not None and out.size != a.size:
+        raise ValueError("invalid output shape")
     if _is_integer(a) and decimals >= 0:
         return positive(a, out)
     if decimals == 0:
         return rint(a, out)
-    scale = 10.0 ** __op.abs(decimals)
+    if _is_bool(a) and out is None:
+        raise TypeError("bools cannot be rounded to decimals")
+    # Unlike Python's power, this one may be infinite.
+    scale = __op.power(10.0, __op.abs(__op.np.float(decimals)))
+    if out is not None:
+        # NumPy keeps each step in `out`.
+        rint(multiply(a, scale, out) if decimals > 0 else divide(a, scale, out), out)
+        return divide(out, scale, out) if decimals > 0 else multiply(out, scale, out)
     rounded = rint(a * scale) / scale if decimals > 0 else rint(a / scale) * scale
-    return __op.np.output(rounded.astype(a.dtype) if _is_integer(a) else rounded, out)
+    return rounded if _is_float(a) else rounded.astype(a.dtype)
 
 
 around = round
 
 
-def gcd(a, b):
-    common = result_type(_operand(a), _operand(b))
-    if not _is_integer(common):
-        raise TypeError("gcd is defined for integers only")
-    a, b = broadcast_arrays(absolute(asarray(a, common)), absolute(asarray(b, common)))
+def _common_divisor(a, b):
+    """Euclid's algorithm, with either sign. The lowest integer has no magnitude to start from."""
+    a, b = broadcast_arrays(a, b)
     while any(b != 0):
-        a, b = where(b != 0, b, a), asarray(a % b)
-    return positive(a)
+        a, b = where(b != 0, b, a), asarray(fmod(a, b))
+    return a
 
 
-def lcm(a, b):
-    return absolute(floor_divide(a, gcd(a, b)) * b)
+def gcd(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="gcd")
+    return __op.np.ufunc_output(absolute(_common_divisor(a, b)), out, where)
 
 
-# Methods of the functions of two elements
-
-
-def _ufunc_outer(function, a, b):
-    a, b = asarray(a), asarray(b)
-    return function(a.reshape(a.shape + _units(b)), b)
-
-
-def _ufunc_reduce(function, array, axis=0, *, keepdims=False):
-    reductions = ((add, sum), (multiply, prod), (maximum, max), (minimum, min), (logical_or, any), (logical_and, all))
-    for known, reduction in reductions:
-        if function is known:
-            return reduction(array, axis, keepdims=keepdims)
-    array = asarray(array)
-    rows = _flat(array) if axis is None else moveaxis(array, axis, 0)
-    if len(rows) == 0:
-        raise NotImplementedError("graft does not know the identity of this function")
-    return _keeping_axes(_ufunc_accumulate(function, rows)[-1, ...], array, axis, keepdims)
-
-
-def _ufunc_accumulate(function, array, axis=0):
-    if function is add:
-        return cumsum(array, axis)
-    if function is multiply:
-        return cumprod(array, axis)
-    rows = moveaxis(array, axis, 0)
-    rows = rows.astype(function(rows[:0], rows[:0]).dtype)
-    for position in range(1, len(rows)):
-        rows[position] = function(rows[position - 1], rows[position])
-    return moveaxis(rows, 0, axis)
-
-
-def _ufunc_at(function, a, indices, b):
-    positions = arange(a.size).reshape(a.shape)[indices]
-    elements = a.flatten()
-    for position, value in zip(_flat(positions), _flat(broadcast_to(b, positions.shape))):
-        elements[position] = asarray(function(elements[position], value))
-    a[...] = elements.reshape(a.shape)
+def lcm(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="lcm")
+    return __op.np.ufunc_output(absolute(floor_divide(a, _common_divisor(a, b))) * absolute(b), out, where)

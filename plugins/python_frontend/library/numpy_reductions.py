@@ -1,54 +1,53 @@
-"""NumPy's reductions and statistics."""
+"""NumPy's sums, extremes, moments and differences."""
 
 
-def sum(a, axis=None, dtype=None, out=None, keepdims=False):
-    return __op.np.reduce(a, axis, dtype, keepdims, out, kind="sum")
+def sum(a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True):
+    return __op.np.reduce(a, axis, dtype, keepdims, out, initial, where, kind="sum")
 
 
-def prod(a, axis=None, dtype=None, out=None, keepdims=False):
-    return __op.np.reduce(a, axis, dtype, keepdims, out, kind="product")
+def prod(a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True):
+    return __op.np.reduce(a, axis, dtype, keepdims, out, initial, where, kind="product")
 
 
-def mean(a, axis=None, dtype=None, out=None, keepdims=False):
-    return __op.np.reduce(a, axis, dtype, keepdims, out, kind="mean")
+def mean(a, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
+    return __op.np.reduce(a, axis, dtype, keepdims, out, None, where, kind="mean")
 
 
-def any(a, axis=None, out=None, keepdims=False):
-    return __op.np.reduce(a, axis, None, keepdims, out, kind="any")
+def any(a, axis=None, out=None, keepdims=False, *, where=True):
+    return __op.np.reduce(a, axis, None, keepdims, out, None, where, kind="any")
 
 
-def all(a, axis=None, out=None, keepdims=False):
-    return __op.np.reduce(a, axis, None, keepdims, out, kind="all")
+def all(a, axis=None, out=None, keepdims=False, *, where=True):
+    return __op.np.reduce(a, axis, None, keepdims, out, None, where, kind="all")
 
 
-def _with_initial(a, axis, initial):
-    """One more element along each reduced axis."""
-    a = asarray(a)
-    for number in _axes_of(a, axis):
-        a = __op.pad(a, tuple(0 for _ in a.shape), __op.np.along(a, number, 1, 0), a.dtype.type(initial))
-    return a
+def max(a, axis=None, out=None, keepdims=False, initial=None, where=True):
+    return __op.np.reduce(a, axis, None, keepdims, out, initial, where, kind="maximum")
 
 
-def max(a, axis=None, out=None, keepdims=False, initial=None):
-    a = a if initial is None else _with_initial(a, axis, initial)
-    return __op.np.reduce(a, axis, None, keepdims, out, kind="maximum")
-
-
-def min(a, axis=None, out=None, keepdims=False, initial=None):
-    a = a if initial is None else _with_initial(a, axis, initial)
-    return __op.np.reduce(a, axis, None, keepdims, out, kind="minimum")
+def min(a, axis=None, out=None, keepdims=False, initial=None, where=True):
+    return __op.np.reduce(a, axis, None, keepdims, out, initial, where, kind="minimum")
 
 
 amax = max
 amin = min
 
 
-def argmax(a, axis=None, *, keepdims=False):
-    return __op.np.arg_reduce(a, axis, keepdims, kind="maximum")
+def argmax(a, axis=None, out=None, *, keepdims=False):
+    found = __op.np.arg_reduce(a, axis, keepdims, kind="maximum")
+    return found if out is None else _copied_into(found, out)
 
 
-def argmin(a, axis=None, *, keepdims=False):
-    return __op.np.arg_reduce(a, axis, keepdims, kind="minimum")
+def argmin(a, axis=None, out=None, *, keepdims=False):
+    found = __op.np.arg_reduce(a, axis, keepdims, kind="minimum")
+    return found if out is None else _copied_into(found, out)
+
+
+def _copied_into(result, out):
+    """NumPy computes such results in a converted copy of `out`, so it is `out` that must cast safely."""
+    if out.shape == result.shape:
+        _require_castable(out.dtype, result.dtype, "safe")
+    return __op.np.deliver(result, out)
 
 
 def cumsum(a, axis=None, dtype=None, out=None):
@@ -59,16 +58,47 @@ def cumprod(a, axis=None, dtype=None, out=None):
     return __op.np.cumulate(a, axis, dtype, out, kind="product")
 
 
-def ptp(a, axis=None, *, keepdims=False):
-    return max(a, axis, keepdims=keepdims) - min(a, axis, keepdims=keepdims)
+def ptp(a, axis=None, out=None, keepdims=False):
+    return subtract(max(a, axis, out, keepdims), min(a, axis, None, keepdims), out)
 
 
 def count_nonzero(a, axis=None, *, keepdims=False):
     return sum(asarray(a, bool_), axis, keepdims=keepdims)
 
 
-def trace(a, offset=0, axis1=0, axis2=1):
-    return sum(diagonal(a, offset, axis1, axis2), -1)
+def trace(a, offset=0, axis1=0, axis2=1, dtype=None, out=None):
+    return sum(diagonal(a, offset, axis1, axis2), -1, dtype, out)
+
+
+# Several axes as one
+
+
+def _named_axes(a, axis):
+    """The axes that an argument names, checked and counted from the front."""
+    return _axes_of(a, None) if axis is None else _checked_axes(a, axis)
+
+
+def _as_rows(a, axes):
+    """The array with these axes joined into its first."""
+    count, moved = 1, ()
+    for axis in axes:
+        place = axis
+        for earlier in moved:
+            place += earlier > axis
+        count *= a.shape[place]
+        a = __op.np.move_axis(a, place, len(moved))
+        moved += (axis,)
+    return a if len(axes) == 1 else a.reshape((count,) + a.shape[len(axes) :])
+
+
+def _keeping_axes(result, a, axes, keepdims, leading=()):
+    """A reduction of `a`, after axes of the sizes `leading`, as `keepdims` asks for it."""
+    if not keepdims:
+        return _unwrap(result)
+    return asarray(result).reshape(leading + tuple(1 if axis in axes else size for axis, size in enumerate(a.shape)))
+
+
+# Differences
 
 
 def _border(a, values, axis):
@@ -76,13 +106,17 @@ def _border(a, values, axis):
 
 
 def diff(a, n=1, axis=-1, prepend=None, append=None):
+    if n == 0:
+        return a
     a = asarray(a)
-    if prepend is not None and n != 0:
+    if n < 0 or a.ndim == 0:
+        raise ValueError("diff needs an order that is not negative, and an array with axes")
+    if prepend is not None and append is not None:
+        a = concatenate((_border(a, prepend, axis), a, _border(a, append, axis)), axis)
+    elif prepend is not None:
         a = concatenate((_border(a, prepend, axis), a), axis)
-    if append is not None and n != 0:
+    elif append is not None:
         a = concatenate((a, _border(a, append, axis)), axis)
-    if n < 0:
-        raise ValueError("order must be non-negative")
     if n == 1:
         return _difference(a, axis)
     for _ in range(n):
@@ -95,122 +129,106 @@ def _difference(a, axis):
     return later != earlier if _is_bool(a) else later - earlier
 
 
-def _slope(f, spacing, axis):
+def _even_slopes(f, step, edge_order):
+    """The derivative along the first axis: at its start, inside, and at its end."""
+    inside = (f[2:] - f[:-2]) / (2.0 * step)
+    if edge_order == 1:
+        return (f[1:2] - f[:1]) / step, inside, (f[-1:] - f[-2:-1]) / step
+    start = -1.5 / step * f[:1] + 2.0 / step * f[1:2] - 0.5 / step * f[2:3]
+    return start, inside, 0.5 / step * f[-3:-2] - 2.0 / step * f[-2:-1] + 1.5 / step * f[-1:]
+
+
+def _uneven_slopes(f, steps, edge_order):
+    """As _even_slopes, from the parabola through each three neighbours."""
+    steps = steps.reshape((len(steps),) + _units(f)[1:])
+    left, right = steps[:-1], steps[1:]
+    first, middle, last = left * (left + right), left * right, right * (left + right)
+    inside = -right / first * f[:-2] + (right - left) / middle * f[1:-1] + left / last * f[2:]
+    if edge_order == 1:
+        return (f[1:2] - f[:1]) / steps[:1], inside, (f[-1:] - f[-2:-1]) / steps[-1:]
+    start = (-(2.0 * left + right) / first)[:1] * f[:1] + ((left + right) / middle)[:1] * f[1:2]
+    end = (right / first)[-1:] * f[-3:-2] - ((left + right) / middle)[-1:] * f[-2:-1]
+    return start - (left / last)[:1] * f[2:3], inside, end + ((2.0 * right + left) / last)[-1:] * f[-1:]
+
+
+def _slope(f, spacing, axis, edge_order):
     f = moveaxis(f, axis, 0)
-    if len(f) < 2:
+    if len(f) < edge_order + 1:
         raise ValueError("Shape of array too small to calculate a numerical gradient")
-    spacing = __op.np.float(spacing) if ndim(spacing) == 0 else __op.py.refuse("uneven spacing is not supported", "use np.diff")
-    parts = ((f[1:2] - f[:1]) / spacing, (f[2:] - f[:-2]) / (2.0 * spacing), (f[-1:] - f[-2:-1]) / spacing)
-    return moveaxis(concatenate(parts), 0, axis)
+    if ndim(spacing) == 0:
+        parts = _even_slopes(f, spacing, edge_order)
+    else:
+        places = asarray(spacing)
+        if places.ndim != 1 or len(places) != len(f):
+            raise ValueError("distances must be a scalar, or have one coordinate for each position of the axis")
+        steps = diff(asarray(places, float64) if _is_integer(places) else places)
+        parts = _even_slopes(f, steps[0], edge_order) if all(steps == steps[0]) else _uneven_slopes(f, steps, edge_order)
+    return moveaxis(concatenate(tuple(asarray(part, f.dtype) for part in parts)), 0, axis)
 
 
-def gradient(f, *varargs, axis=None):
-    f = _as_floats(f)
-    axes = _axes_of(f, axis)
-    if len(varargs) > 1 and len(varargs) != len(axes):
+def gradient(f, *varargs, axis=None, edge_order=1):
+    f = asarray(f)
+    f = asarray(f, float64) if _is_integer(f) else f
+    axes = _named_axes(f, axis)
+    if len(varargs) == 0 or (len(varargs) == 1 and ndim(varargs[0]) == 0):
+        spacings = tuple(varargs[0] if len(varargs) == 1 else 1.0 for _ in axes)
+    elif len(varargs) == len(axes):
+        spacings = varargs
+    else:
         raise TypeError("invalid number of arguments")
-    spacings, axes = _paired(varargs if len(varargs) > 0 else (1.0,), axes)
-    slopes = tuple(_slope(f, spacing, number) for spacing, number in zip(spacings, axes))
+    if edge_order > 2:
+        raise ValueError("'edge_order' greater than 2 not supported")
+    slopes = tuple(_slope(f, spacing, number, edge_order) for spacing, number in zip(spacings, axes))
     return slopes[0] if len(slopes) == 1 else slopes
 
 
 def trapezoid(y, x=None, dx=1.0, axis=-1):
-    y = moveaxis(y, axis, -1)
-    if x is not None:
-        dx = diff(x if ndim(x) == 1 else moveaxis(x, axis, -1))
-    return sum(dx * (y[..., 1:] + y[..., :-1]) / 2.0, -1)
+    y = asarray(y)
+    if x is not None and ndim(x) != 1:
+        dx = diff(asarray(x), 1, axis)
+    if not -y.ndim <= axis < y.ndim:
+        raise IndexError("the axis is out of range")
+    if x is not None and ndim(x) == 1:
+        dx = diff(asarray(x))
+        dx = dx.reshape(__op.np.along(y, axis, len(dx), 1))
+    return sum(dx * (_part(y, axis, 1, None) + _part(y, axis, None, -1)) / 2.0, axis)
 
 
 # Moments
 
 
-def var(a, axis=None, dtype=None, *, ddof=0, keepdims=False):
-    deviation = __op.np.binary(a, __op.np.reduce(a, axis, dtype, True, None, kind="mean"), operator="-")
-    total = __op.np.reduce(deviation * deviation, axis, dtype, keepdims, None, kind="sum")
-    freedom = __op.np.float(__op.np.count(a, axis) - ddof)
-    return total / __op.maximum(freedom, 0.0)
+def _moment_dtype(a, dtype, out):
+    """The element type of a variance."""
+    own = __op.np.dtype(dtype) if dtype is not None else a.dtype if _is_float(a) else float64
+    if not _is_float(own) or (out is not None and not _is_float(out)):
+        __op.py.refuse("a variance is computed in floats only", "convert the result with astype")
+    return own
 
 
-def std(a, axis=None, dtype=None, *, ddof=0, keepdims=False):
-    return sqrt(var(a, axis, dtype, ddof=ddof, keepdims=keepdims))
+def _variance(a, axis, dtype, ddof, keepdims, where, centre):
+    """In float32 in place of float16, whose range a sum of squares or a count soon leaves."""
+    working = float32 if dtype == float16 else dtype
+    if centre is None:
+        centre = __op.np.reduce(a, axis, working, True, None, None, where, kind="mean")
+    deviation = asarray(a, promote_types(a.dtype, working)) - centre
+    total = __op.np.reduce(deviation * deviation, axis, working, keepdims, None, None, where, kind="sum")
+    if where is True:
+        return total / __op.maximum(__op.np.float(__op.np.count(a, axis) - ddof), 0.0)
+    return total / maximum(sum(broadcast_to(where, a.shape), axis, int64, keepdims=keepdims) - ddof, 0)
 
 
-def average(a, axis=None, weights=None, *, keepdims=False):
-    if weights is None:
-        return mean(a, axis, keepdims=keepdims)
-    a, weights = asarray(a), asarray(weights)
-    weights = asarray(weights, result_type(a, weights) if _is_float(a) else float64)
-    if weights.ndim != a.ndim:
-        if axis is None:
-            raise TypeError("Axis must be specified when shapes of a and weights differ.")
-        weights = weights.reshape(__op.np.along(a, axis, a.shape[axis], 1))
-    elif weights.shape != a.shape:
-        raise TypeError("Axis must be specified when shapes of a and weights differ.")
-    total = sum(weights, axis, keepdims=keepdims)
-    if any(total == 0):
-        raise ZeroDivisionError("Weights sum to zero, can't be normalized")
-    return sum(a * weights, axis, keepdims=keepdims) / total
-
-
-def _variables(m, rowvar):
-    m = asarray(m, float64)
-    return m[None] if m.ndim == 1 else m if rowvar else m.T
-
-
-def cov(m, y=None, rowvar=True, bias=False, ddof=None):
-    rows = _variables(m, rowvar) if y is None else concatenate((_variables(m, rowvar), _variables(y, rowvar)))
-    if ddof is None:
-        ddof = 0 if bias else 1
-    centred = rows - mean(rows, 1, keepdims=True)
-    return squeeze(centred @ centred.T * divide(1, _larger(rows.shape[1] - ddof, 0)))
-
-
-def corrcoef(x, y=None, rowvar=True):
-    covariance = cov(x, y, rowvar)
-    if covariance.ndim != 2:
-        return covariance / covariance
-    spread = sqrt(diag(covariance))
-    return clip(covariance / spread[:, None] / spread, -1, 1)
-
-
-# Order statistics
-
-
-def _sorted_along(a, axis):
-    """The values in order along the first axis."""
-    return sort(a, None) if axis is None else sort(moveaxis(a, axis, 0), 0)
-
-
-def _keeping_axes(result, a, axis, keepdims):
-    if not keepdims:
-        return _unwrap(result)
-    return result.reshape(_units(a) if axis is None else __op.np.along(a, axis, 1, None))
-
-
-def median(a, axis=None, *, keepdims=False):
+def var(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None):
     a = asarray(a)
-    ordered = _sorted_along(a, axis)
-    middle = mean(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1], 0)
-    return _keeping_axes(where(any(isnan(ordered[-1:]), 0), nan, middle), a, axis, keepdims)
+    dtype = _moment_dtype(a, dtype, out)
+    variance = _variance(a, axis, dtype, ddof, keepdims, where, mean)
+    return __op.np.deliver(__op.np.construct(variance, dtype) if out is None else variance, out)
 
 
-def quantile(a, q, axis=None):
-    ordered, q = _sorted_along(a, axis), _operand(q)
-    if not all((q >= 0) & (q <= 1)):
-        raise ValueError("Quantiles must be in the range [0, 1]")
-    position = (len(ordered) - 1) * q
-    below = floor(position).astype(int64)
-    low, high = ordered[below], ordered[minimum(below + 1, len(ordered) - 1)]
-    if __op.py.is_kind(q, kind="number"):
-        share = position - __op.np.int(below)
-    else:
-        share = (position - below.astype(q.dtype)).reshape(q.shape + _units(ordered)[1:])
-    between = where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))
-    return _unwrap(where(isnan(ordered[-1]), ordered[-1], between))
-
-
-def percentile(a, q, axis=None):
-    return quantile(a, _operand(q) / 100, axis)
+def std(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None):
+    a = asarray(a)
+    dtype = _moment_dtype(a, dtype, out)
+    spread = sqrt(_variance(a, axis, dtype, ddof, keepdims, where, mean))
+    return __op.np.deliver(__op.np.construct(spread, dtype) if out is None else spread, out)
 
 
 # Reductions that skip NaN
@@ -218,53 +236,82 @@ def percentile(a, q, axis=None):
 
 def _without_nan(a, replacement):
     a = asarray(a)
-    return where(isnan(a), replacement, a) if _is_float(a) else a
+    return _choose(isnan(a), replacement, a) if _is_float(a) else a
 
 
-def nansum(a, axis=None, *, keepdims=False):
-    return sum(_without_nan(a, 0), axis, keepdims=keepdims)
+def _numbers_of(a, where):
+    """The mask `where`, without the NaNs of `a`."""
+    return ~isnan(a) if where is True else ~isnan(a) & broadcast_to(_as_mask(where), a.shape)
 
 
-def nanmean(a, axis=None, *, keepdims=False):
+def _require_inexact(dtype, out):
+    if (dtype is not None and not _is_float(dtype)) or (out is not None and not _is_float(out)):
+        raise TypeError("If a is inexact, then dtype and out must be inexact")
+
+
+def _any_axis_of_scalar(a, axis):
+    """A sum takes the axis 0 or -1 for all of a scalar, and so do the moments that NumPy builds on sums alone."""
+    return None if a.ndim == 0 and (axis == 0 or axis == -1) else axis
+
+
+def nansum(a, axis=None, dtype=None, out=None, keepdims=False, initial=None, where=True):
+    return sum(_without_nan(a, 0), axis, dtype, out, keepdims, initial, where)
+
+
+def nanmean(a, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
     a = asarray(a)
     if not _is_float(a):
-        return mean(a, axis, keepdims=keepdims)
-    return (nansum(a, axis, keepdims=keepdims) / sum(~isnan(a), axis, keepdims=keepdims)).astype(a.dtype)
+        return mean(a, axis, dtype, out, keepdims, where=where)
+    _require_inexact(dtype, out)
+    return mean(a, _any_axis_of_scalar(a, axis), dtype, out, keepdims, where=asarray(_numbers_of(a, where)))
 
 
-def _extreme_number(extreme, a, axis, keepdims, neutral):
-    found = extreme(_without_nan(a, neutral), axis, keepdims=keepdims)
-    return _unwrap(where(all(isnan(a), axis, keepdims=keepdims), nan, found)) if _is_float(found) else found
+def _extreme_number(extreme, neutral, a, axis, out, keepdims, initial, where):
+    a = asarray(a)
+    if not _is_float(a):
+        return extreme(a, axis, out, keepdims, initial, where)
+    start = None if initial is None else _without_nan(initial, neutral)
+    found = extreme(_without_nan(a, neutral), axis, out, keepdims, start, where)
+    is_missing = all(isnan(a), axis, None, keepdims, where=where) & (initial is None or isnan(initial))
+    return __op.np.deliver(_unwrap(_choose(is_missing, nan, found)), out)
 
 
-def nanmax(a, axis=None, *, keepdims=False):
-    return _extreme_number(max, a, axis, keepdims, -inf)
+def nanmax(a, axis=None, out=None, keepdims=False, initial=None, where=True):
+    return _extreme_number(max, -inf, a, axis, out, keepdims, initial, where)
 
 
-def nanmin(a, axis=None, *, keepdims=False):
-    return _extreme_number(min, a, axis, keepdims, inf)
+def nanmin(a, axis=None, out=None, keepdims=False, initial=None, where=True):
+    return _extreme_number(min, inf, a, axis, out, keepdims, initial, where)
 
 
-def nanvar(a, axis=None, *, ddof=0, keepdims=False):
-    a = _as_floats(a)
-    squares = where(isnan(a), 0, square(a - nanmean(a, axis, keepdims=True)))
-    freedom = sum(~isnan(a), axis, keepdims=keepdims) - ddof
-    return _unwrap(where(freedom > 0, sum(squares, axis, keepdims=keepdims) / freedom, nan).astype(a.dtype))
+def _spread_of_numbers(moment, a, axis, dtype, out, ddof, keepdims, where, mean):
+    a = asarray(a)
+    if not _is_float(a):
+        return moment(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean)
+    _require_inexact(dtype, out)
+    axis, numbers = _any_axis_of_scalar(a, axis), asarray(_numbers_of(a, where))
+    spread = moment(a, axis, dtype, out, ddof, keepdims, where=numbers, mean=mean)
+    return __op.np.deliver(_unwrap(_choose(sum(numbers, axis, keepdims=keepdims) > ddof, spread, nan)), out)
 
 
-def nanstd(a, axis=None, *, ddof=0, keepdims=False):
-    return sqrt(nanvar(a, axis, ddof=ddof, keepdims=keepdims))
+def nanvar(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None):
+    return _spread_of_numbers(var, a, axis, dtype, out, ddof, keepdims, where, mean)
+
+
+def nanstd(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None):
+    return _spread_of_numbers(std, a, axis, dtype, out, ddof, keepdims, where, mean)
 
 
 def _with_some_number(a, axis, neutral):
-    if any(all(isnan(a), axis)):
+    a = asarray(a)
+    if _is_float(a) and a.size > 0 and any(all(isnan(a), axis)):
         raise ValueError("All-NaN slice encountered")
     return _without_nan(a, neutral)
 
 
-def nanargmax(a, axis=None):
-    return argmax(_with_some_number(a, axis, -inf), axis)
+def nanargmax(a, axis=None, out=None, *, keepdims=False):
+    return argmax(_with_some_number(a, axis, -inf), axis, out, keepdims=keepdims)
 
 
-def nanargmin(a, axis=None):
-    return argmin(_with_some_number(a, axis, inf), axis)
+def nanargmin(a, axis=None, out=None, *, keepdims=False):
+    return argmin(_with_some_number(a, axis, inf), axis, out, keepdims=keepdims)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from generators import Draw, GrowingList, Marked, Source
+from generators import Draw, GrowingList, Source, marks_of
 from signatures import Parameter, signatures
 from tables import Entry
 
@@ -163,7 +163,7 @@ def draw_arguments(entry: Entry, seed: str, variation: int) -> Arguments:
             return None
 
     for name, generator in entry.generators.items():
-        marks = generator if isinstance(generator, Marked) else Marked(generator)
+        marks = marks_of(generator)
         form = random.Random(f"{seed} {name}")
         if name not in parameters or (
             parameters[name].is_optional and not marks.is_required and form.random() > share_given
@@ -171,7 +171,7 @@ def draw_arguments(entry: Entry, seed: str, variation: int) -> Arguments:
             continue
         is_constant = form.random() < share_of_constants or marks.is_constant
         layout = form.choice(["", "", "", *LAYOUTS])
-        by_keyword = form.random() < (0.7 if parameters[name].is_optional else 0.04)
+        by_keyword = form.random() < (0.7 if parameters[name].is_optional else 0.04) and not marks.is_positional
         argument = Argument(None, is_constant, by_keyword, layout, form.random() < 0.5)
         values = random.Random(f"{seed} {name} {0 if is_constant else variation}")
         value = generator(Draw(form, values, {key: given.value for key, given in arguments.items()}, result))
@@ -184,11 +184,16 @@ def draw_arguments(entry: Entry, seed: str, variation: int) -> Arguments:
     return arguments
 
 
-def simpler(entry: Entry, arguments: Arguments) -> Iterator[Arguments]:
-    """Cases that are one step simpler."""
+def fewer(entry: Entry, arguments: Arguments) -> Iterator[Arguments]:
+    """The cases that lack one optional argument."""
     for parameter in parameters_of(entry):
         if parameter.is_optional and parameter.name in arguments:
             yield {name: argument for name, argument in arguments.items() if name != parameter.name}
+
+
+def simpler(entry: Entry, arguments: Arguments) -> Iterator[Arguments]:
+    """Cases that are one step simpler."""
+    yield from fewer(entry, arguments)
     arrays = {name: given.value for name, given in arguments.items() if isinstance(given.value, np.ndarray)}
     for name in arrays:
         if arguments[name].layout:

@@ -14,6 +14,8 @@ class Closeness:
     # Whether terms may cancel. The error is then relative to the largest input or result, in the narrowest float.
     cancels: bool = False
     zero_signs: bool = True
+    # Whether the result may have been computed in a narrower float, and then widened for `out`.
+    may_be_widened: bool = False
 
 
 EXACT = Closeness(0)
@@ -32,6 +34,9 @@ def leaves(value: Any) -> Iterator[Any]:
 def wrong_floats(got: Any, want: Any, closeness: Closeness, inputs: list[Any]) -> Any:
     limits = np.finfo(want.dtype)
     epsilon, scale = float(limits.eps), np.maximum(np.abs(want.astype(float)), float(limits.tiny))
+    if closeness.may_be_widened:
+        limits = next(np.finfo(kind) for kind in ("f2", "f4", "f8") if np.array_equal(want.astype(kind), want, True))
+        epsilon, scale = float(limits.eps), np.maximum(scale, float(limits.tiny))
     if closeness.cancels:
         numbers = [
             np.asarray(leaf) for leaf in leaves(inputs) if isinstance(leaf, (int, float, np.ndarray, np.generic))

@@ -14,11 +14,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cases import Arguments, Program, draw_arguments, simpler, write_program
+from cases import Arguments, Program, draw_arguments, fewer, simpler, write_program
 from comparison import difference, leaves
 from embedding import RAISED, REFUSED, WRONG_TYPES, Compiled, Failure, Library
 from tables import Entry, gaps, load_entries
@@ -36,7 +37,8 @@ class Runner:
         self.compiled: Compiled | Failure | None = None
 
     def compile(self, program: Program) -> Compiled | Failure:
-        # After a crash, this file tells what was running.
+        # After a crash, this file tells what was running. Overwriting it would make some file systems wait for the disk.
+        self.path.unlink(missing_ok=True)
         self.path.write_text(program.listing() + "\n")
         if self.compiled is None or self.key != (program.source, program.types):
             if isinstance(self.compiled, Compiled):
@@ -61,6 +63,14 @@ def public_name(error: Exception) -> str:
     return next(kind.__name__ for kind in type(error).__mro__ if "._" not in kind.__module__)
 
 
+def error_names(entry: Entry, arguments: Arguments) -> Iterator[str]:
+    """A call with two faults may report either. The other shows where optional arguments are left out."""
+    reduced = list(fewer(entry, arguments))
+    for case in (arguments, *reduced, *(smaller for one in reduced for smaller in fewer(entry, one))):
+        if isinstance(error := outcome(write_program(entry, case).run_in_python), Exception):
+            yield public_name(error)
+
+
 def is_refusal(compiled: Compiled | Failure) -> bool:
     return isinstance(compiled, Failure) and compiled.kind in (REFUSED, WRONG_TYPES, RAISED) and compiled.line > 0
 
@@ -77,11 +87,14 @@ def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
     """How graft differs from NumPy in one call, or an empty string."""
     values = {name: argument.value for name, argument in arguments.items()}
     program = write_program(entry, arguments)
+    # Arguments that are too odd for `is_open` to look at are not open.
+    if not isinstance(is_open := outcome(lambda: entry.rules.is_open(values)), Exception) and is_open:
+        return ""
     want = outcome(program.run_in_python)
     if isinstance(want, (SyntaxError, NameError)):
         return f"the table is wrong: {want!r}"
-    # Arguments that are too odd for `is_open` to look at are not open.
-    if not isinstance(is_open := outcome(lambda: entry.rules.is_open(values)), Exception) and is_open:
+    # NumPy's own failure says nothing about the call.
+    if isinstance(want, SystemError):
         return ""
     compiled = runner.compile(program)
     if isinstance(compiled, Failure):
@@ -91,15 +104,16 @@ def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
     if isinstance(got, Failure) and got.name == "OverflowError" and needs_long_int(got, want, values):
         return ""
     if isinstance(want, Exception):
-        if isinstance(got, Failure) and got.name == public_name(want):
+        if isinstance(got, Failure) and got.name.split()[0] in error_names(entry, arguments):
             return ""
         return f"{f'raised {got.name}' if isinstance(got, Failure) else 'passed'}, expected {public_name(want)}: {want}"
     if isinstance(got, Failure):
         return f"raised {got.name}: {got.message}"
     if isinstance(got, Exception):
         raise got
+    closeness = replace(entry.rules.closeness, may_be_widened="out" in values)
     for title, got_one, want_one in zip(program.observations, got, want):
-        if problem := difference(got_one, want_one, entry.rules.closeness, list(values.values())):
+        if problem := difference(got_one, want_one, closeness, list(values.values())):
             return f"{title} {problem}"
     return ""
 

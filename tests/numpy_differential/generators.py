@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -64,19 +64,29 @@ class Marked:
     generator: Generator
     is_constant: bool = False
     is_required: bool = False
+    is_positional: bool = False
 
     def __call__(self, draw: Draw) -> Any:
         return self.generator(draw)
 
 
+def marks_of(generator: Generator) -> Marked:
+    return generator if isinstance(generator, Marked) else Marked(generator)
+
+
 def constant(generator: Generator) -> Marked:
     """For a parameter that graft must know when it compiles."""
-    return Marked(generator, True, isinstance(generator, Marked) and generator.is_required)
+    return replace(marks_of(generator), is_constant=True)
 
 
 def always(generator: Generator) -> Marked:
     """For an optional parameter that is never left out."""
-    return Marked(generator, isinstance(generator, Marked) and generator.is_constant, True)
+    return replace(marks_of(generator), is_required=True)
+
+
+def positional(generator: Generator) -> Marked:
+    """For a parameter that is always given, and by its position."""
+    return replace(always(generator), is_positional=True)
 
 
 # Choices
@@ -121,7 +131,9 @@ def dtype(names: Sequence[str] = ALL) -> Generator:
 # Elements and arrays
 
 
-def element(values: random.Random, kind: np.dtype[Any], special: float, within: tuple[float, float] | None) -> Any:
+def element(
+    values: random.Random, kind: np.dtype[Any], special: float, within: tuple[float, float] | None, extremes: bool
+) -> Any:
     """`special` is the chance of NaN, an infinity, a signed zero or an extreme of the type."""
     if kind.kind == "b":
         return values.random() < 0.5
@@ -129,15 +141,16 @@ def element(values: random.Random, kind: np.dtype[Any], special: float, within: 
     if kind.kind == "f":
         if values.random() < special:
             limits = np.finfo(kind)
-            extremes = [float(limits.max), float(limits.min), float(limits.tiny), float(limits.smallest_subnormal)]
-            return values.choice([math.nan, math.inf, -math.inf, 0.0, -0.0] * 3 + extremes)
+            ends = [float(limits.max), float(limits.min), float(limits.tiny), float(limits.smallest_subnormal)]
+            return values.choice([math.nan, math.inf, -math.inf, 0.0, -0.0] * 3 + ends * extremes)
         value = values.uniform(low, high)
         # Whole numbers and halves give ties, and hit the edges of domains.
         return min(max(values.choice([value, value, float(round(value)), round(2 * value) / 2]), low), high)
     lowest, highest = int(np.iinfo(kind).min), int(np.iinfo(kind).max)
     if values.random() < special:
         return values.choice([lowest, lowest + 1, highest, highest - 1, highest // 2 + 1, 0])
-    return values.randint(max(int(low), lowest), max(min(int(high), highest), lowest))
+    low = max(int(low), lowest)
+    return values.randint(low, max(min(int(high), highest), low))
 
 
 def any_shape(draw: Draw, ranks: Sequence[int] = (0, 1, 1, 2, 2, 3), empty: bool = True) -> Shape:
@@ -180,8 +193,12 @@ def array(
     special: bool = True,
     within: tuple[float, float] | None = None,
     empty: bool = True,
+    extremes: bool = True,
 ) -> Generator:
-    """An ndarray. Half of the time it has the dtype of the argument `like`. With `within` it has no special values."""
+    """An ndarray. Half of the time it has the dtype of the argument `like`. With `within` it has no special values.
+
+    Without `extremes` it lacks the largest and smallest floats, with which the order of a sum decides about overflow.
+    """
 
     def generate(draw: Draw) -> Any:
         kind = np.dtype(draw.form.choice(dtypes))
@@ -189,7 +206,7 @@ def array(
             kind = np.asarray(draw[like]).dtype
         sizes = any_shape(draw, ranks, empty) if shape is None else tuple(shape(draw) if callable(shape) else shape)
         share = draw.values.choice([0, 0, 0.15, 0.6]) if special and not within else 0
-        items = [element(draw.values, kind, share, within) for _ in range(math.prod(sizes))]
+        items = [element(draw.values, kind, share, within, extremes) for _ in range(math.prod(sizes))]
         return np.array(items, kind).reshape(sizes)
 
     return generate
@@ -242,6 +259,11 @@ def output(draw: Draw) -> Any:
         return array()(draw)
     dtypes = ALL if draw.chance(0.3) else [result.dtype.name]
     return array(dtypes, shape=(2, *result.shape) if draw.chance(0.07) else result.shape, special=False)(draw)
+
+
+def method_output(draw: Draw) -> Any:
+    """As `output`, but none for a NumPy scalar, whose methods return an `out` without axes as a new scalar."""
+    return None if isinstance(draw.arguments.get("a"), np.generic) else output(draw)
 
 
 # Axes

@@ -1,6 +1,7 @@
 """The public functions of graft's library and their parameters, read from its source."""
 
 import ast
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -40,8 +41,18 @@ def definitions(statements: list[ast.stmt]) -> dict[str, ast.AST]:
     return found
 
 
+def statements_of(pattern: str) -> list[ast.stmt]:
+    return [node for path in sorted(LIBRARY.glob(pattern)) for node in ast.parse(path.read_text()).body]
+
+
+def repeated_names() -> list[str]:
+    """The files of NumPy share a namespace, in which a second definition would silently replace the first."""
+    counts = Counter(name for statement in statements_of("numpy*.py") for name in definitions([statement]))
+    return [name for name, count in counts.items() if count > 1]
+
+
 def module_signatures(prefix: str, pattern: str) -> dict[str, list[Parameter]]:
-    scope = definitions([node for path in sorted(LIBRARY.glob(pattern)) for node in ast.parse(path.read_text()).body])
+    scope = definitions(statements_of(pattern))
     found: dict[str, list[Parameter]] = {}
 
     def add(name: str, node: ast.AST) -> None:

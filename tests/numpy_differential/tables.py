@@ -12,7 +12,7 @@ from typing import Any
 
 from comparison import ROUNDED, Closeness
 from generators import Generator
-from signatures import signatures
+from signatures import repeated_names, signatures
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ def load_entries() -> list[Entry]:
 
 def gaps(entries: list[Entry]) -> Iterator[str]:
     """What the library has and the tables lack, and the reverse."""
+    yield from (f"the library defines {name} twice" for name in repeated_names())
     covered = {name for entry in entries for name in entry.covers}
     drawn: dict[str, set[str]] = {}
     for entry in entries:

@@ -18,7 +18,7 @@ uint64_t mix(uint64_t hash, Words... words) {
   return hash;
 }
 
-/// Samples large data, so that mapped weights are not read.
+/// Samples large data, so that interning weights takes no time.
 uint64_t hash_bytes(const void* data, size_t size) {
   constexpr size_t k_sample = 512;
   const std::string_view all(static_cast<const char*>(data), size);

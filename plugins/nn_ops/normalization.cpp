@@ -50,7 +50,7 @@ Term reduce_along(const Term& x, const Term& axis, const char* kind) {
 /// The maxima along an axis. An empty axis has none, and gives zeros: a view of x moves the size 0 to a new first axis,
 /// which is then summed.
 Term peaks(const Term& x, const Term& axis) {
-  if (axis.known() && is_fixed(x.type().dim(*axis.known()))) return reduce_along(x, axis, "maximum");
+  if (axis.known() && x.dim(*axis.known()).known() > 0) return reduce_along(x, axis, "maximum");
   const Term from_front = axis.apply("remainder", {x.rank()});
   Operands sizes = x.dims();
   for (int64_t at = 0; at < x.rank(); ++at) {

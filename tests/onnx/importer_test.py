@@ -373,6 +373,7 @@ class Meaning(ModelTest):
     def test_softmax_of_an_axis_that_turns_out_empty(self) -> None:
         main = graph("x:f32[m,n]", ["a = Softmax(x)", "b = LogSoftmax(x)", "c = Hardmax(x)"], "a b c")
         self.gives(main, [(2, 0)] * 3, x=[[], []])
+        self.gives(graph("x:f32[m,0]", ["y = Softmax(x)"], "y"), [(2, 0)], x=[[], []])
         self.gives(main, [[[1]], [[0]], [[1]]], x=[[-1000.0]])
 
     def test_clip_without_bounds_ends_at_the_largest_finite_number(self) -> None:

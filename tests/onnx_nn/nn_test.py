@@ -38,6 +38,13 @@ class Windows(ModelTest):
         self.gives(main, [[[[1, 10, 2, 20, 0]]]], x=[[[1.0, 2.0]]])
         self.gives(main, [[[[10, 2, 20, 3, 30]]]], x=[[[1.0, 2.0, 3.0]]])
 
+    def test_response_normalization_of_an_empty_image(self) -> None:
+        self.gives(graph("x:f32[1,1,n]", [node("y = LRN(x)", size=3)], "y"), [(1, 1, 0)], x=[[[]]])
+
+    def test_columns_to_an_image_whose_rank_is_open(self) -> None:
+        main = graph("x:f32[1,2,2] size:i64[n] block:i64[m]", ["y = Col2Im(x, size, block)"], "y")
+        self.gives(main, [[[[1, 5, 4]]]], x=[[[1.0, 2.0], [3.0, 4.0]]], size=[3], block=[2])
+
     def test_bad_windows(self) -> None:
         for stride in (0, -1, 2**62):
             pool = node("y = MaxPool(x)", kernel_shape=[2], strides=[stride])

@@ -23,7 +23,18 @@ std::string_view field_of(std::string_view message, uint32_t number) {
   return found;
 }
 
-StoredTensor parse_tensor(std::string_view message) { return {field_of(message, 8), message}; }
+StoredTensor parse_tensor(std::string_view message) {
+  StoredTensor tensor{{}, message};
+  for_each_field(message, [&](Field& field) {
+    switch (field.number()) {
+      case 2: tensor.element = field.integer(); break;
+      case 8: tensor.name = field.bytes(); break;
+      default: field.skip();
+    }
+  });
+  return tensor;
+}
+
 StoredTensor parse_sparse(std::string_view message) { return {field_of(field_of(message, 1), 8), message, true}; }
 
 Dimension parse_dimension(std::string_view message) {

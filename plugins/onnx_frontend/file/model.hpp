@@ -25,6 +25,7 @@ struct StoredTensor {
   Name name;
   std::string_view message;
   bool sparse = false;
+  int64_t element = 0;  ///< ONNX's number, for a dense tensor.
 };
 
 struct Dimension {

@@ -46,7 +46,7 @@ Node Importer::value_of(Name name) {
 }
 
 Type Importer::load(const StoredTensor& tensor) const {
-  const Type widened = source_.storage.load_widened(tensor);
+  const Type widened = tensor.element >= std::ssize(k_dtypes) ? source_.storage.load_widened(tensor) : Type();
   return widened ? narrow_record(widened) : source_.storage.load(tensor);
 }
 

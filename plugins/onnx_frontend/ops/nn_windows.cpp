@@ -287,13 +287,16 @@ Results local_response_normalization(const Operation& op) {
   const Entries attrs = {{"kind", "average"},
                          {"kernel", Dims{size, 1}},
                          {"pads", Dims{(size - 1) / 2, 0, size / 2, 0}},
-                         {"count_padding", true}};
+                         {"count_padding", true},
+                         {"truncate", true}};  // An empty image gives an empty result.
   const Value energy = squares.apply("pool", {}, attrs).reshape(x.dims()) * op.real("alpha", 1e-4) + op.real("bias", 1);
   return (x / binary("power", energy, op.real("beta", 0.75))).cast(input.dtype());
 }
 
 Results columns_to_image(const Operation& op) {
   const Value columns = with_rank(op.input(0), 3, "the input");
+  constexpr int64_t k_most_spatial_axes = 6;
+  op.fixed_size(1, 0, k_most_spatial_axes);
   const Values extents = op.integer_inputs(1);
   const Values kernel = op.integer_inputs(2, std::ssize(extents));
   if (kernel.size() != extents.size()) refuse("image_shape and block_shape must have the same length");

@@ -6,7 +6,6 @@
 #include <limits>
 #include <numbers>
 #include <optional>
-#include <random>
 #include <stdexcept>
 #include <thread>
 #include <vector>
@@ -21,40 +20,13 @@
 #include "backends/cpu/compute/simd/routines.hpp"
 #include "backends/cpu/compute/strided_copy.hpp"
 #include "backends/cpu/compute/thread_pool.hpp"
-#include "backends/cpu/compute/winograd.hpp"
-#include "backends/cpu/compute/winograd_line.hpp"
+#include "dice.hpp"
 
 using namespace graft::cpu;
 
 namespace {
 
 constexpr double k_infinity = std::numeric_limits<double>::infinity();
-
-class Dice {
- public:
-  Index between(Index low, Index high) { return low + static_cast<Index>(engine_() % (high - low + 1)); }
-  bool chance(Index one_in) { return between(1, one_in) == 1; }
-  Index pick(std::initializer_list<Index> choices) { return choices.begin()[between(0, std::ssize(choices) - 1)]; }
-
-  /// Small integers, whose sums are exact in any order.
-  template <typename T>
-  std::vector<T> values(Index count) {
-    std::vector<T> result(count);
-    for (T& value : result) value = static_cast<T>(between(-3, 3));
-    return result;
-  }
-
- private:
-  std::minstd_rand engine_{1};
-};
-
-void for_each_instruction_set(FunctionRef<void()> body) {
-  for (int set = 0; set <= static_cast<int>(simd::best_instruction_set()); ++set) {
-    CAPTURE(set);
-    simd::use_instruction_set(static_cast<simd::InstructionSet>(set));
-    body();
-  }
-}
 
 double leak(double x) { return x < 0 ? x / 2 : x; }
 
@@ -294,27 +266,6 @@ void check_lines(Dice& dice, const AxisSplit& split) {
   REQUIRE(error < 1e-7);
 }
 
-/// Compares a convolution through transformed weights with the direct one.
-template <typename Weights>
-void check_transformed(Dice& dice, Convolution c, auto... arguments) {
-  auto input = dice.values<float>(c.batch * c.input_channels * c.window.inputs());
-  const auto weights = dice.values<float>(c.output_channels * c.input_channels * c.window.taps());
-  const auto residual = dice.values<float>(c.batch * c.output_channels * c.window.outputs());
-  std::vector<float> direct(residual.size());
-  std::vector<float> fast(residual.size());
-  c.input = input.data(), c.weights = weights.data(), c.output = direct.data();
-  c.input_activation = {UnaryKind::leaky_relu, 0.5};
-  c.epilogue = {.row_bias = weights.data(), .residual = residual.data()};
-  convolve(c, 0);
-  c.output = fast.data();
-  const Weights transformed(c, arguments...);
-  REQUIRE(transformed.convolve(c, 0));
-  REQUIRE(
-      std::equal(fast.begin(), fast.end(), direct.begin(), [](float a, float b) { return std::abs(a - b) < 2e-3; }));
-  input[100] = k_infinity;
-  REQUIRE(!transformed.convolve(c, 0));
-}
-
 }  // namespace
 
 TEST_CASE("the pool runs each task once, for callers that overlap and nest") {
@@ -343,28 +294,6 @@ TEST_CASE("convolutions and their adjoints") {
   for_each_instruction_set([] {
     Dice dice;
     for (int turn = 0; turn < 400; ++turn) check_convolution(dice, turn % 4 == 0);
-  });
-}
-
-TEST_CASE("Winograd's convolutions agree with the direct one, or decline for an infinity") {
-  for_each_instruction_set([] {
-    Dice dice;
-    for (const Index pad : {0, 1, 2}) {
-      Convolution c{2, 1, dice.pick({16, 21}), dice.pick({16, 35})};
-      c.window.axes[1] = {.input = 45, .output = 43 + 2 * pad, .taps = 3, .pad = pad};
-      c.window.axes[2] = {.input = 27, .output = 25 + pad, .taps = 3, .pad = pad};
-      REQUIRE(suits_winograd(c));
-      check_transformed<WinogradWeights>(dice, c, 0);
-    }
-    for (int turn = 0; turn < 18; ++turn) {
-      Convolution c{dice.between(1, 2), 1, dice.pick({64, 69}), dice.pick({64, 75})};
-      WindowAxis& axis = c.window.axes[2];
-      axis = {.output = dice.between(100, 500), .taps = 3 + turn % 3 * 2, .dilation = dice.pick({1, 2, 5, 12})};
-      axis.pad = dice.between(0, 30);
-      axis.input = axis.reach() - axis.pad - dice.between(0, 30);
-      REQUIRE(suits_winograd_line(c));
-      check_transformed<WinogradLineWeights>(dice, c);
-    }
   });
 }
 

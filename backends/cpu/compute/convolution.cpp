@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "long_sums.hpp"
 #include "simd/routines.hpp"
 #include "staged_plane.hpp"
 #include "strided_copy.hpp"
@@ -106,8 +107,7 @@ Product<float> product_of(const Convolution& c, Index unit) {
 
 void convolve_sliding(const Convolution& c, Product<float> product, int threads) {
   const WindowAxis& axis = c.window.axes[2];
-  const auto& routines = simd::product_routines<float>();
-  const Index width = routines.panel_width;
+  const Index width = simd::product_routines<float>().panel_width;
   const Index halo = (axis.taps - 1) * axis.dilation;
   const Index longest = std::clamp(k_sliding_elements / c.input_channels, 6 * width, 32 * width);
   // A short input is shared out by channels, so that each thread reads only its part of the weights.
@@ -133,16 +133,17 @@ void convolve_sliding(const Convolution& c, Product<float> product, int threads)
               &piece[channel * pitch]);
     }
     const Epilogue<float> epilogue = product.epilogue.from(row, first);
-    routines.multiply_block({.rows = std::min(rows, product.rows - row),
-                             .columns = std::min(length, axis.output - first),
-                             .depth = product.depth,
-                             .a = product.a.from(row, 0),
-                             .b = piece.data(),
-                             .b_panel_stride = width,
-                             .b_row_offsets = offsets.data(),
-                             .c = product.c + row * product.c_row_stride + first,
-                             .c_row_stride = product.c_row_stride,
-                             .epilogue = &epilogue});
+    multiply_in_blocks<float>({.rows = std::min(rows, product.rows - row),
+                               .columns = std::min(length, axis.output - first),
+                               .depth = product.depth,
+                               .a = product.a.from(row, 0),
+                               .b = piece.data(),
+                               .b_panel_stride = width,
+                               .c = product.c + row * product.c_row_stride + first,
+                               .c_row_stride = product.c_row_stride,
+                               .epilogue = &epilogue},
+                              block_depth(product.depth, product.depth),
+                              [&](simd::Block<float>& block, Index k) { block.b_row_offsets = &offsets[k]; });
   });
 }
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "long_sums.hpp"
 #include "simd/routines.hpp"
 #include "strided_copy.hpp"
 #include "thread_pool.hpp"
@@ -24,6 +25,7 @@ constexpr Index k_usual_depth = 256;
 constexpr Index k_greatest_depth = 768;
 constexpr Index k_packed_depth = 384;
 constexpr Index k_most_dot_columns = 4;
+constexpr Index k_longest_dot_run = 8192;
 constexpr Index k_most_tiny_elements = 12;
 constexpr Index k_parts_per_thread = 8;
 constexpr Index k_most_shared_elements = Index{1} << 20;
@@ -96,19 +98,14 @@ class Grid {
 template <typename T, typename Supply>
 void multiply_part(const Product<T>& product, const Part& part, Index most_depth, const Supply& supply) {
   const Epilogue<T> epilogue = product.epilogue.from(part.row, part.column);
-  const Index step = balanced_piece(product.depth, most_depth);
-  for (Index k = 0; k < product.depth; k += step) {
-    simd::Block<T> block{.rows = part.rows,
+  multiply_in_blocks<T>({.rows = part.rows,
                          .columns = part.columns,
-                         .depth = std::min(step, product.depth - k),
-                         .a = product.a.from(part.row, k),
+                         .depth = product.depth,
+                         .a = product.a.from(part.row, 0),
                          .c = product.c + part.row * product.c_row_stride + part.column,
                          .c_row_stride = product.c_row_stride,
-                         .accumulate = k > 0,
-                         .epilogue = k + step >= product.depth ? &epilogue : nullptr};
-    supply(block, k);
-    simd::product_routines<T>().multiply_block(block);
-  }
+                         .epilogue = &epilogue},
+                        block_depth(product.depth, most_depth), supply);
 }
 
 template <typename T>
@@ -125,7 +122,7 @@ void pack_panels(Matrix<const T> b, Index depth, Index columns, T* panels) {
 template <typename T>
 void multiply_packed(const Product<T>& product, int threads) {
   const Index width = simd::product_routines<T>().panel_width;
-  // Where enough whole rows of A fit the cache, the weights are read in one unbroken stream.
+  // Where enough whole rows of A fit the cache, the weights are read in the longest streams.
   const bool whole = std::min(product.rows, 6 * k_tile_rows) * product.depth <= k_resident_elements<T>;
   const Index depth = whole ? product.depth : k_packed_depth;
   Grid grid(product.rows, product.columns, width);
@@ -146,7 +143,7 @@ void multiply_sharing_panels(const Product<T>& product, FunctionRef<void(const P
                              Index depth, int threads) {
   const Index width = simd::product_routines<T>().panel_width;
   const Index columns = round_up(product.columns, width);
-  const Index step = balanced_piece(product.depth, depth);
+  const Index step = block_depth(product.depth, depth);
   const Scratch<T> panels(product.depth * columns);
   // Each block of rows of B has panels of its own, so that it is one piece of memory.
   const Index blocks = divide_up(product.depth, step);
@@ -167,33 +164,52 @@ void multiply_sharing_panels(const Product<T>& product, FunctionRef<void(const P
   });
 }
 
-/// `many` has contiguous rows, and `few` is copied if it has not. The result's element (i, j) goes to c(i, j).
+/// A matrix with contiguous rows: where they lie, or else a copy.
 template <typename T>
-void multiply_dots(Matrix<const T> many, Index many_rows, Matrix<const T> few, Index few_rows, Index depth, Matrix<T> c,
-                   int threads) {
-  const Scratch<T> copy(few.column_stride == 1 ? 0 : few_rows * depth);
-  if (few.column_stride != 1) {
-    copy_matrix(few, Matrix<T>{copy.data(), depth}, few_rows, depth);
-    few = {copy.data(), depth};
+class ContiguousRows {
+ public:
+  ContiguousRows(Matrix<const T> source, Index rows, Index columns)
+      : copy_(source.column_stride == 1 ? 0 : rows * columns), matrix_(source) {
+    if (source.column_stride == 1) return;
+    copy_matrix(source, Matrix<T>{copy_.data(), columns}, rows, columns);
+    matrix_ = {copy_.data(), columns};
   }
-  parallel_ranges(threads, many_rows, 16, [&](Index begin, Index end) {
-    simd::product_routines<T>().multiply_dots(
-        {end - begin, few_rows, depth, &many(begin, 0), many.row_stride, few.data, few.row_stride, c.from(begin, 0)});
-  });
+
+  const Matrix<const T>& matrix() const { return matrix_; }
+
+ private:
+  Scratch<T> copy_;
+  Matrix<const T> matrix_;
+};
+
+/// The dot products of each row of `many` with each row of `few`. With `few_first`, C has a row for each of the few.
+template <typename T>
+void multiply_dots(const Product<T>& p, bool few_first, int threads) {
+  const Matrix<const T> many = few_first ? p.b.transposed() : p.a;
+  const Matrix<const T> few = few_first ? p.a : p.b.transposed();
+  const Index many_rows = few_first ? p.columns : p.rows;
+  const Index few_rows = few_first ? p.rows : p.columns;
+  const auto sum_run = [&](Index first, Index last, Matrix<T> sums) {
+    const ContiguousRows<T> left(many.from(0, first), many_rows, last - first);
+    const ContiguousRows<T> right(few.from(0, first), few_rows, last - first);
+    parallel_ranges(threads, many_rows, 16, [&](Index begin, Index end) {
+      simd::product_routines<T>().multiply_dots(
+          {end - begin, few_rows, last - first, &left.matrix()(begin, 0), left.matrix().row_stride, right.matrix().data,
+           right.matrix().row_stride, (few_first ? sums.transposed() : sums).from(begin, 0)});
+    });
+  };
+  add_pairwise<T>({p.depth, k_longest_dot_run, simd::product_routines<T>().panel_width, p.rows, p.columns},
+                  {p.c, p.c_row_stride}, sum_run);
+  apply_epilogue(p.epilogue, p.c, p.c_row_stride, p.rows, p.columns);
 }
 
 template <typename T>
 bool try_multiply_dots(const Product<T>& p, int threads) {
   if (p.depth < simd::product_routines<T>().panel_width) return false;
-  const Matrix<T> c{p.c, p.c_row_stride};
-  if (p.rows <= k_most_dot_columns && p.rows < p.columns && p.b.row_stride == 1) {
-    multiply_dots(p.b.transposed(), p.columns, p.a, p.rows, p.depth, c.transposed(), threads);
-  } else if (p.columns <= k_most_dot_columns && p.a.column_stride == 1) {
-    multiply_dots(p.a, p.rows, p.b.transposed(), p.columns, p.depth, c, threads);
-  } else {
-    return false;
-  }
-  apply_epilogue(p.epilogue, p.c, p.c_row_stride, p.rows, p.columns);
+  const bool few_rows = p.rows <= k_most_dot_columns;
+  const bool few_first = few_rows && p.rows < p.columns && p.b.row_stride == 1;
+  if (!few_first && !(p.columns <= k_most_dot_columns && (p.a.column_stride == 1 || few_rows))) return false;
+  multiply_dots(p, few_first, threads);
   return true;
 }
 
@@ -337,7 +353,9 @@ void multiply(const Product<T>& product, int threads) {
   if (try_multiply_dots(product, threads)) return;
   if (product.columns == 1 && product.c_row_stride == 1 && product.a.row_stride == 1)
     return multiply_turned(product, threads);
-  const bool compact = product.b.row_stride <= 2 * width && product.depth <= k_greatest_depth;
+  // A last panel that is not whole would take a pass of its own over A.
+  const bool compact = product.b.row_stride <= 2 * width && product.depth <= k_greatest_depth &&
+                       (product.columns % width == 0 || product.rows <= 16 * k_tile_rows);
   const bool in_place = product.b.column_stride == 1 && (product.rows <= 2 * k_tile_rows || compact);
   in_place ? multiply_in_place(product, threads) : multiply_copying(product, threads);
 }

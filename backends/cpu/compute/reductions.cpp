@@ -4,12 +4,17 @@
 
 #include <algorithm>
 
+#include "long_sums.hpp"
 #include "simd/routines.hpp"
 #include "strided_copy.hpp"
 #include "thread_pool.hpp"
 
 namespace graft::cpu {
 namespace {
+
+/// Up to so many rows are added one after the other, as NumPy does with any number of them.
+constexpr Index k_most_rows_in_order = 4096;
+constexpr Index k_rows_per_run = 32;
 
 constexpr BinaryKind combining_function(ReductionKind kind) {
   if (kind == ReductionKind::sum) return BinaryKind::add;
@@ -77,12 +82,16 @@ void reduce(ReductionKind kind, const AxisSplit& split, const T* input, T* outpu
   for_each_strip(split, width, threads, [&](Index outer, Index column, Index columns) {
     const T* rows = input + outer * split.length * split.inner + column;
     T* results = output + outer * split.inner + column;
-    // A sum starts from +0, as NumPy's does, so that one of negative zeros is positive.
-    const bool from_zero = kind == ReductionKind::sum;
-    from_zero ? std::fill_n(results, columns, T{0}) : std::copy_n(rows, columns, results);
-    for (Index row = from_zero ? 0 : 1; row < split.length; ++row) {
-      combine(combining_function(kind), results, 1, rows + row * split.inner, 1, results, columns);
-    }
+    const auto fold = [&](Index begin, Index end, Matrix<T> totals) {
+      // A sum starts from +0, as NumPy's does, so that one of negative zeros is positive.
+      const bool from_zero = kind == ReductionKind::sum;
+      from_zero ? std::fill_n(totals.data, columns, T{0}) : std::copy_n(rows, columns, totals.data);
+      for (Index row = from_zero ? begin : 1; row < end; ++row) {
+        combine(combining_function(kind), totals.data, 1, rows + row * split.inner, 1, totals.data, columns);
+      }
+    };
+    if (kind != ReductionKind::sum || split.length <= k_most_rows_in_order) return fold(0, split.length, {results});
+    add_pairwise<T>({split.length, k_rows_per_run, 1, 1, columns}, {results}, fold);
   });
 }
 

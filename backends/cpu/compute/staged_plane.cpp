@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "long_sums.hpp"
 #include "simd/routines.hpp"
 #include "strided_copy.hpp"
 #include "thread_pool.hpp"
@@ -59,14 +60,19 @@ void StagedPlane::stage(const float* plane, float* staged) const {
 
 void StagedPlane::filter(const float* staged, const float* weights, float* row) const {
   constexpr Index k_products_between_polls = Index{1} << 24;
+  constexpr Index k_taps_per_run = 64;
   const auto& [deep, high, wide] = window_.axes;
   const Index length = ((deep.output - 1) * extents_[1] + high.output - 1) * extents_[2] + wide.output;
   const Index taps = std::ssize(tap_offsets_);
   const Index piece = round_up(k_products_between_polls / (taps + 1) + 1, simd::k_filter_step);
   for (Index at = 0; at < length; at += piece) {
     poll_within_task();
-    simd::row_routines<float>().filter(staged + at, tap_offsets_.data(), weights, taps, row + at,
-                                       std::min(piece, length - at));
+    const Index count = round_up(std::min(piece, length - at), simd::k_filter_step);
+    const auto filter_run = [&](Index begin, Index end, Matrix<float> sums) {
+      simd::row_routines<float>().filter(staged + at, &tap_offsets_[begin],
+                                         weights != nullptr ? weights + begin : nullptr, end - begin, sums.data, count);
+    };
+    add_pairwise<float>({taps, weights != nullptr ? k_taps_per_run : taps, 1, 1, count}, {row + at}, filter_run);
   }
 }
 

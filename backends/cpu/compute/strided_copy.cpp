@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "simd/routines.hpp"
 #include "thread_pool.hpp"
 
 namespace graft::cpu {
@@ -61,6 +62,11 @@ void copy_elements(Matrix<const T> source, Matrix<T> target, Index rows, Index c
 /// The source is contiguous down its columns and the target along its rows. Strips keep both in the cache.
 template <typename T>
 void transpose(Matrix<const T> source, Matrix<T> target, Index rows, Index columns) {
+  if (sizeof(T) == 4 &&
+      simd::try_transpose({reinterpret_cast<const float*>(source.data), 1, source.column_stride},
+                          {reinterpret_cast<float*>(target.data), target.row_stride}, rows, columns)) {
+    return;
+  }
   constexpr Index k_strip = 16;
   for (Index first = 0; first < columns; first += k_strip) {
     const Index width = std::min(k_strip, columns - first);

@@ -1,5 +1,5 @@
-// The image is cut into overlapping tiles of 6x6 pixels, each of which gives 4x4 outputs. Once transformed, each of
-// the 36 positions of a tile is one matrix product, [tiles, input channels] by [input channels, output channels].
+// The image is cut into overlapping tiles of 4x4 pixels, each of which gives 2x2 outputs. Once transformed, each of
+// the 16 positions of a tile is one matrix product, [tiles, input channels] by [input channels, output channels].
 // Pixels are transposed to channels-last on the way in and back on the way out, a few rows at a time.
 #include "winograd.hpp"
 
@@ -10,18 +10,21 @@
 #include "simd/routines.hpp"
 #include "strided_copy.hpp"
 #include "thread_pool.hpp"
+#include "winograd_window.hpp"
 
 namespace graft::cpu {
 namespace {
 
-constexpr Index k_step = 4;
-constexpr Index k_side = 6;
+constexpr Index k_step = 2;
+constexpr Index k_side = 4;
 constexpr Index k_positions = k_side * k_side;
 /// Channels are transformed in blocks of one cache line.
 constexpr Index k_block = 16;
 /// With fewer tiles, reading the larger weights costs more than the arithmetic saves.
 constexpr Index k_fewest_tiles = 12;
 constexpr Index k_tiles_per_band = 64;
+/// Few bands mean many channels, whose weights are better shared out among the threads.
+constexpr Index k_fewest_own_bands = 4;
 constexpr Index k_tile_rows_per_task = 4;
 
 Index padded_outputs(const Convolution& c) {
@@ -57,6 +60,7 @@ class Band {
         inputs_(rows * across_, round_up(c.input_channels, k_block)),
         outputs_(rows * across_, padded_outputs(c)) {}
 
+  /// Returns whether all sums are finite.
   bool run(const float* panels, int threads) const {
     for_each_task(c_.input_channels, threads, [&](auto... task) { transform_input(task...); });
     multiply_batch<float>(k_positions, [&](Index position) { return product_at(panels, position); }, threads);
@@ -152,6 +156,24 @@ class Band {
   Transformed outputs_;
 };
 
+bool convolve_bands(const Convolution& c, const float* panels, int threads) {
+  threads =
+      threads_for(threads, c.batch * c.window.outputs() * c.input_channels * c.output_channels, k_products_per_thread);
+  const Index down = divide_up(c.window.axes[1].output, k_step);
+  const Index rows = balanced_piece(down, divide_up(k_tiles_per_band, divide_up(c.window.axes[2].output, k_step)));
+  const Index bands = divide_up(down, rows);
+  std::atomic<bool> finite = true;
+  const auto run_band = [&](Index index, int band_threads) {
+    const Index row = index % bands * rows;
+    if (!Band(c, index / bands, row, std::min(rows, down - row)).run(panels, band_threads)) finite = false;
+  };
+  // A band that one thread has to itself stays in that thread's cache. All threads share each of the rest.
+  const Index whole = bands >= k_fewest_own_bands ? c.batch * bands / threads * threads : 0;
+  parallel_for(threads, whole, [&](Index index) { run_band(index, 1); });
+  for (Index index = whole; index < c.batch * bands; ++index) run_band(index, threads);
+  return finite;
+}
+
 }  // namespace
 
 bool suits_winograd(const Convolution& c) {
@@ -159,18 +181,18 @@ bool suits_winograd(const Convolution& c) {
   const auto plain = [](const WindowAxis& axis) {
     return axis.taps == 3 && axis.stride == 1 && axis.dilation == 1 && axis.pad <= 2 && axis.output >= k_step;
   };
-  return c.groups == 1 && std::min(c.input_channels, c.output_channels) >= k_block && deep.input == 1 &&
+  const bool fills_panel = 2 * c.output_channels > simd::product_routines<float>().panel_width;
+  return c.groups == 1 && std::min(c.input_channels, c.output_channels) >= k_block && fills_panel && deep.input == 1 &&
          deep.reach() == 1 && deep.pad == 0 && plain(high) && plain(wide) &&
          divide_up(high.output, k_step) * divide_up(wide.output, k_step) >= k_fewest_tiles;
 }
 
-WinogradWeights::WinogradWeights(const Convolution& c, int threads) {
+WinogradWeights::WinogradWeights(const Convolution& c) {
   const Index width = simd::product_routines<float>().panel_width;
   const Index position_stride = c.input_channels * padded_outputs(c);
   const Index depth = c.input_channels * 9;
   panels_ = allocate_aligned(k_positions * position_stride * sizeof(float));
-  threads = threads_for(threads, k_positions * position_stride, k_elements_per_thread);
-  parallel_for(threads, padded_outputs(c) / width, [&](Index panel) {
+  for (Index panel = 0; panel < padded_outputs(c) / width; ++panel) {
     const Index channels = std::min(width, c.output_channels - panel * width);
     const Scratch<float> taps(depth * width);
     std::fill_n(taps.data(), depth * width, 0.0F);
@@ -186,20 +208,12 @@ WinogradWeights::WinogradWeights(const Convolution& c, int threads) {
     float* target = static_cast<float*>(panels_.get()) + panel * c.input_channels * width;
     copy_matrix<float>({tiles.values.data(), tiles.position_stride}, {target, position_stride}, k_positions,
                        c.input_channels * width);
-  });
+  }
 }
 
-bool WinogradWeights::convolve(const Convolution& c, int threads) const {
-  threads = threads_for(threads, c.window.outputs() * c.input_channels * c.output_channels, k_products_per_thread);
-  const Index down = divide_up(c.window.axes[1].output, k_step);
-  const Index rows = balanced_piece(down, divide_up(k_tiles_per_band, divide_up(c.window.axes[2].output, k_step)));
-  for (Index image = 0; image < c.batch; ++image) {
-    for (Index row = 0; row < down; row += rows) {
-      const Band band(c, image, row, std::min(rows, down - row));
-      if (!band.run(static_cast<const float*>(panels_.get()), threads)) return false;
-    }
-  }
-  return true;
+void WinogradWeights::convolve(const Convolution& convolution, int threads) const {
+  const auto* panels = static_cast<const float*>(panels_.get());
+  convolve_and_mend(convolution, threads, [&](const Convolution& c) { return convolve_bands(c, panels, threads); });
 }
 
 }  // namespace graft::cpu

@@ -1,4 +1,4 @@
-// 3x3 convolutions with a quarter of the multiplications, by Winograd's F(4x4, 3x3).
+// 3x3 convolutions by Winograd's F(2x2, 3x3): four outputs take 16 multiplications instead of 36.
 #pragma once
 
 #include "convolution.hpp"
@@ -8,17 +8,16 @@ namespace graft::cpu {
 /// Whether the method applies and is faster. Only the sizes of the convolution are looked at.
 bool suits_winograd(const Convolution& convolution);
 
-/// The transformed weights of a convolution that suits. They take four times the memory of the plain ones.
+/// The transformed weights of a convolution that suits and has no masked taps. They take 16/9 of the plain ones'
+/// memory.
 class WinogradWeights {
  public:
-  WinogradWeights(const Convolution& convolution, int threads);
+  explicit WinogradWeights(const Convolution& convolution);
 
-  /// Returns false, and leaves the output undefined, if a value is not finite: the transforms would spread it to
-  /// pixels whose windows do not hold it.
-  bool convolve(const Convolution& convolution, int threads) const;
+  void convolve(const Convolution& convolution, int threads) const;
 
  private:
-  /// For each of the 36 positions of a tile, the panels of a matrix [input channels, output channels].
+  /// For each of the 16 positions of a tile, the panels of a matrix [input channels, output channels].
   AlignedBytes panels_;
 };
 

@@ -1,5 +1,5 @@
-// Convolutions along one axis with 3, 5 or 7 taps and any dilation, by Winograd's F(4, taps). Four outputs take
-// taps + 3 multiplications instead of 4 * taps.
+// Convolutions along one axis with any dilation, by Winograd's F(2, 3) and F(2, 2). The taps are split into groups of
+// three and of two, for which two outputs take 4 multiplications instead of 6, and 3 instead of 4.
 #pragma once
 
 #include "convolution.hpp"
@@ -9,17 +9,16 @@ namespace graft::cpu {
 /// Whether the method applies and is faster. Only the sizes of the convolution are looked at.
 bool suits_winograd_line(const Convolution& convolution);
 
-/// The transformed weights of a convolution that suits. They take at most twice the memory of the plain ones.
+/// The transformed weights of a convolution that suits and has no masked taps. They take at most one and a half times
+/// the memory of the plain ones.
 class WinogradLineWeights {
  public:
   explicit WinogradLineWeights(const Convolution& convolution);
 
-  /// Returns false, and leaves the output undefined, if a value is not finite: the transforms would spread it to
-  /// outputs whose windows do not hold it.
-  bool convolve(const Convolution& convolution, int threads) const;
+  void convolve(const Convolution& convolution, int threads) const;
 
  private:
-  /// For each group of output channels and each point of a tile, the panels of a matrix [inputs, outputs].
+  /// For each slice of output channels, the panels of a matrix [factors * input channels, output channels].
   AlignedBytes panels_;
 };
 

@@ -4,6 +4,7 @@
 #include "compute/thread_pool.hpp"
 #include "compute/winograd.hpp"
 #include "compute/winograd_line.hpp"
+#include "compute/winograd_window.hpp"
 #include "kernels.hpp"
 #include "weight_cache.hpp"
 
@@ -135,7 +136,7 @@ class ConvolutionKernel {
     Convolution c = describe(std::array{Index{1}, x.dim(1), size(2), size(3)}, weights.dims());
     if (!suits_winograd(c)) return nullptr;
     c.weights = reinterpret_cast<const float*>(weights.value().bytes().data());
-    return cache.find_or_make(c.weights, {c.input_channels, c.output_channels}, c, 1);
+    return has_masked_taps(c) ? nullptr : cache.find_or_make(c.weights, {c.input_channels, c.output_channels}, c);
   }
 
   std::shared_ptr<const WinogradLineWeights> transform_line_weights(Type x, Type weights) const {
@@ -148,13 +149,13 @@ class ConvolutionKernel {
     Convolution c = describe(std::array{Index{1}, weights.dim(1), length}, weights.dims());
     if (!suits_winograd_line(c)) return nullptr;
     c.weights = reinterpret_cast<const float*>(weights.value().bytes().data());
-    return cache.find_or_make(c.weights, {c.input_channels, c.output_channels}, c);
+    return has_masked_taps(c) ? nullptr : cache.find_or_make(c.weights, {c.input_channels, c.output_channels}, c);
   }
 
   void run(const Convolution& c, int threads) const {
     if (transposed_) return convolve_transposed(c, threads);
-    if (line_ && suits_winograd_line(c) && line_->convolve(c, threads)) return;
-    if (!winograd_ || !suits_winograd(c) || !winograd_->convolve(c, threads)) convolve(c, threads);
+    if (line_ && suits_winograd_line(c)) return line_->convolve(c, threads);
+    winograd_&& suits_winograd(c) ? winograd_->convolve(c, threads) : convolve(c, threads);
   }
 
   /// An empty input leaves sums of nothing.

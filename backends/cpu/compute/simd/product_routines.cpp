@@ -33,6 +33,8 @@ enum class Access : std::uint8_t {
 };
 
 constexpr int k_steps_per_turn = 4;
+/// With 32 registers, a tile can take the first vector of the last panel along with the panel before it.
+constexpr bool k_has_wide_tiles = HWY_TARGET == HWY_AVX3;
 
 /// Two streams of addresses that a tile prefetches while it computes, so that memory and arithmetic overlap.
 struct Prefetch {
@@ -84,11 +86,12 @@ struct Sums {
     }
   }
 
-  /// Adds the outer product of a column of A and a row of B.
-  HWY_INLINE void add_outer(const T* a, Index a_row_stride, const T* b) {
+  /// Adds the outer product of a column of A and a row of B. A third vector lies in the next panel.
+  HWY_INLINE void add_outer(const T* a, Index a_row_stride, const T* b, Index b_panel_stride) {
     const hn::ScalableTag<T> d;
     Vector<T> right[Vectors];
-    GRAFT_UNROLLED for (int part = 0; part < Vectors; ++part) right[part] = hn::LoadU(d, b + part * k_lanes<T>);
+    GRAFT_UNROLLED for (int part = 0; part < Vectors; ++part) right[part] =
+        hn::LoadU(d, b + (part < 2 ? part * k_lanes<T> : b_panel_stride));
     GRAFT_UNROLLED for (int row = 0; row < Rows; ++row) {
       const auto left = hn::Set(d, a[row * a_row_stride]);
       GRAFT_UNROLLED for (int part = 0; part < Vectors; ++part) {
@@ -147,7 +150,7 @@ HWY_FLATTEN void multiply_tile(const Block<T>& block, const Tile<T>& tile) {
   const Index a_step = How == Access::strided ? block.a.column_stride : 1;
   const Index b_step = How == Access::strided ? block.b_row_stride : How == Access::packed ? k_panel_width<T> : 0;
   const auto step = [&]() HWY_ATTR {
-    sums.add_outer(a, a_row_stride, How == Access::indirect ? b + *offsets++ : b);
+    sums.add_outer(a, a_row_stride, How == Access::indirect ? b + *offsets++ : b, block.b_panel_stride);
     a += a_step;
     b += b_step;
   };
@@ -196,6 +199,9 @@ TileFunction<T> tile_function(const Block<T>& block, Index rows, Index columns) 
     if (block.b_row_offsets) return k_tiles<T, 2, Access::indirect>[rows - 1];
   }
   const bool packed = block.a.column_stride == 1 && block.b_row_stride == k_panel_width<T>;
+  if constexpr (k_has_wide_tiles) {
+    if (columns > k_panel_width<T>) return k_tiles<T, 3, Access::packed>[rows - 1];
+  }
   if (packed && !narrow) return k_tiles<T, 2, Access::packed>[rows - 1];
   return narrow ? k_tiles<T, 1, Access::strided>[rows - 1] : k_tiles<T, 2, Access::strided>[rows - 1];
 }
@@ -222,8 +228,22 @@ HWY_FLATTEN void multiply_dot_tile(const Dots<T>& dots, Index first_row, Index f
       }
     }
   };
+  // Short chains round less. Each ends in the totals.
+  constexpr Index k_chain = 32 * k_lanes<T>;
+  Vector<T> totals[k_dot_rows][Columns];
+  GRAFT_UNROLLED for (auto& row : totals) { GRAFT_UNROLLED for (auto& total : row) total = hn::Zero(d); }
+  const auto whole = [](Vector<T> all) HWY_ATTR { return all; };
   Index k = 0;
-  for (; k + k_lanes<T> <= dots.depth; k += k_lanes<T>) step(k, [](Vector<T> all) HWY_ATTR { return all; });
+  while (k + k_chain < dots.depth) {
+    for (const Index end = k + k_chain; k < end; k += k_lanes<T>) step(k, whole);
+    GRAFT_UNROLLED for (int row = 0; row < k_dot_rows; ++row) {
+      GRAFT_UNROLLED for (int column = 0; column < Columns; ++column) {
+        totals[row][column] = hn::Add(totals[row][column], sums[row][column]);
+        sums[row][column] = hn::Zero(d);
+      }
+    }
+  }
+  for (; k + k_lanes<T> <= dots.depth; k += k_lanes<T>) step(k, whole);
   if (k < dots.depth) {
     // The last vector overlaps the one before it, whose lanes are masked out.
     const auto counted = hn::FirstN(d, k + k_lanes<T> - dots.depth);
@@ -232,7 +252,7 @@ HWY_FLATTEN void multiply_dot_tile(const Dots<T>& dots, Index first_row, Index f
   GRAFT_UNROLLED for (int row = 0; row < k_dot_rows; ++row) {
     GRAFT_UNROLLED for (int column = 0; column < Columns; ++column) {
       dots.c(std::min(first_row + row, dots.rows - 1), first_column + column) =
-          hn::GetLane(hn::SumOfLanes(d, sums[row][column]));
+          hn::GetLane(hn::SumOfLanes(d, hn::Add(totals[row][column], sums[row][column])));
     }
   }
 }
@@ -288,12 +308,15 @@ HWY_NOINLINE void multiply_edge_tile(Block<T> block, Tile<T> tile, Index rows, I
 }
 
 template <typename T>
-HWY_INLINE void multiply_tile_at(const Block<T>& block, Index row, Index rows, Index panel, const Prefetch& prefetch,
-                                 const T* edge = nullptr) {
-  const Index column = panel * k_panel_width<T>;
-  const Index columns = std::min(block.columns - column, k_panel_width<T>);
+HWY_INLINE const T* column_of_b(const Block<T>& block, Index column) {
+  return block.b + column / k_panel_width<T> * block.b_panel_stride + column % k_panel_width<T>;
+}
+
+template <typename T>
+HWY_INLINE void multiply_tile_at(const Block<T>& block, Index row, Index rows, Index column, Index columns,
+                                 const Prefetch& prefetch, const T* edge = nullptr) {
   Tile<T> tile{.a = block.a.data + row * block.a.row_stride,
-               .b = block.b + panel * block.b_panel_stride,
+               .b = column_of_b(block, column),
                .c = block.c + row * block.c_row_stride + column,
                .c_row_stride = block.c_row_stride,
                .row = row,
@@ -303,7 +326,7 @@ HWY_INLINE void multiply_tile_at(const Block<T>& block, Index row, Index rows, I
     if (epilogue->residual) tile.residual = epilogue->residual + row * epilogue->residual_row_stride + column;
     tile.residual_row_stride = epilogue->residual_row_stride;
   }
-  if (columns == k_panel_width<T> || (columns == k_lanes<T> && !block.b_row_offsets)) {
+  if (columns >= k_panel_width<T> || (columns == k_lanes<T> && !block.b_row_offsets)) {
     tile_function(block, rows, columns)(block, tile);
   } else {
     multiply_edge_tile(block, tile, rows, columns, edge);
@@ -330,13 +353,12 @@ constexpr Index k_most_edge_elements = 2048;
 
 /// Copies the last columns of B into rows, if they are few enough that dot products pay. Otherwise returns null.
 template <typename T>
-const T* transpose_edge(const Block<T>& block, T* edge) {
-  const Index columns = block.columns % k_panel_width<T>;
+const T* transpose_edge(const Block<T>& block, Index columns, T* edge) {
   const bool pays =
       columns > 0 && columns <= k_lanes<T> / 2 && block.depth >= 32 * columns && block.rows >= 4 * k_tile_rows;
   if (!pays || block.a.column_stride != 1 || block.b_row_offsets || columns * block.depth > k_most_edge_elements)
     return nullptr;
-  const T* panel = block.b + block.columns / k_panel_width<T> * block.b_panel_stride;
+  const T* panel = column_of_b(block, block.columns - columns);
   for (Index column = 0; column < columns; ++column) {
     for (Index k = 0; k < block.depth; ++k) edge[column * block.depth + k] = panel[k * block.b_row_stride + column];
   }
@@ -346,19 +368,25 @@ const T* transpose_edge(const Block<T>& block, T* edge) {
 /// Each group of rows of A passes all panels. Its first three tiles prefetch two rows each of the next group.
 template <typename T>
 void multiply_streaming_a(const Block<T>& block) {
-  const Index panels = divide_up(block.columns, k_panel_width<T>);
+  constexpr Index k_width = k_panel_width<T>;
   const Index row_bytes = block.a.row_stride * Index{sizeof(T)};
   const auto first = reinterpret_cast<std::uintptr_t>(block.a.data);
   HWY_ALIGN T edge_rows[k_most_edge_elements];
-  const T* edge = transpose_edge(block, edge_rows);
+  const Index rest = block.columns % k_width;
+  const bool may_widen = k_has_wide_tiles && block.columns > k_width && rest >= k_lanes<T> &&
+                         block.a.column_stride == 1 && block.b_row_stride == k_width && !block.b_row_offsets;
+  const T* edge = transpose_edge(block, may_widen ? rest - k_lanes<T> : rest, edge_rows);
+  // The column at which the tile of three vectors starts, if there is one.
+  const Index wide = may_widen && (edge || rest == k_lanes<T>) ? block.columns - rest - k_width : -1;
   for (Index row = 0, rows = 0; row < block.rows; row += rows) {
     rows = next_tile_rows(block.rows - row);
-    for (Index panel = 0; panel < panels; ++panel) {
+    for (Index panel = 0, column = 0, columns = 0; column < block.columns; ++panel, column += columns) {
+      columns = column == wide ? k_width + k_lanes<T> : std::min(k_width, block.columns - column);
       const bool ahead = 2 * panel < k_tile_rows && row + rows < block.rows;
       const Prefetch prefetch = ahead ? Prefetch{first + (row + rows + 2 * panel) * row_bytes, row_bytes,
                                                  k_steps_per_turn * block.a.column_stride * Index{sizeof(T)}}
                                       : Prefetch{first};
-      multiply_tile_at(block, row, rows, panel, prefetch, edge);
+      multiply_tile_at(block, row, rows, column, columns, prefetch, edge);
     }
     activate(block, row, rows, 0, block.columns);
   }
@@ -375,12 +403,13 @@ void multiply_streaming_b(const Block<T>& block) {
   for (Index panel = 0; panel * k_width < block.columns; ++panel) {
     Prefetch prefetch{reinterpret_cast<std::uintptr_t>(block.b) + (panel + 1) * block.b_panel_stride * sizeof(T),
                       half_share, step};
+    const Index columns = std::min(k_width, block.columns - panel * k_width);
     for (Index row = 0, rows = 0; row < block.rows; row += rows) {
       rows = next_tile_rows(block.rows - row);
-      multiply_tile_at(block, row, rows, panel, prefetch);
+      multiply_tile_at(block, row, rows, panel * k_width, columns, prefetch);
       prefetch.address += 2 * half_share;
     }
-    activate(block, 0, block.rows, panel * k_width, std::min(k_width, block.columns - panel * k_width));
+    activate(block, 0, block.rows, panel * k_width, columns);
   }
 }
 
@@ -414,22 +443,65 @@ void pack_rows(const T* source, Index row_stride, Index rows, Index columns, T* 
   }
 }
 
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+
+/// Gathers a whole vector whose offsets are a few runs with steps of at least `Step`, as where it spans a few rows of
+/// an image. Each run is loaded as if it filled the vector, which reads nothing outside the first and the last offset.
+template <int Step, typename T>
+HWY_INLINE bool try_gather_runs(const T* source, const Index* row_offsets, Index rows, const Index* offsets,
+                                T* target) {
+  constexpr int k_most_runs = 4;
+  const hn::ScalableTag<T> d;
+  Index starts[k_most_runs] = {offsets[0]};
+  hn::Mask<hn::ScalableTag<T>> earlier[k_most_runs];
+  int runs = 1;
+  for (Index lane = 1; lane < k_lanes<T>; ++lane) {
+    const Index step = offsets[lane] - offsets[lane - 1];
+    if (step == Step) continue;
+    if (step < Step || runs == k_most_runs) return false;
+    starts[runs] = offsets[lane] - Step * lane;
+    earlier[runs++] = hn::FirstN(d, lane);
+  }
+  const auto load = [&](const T* from) HWY_ATTR {
+    if constexpr (Step == 1) return hn::LoadU(d, from);
+    return hn::ConcatEven(d, hn::DupOdd(hn::LoadU(d, from + k_lanes<T> - 1)), hn::LoadU(d, from));
+  };
+  for (Index row = 0; row < rows; ++row, target += k_panel_width<T>) {
+    const T* from = source + row_offsets[row];
+    Vector<T> values = load(from + starts[0]);
+    for (int run = 1; run < runs; ++run) values = hn::IfThenElse(earlier[run], values, load(from + starts[run]));
+    hn::StoreU(values, d, target);
+  }
+  return true;
+}
+
+#else
+
+/// Narrow vectors seldom span two rows, so only one run of adjacent elements is looked for.
+template <int Step, typename T>
+bool try_gather_runs(const T* source, const Index* row_offsets, Index rows, const Index* offsets, T* target) {
+  if (Step != 1 || offsets[k_lanes<T> - 1] - offsets[0] != k_lanes<T> - 1) return false;
+  for (Index row = 0; row < rows; ++row)
+    std::copy_n(source + row_offsets[row] + offsets[0], k_lanes<T>, target + row * k_panel_width<T>);
+  return true;
+}
+
+#endif
+
 /// Fills one vector of each row of a panel. Lanes past the last column repeat it.
 template <typename T>
 HWY_INLINE void gather_vectors(const T* source, const Index* row_offsets, Index rows, const Index* column_offsets,
                                Index columns, T* target) {
-  const hn::ScalableTag<T> d;
   constexpr Index k_count = k_lanes<T>;
+  if (columns >= k_count && (try_gather_runs<1>(source, row_offsets, rows, column_offsets, target) ||
+                             try_gather_runs<2>(source, row_offsets, rows, column_offsets, target))) {
+    return;
+  }
   Index offsets[k_count];
   for (Index lane = 0; lane < k_count; ++lane) offsets[lane] = column_offsets[std::min(lane, columns - 1)];
-  const bool adjacent = columns >= k_count && offsets[k_count - 1] - offsets[0] == k_count - 1;
   for (Index row = 0; row < rows; ++row, target += k_panel_width<T>) {
     const T* from = source + row_offsets[row];
-    if (adjacent) {
-      hn::StoreU(hn::LoadU(d, from + offsets[0]), d, target);
-    } else {
-      GRAFT_UNROLLED for (Index lane = 0; lane < k_count; ++lane) target[lane] = from[offsets[lane]];
-    }
+    GRAFT_UNROLLED for (Index lane = 0; lane < k_count; ++lane) target[lane] = from[offsets[lane]];
   }
 }
 

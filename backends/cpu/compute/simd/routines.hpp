@@ -100,9 +100,20 @@ const QuantizationRoutines& quantization_routines();
 /// Each element of a tile is a run of `channels` values, a multiple of the vector length.
 struct WinogradRoutines {
   using Transform = void (*)(Matrix<const float> input, Matrix<float> output, Index channels);
-  Transform input;    ///< 6x6 to 6x6
-  Transform weights;  ///< 3x3 to 6x6
-  Transform output;   ///< 6x6 to 4x4
+  Transform input;    ///< 4x4 to 4x4
+  Transform weights;  ///< 3x3 to 4x4
+  Transform output;   ///< 4x4 to 2x2
+};
+
+/// The same along one axis, for `count` tiles at once. The input has a row for each tile and a column for each of its
+/// elements. Each element of the result goes to a matrix of its own, which has a row for each tile.
+struct LineRoutines {
+  using Transform = void (*)(Matrix<const float> input, const Matrix<float>* outputs, Index count, Index channels);
+  Transform input_for_three;  ///< 4 to 4
+  Transform input_for_two;    ///< 3 to 3
+  Transform three_weights;    ///< 3 to 4
+  Transform two_weights;      ///< 2 to 3
+  Transform output;           ///< 4 to 2
 };
 
 /// Up to `k_tile_rows` rows of A, which are `depth` apart, times one panel of a PackedIntegers.
@@ -159,10 +170,13 @@ struct SortRoutines {
 template <typename T>
 const SortRoutines<T>& sort_routines();
 
+/// Copies a matrix of any 32-bit elements that is contiguous down its columns into one with contiguous rows. Returns
+/// false, having done nothing, if the matrix is too small or the CPU has no wide vectors.
+bool try_transpose(Matrix<const float> source, Matrix<float> target, Index rows, Index columns);
+
 const IntegerRoutines& integer_routines();
 const WinogradRoutines& winograd_routines();
-/// Along one axis, for 3, 5 or 7 taps: a tile is one column of taps + 3 elements, which give 4 outputs.
-const WinogradRoutines& line_routines(Index taps);
+const LineRoutines& line_routines();
 
 template <typename T>
 const ProductRoutines<T>& product_routines();

@@ -88,13 +88,18 @@ struct Rows : Math<T> {
   }
 
   /// Long rows are summed in pieces, whose sums are added in double, so that the error does not grow with the row.
+  /// Within a piece, no lane adds more than 16 terms in a row.
   template <typename Term>
   static HWY_INLINE T sum(Index count, const Term& term) {
-    constexpr Index k_piece = 256 * k_lanes;
+    constexpr Index k_chain = 32 * k_lanes;
     double total = 0;
-    for (Index first = 0; first < count; first += k_piece) {
-      const auto shifted = [&](auto access, Index at) HWY_ATTR { return term(access, first + at); };
-      total += hn::GetLane(hn::SumOfLanes(d, sum_lanes(std::min(k_piece, count - first), shifted)));
+    for (Index first = 0; first < count;) {
+      V piece = all(0);
+      for (const Index end = std::min(count, first + 16 * k_chain); first < end; first += k_chain) {
+        const auto shifted = [&](auto access, Index at) HWY_ATTR { return term(access, first + at); };
+        piece = hn::Add(piece, sum_lanes(std::min(k_chain, count - first), shifted));
+      }
+      total += hn::GetLane(hn::SumOfLanes(d, piece));
     }
     return static_cast<T>(total);
   }

@@ -5,6 +5,8 @@
 #include <bit>
 #include <limits>
 
+#include "carries.hpp"
+
 namespace graft::native {
 namespace {
 
@@ -15,6 +17,8 @@ constexpr int64_t k_cost_worth_keeping = 8;
 constexpr int64_t k_row_buffer_bytes = int64_t{32} << 10;
 /// Longer sums of floats are kept as doubles.
 constexpr int64_t k_longest_narrow_sum = 4096;
+/// Longer sums have a carry, unless they are kept in a wider type.
+constexpr int64_t k_longest_plain_sum = 1024;
 /// NumPy adds fewer elements than this one after the other.
 constexpr int64_t k_shortest_unordered_sum = 8;
 /// From here on, a reduction has two accumulators, to hide their latency.
@@ -166,8 +170,12 @@ class NestEmitter {
       if (polls) code_.require(~is_interrupted(nest_.context), stop_);
       Ssas inner = positions;
       inner.push_back(position);
-      if (inner.size() == nest_.outer.size()) return row(inner, code_.integer(0), nest_.length);
-      loops(inner, code_.integer(0), nest_.outer[inner.size()], unrolled);
+      if (inner.size() == nest_.outer.size()) {
+        row(inner, code_.integer(0), nest_.length);
+      } else {
+        loops(inner, code_.integer(0), nest_.outer[inner.size()], unrolled);
+      }
+      if (nest_.carries) carry_now_and_then(nest_, inner);
     });
   }
 
@@ -256,14 +264,25 @@ class NestEmitter {
     code_.store(identity_of(code_, term.operation, term.dtype), scalar);
     // Adding to -0.0 changes nothing, so the first addition folds.
     code_.store(splat(adds_reals ? -identity : identity, lanes), vector);
+    const Ssa carry = adds_reals && wide == term.dtype && length > k_longest_plain_sum
+                          ? code_.variable(code_.type_of(wide, lanes))
+                          : Ssa();
+    if (carry) code_.store(splat(-identity, lanes), carry);
     const auto add_to = [&](Ssa total, DType dtype, Ssa value) {
       code_.store(combine(term.operation, dtype, code_.load(value.type(), total), value), total);
     };
     sweep(code_.integer(0), term.number, lanes, unrolled_, [&](Ssa position, unsigned width) {
       const Ssa value = evaluate(term.operands[0], index, position, width);
-      if (width == lanes) return add_to(vector, wide, cast(value, term.dtype, wide));
-      add_to(scalar, term.dtype, across_lanes(term.operation, term.dtype, value, in_order));
+      if (width != lanes) return add_to(scalar, term.dtype, across_lanes(term.operation, term.dtype, value, in_order));
+      add_to(vector, wide, cast(value, term.dtype, wide));
+      if (!carry) return;
+      code_.when(equal((position + lanes) & (k_terms_per_carry * lanes - 1), 0), Odds::Unlikely, [&] {
+        const auto [carried, rest] = two_sum(code_.load(value.type(), carry), code_.load(value.type(), vector));
+        code_.store(carried, carry);
+        code_.store(rest, vector);
+      });
     });
+    if (carry) add_to(vector, wide, code_.load(code_.type_of(wide, lanes), carry));
     if (length >= lanes) {
       const Ssa whole = across_lanes(term.operation, wide, code_.load(code_.type_of(wide, lanes), vector), false);
       add_to(scalar, term.dtype, cast(whole, wide, term.dtype));
@@ -391,11 +410,13 @@ void emit_nest(Values& values, Nest nest) {
   // With broadcasting, the work of several loops is not bounded by the size of any array.
   const bool cancellable = !nest.outer.empty() && most_work >= k_least_cancellable_work;
   if (cancellable) nest.context = values.context();
+  begin_carries(values, nest);
   if (divisible && most_work >= 2 * k_work_per_thread) {
     emit_on_threads(values, nest, work);
   } else {
     NestEmitter(code, nest).emit(code.integer(0), nest.outer.empty() ? nest.length : nest.outer.front());
   }
+  if (nest.carries) end_carries(nest);
   if (cancellable) values.poll();
 }
 

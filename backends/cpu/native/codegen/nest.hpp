@@ -47,6 +47,9 @@ struct Nest {
   Access output;
   /// The operation that combines the root with what the output holds; empty to replace that.
   std::string_view accumulate;
+  /// For a sum of floats across many rows: memory for one carry of each total (see carries.hpp). It is null at run time
+  /// if the rows are few.
+  Ssa carries;
   /// The instance, if the loops should end early when it is interrupted.
   Ssa context;
 

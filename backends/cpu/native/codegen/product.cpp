@@ -9,6 +9,8 @@ constexpr int64_t k_most_accumulators = 12;
 constexpr int64_t k_most_tile_rows = 4;
 /// The multiply-adds of vectors up to which a loop is unrolled.
 constexpr int64_t k_unrolled_steps = 16;
+/// A tile adds its terms one after the other. Deeper products are left to the kernel, which rounds less.
+constexpr int64_t k_deepest_tile = 768;
 
 struct Matrix {
   Ssa data;
@@ -105,6 +107,7 @@ void emit_product(Values& values, Guards& guards, const Memory& a, const Memory&
   product.b = {b.data, b.strides[0], product.columns > 1 ? inner_stride(guards, b, 1) : zero};
   const bool by_dots =
       product.columns == 1 || (product.b.column_stride.known() != 1 && product.depth >= 2 * product.lanes());
+  if (!by_dots && is_float(product.dtype) && product.depth > k_deepest_tile) throw NotInline();
   if (by_dots) {
     product.a.column_stride = inner_stride(guards, a, a.dims.size() - 1);
     product.b.row_stride = inner_stride(guards, b, 0);

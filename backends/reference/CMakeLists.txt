@@ -1,2 +1,2 @@
-graft_add_plugin(reference rows.cpp elementwise.cpp layout.cpp indexing.cpp reductions.cpp)
+graft_add_plugin(reference rows.cpp elementwise.cpp layout.cpp indexing.cpp reductions.cpp products.cpp)
 target_compile_options(reference PRIVATE -ftree-vectorize -fno-math-errno)

@@ -13,6 +13,7 @@ void add_elementwise(const Backend& backend);
 void add_layout(const Backend& backend);
 void add_indexing(const Backend& backend);
 void add_reductions(const Backend& backend);
+void add_products(const Backend& backend);
 
 /// A kernel that needs nothing from its node.
 struct PlainKernel {

@@ -1,4 +1,4 @@
-// Kernels that reduce, order and multiply matrices.
+// Kernels that reduce and order.
 #include <numeric>
 
 #include "kernels.hpp"
@@ -21,17 +21,26 @@ void for_each_line(const TensorView& a, const TensorView& b, size_t axis, const 
 
 // Reductions
 
+/// The first `count` elements, cast to `dtype` and then widened.
+const void* widened_as(DType dtype, Row row, int64_t count, Chunk& chunk) {
+  if (row.dtype == dtype) return widened(row, count, chunk);
+  Chunk cast;
+  convert(row, cast.as(dtype), count);
+  convert(cast.as(dtype), chunk.as(wide_of(dtype)), count);
+  return chunk.bytes.data();
+}
+
 /// In NumPy's order, whose error grows with the logarithm of the count. The depth does too.
 template <class T>
-T pairwise_sum(Row row, int64_t count) {
+T pairwise_sum(DType dtype, Row row, int64_t count) {
   constexpr int64_t k_lanes = 8;
   constexpr int64_t k_block = 128;
   if (count > k_block) {
     const int64_t half = count / 2 / k_lanes * k_lanes;
-    return pairwise_sum<T>(row, half) + pairwise_sum<T>(row.from(half), count - half);
+    return pairwise_sum<T>(dtype, row, half) + pairwise_sum<T>(dtype, row.from(half), count - half);
   }
   Chunk chunk;
-  const T* values = static_cast<const T*>(widened(row, count, chunk));
+  const T* values = static_cast<const T*>(widened_as(dtype, row, count, chunk));
   std::array<T, k_lanes> lanes{};
   int64_t i = 0;
   for (; i + k_lanes <= count; i += k_lanes) {
@@ -42,20 +51,20 @@ T pairwise_sum(Row row, int64_t count) {
   return total;
 }
 
-/// Combines a row into wide totals: into one if their step is 0, else element by element.
+/// Combines a row, cast to `dtype`, into wide totals: into one if their step is 0, else element by element.
 template <class T, class Formula>
-void accumulate(Row totals, Row values, int64_t count) {
+void accumulate(DType dtype, Row totals, Row values, int64_t count) {
   T* total = static_cast<T*>(totals.data);
   if constexpr (std::is_floating_point_v<T> && std::is_same_v<const Formula, decltype(k_add)>) {
     if (totals.step == 0) {
-      *total += pairwise_sum<T>(values, count);
+      *total += pairwise_sum<T>(dtype, values, count);
       return;
     }
   }
   Chunk chunk;
   for (int64_t done = 0; done < count; done += Chunk::k_length) {
     const int64_t length = std::min(Chunk::k_length, count - done);
-    const T* next = static_cast<const T*>(widened(values.from(done), length, chunk));
+    const T* next = static_cast<const T*>(widened_as(dtype, values.from(done), length, chunk));
     if (totals.step == 0) {
       *total = std::accumulate(next, next + length, *total, Formula());
     } else {
@@ -78,7 +87,7 @@ void scan(const void* from, void* to, int64_t rows, int64_t columns) {
 }
 
 struct Reducer {
-  void (*accumulate)(Row totals, Row values, int64_t count);
+  void (*accumulate)(DType dtype, Row totals, Row values, int64_t count);
   void (*scan)(const void* from, void* to, int64_t rows, int64_t columns);
   std::optional<int64_t> identity;
 };
@@ -115,19 +124,76 @@ struct ReducedShape {
 };
 
 /// Walks `x` in the order of its memory, which is both fast and the order in which NumPy rounds.
-void accumulate_all(const Reducer& reducer, const TensorView& x, const TensorView& totals) {
-  Extents dims(x.dims);
-  Extents from(x.strides);
-  Extents to = broadcast_strides(totals.dims, totals.strides, x.dims);
-  for (size_t next = 1; next < dims.size(); ++next) {
-    for (size_t axis = next; axis > 0 && std::abs(from[axis - 1]) < std::abs(from[axis]); --axis) {
-      for (Extents* values : {&dims, &from, &to}) std::swap((*values)[axis - 1], (*values)[axis]);
+class Accumulation {
+ public:
+  Accumulation(Launch& launch, const Reducer& reducer, const TensorView& x, const TensorView& totals)
+      : launch_(launch),
+        reducer_(reducer),
+        x_(x),
+        totals_(totals),
+        dims_(x.dims),
+        from_(x.strides),
+        to_(broadcast_strides(totals.dims, totals.strides, x.dims)) {
+    for (size_t next = 1; next < dims_.size(); ++next) {
+      for (size_t axis = next; axis > 0 && std::abs(from_[axis - 1]) < std::abs(from_[axis]); --axis) {
+        for (Extents* values : {&dims_, &from_, &to_}) std::swap((*values)[axis - 1], (*values)[axis]);
+      }
     }
   }
-  for (Rows rows(dims, {from, to}); rows; ++rows) {
-    reducer.accumulate(row_of(totals, rows, 1), row_of(x, rows, 0), rows.length());
+
+  void run() {
+    // NumPy adds whole rows one after the other, so up to a point that gives its bits.
+    constexpr int64_t k_most_rows_in_order = 4096;
+    const Rows rows(dims_, {from_, to_});
+    const bool as_numpy = rows.step(0) != 0 && rows.step(1) != 0 && chain_length() <= k_most_rows_in_order;
+    const bool adds_floats = is_float(totals_.dtype) && reducer_.identity == 0;
+    adds_floats && !as_numpy && x_.count() > 0 ? add_halves(0, totals_, 0) : add_rows(0, totals_);
   }
-}
+
+ private:
+  void add_rows(int64_t offset, const TensorView& totals) const {
+    const TensorView x = rearranged(x_, dims_, from_, offset);
+    for (Rows rows(dims_, {from_, to_}); rows; ++rows) {
+      launch_.poll();
+      reducer_.accumulate(launch_.result_dtype(), row_of(totals, rows, 1), row_of(x, rows, 0), rows.length());
+    }
+  }
+
+  /// How many additions in a row each total gets from add_rows.
+  int64_t chain_length() const {
+    if (x_.count() == 0) return 0;
+    const Rows rows(dims_, {from_, to_});
+    return count_of(dims_) / totals_.count() / (rows.step(1) == 0 ? rows.length() : 1);
+  }
+
+  /// Sums the halves of the outermost reduced axis apart, so that the error grows with the logarithm of the count.
+  /// The level does too.
+  void add_halves(int64_t offset, const TensorView& totals, size_t level) {
+    constexpr int64_t k_longest_chain = 32;
+    if (chain_length() <= k_longest_chain) return add_rows(offset, totals);
+    size_t axis = 0;
+    while (to_[axis] != 0 || dims_[axis] == 1) ++axis;
+    const int64_t size = std::exchange(dims_[axis], dims_[axis] / 2);
+    add_halves(offset, totals, level);
+    if (level == spare_.size()) spare_.push_back(temporary(launch_, totals_.dtype, totals_.dims));
+    const TensorView rest = spare_[level];
+    assign(TensorView(int_value(0)), rest);
+    dims_[axis] = size - size / 2;
+    add_halves(offset + size / 2 * from_[axis], rest, level + 1);
+    dims_[axis] = size;
+    reducer_.accumulate(totals.dtype, {totals.dtype, totals.data}, {rest.dtype, rest.data}, totals.count());
+  }
+
+  Launch& launch_;
+  const Reducer& reducer_;
+  TensorView x_;
+  TensorView totals_;
+  Extents dims_;
+  Extents from_;
+  Extents to_;
+  /// Totals for the second half, at each level.
+  std::vector<TensorView> spare_;
+};
 
 Kernel prepare_reduce(const Application& application) {
   return [reducer = reducer_for(application), keep = application.attr("keepdims").boolean(false)](Launch& launch) {
@@ -140,15 +206,16 @@ Kernel prepare_reduce(const Application& application) {
     const Extents strides = row_major_strides(shape.kept);
     const TensorView result = rearranged(launch.make_result(keep ? shape.kept : shape.dropped), shape.kept, strides);
     if (axes == 0) return assign(x, result);
-    const DType wide = wide_of(x.dtype);
-    const TensorView totals = x.dtype == wide ? result : temporary(launch, wide, shape.kept);
+    const DType wide = wide_of(result.dtype);
+    const TensorView totals = result.dtype == wide ? result : temporary(launch, wide, shape.kept);
     if (reducer.identity) {
       assign(TensorView(int_value(*reducer.identity)), totals);
     } else {
-      assign(rearranged(x, shape.kept, x.strides), totals);
+      assign(rearranged(x, shape.kept, x.strides), result);
+      if (result.dtype != wide) assign(result, totals);
     }
-    accumulate_all(reducer, x, totals);
-    if (x.dtype != wide) assign(totals, result);
+    Accumulation(launch, reducer, x, totals).run();
+    if (result.dtype != wide) assign(totals, result);
   };
 }
 
@@ -205,13 +272,23 @@ Kernel prepare_arg_reduce(const Application& application) {
     }
     const Extents strides = row_major_strides(shape.kept);
     const TensorView result = rearranged(launch.make_result(keep ? shape.kept : shape.dropped), shape.kept, strides);
-    const std::span<uint64_t> keys = new_keys(launch, x.dims[axis]);
     for_each_line(x, result, axis, [&](Row from, Row to) {
-      write_keys(from, keys);
-      // NaN wins in both directions.
-      for (uint64_t& key : keys) key = smallest && !(is_float(x.dtype) && key == k_nan_key) ? ~key : key;
-      *static_cast<int64_t*>(to.data) = last ? keys.rend() - std::max_element(keys.rbegin(), keys.rend()) - 1
-                                             : std::max_element(keys.begin(), keys.end()) - keys.begin();
+      std::array<uint64_t, Chunk::k_length> keys;
+      uint64_t best = 0;
+      int64_t position = 0;
+      for (int64_t done = 0; done < x.dims[axis]; done += Chunk::k_length) {
+        const int64_t length = std::min(Chunk::k_length, x.dims[axis] - done);
+        launch.poll();
+        write_keys(from.from(done), std::span(keys).first(static_cast<size_t>(length)));
+        for (int64_t i = 0; i < length; ++i) {
+          // NaN wins in both directions.
+          const uint64_t key = smallest && !(is_float(x.dtype) && keys[i] == k_nan_key) ? ~keys[i] : keys[i];
+          if (key < best || (key == best && !last)) continue;
+          best = key;
+          position = done + i;
+        }
+      }
+      *static_cast<int64_t*>(to.data) = position;
     });
   };
 }
@@ -283,59 +360,16 @@ Kernel prepare_search_sorted(const Application& application) {
   };
 }
 
-// Matrix products
-
-/// Multiplies wide matrices without gaps. Floats are summed in double precision.
-template <class T>
-void multiply_matrices(const Launch& launch, const T* a, const T* b, Row result, const ProductSizes& sizes) {
-  using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
-  const int64_t depth = sizes.depth;
-  const int64_t columns = sizes.columns;
-  Sum* sums = launch.workspace<Sum>(static_cast<size_t>(columns));
-  for (int64_t row = 0; row < sizes.rows; ++row, a += depth) {
-    launch.poll();
-    std::fill_n(sums, columns, Sum{});
-    for (int64_t k = 0; k < depth; ++k) {
-      const auto factor = static_cast<Sum>(a[k]);
-      for (int64_t column = 0; column < columns; ++column)
-        sums[column] += factor * static_cast<Sum>(b[k * columns + column]);
-    }
-    convert({std::is_integral_v<T> ? DType::U64 : DType::F64, sums}, result.from(row * columns), columns);
-  }
-}
-
-void run_matmul(Launch& launch) {
-  const DType dtype = launch.result_dtype();
-  const TensorView a = dense(launch, launch.tensor(0), wide_of(dtype));
-  const TensorView b = dense(launch, launch.tensor(1), wide_of(dtype));
-  const ProductSizes sizes(a.dims, b.dims);
-  Row result{dtype, launch.make_result(sizes.result).data};
-  if (count_of(sizes.result) == 0) return;
-  const Extents a_strides = broadcast_strides(batch_of(a.dims), a.strides, sizes.batch);
-  const Extents b_strides = broadcast_strides(batch_of(b.dims), b.strides, sizes.batch);
-  for (Rows rows(sizes.batch, {a_strides, b_strides}); rows; ++rows) {
-    for (int64_t i = 0; i < rows.length(); ++i, result = result.from(sizes.rows * sizes.columns)) {
-      const void* left = row_of(a, rows, 0).from(i).data;
-      const void* right = row_of(b, rows, 1).from(i).data;
-      with_wide_type(dtype, [&]<class T>(T) {
-        using Element = const Wrapping<T>;
-        multiply_matrices(launch, static_cast<Element*>(left), static_cast<Element*>(right), result, sizes);
-      });
-    }
-  }
-}
-
 constexpr PlainKernel k_reductions_kernels[] = {
     {"sort", [](Launch& launch) { sort_lines(launch, false); }},
     {"argsort", [](Launch& launch) { sort_lines(launch, true); }},
-    {"matmul", run_matmul},
 };
 
 }  // namespace
 
 void add_reductions(const Backend& backend) {
   add_kernels(backend, k_reductions_kernels);
-  backend.add_kernel({.operation = "reduce", .prepare = prepare_reduce});
+  for (const char* name : {"reduce", "cast_reduce"}) backend.add_kernel({.operation = name, .prepare = prepare_reduce});
   backend.add_kernel({.operation = "cumulate", .prepare = prepare_cumulate});
   backend.add_kernel({.operation = "arg_reduce", .prepare = prepare_arg_reduce});
   backend.add_kernel({.operation = "top_positions", .prepare = prepare_top_positions});

@@ -151,4 +151,5 @@ GRAFT_PLUGIN("reference", "1.0.0", plugin) {
   graft::reference::add_layout(backend);
   graft::reference::add_indexing(backend);
   graft::reference::add_reductions(backend);
+  graft::reference::add_products(backend);
 }

@@ -2,6 +2,9 @@
 // it could not. A pin names the backend outright.
 //
 //   %1 = erf(%0) : f16[8]     =>     %1 = erf(%0) : f16[8] notes {backend = "reference", fallback = "cpu: ..."}
+//
+// Where one backend gets both a large cast and the reduction that alone reads it, they become one `cast_reduce` if
+// the backend has that. So the sum of an array of bools, or of a broadcast view, needs no array of its own.
 #include <map>
 #include <unordered_map>
 
@@ -102,11 +105,49 @@ Attr with_choice(Attr notes, Attr choice) {
   return notes;
 }
 
+/// Such a function is run as a whole by that operation's kernel, which may not know `cast_reduce`.
+bool is_body_of_operation(Function function) {
+  const Nodes users = function.value().users();
+  return std::any_of(users.begin(), users.end(), [](Node user) { return !user.op().has(GRAFT_OP_STRUCTURAL); });
+}
+
+/// Both nodes have their backends. Returns whether they were replaced.
+bool absorb_cast(Node reduction) {
+  constexpr int64_t k_fewest_elements = int64_t{1} << 16;
+  const Module module = reduction.module();
+  const Node cast = reduction.operand(0);
+  if (!cast.is("cast") || !cast.tokens().empty() || !cast.type().is_tensor() ||
+      cast.type().element_count().value_or(k_fewest_elements) < k_fewest_elements) {
+    return false;
+  }
+  // A mean also asks for the sizes, which the cast's operand has too.
+  const Nodes users = cast.users();
+  const auto reads_elements = [](Node user) { return !user.is("dim") && !user.is("shape"); };
+  if (std::count_if(users.begin(), users.end(), reads_elements) != 1) return false;
+  const Attr backend = reduction.notes()["backend"];
+  if (cast.notes()["backend"] != backend || cast.notes()["pinned"] || reduction.notes()["pinned"]) return false;
+  if (cast.operand(0).type().is_mutable() || is_body_of_operation(reduction.function())) return false;
+  Nodes operands = reduction.operands();
+  operands[0] = cast.operand(0);
+  const Node both = Builder::before(reduction).create(module.op("cast_reduce"), operands,
+                                                      reduction.attrs().with("dtype", cast.attr("dtype")),
+                                                      reduction.type(), reduction.effects());
+  if (!module.objection(backend, both.application()).empty()) {
+    both.erase();
+    return false;
+  }
+  both.set_notes(reduction.notes());
+  reduction.replace(both);
+  cast.replace(cast.operand(0));
+  return true;
+}
+
 }  // namespace
 
 Outcome select_kernels(Module module, Attr options) {
   Pins pins(module, options["pin"]);
   std::unordered_map<std::u32string, Attr> chosen;
+  Nodes reductions;
   bool changed = false;
   for (const Function function : module.functions()) {
     for (Node node = function.first(); node; node = node.next()) {
@@ -117,8 +158,10 @@ Outcome select_kernels(Module module, Attr options) {
       const Attr notes = with_choice(node.notes(), choice);
       changed |= notes != node.notes();
       node.set_notes(notes);
+      if (node.is("reduce")) reductions.push_back(node);
     }
   }
+  for (const Node reduction : reductions) changed |= absorb_cast(reduction);
   pins.warn_of_unused(module);
   return changed_if(changed);
 }

@@ -175,6 +175,18 @@ Type infer_reduce(Application& application) {
   return tensor_like(application.operand(0), dims);
 }
 
+Type infer_cast_reduce(Application& application) {
+  if (application.operands.size() != 2) type_error("'cast_reduce' takes 2 operands");
+  return application.module()
+      .type(Kind::Tensor, application.attr("dtype").dtype())
+      .with_dims(infer_reduce(application).dims());
+}
+
+Node expand_cast_reduce(const Builder& builder, const Nodes& operands, const Application& application) {
+  const Node cast = builder.apply("cast", {operands[0]}, {{"dtype", application.attr("dtype")}});
+  return builder.apply(builder.module().op("reduce"), {cast, operands[1]}, application.attrs.with("dtype", Attr()));
+}
+
 Type infer_arg_reduce(Application& application) {
   const std::string_view kind = choice(application, "kind", {"maximum", "minimum"});
   application.attr("last").boolean(false);
@@ -252,6 +264,12 @@ constexpr Primitive k_indexing_primitives[] = {
 
 }  // namespace
 
-void add_indexing(const Plugin& plugin) { add_primitives(plugin, k_indexing_primitives); }
+void add_indexing(const Plugin& plugin) {
+  add_primitives(plugin, k_indexing_primitives);
+  plugin.add_op({.name = "cast_reduce",
+                 .help = "{dtype, kind, keepdims}(x, axes): the reduction of a cast, without an array between the two.",
+                 .infer = infer_cast_reduce,
+                 .expand = expand_cast_reduce});
+}
 
 }  // namespace graft::tensor_ops

@@ -1,7 +1,4 @@
-// Kernels that pass over an array once or twice: elementwise functions, reductions and normalizations.
-#include <bit>
-#include <numeric>
-
+// Kernels that pass over an array once or twice: elementwise functions and normalizations.
 #include "../activation.hpp"
 #include "compute/elementwise.hpp"
 #include "compute/reductions.hpp"
@@ -73,79 +70,6 @@ const void* stage_in_result(const Launch& launch, const TensorView& x, const Ten
   if (x.is_contiguous()) return x.data;
   copy_tensor(launch, x, result);
   return result.data;
-}
-
-/// An order of the axes that has the reduced ones side by side and keeps the order of the others. It is the order in
-/// memory if that will do, so that a transposed operand needs no copy.
-Extents order_for_reduction(const TensorView& x, uint32_t axes) {
-  const auto is_reduced = [&](Index axis) { return has_axis(axes, axis); };
-  Extents order(x.rank(), 0);
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](Index a, Index b) { return std::pair(x.strides[b], a) < std::pair(x.strides[a], b); });
-  const Index* first = std::find_if(order.begin(), order.end(), is_reduced);
-  Extents kept = order;
-  if (std::all_of(first, first + std::popcount(axes), is_reduced) &&
-      std::is_sorted(kept.begin(), std::remove_if(kept.begin(), kept.end(), is_reduced))) {
-    return order;
-  }
-  std::sort(order.begin(), order.end(),
-            [&](Index a, Index b) { return std::pair(is_reduced(a), a) < std::pair(is_reduced(b), b); });
-  return order;
-}
-
-/// The elements without gaps, and how the reduction runs through them.
-std::pair<const void*, AxisSplit> arrange_for_reduction(Launch& launch, const TensorView& x, uint32_t axes) {
-  Extents dims;
-  Extents strides;
-  size_t end = 0;
-  for (const Index axis : order_for_reduction(x, axes)) {
-    dims.push_back(x.dims[axis]);
-    strides.push_back(x.strides[axis]);
-    if (has_axis(axes, axis)) end = dims.size();
-  }
-  TensorView moved = x;
-  moved.dims = dims;
-  moved.strides = strides;
-  return {without_gaps(launch, moved).data, split_at(dims, end - std::popcount(axes), end)};
-}
-
-const char* object_to_reduce(const Application& application) {
-  const DType dtype = application.operand(0).dtype();
-  if (dtype == DType::F16 || dtype == DType::BF16) return "it does not reduce 16-bit floats";
-  if (application.attr("kind").string() == "product") return "there is no vector product";
-  const bool has_axes = application.operand(0).rank() > 0 && !int_items(application.operand(1)).empty();
-  return has_axes && application.result.is_tensor() ? nullptr : "nothing is reduced";
-}
-
-Kernel prepare_reduce(const Application& application) {
-  const std::string name(application.attr("kind").string());
-  const ReductionKind kind = name == "sum"       ? ReductionKind::sum
-                             : name == "maximum" ? ReductionKind::maximum
-                                                 : ReductionKind::minimum;
-  const DType dtype = application.result.dtype();
-  const ElementLoop loop = is_float(dtype) ? nullptr : integer_reduction(name, dtype);
-  return [name, kind, loop, keep = application.attr("keepdims").boolean(false)](Launch& launch) {
-    const TensorView x = launch.tensor(0);
-    const uint32_t axes = axis_set(extents_of(launch.input(1)), x.rank());
-    Extents dims;
-    for (size_t axis = 0; axis < x.rank(); ++axis) {
-      if (keep || !has_axis(axes, axis)) dims.push_back(has_axis(axes, axis) ? 1 : x.dims[axis]);
-    }
-    const auto [source, split] = arrange_for_reduction(launch, x, axes);
-    if (split.length == 0 && kind != ReductionKind::sum) {
-      raise_error("ValueError", text("zero-size array to reduction operation ", name, " which has no identity"));
-    }
-    const TensorView result = launch.make_result(dims);
-    if (split.count() == 0) {
-      std::fill(result.as<std::byte>(), static_cast<std::byte*>(result.at(result.count())), std::byte{});
-      return;
-    }
-    if (loop != nullptr) return fold_elements(loop, split, size_of(x.dtype), source, result.data, threads_of(launch));
-    with_float(x.dtype, [&, &from = source, &along = split]<typename T>(T) {
-      reduce<T>(kind, along, static_cast<const T*>(from), result.as<T>(), threads_of(launch));
-    });
-  };
 }
 
 Kernel prepare_softmax(const Application& application) {
@@ -221,7 +145,6 @@ void add_array_kernels(const Backend& backend) {
   backend.add_kernel({"cpu.activate", k_floats, {}, [](const Application& application) {
                         return unary_kernel(read_activation(application.attr("activation")));
                       }});
-  backend.add_kernel({"reduce", 0, object_to_reduce, prepare_reduce});
   backend.add_kernel({"softmax", k_floats, {}, prepare_softmax});
   backend.add_kernel({"layer_norm", k_floats, {}, prepare_layer_norm});
 }

@@ -65,6 +65,8 @@ Kernel prepare_elements(const Application& application) {
 
 }  // namespace
 
+bool can_cast(DType from, DType to) { return find_cast_loop(element_of(from), element_of(to)) != nullptr; }
+
 void cast_tensor(const Launch& launch, const TensorView& source, const TensorView& target) {
   const AnyArray operand = any_array(source, source.strides);
   map_elements(find_cast_loop(element_of(source.dtype), element_of(target.dtype)), target.dims, {&operand, 1},
@@ -72,7 +74,8 @@ void cast_tensor(const Launch& launch, const TensorView& source, const TensorVie
 }
 
 ElementLoop integer_reduction(std::string_view kind, DType dtype) {
-  if (dtype == DType::Bool) return find_element_loop(kind == "minimum" ? "bit_and" : "bit_or", ElementType::flag);
+  if (dtype == DType::Bool)
+    return find_element_loop(kind == "minimum" || kind == "product" ? "bit_and" : "bit_or", ElementType::flag);
   return find_element_loop(kind == "sum" ? "add" : kind, element_of(dtype));
 }
 

@@ -15,6 +15,7 @@ void add_copy_kernels(const Backend& backend);
 void add_element_kernels(const Backend& backend);
 void add_order_kernels(const Backend& backend);
 void add_product_kernels(const Backend& backend);
+void add_reduce_kernels(const Backend& backend);
 void add_window_kernels(const Backend& backend);
 void add_quantization_kernels(const Backend& backend);
 
@@ -51,10 +52,12 @@ inline Extents strides_as(const TensorView& tensor, Sizes dims) {
 /// Copies a tensor into another of its shape or one that it broadcasts to.
 void copy_tensor(const Launch& launch, const TensorView& source, const TensorView& target);
 
-/// Casts between integers or bools of one shape.
+bool can_cast(DType from, DType to);
+
+/// Casts between tensors of one shape, whose types `can_cast` accepts.
 void cast_tensor(const Launch& launch, const TensorView& source, const TensorView& target);
 
-/// The loop that combines integers or bools in a sum, a minimum or a maximum.
+/// The loop that combines integers or bools in a sum, a minimum or a maximum, or bools in a product.
 ElementLoop integer_reduction(std::string_view kind, DType dtype);
 
 /// The tensor itself if it has no gaps, or a copy that lasts for this launch.

@@ -1,7 +1,7 @@
 // Kernels that sort, select and search.
 #include "compute/ordering.hpp"
 #include "compute/thread_pool.hpp"
-#include "kernels.hpp"
+#include "slabs.hpp"
 
 namespace graft::cpu {
 namespace {
@@ -48,13 +48,56 @@ struct Lines {
       : x(compared_input(launch, 0)),
         axis(normalize_axis(int_of(launch.input(1)), x.rank())),
         shape(split_at(x.dims, axis, axis + 1)) {}
-
-  Extents dims_with_length(int64_t length) const {
-    Extents dims(x.dims);
-    dims[axis] = length;
-    return dims;
-  }
 };
+
+/// Writes some positions for each line of a slab.
+using FindPositions = FunctionRef<void(const AxisSplit& shape, const void* values, Index* positions)>;
+
+/// Halves `x` across its lines until the parts are slabs, or single lines. `result` has the rank of `x`.
+void find_in_slabs(const Launch& launch, const TensorView& x, size_t axis, const TensorView& result,
+                   FindPositions find) {
+  const DType dtype = compared_as(x.dtype);
+  if (!is_dense(x, dtype) && x.count() > std::max(k_slab_elements, x.dims[axis])) {
+    size_t cut = 0;
+    while (cut == axis || x.dims[cut] == 1) ++cut;
+    return for_each_half(x, cut, [&](const TensorView& half, Index start) {
+      Extents dims(half.dims);
+      dims[axis] = result.dims[axis];
+      TensorView part = result;
+      part.data = result.at(start * result.strides[cut]);
+      part.dims = dims;
+      launch.poll();
+      find_in_slabs(launch, half, axis, part, find);
+    });
+  }
+  const Slab values(launch, x, dtype);
+  const AxisSplit shape = split_at(x.dims, axis, axis + 1);
+  if (result.is_contiguous()) return find(shape, values.data(), result.as<Index>());
+  const Scratch<Index> positions(result.count());
+  find(shape, values.data(), positions.data());
+  const Extents strides = row_major_strides(result.dims);
+  TensorView found = result;
+  found.data = positions.data();
+  found.strides = strides;
+  copy_tensor(launch, found, result);
+}
+
+/// Makes a result of `count` positions along an axis of input 0. Without `keep`, the count is 1 and the axis goes.
+void find_positions(Launch& launch, size_t axis, Index count, bool keep, FindPositions find) {
+  TensorView x = launch.tensor(0);
+  Extents kept(x.dims);
+  kept[axis] = count;
+  Extents dims = kept;
+  if (!keep) dims.erase(axis);
+  TensorView result = launch.make_result(dims);
+  if (result.count() == 0) return;
+  const Extents strides = row_major_strides(kept);
+  result.dims = kept;
+  result.strides = strides;
+  // Along a broadcast axis all elements tie, and the first ones win.
+  if (x.strides[axis] == 0) x.dims = kept;
+  find_in_slabs(launch, x, axis, result, find);
+}
 
 const char* object_to_order(const Application& application) {
   constexpr int64_t k_fewest_elements = 8;
@@ -86,13 +129,14 @@ void run_argsort(Launch& launch) {
 
 Kernel prepare_top_positions(const Application& application) {
   return [largest = application.attr("largest").boolean(true)](Launch& launch) {
-    const Lines lines(launch);
+    const TensorView x = launch.tensor(0);
+    const size_t axis = normalize_axis(int_of(launch.input(1)), x.rank());
     const int64_t count = int_of(launch.input(2));
-    if (count < 0 || count > lines.shape.length) raise_error("ValueError", "the count of top elements is out of range");
-    const TensorView result = launch.make_result(lines.dims_with_length(count));
-    if (result.count() == 0) return;
-    with_compared(launch, lines.x.dtype, [&]<typename T>(T) {
-      Ordering<T>::top_positions(lines.shape, lines.x.as<T>(), count, largest, result.as<Index>(), threads_of(launch));
+    if (count < 0 || count > x.dims[axis]) raise_error("ValueError", "the count of top elements is out of range");
+    find_positions(launch, axis, count, true, [&](const AxisSplit& shape, const void* values, Index* positions) {
+      with_compared(launch, compared_as(x.dtype), [&]<typename T>(T) {
+        Ordering<T>::top_positions(shape, static_cast<const T*>(values), count, largest, positions, threads_of(launch));
+      });
     });
   };
 }
@@ -104,16 +148,15 @@ const char* object_to_arg_reduce(const Application& application) {
 Kernel prepare_arg_reduce(const Application& application) {
   const bool largest = application.attr("kind").string("maximum") == "maximum";
   return [largest, keep = application.attr("keepdims").boolean(false)](Launch& launch) {
-    const Lines lines(launch);
-    if (lines.shape.length == 0) {
+    const TensorView x = launch.tensor(0);
+    const size_t axis = normalize_axis(int_of(launch.input(1)), x.rank());
+    if (x.dims[axis] == 0) {
       raise_error("ValueError", text("attempt to get ", largest ? "argmax" : "argmin", " of an empty sequence"));
     }
-    Extents dims = lines.dims_with_length(1);
-    if (!keep) dims.erase(lines.axis);
-    const TensorView result = launch.make_result(dims);
-    if (result.count() == 0) return;
-    with_compared(launch, lines.x.dtype, [&]<typename T>(T) {
-      find_extremes(lines.shape, lines.x.as<T>(), largest, result.as<Index>(), threads_of(launch));
+    find_positions(launch, axis, 1, keep, [&](const AxisSplit& shape, const void* values, Index* positions) {
+      with_compared(launch, compared_as(x.dtype), [&]<typename T>(T) {
+        find_extremes(shape, static_cast<const T*>(values), largest, positions, threads_of(launch));
+      });
     });
   };
 }

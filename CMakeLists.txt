@@ -27,6 +27,10 @@ set(GRAFT_PLUGIN_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/graft/plugins)
 # Contraction into fused multiply-add would break the bit-exact arithmetic of Python floats.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${GRAFT_WERROR}>:-Werror>)
+# Without a build type, as in many an application that fetches graft, CMake would not optimize at all.
+if(NOT " ${CMAKE_CXX_FLAGS}" MATCHES " -O")
+  add_compile_options($<$<CONFIG:>:-O2>)
+endif()
 # g++ 12 reports these inside libstdc++ for correct code.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>
                     $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)

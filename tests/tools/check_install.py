@@ -59,6 +59,30 @@ class Installed(unittest.TestCase):
                 self.build_and_test(self.folder / name)
                 self.graft("check", f"{name}/pipeline.yaml")
 
+    def test_a_plugin_is_optimized_unless_its_author_says_otherwise(self) -> None:
+        for index, (example, settings, levels) in enumerate(
+            (
+                ("my_ops", [], ["-O3"]),
+                ("c_pass", [], ["-O3"]),
+                ("my_ops", ["-DCMAKE_BUILD_TYPE=Debug"], []),
+                ("my_ops", ["-DCMAKE_CXX_FLAGS=-Og"], ["-Og"]),
+            )
+        ):
+            build = self.folder / f"levels-{index}"
+            run(
+                "cmake",
+                "-G",
+                "Ninja",
+                "-S",
+                self.example(example),
+                "-B",
+                build,
+                f"-DCMAKE_PREFIX_PATH={self.prefix}",
+                *settings,
+            )
+            words = run("ninja", "-C", build, "-t", "commands").splitlines()[0].split()
+            self.assertEqual([word for word in words if word.startswith("-O")], levels)
+
     def test_a_plugin_built_with_clang_and_its_library(self) -> None:
         project = shutil.copytree(self.example("my_types"), self.folder / "clang")
         self.build_and_test(project, "-DCMAKE_CXX_COMPILER=clang++-19", "-DCMAKE_CXX_FLAGS=-stdlib=libc++")
@@ -101,7 +125,9 @@ class Installed(unittest.TestCase):
         lists = project / "CMakeLists.txt"
         lists.write_text(lists.read_text().replace("if(NOT TARGET", fetch + "if(NOT TARGET"))
         run("cmake", "-G", "Ninja", "-B", "build", cwd=project)
-        self.assertIn("libspecializer.so", run("ninja", "-C", "build", "-t", "commands", "smooth_c", cwd=project))
+        commands = run("ninja", "-C", "build", "-t", "commands", "smooth_c", cwd=project)
+        self.assertIn("libspecializer.so", commands)
+        self.assertRegex(commands, "-O2 .* -c .*backends/cpu/compute")
 
     def test_packages(self) -> None:
         packages = self.folder / "packages"

@@ -6,6 +6,7 @@
 #include "core/cli/console.hpp"
 #include "core/cli/job.hpp"
 #include "core/cli/schema.hpp"
+#include "core/driver/coverage.hpp"
 #include "core/driver/options.hpp"
 
 namespace graft::host {
@@ -134,6 +135,7 @@ ExitStatus check_command(const Arguments& arguments) {
   const Pipeline pipeline({arguments.file, arguments.settings, arguments.plugin_path});
   const PipelineDescription& description = pipeline.description();
   check_complete(pipeline, check_order(pipeline, description.steps, {}));
+  check_coverage(pipeline);
   try_on_empty_program(pipeline);
   print(arguments.resolved ? print_pipeline(description) : text(description.file, " is valid\n"));
   return k_success;

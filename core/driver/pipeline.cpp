@@ -1,6 +1,7 @@
 // Loads a pipeline's plugins and checks its names and options.
 #include "core/driver/pipeline.hpp"
 
+#include "core/driver/coverage.hpp"
 #include "core/driver/options.hpp"
 #include "core/pipeline/edit.hpp"
 
@@ -44,6 +45,11 @@ Pipeline::Pipeline(PipelineDescription description, PluginLoader loader, bool ad
   for (BackendRequest& backend : description_.backends)
     problems.attempt([&] { check_backend(backend, scratch.module()); });
   problems.throw_if_any();
+  if (description_.backends.empty()) return;
+  if (const std::string name = find_fuller_backend(*this, *registry_); !name.empty()) {
+    const Place place = description_.backends.back().place;
+    check_backend(description_.backends.emplace_back(BackendRequest{.name = name, .place = place}), scratch.module());
+  }
 }
 
 void Pipeline::load_plugins() {

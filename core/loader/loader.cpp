@@ -33,7 +33,7 @@ fs::path own_file() {
 void append_folders(std::vector<std::string>& folders, std::string_view list) {
   while (!list.empty()) {
     const std::string_view folder = list.substr(0, list.find(':'));
-    if (!folder.empty()) folders.emplace_back(folder);
+    if (!folder.empty()) folders.push_back(expand_home(std::string(folder)));
     list.remove_prefix(std::min(folder.size() + 1, list.size()));
   }
 }

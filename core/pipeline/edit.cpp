@@ -44,14 +44,33 @@ std::vector<Position<Steps>> positions(Steps& steps) {
   return found;
 }
 
+/// In YAML, `simplify #2` is `simplify` and a comment. That is refused wherever `simplify#2` would mean something else.
+void check_comment(const Selector& selector, size_t uses) {
+  const std::string& comment = selector.numbered_comment;
+  if (comment.empty() || uses == 0 || selector.text.find('#') != std::string::npos) return;
+  const size_t start = comment.find_first_of("0123456789");
+  const size_t end = comment.find_first_not_of("0123456789", start);
+  const std::string number = comment.substr(start, end - start);
+  if (uses == 1 && (number == "1" || end != std::string::npos)) return;
+  throw PipelineError(
+      selector.place,
+      fmt::format("after a space, '#' starts a YAML comment, so this is read as '{0}' and not as its use "
+                  "number {1}; write {0}#{1} without the space, or start the comment with a word",
+                  selector.text, number));
+}
+
 template <typename Steps>
 std::vector<Position<Steps>> matches(Steps& steps, const Selector& selector) {
+  // In quotes or on the command line, `simplify #2` arrives whole.
+  std::string numbered_name = selector.text;
+  std::erase(numbered_name, ' ');
   auto found = positions(steps);
   std::erase_if(found, [&](const auto& position) {
     const PipelineStep& step = position.step();
     if (!step.id.empty() && step.id == selector.text) return false;
-    return step.is_group() || (step.name != selector.text && position.numbered_name() != selector.text);
+    return step.is_group() || (step.name != selector.text && position.numbered_name() != numbered_name);
   });
+  check_comment(selector, found.size());
   return found;
 }
 

@@ -12,6 +12,7 @@ namespace graft::host {
 struct Selector {
   std::string text;
   Place place;
+  std::string numbered_comment;  ///< See Tree.
 };
 
 enum class Splice : uint8_t { before, after, instead };

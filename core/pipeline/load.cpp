@@ -120,7 +120,8 @@ PluginRequest read_plugin(const Tree& entry, const fs::path& folder) {
   check_keys(entry, "a plugin", {"name", "path", "version"});
   PluginRequest plugin{.place = entry.place};
   if (const Tree* name = entry.find("name")) plugin.name = read_name(*name, "the name of a plugin");
-  if (const Tree* path = entry.find("path")) plugin.path = fs::absolute(folder / path->as_text("'path'")).string();
+  if (const Tree* path = entry.find("path"))
+    plugin.path = fs::absolute(folder / expand_home(path->as_text("'path'"))).string();
   if (const Tree* version = entry.find("version")) plugin.version = read_version_pin(*version);
   if (plugin.name.empty() && plugin.path.empty())
     throw PipelineError(entry.place, "a plugin needs a 'name' or a 'path'");
@@ -149,7 +150,9 @@ void check_backends_differ(const std::vector<BackendRequest>& backends) {
   }
 }
 
-Selector read_selector(const Tree& tree) { return {tree.as_text("the pass to edit"), tree.place}; }
+Selector read_selector(const Tree& tree) {
+  return {tree.as_text("the pass to edit"), tree.place, tree.numbered_comment};
+}
 
 void apply_edit(PipelineDescription& pipeline, const Tree& edit) {
   if (const Tree* inserted = edit.find("insert")) {
@@ -247,9 +250,9 @@ class Loader {
 
  private:
   fs::path locate(const std::string& reference, const fs::path& folder, const Place& place) const {
-    const bool is_path = reference.find('/') != std::string::npos || reference.ends_with(".yaml") ||
-                         reference.ends_with(".yml") || reference.ends_with(".json");
-    if (is_path) return folder / reference;
+    const bool is_path = reference.find('/') != std::string::npos || has_extension(reference, ".yaml") ||
+                         has_extension(reference, ".yml") || has_extension(reference, ".json");
+    if (is_path) return folder / expand_home(reference);
     std::vector<std::string> names;
     for (const std::string& shipped : context_.folders) {
       std::error_code absent;

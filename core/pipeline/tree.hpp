@@ -20,6 +20,9 @@ struct Tree {
   std::vector<Tree> items;  ///< The elements of a list, or the members of a map in the order written.
   std::string key;          ///< Of a member of a map.
   Place key_place;
+  /// A comment that follows a scalar and starts with a small number, from its `#` on. It may be meant as part of the
+  /// value.
+  std::string numbered_comment;
 
   /// The member of a map, or null.
   const Tree* find(std::string_view name) const;

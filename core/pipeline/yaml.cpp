@@ -57,9 +57,41 @@ std::string expand_variables(std::string_view text, const Place& place, const En
   return result;
 }
 
+/// A line such as `remove: simplify #2`, whose comment starts with a number of one or two digits.
+struct NumberedLine {
+  std::string before;  ///< Up to the last character of the value.
+  std::string comment;
+  size_t number_end;  ///< In the comment.
+};
+
+/// By line, counted from 0.
+std::map<int, NumberedLine> find_numbered_lines(std::string text) {
+  constexpr size_t k_longest_kept = 200;
+  std::erase(text, '\0');  // What is left of UTF-16 has the same lines and the same ASCII.
+  std::map<int, NumberedLine> found;
+  std::istringstream lines(text);
+  std::string line;
+  for (int index = 0; std::getline(lines, line); ++index) {
+    const size_t blank = std::min(line.find(" #"), line.find("\t#"));
+    if (blank == std::string::npos) continue;
+    std::string comment = line.substr(blank + 1, k_longest_kept);
+    comment.erase(comment.find_last_not_of(" \t\r") + 1);
+    const size_t start = std::min(comment.find_first_not_of(" \t", 1), comment.size());
+    const size_t end = std::min(comment.find_first_not_of("0123456789", start), comment.size());
+    if (end == start || end > start + 2 || std::isalpha(static_cast<unsigned char>(comment[end])) != 0) continue;
+    // In `# 2 rounds are enough`, the number only begins a sentence.
+    const size_t next = comment.find_first_not_of(" \t", end);
+    if (start > 1 && next != std::string::npos && std::string_view(",]}#").find(comment[next]) == std::string::npos)
+      continue;
+    found[index] = {line.substr(0, line.find_last_not_of(" \t'\"", blank) + 1), comment, end};
+  }
+  return found;
+}
+
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(std::string file, const Environment& environment) : file_(std::move(file)), environment_(environment) {}
+  TreeBuilder(std::string file, const Environment& environment, const std::map<int, NumberedLine>& numbered_lines)
+      : file_(std::move(file)), environment_(environment), numbered_lines_(numbered_lines) {}
 
   Tree take() { return std::move(root_); }
   Place place(const YAML::Mark& mark) const {
@@ -77,6 +109,9 @@ class TreeBuilder final : public YAML::EventHandler {
                 const std::string& value) override {
     check_tag(mark, tag);
     Tree scalar{.kind = Tree::Kind::scalar, .place = place(mark), .text = value};
+    if (const auto line = numbered_lines_.find(mark.line); line != numbered_lines_.end()) {
+      if (line->second.before.ends_with(value)) scalar.numbered_comment = line->second.comment;
+    }
     if (expects_key()) {
       open_.back().merging = value == "<<" && tag != "!";
     } else if (environment_) {
@@ -90,7 +125,13 @@ class TreeBuilder final : public YAML::EventHandler {
     if (found == anchors_.end()) throw PipelineError(place(mark), "this alias is inside the value that it names");
     check_depth(mark, found->second.height);
     charge(found->second.size, place(mark));
-    add(found->second, YAML::NullAnchor);
+    Measured copy = found->second;
+    if (const auto line = numbered_lines_.find(mark.line); line != numbered_lines_.end()) {
+      const std::string& before = line->second.before;
+      const size_t word = before.find_last_of(" ,[]{}*");
+      if (word != std::string::npos && before[word] == '*') copy.tree.numbered_comment = line->second.comment;
+    }
+    add(std::move(copy), YAML::NullAnchor);
   }
 
   void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
@@ -218,6 +259,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   std::string file_;
   const Environment& environment_;
+  const std::map<int, NumberedLine>& numbered_lines_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Measured> anchors_;
   Size total_;
@@ -259,6 +301,27 @@ std::string hint(const std::string& text, const YAML::Mark& mark) {
   return {};
 }
 
+/// A comment also takes the commas and brackets that follow it, and the parser misses those only later.
+void blame_numbered_comment(const std::map<int, NumberedLine>& lines, const YAML::Exception& error,
+                            const std::string& file) {
+  if (error.msg != YAML::ErrorMsg::END_OF_MAP_FLOW && error.msg != YAML::ErrorMsg::END_OF_SEQ_FLOW &&
+      error.msg != YAML::ErrorMsg::BLOCK_ENTRY && error.msg != YAML::ErrorMsg::FLOW_END) {
+    return;
+  }
+  for (const auto& [index, line] : lines) {
+    const size_t next = line.comment.find_first_not_of(" \t", line.number_end);
+    if (index > error.mark.line || next == std::string::npos || line.comment.find_first_of(",]}", next) != next)
+      continue;
+    const size_t word = line.before.find_last_of(" \t,[{'\"") + 1;
+    std::string number = line.comment.substr(0, line.number_end);
+    std::erase(number, ' ');
+    throw PipelineError({file, index + 1, static_cast<int>(word) + 1},
+                        fmt::format("invalid YAML: after a space, '#' starts a comment, which here takes '{}'; write "
+                                    "{}{} without the space",
+                                    line.comment, line.before.substr(word), number));
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> process_environment(const std::string& name) {
@@ -272,7 +335,8 @@ Tree parse_yaml(std::string_view text, const std::string& file, const Environmen
   }
   const std::string normalized = normalize(text, file);
   std::istringstream stream(normalized);
-  TreeBuilder builder(file, environment);
+  const std::map<int, NumberedLine> numbered_lines = find_numbered_lines(normalized);
+  TreeBuilder builder(file, environment, numbered_lines);
   try {
     YAML::Parser parser(stream);
     // One empty document may follow, from a closing '---'. A stray ',' would give endless ones.
@@ -280,6 +344,7 @@ Tree parse_yaml(std::string_view text, const std::string& file, const Environmen
       if (documents > 2) throw PipelineError({file}, "unexpected text after the end of the YAML document");
     }
   } catch (const YAML::Exception& error) {
+    blame_numbered_comment(numbered_lines, error, file);
     throw PipelineError(builder.place(error.mark), "invalid YAML: " + error.msg + hint(normalized, error.mark));
   }
   return builder.take();

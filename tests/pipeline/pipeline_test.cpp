@@ -52,6 +52,33 @@ TEST_CASE_METHOD(Fixture, "edits change the inherited passes") {
   for (const auto& [text, expected] : cases) CHECK(outline(derive(text).steps) == expected);
 }
 
+TEST_CASE_METHOD(Fixture, "a comment that looks like the number of a use is refused") {
+  for (const std::string edit :
+       {"remove: simplify #2", "remove: simplify\t# 2", "remove: simplify #2 is not needed", "remove: 'simplify' #2",
+        "remove:\n  - last\n  - simplify #2", "remove: [last, simplify #2\n  ]", "remove: [simplify #2, last]",
+        "remove: [simplify #2,\n    last]", "{remove: simplify #2}", "{remove: simplify #2}\n- remove: last",
+        "set: simplify #2\n  options: {a: 1}", "{set: simplify #2, options: {a: 1}}", "replace: simplify #2\n  with: x",
+        "insert: x\n  before: simplify #2", "{insert: x, after: simplify #2}", "remove: ${PASS:-simplify} #2",
+        "x-a: &a simplify\n  remove: *a #2"}) {
+    CAPTURE(edit);
+    CHECK_THROWS_WITH(derive("edits:\n- " + edit), Contains("comment") && Contains("write simplify#2 without"));
+  }
+  CHECK_THROWS_WITH(derive("edits:\n- remove: last #2"), Contains("p.yaml:4:11: error: after a space"));
+  const Cases meant = {
+      {"remove: simplify#2", "first simplify (fold) last"},
+      {"remove: 'simplify #2'", "first simplify (fold) last"},
+      {"remove: simplify#2 #1", "first simplify (fold) last"},
+      {"remove: simplify # 2 rounds were too slow", "first (fold) last"},
+      {"remove: simplify #1234", "first (fold) last"},
+      {"remove: last #2 of the edits", "first simplify (fold simplify)"},
+      {"insert: simplify #3\n  after: last", "first simplify (fold simplify) last simplify"},
+  };
+  for (const auto& [edit, expected] : meant) CHECK(outline(derive("edits:\n- " + edit).steps) == expected);
+  PipelineDescription pipeline = derive("");
+  apply_setting(pipeline, "simplify #2.a=1");
+  CHECK(outline(pipeline.steps) == "first simplify (fold simplify,a=1) last");
+}
+
 TEST_CASE_METHOD(Fixture, "YAML as people write it") {
   const Cases cases = {
       {"\xEF\xBB\xBFversion: 1\r\npasses:\r\n  - a\r\n  - b\r\n", "a b"},

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Runs seeded random programs in every way that graft has, and reports those with more than one outcome.
+"""Runs seeded random programs in CPython and in every way that graft has, and reports where graft differs.
 
-With --python, an interpreter that has NumPy gives the outcome to match; otherwise the reference pipeline does.
+A way is a pipeline, `shuffled` (the converted graph, interpreted in random orders), or `passes` (pipelines whose
+optional passes are chosen at random).
 """
 
 import argparse
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import array_generator
 import flow_generator
+from pass_orders import PassOrders
 
 GENERATORS = (flow_generator.generate, array_generator.generate)
 FAILED_AT_RUN_TIME = 3
@@ -103,18 +105,22 @@ def is_well_formed(source: str, dropped: str) -> bool:
     return not first_use or first_use[0].endswith(" = ") or first_use[0] in ("else", *"nmt", "flag")
 
 
-def make_trial(options: argparse.Namespace, folder: Path, seed: int, arguments: dict[str, object]) -> Trial:
+def make_trial(options: argparse.Namespace, orders: PassOrders, seed: int, arguments: dict[str, object]) -> Trial:
+    folder = orders.folder
     path = folder / "program.py"
     run = [options.graft, "run", str(path), "--verify-each", "--output-dir", str(folder / "results")]
     run += [word for name, value in arguments.items() for word in ("--input", f"{name}={value}")]
-    commands = {"CPython": [options.python, "-c", CPYTHON_DRIVER, str(path), repr(arguments)]} if options.python else {}
+    commands = {"CPython": [options.python, "-c", CPYTHON_DRIVER, str(path), repr(arguments)]}
     for way in options.ways:
-        if way != "shuffled":
-            commands[way] = [*run, "--pipeline", way]
-            continue
         for order in (2 * seed + 1, 2 * seed + 2):
-            pipeline = str(Path(__file__).with_name("converted.yaml"))
-            commands[f"random order {order}"] = [*run, "--pipeline", pipeline, "--random-order", str(order)]
+            if way == "shuffled":
+                converted = str(Path(__file__).with_name("converted.yaml"))
+                commands[f"random order {order}"] = [*run, "--pipeline", converted, "--random-order", str(order)]
+            elif way == "passes":
+                pipeline, passes = orders.write(order)
+                commands[f"passes ({passes})"] = [*run, "--pipeline", str(pipeline)]
+            else:
+                commands[way] = [*run, "--pipeline", way]
     return Trial(path, commands)
 
 
@@ -128,22 +134,27 @@ def describe(got: Outcome, expected: Outcome) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--graft", default="build/bin/graft")
-    parser.add_argument("--python", help="an interpreter with NumPy 2 to compare with")
+    parser.add_argument("--python", default=sys.executable, help="an interpreter with NumPy 2.4; this one by default")
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--count", type=int, default=25, help="how many programs")
     parser.add_argument(
         "--step", type=int, default=1, help="between seeds; even ones give control flow, odd ones arrays"
     )
     parser.add_argument("--size", type=int, default=12, help="top-level statements in each")
-    parser.add_argument("--ways", nargs="+", default=["reference", "shuffled", "stream", "cpu"], metavar="PIPELINE")
+    parser.add_argument(
+        "--ways", nargs="+", default=["reference", "shuffled", "stream", "cpu", "passes"], metavar="WAY"
+    )
     parser.add_argument("--keep", type=Path, help="a folder for the programs that go wrong")
     parser.add_argument("--reduce", action="store_true", help="shorten the programs that are kept")
     options = parser.parse_args()
+    if subprocess.run([options.python, "-c", "import numpy"], check=False).returncode:
+        parser.error(f"{options.python} has no NumPy; name an interpreter that has with --python")
     faults = 0
     with tempfile.TemporaryDirectory() as scratch:
+        orders = PassOrders(options.graft, Path(scratch))
         for seed in range(options.seed, options.seed + options.count * options.step, options.step):
             source, arguments = GENERATORS[seed % len(GENERATORS)](seed, options.size)
-            trial = make_trial(options, Path(scratch), seed, arguments)
+            trial = make_trial(options, orders, seed, arguments)
             if not (fault := trial.fault(source)):
                 continue
             faults += 1

@@ -4,7 +4,8 @@
 Besides its `# case:` lines, a program may have:
 
     # types: n=int; x=f32[?,8]     passed as --type
-    # may-refuse: why              a refusal with a place also passes
+    # may-refuse: keeps growing    graft refuses this valid program today, at a line and with these words; once it
+                                   does not, the check fails until the mark is taken off
     x = {1}  # refused: sets       the top-level function around this line must be refused here, with these words
 """
 
@@ -41,9 +42,20 @@ def names_line(done: Run, program: Path, line: object) -> bool:
     return re.search(rf"{re.escape(program.name)}:{line}\b", done.stderr) is not None
 
 
+def judge_refusal(program: Path, words: str, done: Run) -> str:
+    if not words:
+        return "its may-refuse line must have words of the message"
+    if done.returncode in (0, FAILED_AT_RUN_TIME):
+        return "it is not refused; take its may-refuse line off"
+    # The message also quotes the program, so only the cause counts.
+    cause = re.search(rf"{re.escape(program.name)}:\d+(?::\d+)?: error: (.*)", done.stderr)
+    is_right = done.returncode == REFUSED and cause is not None and words in cause[1]
+    return "" if is_right else f"expected a refusal with {words!r} at a line, got {complaint(done)}"
+
+
 def judge(program: Path, want: Json, done: Run, results: Path) -> str:
-    if done.returncode == REFUSED and headers(program, "may-refuse") and names_line(done, program, r"\d+"):
-        return ""
+    if marks := headers(program, "may-refuse"):
+        return judge_refusal(program, marks[0].strip(), done)
     if done.returncode != (FAILED_AT_RUN_TIME if "error" in want else 0):
         return f"expected {want.get('error', 'success')}, got {complaint(done)}"
     for printed, wanted in zip([*done.stdout.split("\n"), None], [*want["printed"].split("\n"), None]):

@@ -3,8 +3,8 @@
 //
 //   %1 = erf(%0) : f16[8]     =>     %1 = erf(%0) : f16[8] notes {backend = "reference", fallback = "cpu: ..."}
 //
-// Where one backend gets both a large cast and the reduction that alone reads it, they become one `cast_reduce` if
-// the backend has that. So the sum of an array of bools, or of a broadcast view, needs no array of its own.
+// A large cast that only reductions read is absorbed by them: each becomes a `cast_reduce`, if its backend has that and
+// got the cast too. So the sum of an array of bools, or of a broadcast view, needs no array of its own.
 #include <map>
 #include <unordered_map>
 
@@ -111,7 +111,7 @@ bool is_body_of_operation(Function function) {
   return std::any_of(users.begin(), users.end(), [](Node user) { return !user.op().has(GRAFT_OP_STRUCTURAL); });
 }
 
-/// Both nodes have their backends. Returns whether they were replaced.
+/// All nodes have their backends. Returns whether the reduction was replaced.
 bool absorb_cast(Node reduction) {
   constexpr int64_t k_fewest_elements = int64_t{1} << 16;
   const Module module = reduction.module();
@@ -121,9 +121,9 @@ bool absorb_cast(Node reduction) {
     return false;
   }
   // A mean also asks for the sizes, which the cast's operand has too.
-  const Nodes users = cast.users();
-  const auto reads_elements = [](Node user) { return !user.is("dim") && !user.is("shape"); };
-  if (std::count_if(users.begin(), users.end(), reads_elements) != 1) return false;
+  const auto reads_sizes = [](Node user) { return user.is("dim") || user.is("shape"); };
+  if (!std::ranges::all_of(cast.users(), [&](Node user) { return user.is("reduce") || reads_sizes(user); }))
+    return false;
   const Attr backend = reduction.notes()["backend"];
   if (cast.notes()["backend"] != backend || cast.notes()["pinned"] || reduction.notes()["pinned"]) return false;
   if (cast.operand(0).type().is_mutable() || is_body_of_operation(reduction.function())) return false;
@@ -138,7 +138,7 @@ bool absorb_cast(Node reduction) {
   }
   both.set_notes(reduction.notes());
   reduction.replace(both);
-  cast.replace(cast.operand(0));
+  if (std::ranges::all_of(cast.users(), reads_sizes)) cast.replace(cast.operand(0));
   return true;
 }
 

@@ -50,13 +50,13 @@ def summands(*arguments: Any, **options: Any) -> Generator:
 def is_undefined_cast(arguments: dict[str, Any]) -> bool:
     """C does not define the integer that a NaN, an infinity or a float out of range becomes."""
     values = np.asarray(arguments.get("a", arguments.get("array")))
-    target = np.dtype(eval(arguments["dtype"].text))
+    target = arguments["dtype"].as_dtype()
     return values.dtype.kind == "f" and target.kind in "iu" and not np.all(np.isfinite(values) & (values >= 0))
 
 
 def is_undefined_mean(arguments: dict[str, Any]) -> bool:
     """The mean of nothing is a NaN, and so no integer."""
-    is_whole = np.dtype(eval(arguments["dtype"].text)).kind in "iu"
+    is_whole = arguments["dtype"].as_dtype().kind != "f"
     return is_whole and (is_undefined_cast(arguments) or np.size(arguments["a"]) == 0 or "where" in arguments)
 
 
@@ -116,7 +116,7 @@ def fractions(whole: int) -> Generator:
 
 
 def fitting_output(draw: Draw) -> Any:
-    """Some methods of a quantile happen to broadcast into a larger `out`."""
+    """Of the right shape, since quantiles and running totals happen to accept some larger ones."""
     result = draw.result()
     return (
         None if result is None else array(shape=np.shape(result))(draw) if draw.chance(0.2) else np.zeros_like(result)
@@ -180,14 +180,16 @@ CALLS = [
         keepdims=flag,
         out=method_output,
     ),
-    call("np.cumsum ndarray.cumsum", summed, a=summands(), axis=axis("a", none=True), dtype=dtype(), out=method_output),
+    call(
+        "np.cumsum ndarray.cumsum", summed, a=summands(), axis=axis("a", none=True), dtype=dtype(), out=fitting_output
+    ),
     call(
         "np.cumprod ndarray.cumprod",
         summed,
         a=operand(within=(-2, 2)),
         axis=axis("a", none=True),
         dtype=dtype(),
-        out=method_output,
+        out=fitting_output,
     ),
     call("np.count_nonzero", a=operand(), **over_axes),
     call(

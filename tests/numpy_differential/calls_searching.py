@@ -16,7 +16,6 @@ from generators import (
     array,
     array_like,
     axis,
-    constant,
     flag,
     integer,
     mask,
@@ -172,14 +171,12 @@ CALLS = [
         mode=mode,
         out=method_output,
     ),
-    call(
-        "np.take_along_axis", Rules(EXACT), arr=array(), axis=constant(axis("arr", none=True)), indices=positions_along
-    ),
+    call("np.take_along_axis", Rules(EXACT), arr=array(), axis=axis("arr", none=True), indices=positions_along),
     call(
         "np.put_along_axis",
         Rules(EXACT),
         arr=array(),
-        axis=constant(axis("arr", none=True)),
+        axis=axis("arr", none=True),
         indices=positions_along,
         values=scalar(within=(0, 9)),
     ),

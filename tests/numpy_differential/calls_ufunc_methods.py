@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from calls_elementwise import NEEDS_OUT
-from calls_reductions import NARROW_OUT, SAME_OUT, is_undefined_cast, summands
+from calls_reductions import NARROW_OUT, SAME_OUT, fitting_output, is_undefined_cast, summands
 from comparison import SUMMED
 from generators import (
     BOOL,
@@ -81,7 +81,7 @@ CALLS = [
         array=summands(),
         axis=axis("array", none=True),
         dtype=dtype(),
-        out=output,
+        out=fitting_output,
     ),
     call(
         "ufunc.outer",

@@ -112,8 +112,10 @@ def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
     if isinstance(got, Exception):
         raise got
     closeness = replace(entry.rules.closeness, may_be_widened="out" in values)
+    # A `dtype` limits the precision as an input of that type does.
+    inputs = [*values.values(), outcome(lambda: values["dtype"].as_dtype().type(0))]
     for title, got_one, want_one in zip(program.observations, got, want):
-        if problem := difference(got_one, want_one, closeness, list(values.values())):
+        if problem := difference(got_one, want_one, closeness, inputs):
             return f"{title} {problem}"
     return ""
 

@@ -26,6 +26,9 @@ class Source:
 
     text: str
 
+    def as_dtype(self) -> np.dtype[Any]:
+        return np.dtype(eval(self.text))
+
 
 class GrowingList(list[Any]):
     """A list of Python numbers whose length graft learns only at run time."""

@@ -111,6 +111,7 @@ def diff(a, n=1, axis=-1, prepend=None, append=None):
     a = asarray(a)
     if n < 0 or a.ndim == 0:
         raise ValueError("diff needs an order that is not negative, and an array with axes")
+    axis = __op.np.axis(a, axis)
     if prepend is not None and append is not None:
         a = concatenate((_border(a, prepend, axis), a, _border(a, append, axis)), axis)
     elif prepend is not None:
@@ -197,38 +198,38 @@ def trapezoid(y, x=None, dx=1.0, axis=-1):
 # Moments
 
 
-def _moment_dtype(a, dtype, out):
-    """The element type of a variance."""
-    own = __op.np.dtype(dtype) if dtype is not None else a.dtype if _is_float(a) else float64
-    if not _is_float(own) or (out is not None and not _is_float(out)):
-        __op.py.refuse("a variance is computed in floats only", "convert the result with astype")
-    return own
-
-
 def _variance(a, axis, dtype, ddof, keepdims, where, centre):
-    """In float32 in place of float16, whose range a sum of squares or a count soon leaves."""
-    working = float32 if dtype == float16 else dtype
     if centre is None:
-        centre = __op.np.reduce(a, axis, working, True, None, None, where, kind="mean")
-    deviation = asarray(a, promote_types(a.dtype, working)) - centre
-    total = __op.np.reduce(deviation * deviation, axis, working, keepdims, None, None, where, kind="sum")
+        centre = __op.np.reduce(a, axis, dtype, True, None, None, where, kind="mean")
+    deviation = __op.np.binary(a, centre, operator="-")
+    total = __op.np.reduce(deviation * deviation, axis, dtype, keepdims, None, None, where, kind="sum")
     if where is True:
         return total / __op.maximum(__op.np.float(__op.np.count(a, axis) - ddof), 0.0)
     return total / maximum(sum(broadcast_to(where, a.shape), axis, int64, keepdims=keepdims) - ddof, 0)
 
 
+def _converted_moment(finish, a, axis, dtype, out, ddof, keepdims, where, centre):
+    """Computes float16 as float32, since a sum of squares or a count soon leaves its range."""
+    own = __op.np.dtype(dtype) if dtype is not None else a.dtype if _is_float(a) else float64
+    if not _is_float(own) or (out is not None and not _is_float(out)):
+        __op.py.refuse("a variance is computed in floats only", "convert the result with astype")
+    working = promote_types(own, float32)
+    moment = finish(_variance(asarray(a, result_type(a, working)), axis, working, ddof, keepdims, where, centre))
+    return __op.np.deliver(__op.np.construct(moment, own) if out is None else moment, out)
+
+
 def var(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None):
-    a = asarray(a)
-    dtype = _moment_dtype(a, dtype, out)
-    variance = _variance(a, axis, dtype, ddof, keepdims, where, mean)
-    return __op.np.deliver(__op.np.construct(variance, dtype) if out is None else variance, out)
+    a = __op.np.array(a)
+    if dtype is None and out is None and where is True and mean is None and __op.np.result_type(a) != float16:
+        return _variance(a, axis, None, ddof, keepdims, True, None)
+    return _converted_moment(positive, a, axis, dtype, out, ddof, keepdims, where, mean)
 
 
 def std(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, where=True, mean=None):
-    a = asarray(a)
-    dtype = _moment_dtype(a, dtype, out)
-    spread = sqrt(_variance(a, axis, dtype, ddof, keepdims, where, mean))
-    return __op.np.deliver(__op.np.construct(spread, dtype) if out is None else spread, out)
+    a = __op.np.array(a)
+    if dtype is None and out is None and where is True and mean is None and __op.np.result_type(a) != float16:
+        return sqrt(_variance(a, axis, None, ddof, keepdims, True, None))
+    return _converted_moment(sqrt, a, axis, dtype, out, ddof, keepdims, where, mean)
 
 
 # Reductions that skip NaN
@@ -267,12 +268,14 @@ def nanmean(a, axis=None, dtype=None, out=None, keepdims=False, *, where=True):
 
 
 def _extreme_number(extreme, neutral, a, axis, out, keepdims, initial, where):
+    # Where all is NaN, NumPy gives `initial` for an array, and NaN for a list or a scalar.
+    is_array = __op.py.is_kind(a, kind="tensor")
     a = asarray(a)
     if not _is_float(a):
         return extreme(a, axis, out, keepdims, initial, where)
     start = None if initial is None else _without_nan(initial, neutral)
     found = extreme(_without_nan(a, neutral), axis, out, keepdims, start, where)
-    is_missing = all(isnan(a), axis, None, keepdims, where=where) & (initial is None or isnan(initial))
+    is_missing = all(isnan(a), axis, None, keepdims, where=where) & (initial is None or not is_array or isnan(initial))
     return __op.np.deliver(_unwrap(_choose(is_missing, nan, found)), out)
 
 

@@ -5,8 +5,6 @@ import itertools
 
 def _check_sort_kind(kind, stable):
     """Every kind of sort is the stable one, which is a valid result of the others."""
-    if kind is None:
-        return
     if kind not in ("quicksort", "mergesort", "heapsort", "stable"):
         if not (__op.py.is_kind(kind, kind="known") and kind[:1] in ("q", "m", "h", "s", "Q", "M", "H", "S")):
             raise ValueError("sort kind must be one of 'quick', 'heap', or 'stable'")
@@ -14,15 +12,23 @@ def _check_sort_kind(kind, stable):
         raise ValueError("`kind` and `stable` can't be provided at the same time")
 
 
+def _along_some_axis(a, axis):
+    """As _along, for the functions that take a scalar for a vector."""
+    a = asarray(a)
+    return _along(a[None] if a.ndim == 0 else a, axis)
+
+
 def sort(a, axis=-1, kind=None, *, stable=None):
-    _check_sort_kind(kind, stable)
+    if kind is not None:
+        _check_sort_kind(kind, stable)
     a, axis = _along(a, axis)
     return __op.sort(a, axis)
 
 
 def argsort(a, axis=-1, kind=None, *, stable=None):
-    _check_sort_kind(kind, stable)
-    a, axis = _along(atleast_1d(a), axis)
+    if kind is not None:
+        _check_sort_kind(kind, stable)
+    a, axis = _along_some_axis(a, axis)
     return __op.argsort(a, axis)
 
 
@@ -201,7 +207,7 @@ def _as_indices(indices):
 
 
 def take(a, indices, axis=None, out=None, mode="raise"):
-    a, axis = _along(atleast_1d(a), axis)
+    a, axis = _along_some_axis(a, axis)
     indices = _as_indices(indices)
     if mode != "raise":
         indices = _brought_within(indices, a.shape[axis], mode)

@@ -128,6 +128,7 @@ void add_operators(const Plugin& plugin);
 void add_views(const Backend& reference);
 void add_indexing(const Plugin& plugin);
 void add_constructors(const Plugin& plugin);
+void add_ranges(const Plugin& plugin);
 void add_collect(const Backend& reference);
 void add_reductions(const Plugin& plugin);
 void add_einsum(const Plugin& plugin);

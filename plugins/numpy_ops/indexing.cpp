@@ -126,6 +126,8 @@ class Subscript {
   }
 
   Node position(Node component) const {
+    // A cast would turn a large one into a position from the end.
+    if (component.type().dtype() == DType::U64) return emit_.to_python(component);
     return emit_.cast(component.type().is_tensor() ? emit_.to_numpy(component) : component, DType::I64);
   }
 
@@ -165,7 +167,9 @@ class Subscript {
     if (std::all_of(bounds.begin(), bounds.end(), is_none)) return;
     if (is_none(bounds.at(2))) bounds[2] = emit_.integer(1);
     for (Node& bound : bounds) {
-      if (!is_none(bound)) bound = emit_.to_index(bound);
+      if (is_none(bound)) continue;
+      const bool may_be_huge = bound.type().is_numeric() && bound.type().dtype() == DType::U64;
+      bound = emit_.to_index(may_be_huge ? emit_("minimum", {bound, emit_.scalar(DType::U64, INT64_MAX)}) : bound);
     }
     view_ = emit_("slice", {view_, emit_.integer(axis), bounds[0], bounds[1], bounds[2]});
   }

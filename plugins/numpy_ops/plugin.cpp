@@ -11,6 +11,7 @@ GRAFT_PLUGIN("numpy_ops", "1.0.0", plugin) {
   add_views(reference);
   add_indexing(plugin);
   add_constructors(plugin);
+  add_ranges(plugin);
   add_reductions(plugin);
   add_shape_operations(reference);
   add_memory_order(reference);

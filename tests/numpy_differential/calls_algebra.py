@@ -70,10 +70,15 @@ def einsum_operands(draw: Draw) -> Any:
 
 def einsum_is_open(arguments: dict[str, Any]) -> bool:
     is_cast = any(is_undefined_cast(arguments["operands"], arguments.get(name)) for name in ("dtype", "out"))
-    # graft multiplies two operands at a time, as NumPy does with `optimize`. An infinity times a sum of terms of both
-    # signs is then infinite, not NaN.
+    # An infinity times terms of both signs is NaN, unless the terms are summed first. graft does so where it has more
+    # than two operands, and NumPy with `optimize` or along an axis that is broadcast.
     has_infinity = any(np.isinf(part).any() for part in arguments["operands"])
-    return is_cast or has_extreme_floats(arguments) or (has_infinity and len(arguments["operands"]) > 2)
+    # NumPy takes a repeated axis of size 0 for one whose size it has yet to see.
+    has_empty_diagonal = "ii" in arguments["subscripts"] and np.size(arguments["operands"][0]) == 0
+    is_reordered = has_infinity and (
+        len(arguments["operands"]) > 2 or any(1 in np.shape(part) for part in arguments["operands"])
+    )
+    return is_cast or has_extreme_floats(arguments) or is_reordered or has_empty_diagonal
 
 
 def vectors(draw: Draw) -> Any:
@@ -104,6 +109,12 @@ def lacks_axes(arguments: dict[str, Any]) -> bool:
     return has_extreme_floats(arguments) or 0 < fewest < wanted
 
 
+def norm_is_open(arguments: dict[str, Any]) -> bool:
+    """LAPACK complains on standard output if it is asked for the singular values of an infinite matrix."""
+    is_infinite = np.ndim(arguments["x"]) > 1 and np.isinf(arguments["x"]).any()
+    return has_extreme_floats(arguments) or (is_infinite and arguments.get("ord") in (2, -2, "nuc"))
+
+
 def with_special(draw: Draw) -> Any:
     a = array(FLOATS[1:], shape=(3, 3), within=(-2, 2))(draw) + 9 * np.eye(3, dtype="f4")
     a[draw.values.randrange(3), draw.values.randrange(3)] = draw.values.choice([math.inf, -math.inf, math.nan])
@@ -118,7 +129,6 @@ def right_side(draw: Draw) -> Any:
 mode = one_of("full", "same", "valid", "full", "same", "valid", integer(0, 3), "circular")
 signal = rarely(operand(), operand(ranks=(1,)))
 norm_order = one_of(None, None, 0, 1, -1, 2, -2, 3, 0.5, math.inf, -math.inf, "fro", "nuc")
-singular_values = {"this norm of a matrix": "np.linalg.norm(np.eye(2), 2)"}
 factorized = Rules(SUMMED, weight=2)
 
 CALLS = [
@@ -168,9 +178,9 @@ CALLS = [
     call("np.polyval", p=rarely(operand(), operand(ranks=(1,))), x=operand()),
     call(
         "np.linalg.norm",
-        replace(summed, refusals=singular_values, weight=5),
+        Rules(SUMMED, is_open=norm_is_open, weight=5),
         x=operand(),
-        ord=constant(norm_order),
+        ord=norm_order,
         axis=axes("x"),
         keepdims=flag,
     ),

@@ -1,13 +1,16 @@
 """Functions that make arrays."""
 
+import math
 from typing import Any
 
 from comparison import EXACT, SUMMED, Closeness
 from generators import (
+    ALL,
     BOOL,
     FLOATS,
     INTEGERS,
     NUMBERS,
+    SIGNED,
     Draw,
     Source,
     always,
@@ -31,8 +34,8 @@ from tables import Rules, call, code
 exact = Rules(EXACT)
 size = integer(-1, 5)
 offset = integer(-5, 5)
-small = scalar(within=(-6, 9))
-tame = operand(special=False)
+# A range between two uint32 may wrap around, and then has gigabytes.
+small = scalar([name for name in ALL if name != "uint32"], within=(-6, 9))
 copying = one_of(None, flag)
 
 
@@ -54,7 +57,7 @@ def nested(draw: Draw) -> Any:
     return several(operand(shape=any_shape(draw, (0, 0, 1, 2))), 0, 3)(draw)
 
 
-step = one_of(integer(-3, 3), scalar(within=(1, 3)), -0.75, 0.1)
+step = one_of(integer(-3, 3), scalar(FLOATS + SIGNED, within=(1, 3)), -0.75, 0.1, math.inf)
 spacing = {"num": size, "endpoint": flag, "axis": axis("start", extra=1)}
 index_vector = one_of(operand(INTEGERS + BOOL, (1,), within=(0, 3)), operand(ranks=(0, 1, 1, 2)))
 
@@ -73,6 +76,7 @@ CALLS = [
     call("np.copy", exact, a=operand()),
     call("np.fromiter", casts("iter"), iter=several(scalar(), 0, 4), dtype=dtype(), count=size),
     code("np.fromiter((2 * n for n in range({n})), {dtype}, {count})", exact, n=size, dtype=dtype(), count=size),
+    code("items = map(abs, [-1, -2, -3])\nnp.fromiter(items, int, {count}), list(items)", exact, count=size),
     code("np.array(range({start}, {stop}), {dtype})", exact, start=offset, stop=integer(-5, 300), dtype=dtype()),
     writes_through("np.asarray({a}, {dtype}, copy={copy})", dtype=one_of(None, dtype()), copy=copying),
     writes_through("np.array({a}, copy={copy}, ndmin=2)", copy=copying),

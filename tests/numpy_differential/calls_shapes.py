@@ -93,7 +93,7 @@ def per_side(item: Generator) -> Generator:
 
     def each_axis(draw: Draw) -> Any:
         length = rarely(1, 2)(draw)
-        return tuple(several(item, length, length)(draw) for _ in draw.shape("array"))
+        return tuple(several(item, length, length)(draw) for _ in draw.shape("array") or [1])
 
     return one_of(item, item, several(item, 1, 2), rarely(several(several(item, 1, 3), 1, 3), each_axis), each_axis)
 

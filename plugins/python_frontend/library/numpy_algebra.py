@@ -1,16 +1,10 @@
 """NumPy's products, convolutions and polynomials."""
 
 
-def _is_empty_sequence(x):
-    return _is_sequence(x) and size(x) == 0
-
-
 def _factors(a, b):
-    """Both as arrays. An empty list has no type of its own here, and takes that of the other."""
-    if _is_empty_sequence(a) or _is_empty_sequence(b):
-        common = asarray(b if _is_empty_sequence(a) else a).dtype
-        return asarray(a, common), asarray(b, common)
-    return __op.np.array(a), __op.np.array(b)
+    """Both as arrays. In second place an empty list has no type of its own, and takes that of the first."""
+    a = __op.np.array(a)
+    return a, (asarray(b, a.dtype) if _is_sequence(b) and size(b) == 0 else __op.np.array(b))
 
 
 def _uses_blas(a, b):
@@ -28,7 +22,7 @@ def _scaled(a, b):
 
 
 def dot(a, b, out=None):
-    a, b = _factors(a, b) if _is_sequence(a) or _is_sequence(b) else (__op.np.array(a), __op.np.array(b))
+    a, b = _factors(a, b)
     if a.ndim == 0 or b.ndim == 0:
         if out is not None and not _uses_blas(a, b):
             return _unwrap(multiply(a, b, out))
@@ -50,7 +44,7 @@ def vdot(a, b, /):
 
 def inner(a, b, /):
     a, b = _factors(a, b)
-    return a * b if a.ndim == 0 or b.ndim == 0 else _unwrap(tensordot(a, b, (-1, -1)))
+    return _scaled(a, b) if a.ndim == 0 or b.ndim == 0 else _unwrap(tensordot(a, b, (-1, -1)))
 
 
 def outer(a, b, out=None):
@@ -161,18 +155,24 @@ def _convolution_window(longer, shorter, mode):
     raise ValueError("mode must be one of 'valid', 'same', or 'full'")
 
 
-def _convolution(signal, taps, first, count):
-    """Sums the taps in blocks, so that the rounding error grows only with the square root of their number."""
+def _sum_of_taps(signal, taps, start, stop, first, count):
     total = zeros(count, signal.dtype)
-    block_length = _larger(__op.np.int(len(taps) ** 0.5), 8)
-    for start in range(0, len(taps), block_length):
-        block = zeros(count, signal.dtype)
-        for position in range(start, _smaller(start + block_length, len(taps))):
-            shift = position - first
-            low, high = _larger(shift, 0), _smaller(shift + len(signal), count)
-            block[low:high] += signal[low - shift : high - shift] * taps[position]
-        total += block
+    for position in range(start, _smaller(stop, len(taps))):
+        shift = position - first
+        low, high = _larger(shift, 0), _smaller(shift + len(signal), count)
+        total[low:high] += signal[low - shift : high - shift] * taps[position]
     return total
+
+
+def _convolution(signal, taps, first, count):
+    """Floats are summed in short blocks, and the blocks in float64, so that a long sum stays accurate."""
+    if not _is_float(signal) or len(taps) <= 8:
+        return _sum_of_taps(signal, taps, 0, len(taps), first, count)
+    block_length = _larger(__op.np.int(len(taps) ** 0.5), 8) if signal.dtype == float64 else 8
+    total = zeros(count)
+    for start in range(0, len(taps), block_length):
+        total += _sum_of_taps(signal, taps, start, start + block_length, first, count)
+    return asarray(total, signal.dtype)
 
 
 def convolve(a, v, mode="full"):
@@ -180,7 +180,7 @@ def convolve(a, v, mode="full"):
     if a.ndim != 1 or v.ndim != 1 or len(a) == 0 or len(v) == 0:
         raise ValueError("convolve needs two vectors that are not empty")
     common = result_type(a, v)
-    working = float64 if _is_float(common) else common
+    working = float32 if common == float16 else common
     longer, shorter = asarray(a, working), asarray(v, working)
     if len(longer) < len(shorter):
         longer, shorter = shorter, longer

@@ -42,9 +42,19 @@ def ascontiguousarray(a, dtype=None):
     return __op.np.contiguous(atleast_1d(asarray(a, dtype)))
 
 
+def _first_items(iterable, count):
+    """Takes no item beyond the count from an iterator."""
+    items = []
+    if count > 0:
+        for item in iterable:
+            items.append(item)
+            if len(items) == count:
+                break
+    return items
+
+
 def fromiter(iter, dtype, count=-1):
-    # The range comes first, so that no item beyond the count is taken.
-    items = list(iter) if count < 0 else [item for _, item in zip(range(count), iter)]
+    items = list(iter) if count < 0 else _first_items(iter, count)
     result = asarray(items, __op.np.dtype(dtype))
     if result.ndim != 1:
         raise ValueError("setting an array element with a sequence.")

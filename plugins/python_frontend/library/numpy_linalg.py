@@ -27,13 +27,44 @@ def _vector_norm(x, ord, axis, keepdims):
     return sum(absolute(x) ** __op.np.float(ord), axis, keepdims=keepdims) ** (1 / __op.np.float(ord))
 
 
+def _make_orthogonal(u, v):
+    """Rotates two vectors in their plane. Tells whether they needed it."""
+    uu, vv, uv = u @ u, v @ v, u @ v
+    if abs(uv) <= 1e-15 * sqrt(uu) * sqrt(vv):
+        return False
+    angle = arctan(2 * uv / (vv - uu)) / 2
+    u[:], v[:] = cos(angle) * u - sin(angle) * v, sin(angle) * u + cos(angle) * v
+    return True
+
+
+def _singular_values(a):
+    """In any order, by Jacobi's one-sided method: the lengths of the rows, once they are rotated to right angles."""
+    rows = array(a if a.shape[0] <= a.shape[1] else a.T, float64)
+    largest = max(absolute(rows), initial=0)
+    if isnan(largest):
+        raise _LinAlgError("SVD did not converge")
+    if isinf(largest) or largest == 0:
+        return full(len(rows), 0.0 * largest)
+    # Scaling keeps the squares in range. A dozen sweeps are usually enough.
+    rows /= largest
+    for _ in range(60):
+        rotations = 0
+        for first in range(len(rows)):
+            for second in range(first):
+                rotations += _make_orthogonal(rows[first], rows[second])
+        if rotations == 0:
+            break
+    return sqrt(sum(rows * rows, 1)) * largest
+
+
 def _matrix_norm(x, ord, axes, keepdims):
     if ord is None or ord == "fro" or ord == "f":
         return sqrt(sum(x * x, axes, keepdims=keepdims))
     if ord == 2 or ord == -2 or ord == "nuc":
-        if __op.py.is_kind(ord, kind="known"):
-            __op.py.refuse("this norm of a matrix is not supported", "use 'fro', 1 or np.inf")
-        raise NotImplementedError("the norms 2, -2 and 'nuc' of a matrix are not supported")
+        matrices = moveaxis(asarray(x, _linalg_dtype(x)), axes, (-2, -1))
+        values = _for_each_matrix(_singular_values, (_smaller(*matrices.shape[-2:]),), matrices)
+        found = sum(values, -1) if ord == "nuc" else max(values, -1, initial=0) if ord == 2 else min(values, -1)
+        return expand_dims(found, axes).astype(x.dtype) if keepdims else found.astype(x.dtype)
     if not (ord == 1 or ord == -1 or ord == inf or ord == -inf) or isinstance(ord, str):
         raise ValueError("Invalid norm order for matrices.")
     totals = sum(absolute(x), axes[0] if ord == 1 or ord == -1 else axes[1], keepdims=True)
@@ -107,18 +138,28 @@ def _divide_by_pivot(column, pivot):
 
 
 def _factorize(a):
-    """LU with row pivoting: both triangles in one matrix, the order of the rows, and its parity."""
+    """LU with row pivoting: both triangles in one matrix, the order of the rows, and its parity.
+
+    What is to be taken from an element is summed first and subtracted once. NumPy rounds in that order, which decides
+    whether a small singular matrix gets a pivot of exactly zero. The work ends at such a pivot.
+    """
     lu = array(a, float64)
+    owed = zeros(lu.shape)
     order, parity = arange(len(lu)), 1.0
     for k in range(len(lu)):
+        lu[k:, k] -= owed[k:, k]
         pivot = k + _pivot_row(lu[k:, k])
         if pivot != k:
-            lu[[k, pivot]] = lu[[pivot, k]]
-            order[[k, pivot]] = order[[pivot, k]]
+            for column in range(len(lu)):
+                lu[k, column], lu[pivot, column] = lu[pivot, column], lu[k, column]
+                owed[k, column], owed[pivot, column] = owed[pivot, column], owed[k, column]
+            order[k], order[pivot] = order[pivot], order[k]
             parity = -parity
-        if lu[k, k] != 0:
-            _divide_by_pivot(lu[k + 1 :, k], lu[k, k])
-            lu[k + 1 :, k + 1 :] -= outer(lu[k + 1 :, k], lu[k, k + 1 :])
+        if lu[k, k] == 0:
+            break
+        _divide_by_pivot(lu[k + 1 :, k], lu[k, k])
+        lu[k, k + 1 :] -= owed[k, k + 1 :]
+        owed[k + 1 :, k + 1 :] += outer(lu[k + 1 :, k], lu[k, k + 1 :])
     return lu, order, parity
 
 

@@ -86,7 +86,9 @@ def _pad_computed(a, before, after, mode, settings):
     return a
 
 
-def pad(array, pad_width, mode="constant", *, constant_values=None, stat_length=None, end_values=None, reflect_type=None):
+def pad(
+    array, pad_width, mode="constant", *, constant_values=..., stat_length=None, end_values=None, reflect_type=None
+):
     if not isinstance(mode, str):
         __op.py.refuse("a function as the mode of padding is not supported", "pad with zeros, then fill the border")
     a = asarray(array)
@@ -97,14 +99,14 @@ def pad(array, pad_width, mode="constant", *, constant_values=None, stat_length=
     reflects = mode == "reflect" or mode == "symmetric"
     is_statistic = mode == "maximum" or mode == "minimum" or mode == "mean" or mode == "median"
     if (
-        (constant_values is not None and mode != "constant")
+        (constant_values is not ... and mode != "constant")
         or (stat_length is not None and not is_statistic)
         or (end_values is not None and mode != "linear_ramp")
         or (reflect_type is not None and not reflects)
     ):
         raise ValueError(f"unsupported keyword arguments for mode '{mode}'")
     if mode == "constant" or mode == "empty":
-        return _pad_constant(a, before, after, 0 if constant_values is None else constant_values)
+        return _pad_constant(a, before, after, 0 if constant_values is ... else constant_values)
     if not (reflects or is_statistic or mode == "edge" or mode == "wrap" or mode == "linear_ramp"):
         raise ValueError(f"mode '{mode}' is not supported")
     if reflect_type == "odd":

@@ -99,6 +99,8 @@ def expand_dims(a, axis):
 
 
 def squeeze(a, axis=None):
+    if isinstance(axis, list):
+        raise TypeError("'list' object cannot be interpreted as an integer")
     if axis is None or (ndim(a) == 0 and not _is_sequence(axis) and (axis == 0 or axis == -1)):
         return __op.np.squeeze(a)
     return __op.np.view(a, __op.np.view_axes(a, axis, view="squeeze"), name="squeeze")

@@ -6,6 +6,7 @@ import numpy as np
 
 def main(m, stack, n):
     print(np.linalg.matrix_power(m, 2), np.linalg.inv(m), np.linalg.det(m), np.linalg.slogdet(np.eye(3)))
+    print(np.linalg.det(np.arange(1.0, 10.0).reshape(3, 3) * m[0, 1]))
     halves = np.full(n, 0.1, np.float16)
     print(np.convolve(halves, np.ones_like(halves), "valid"), np.einsum("i,i,i", halves, halves, halves))
     for dtype in (np.float32, np.float64):
@@ -14,4 +15,5 @@ def main(m, stack, n):
         print(abs(error) < 300 * np.finfo(dtype).eps)
     solved = np.linalg.solve(stack, stack[0, 0]), np.linalg.det(stack), np.linalg.cholesky(stack @ stack.mT, upper=True)
     np.einsum("bii->bi", stack)[:] = 0
-    return solved, stack, np.cross(stack[0], stack[1], axis=0)
+    norms = tuple(np.linalg.norm(stack, order, (1, 2)) for order in (2, -2, "nuc"))
+    return solved, norms, stack, np.cross(stack[0], stack[1], axis=0)

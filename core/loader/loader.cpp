@@ -8,6 +8,7 @@
 #include <boost/dll/shared_library.hpp>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <graft/error.hpp>
 
 #include "core/io/file.hpp"
@@ -38,20 +39,24 @@ void append_folders(std::vector<std::string>& folders, std::string_view list) {
   }
 }
 
-/// The dynamic linker maps a truncated library without complaint, and then dies of a bus error.
+/// The dynamic linker maps a truncated library without complaint, and then dies of a bus error. Reads only the headers,
+/// since reading every plugin whole would slow each start.
 void check_complete(const std::string& path) {
-  const FileContents file(path);
-  const std::string_view bytes = file.bytes();
+  std::error_code error;
+  const size_t size = fs::file_size(path, error);
+  std::ifstream file;
+  if (!error) file.open(path, std::ios::binary);
+  if (!error && !file) error.assign(errno, std::generic_category());
+  if (error) refuse(text("cannot read '", path, "': ", error.message()));
+  const auto read = [&](auto& record) { return file.read(reinterpret_cast<char*>(&record), sizeof record).good(); };
   ElfW(Ehdr) header{};
-  if (bytes.size() < sizeof header || !bytes.starts_with(ELFMAG)) refuse("it is not a shared library");
-  std::memcpy(&header, bytes.data(), sizeof header);
+  if (!read(header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) refuse("it is not a shared library");
   if (header.e_ident[EI_CLASS] != ELFCLASS64) return;
-  const auto fits = [&](size_t offset, size_t size) { return offset <= bytes.size() && size <= bytes.size() - offset; };
-  ElfW(Phdr) segment{};
-  if (!fits(header.e_phoff, header.e_phnum * sizeof segment)) refuse("it is truncated");
+  file.seekg(static_cast<std::streamoff>(header.e_phoff));
   for (size_t i = 0; i < header.e_phnum; ++i) {
-    std::memcpy(&segment, bytes.data() + header.e_phoff + i * sizeof segment, sizeof segment);
-    if (!fits(segment.p_offset, segment.p_filesz)) refuse("it is truncated");
+    ElfW(Phdr) segment{};
+    if (!read(segment) || segment.p_offset > size || segment.p_filesz > size - segment.p_offset)
+      refuse("it is truncated");
   }
 }
 

@@ -12,7 +12,6 @@
 #include "core/cli/console.hpp"
 #include "core/io/file.hpp"
 #include "core/io/npy.hpp"
-#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "core/io/file.hpp"
 #include "core/pipeline/problem.hpp"
-#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {
@@ -92,7 +91,7 @@ Failure explain(const Error& error, Module module, Source source) {
   failure.kind = error.kind;
   // What follows a space is for the report only, as in "LinAlgError (a ValueError)".
   failure.name = error.name.substr(0, error.name.find(' '));
-  failure.message = escape_zero_bytes(error.message);
+  failure.message = error.message;
   const Location location = module.raw() != nullptr ? Location(module.raw(), error.location) : Location();
   if (location) {
     failure.file = location.file();
@@ -102,7 +101,6 @@ Failure explain(const Error& error, Module module, Source source) {
   failure.report = located(location, heading(error) + error.message, source);
   if (module.raw() != nullptr) failure.report += call_chain(error, module, source);
   if (!error.hint.empty()) failure.report += "\nhint: " + error.hint;
-  failure.report = escape_zero_bytes(failure.report);
   return failure;
 }
 

@@ -8,7 +8,6 @@
 #include "core/ir/sized.hpp"
 #include "core/ir/text.hpp"
 #include "core/runtime/float_environment.hpp"
-#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {

@@ -218,7 +218,7 @@ const GraftRecord* Linker::record(Type tuple) {
     made.lengths.push_back(std::ssize(field.string()));
     made.has_zero_byte |= field.string().find('\0') != std::string_view::npos;
   }
-  static_cast<GraftRecord&>(made) = {tuple.name().data(), made.names.size(), made.names.data()};
+  static_cast<GraftRecord&>(made) = {tuple.name().data(), made.names.size(), made.names.data(), made.lengths.data()};
   return &made;
 }
 

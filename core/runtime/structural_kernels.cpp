@@ -3,7 +3,6 @@
 #include <graft/backend.hpp>
 
 #include "core/runtime/context.hpp"
-#include "core/runtime/zero_bytes.hpp"
 
 namespace graft::host {
 namespace {
@@ -151,7 +150,7 @@ Kernel prepare_array(Linker& /*linker*/, const Application& application) {
 
 Kernel prepare_raise(Linker& /*linker*/, const Application& application) {
   return [error = application.attr("error").string()](Launch& launch) {
-    raise_error(std::string(error), escape_zero_bytes(string_of(launch.input(0))));
+    raise_error(std::string(error), std::string(string_of(launch.input(0))));
   };
 }
 

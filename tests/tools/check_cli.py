@@ -274,6 +274,8 @@ class StandardOutput(Case):
         name = self.write("k.py", "def main(d):\n    return {'r\\0s': d['a\\0b'] * 2, 'r': d['a']}\n")
         words = ["--input", r"d={'a': 1, 'a\0b': [2]}", "--type", r'd={"a\x00b": i64[1], a: int}']
         self.assertEqual(self.graft("run", name, *words), "result['r\\x00s']: i64[1] = [4]\nresult['r']: int = 1\n")
+        name = self.write("p.py", "def main(d):\n    print(d)\n")
+        self.assertEqual(self.graft("run", name, *words), "{'a\\x00b': array([2]), 'a': 1}\n")
 
 
 class SavedPrograms(Case):

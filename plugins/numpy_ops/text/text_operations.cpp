@@ -89,7 +89,7 @@ class ReprWriter {
     for (size_t i = 0; i < elements_of(value).size(); ++i) {
       if (i != 0) out += ", ";
       if (items.record != nullptr && i < items.record->field_count) {
-        const std::string_view field = items.record->fields[i];
+        const std::string_view field(items.record->fields[i], static_cast<size_t>(items.record->field_lengths[i]));
         out += name == "dict" ? text(string_repr(field), ": ") : text(field, "=");
       }
       const GraftValue& item = items.items[i];

@@ -97,11 +97,20 @@ struct Error : std::exception {
   throw Error(ErrorKind::Internal, {}, std::move(message));
 }
 
+/// Writes each as Python's repr does, for a message or a name that travels as a C string and would end there.
+inline std::string escape_zero_bytes(std::string_view words) {
+  std::string escaped;
+  for (const char& c : words) escaped += c == '\0' ? std::string_view("\\x00") : std::string_view(&c, 1);
+  return escaped;
+}
+
 /// The exception being handled, as an Error.
 inline Error current_error() {
   try {
     throw;
   } catch (Error& error) {
+    error.message = escape_zero_bytes(error.message);
+    error.hint = escape_zero_bytes(error.hint);
     return std::move(error);
   } catch (const std::bad_alloc&) {
     return {ErrorKind::Interrupted, "MemoryError", "out of memory"};

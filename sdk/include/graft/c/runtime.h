@@ -57,6 +57,7 @@ typedef struct GraftRecord {
   const char* name;
   size_t field_count;
   const char* const* fields;
+  const int64_t* field_lengths; /* a dict's key may contain a zero byte */
 } GraftRecord;
 
 /* A tuple or list; a reference, with one item; a function, with its id and then its bound arguments. */

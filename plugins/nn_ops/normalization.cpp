@@ -65,12 +65,20 @@ Term softmax(const Term& x, const Term& axis, bool logarithm) {
   if (x.type().element_count() == 0) return x.apply("copy");
   const Term shifted = x - peaks(x, axis);
   const Term powers = shifted.apply("exp");
-  const Term total = reduce_along(powers, axis, "sum");
-  return logarithm ? shifted - total.apply("log") : powers / total;
+  if (!logarithm) return powers / reduce_along(powers, axis, "sum");
+  // Each peak adds exactly 1 to the sum, which would round a small rest away, and with it a small loss.
+  const Term is_peak = shifted.equals(0);
+  const Term rest = reduce_along(x.like(0).where(is_peak, powers), axis, "sum");
+  const Term other_peaks = reduce_along(x.like(1).where(is_peak, 0), axis, "sum") - 1;
+  return shifted - (rest + other_peaks).apply("log1p");
 }
 
 Term expand_softmax(const Terms& operands, const Application& application) {
   return softmax(operands[0].widened(), operands[1], application.attr("log").boolean(false));
+}
+
+Term expand_log_softmax(const Terms& operands, const Application& /*application*/) {
+  return softmax(operands[0].widened(), operands[1], true);
 }
 
 // cumulate_log_sum_exp
@@ -195,9 +203,11 @@ Term expand_attention(const Terms& operands, const Application& application) {
   return softmax(scores, scores.integer(-1), false).matmul(operands[2].widened());
 }
 
-constexpr std::array<Compound, 5> k_normalization_compounds = {{
+constexpr std::array<Compound, 6> k_normalization_compounds = {{
     {"softmax", "softmax{log}(x, axis): exp(x) divided by its sum along the axis, or the logarithm of that.", 2,
      infer_softmax, expand_softmax},
+    {"log_softmax", "log_softmax(x, axis): the logarithm of the softmax. Results near 0 keep their relative precision.",
+     2, infer_softmax, expand_log_softmax},
     {"layer_norm",
      "layer_norm{epsilon}(x, scale, bias or None, axis): normalizes over all axes from `axis` on. The scale and the "
      "bias broadcast to x.",

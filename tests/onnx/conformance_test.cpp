@@ -74,11 +74,22 @@ class DataFiles {
   std::deque<std::vector<GraftData>> lists_;
 };
 
-bool same_element(DType dtype, const void* got, const void* wanted) {
+/// The largest finite magnitude. The absolute tolerance is in proportion to it, so that tiny results count too.
+double scale_of(const GraftData& tensor, size_t bytes) {
+  const DType dtype = dtype_of(tensor);
+  double scale = 0;
+  for (size_t at = 0; is_float(dtype) && at < bytes; at += size_of(dtype)) {
+    const double value = read_real(dtype, static_cast<const char*>(tensor.as.elements) + at);
+    if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
+  }
+  return scale;
+}
+
+bool same_element(DType dtype, const void* got, const void* wanted, double scale) {
   if (!is_float(dtype)) return read_integer(dtype, got) == read_integer(dtype, wanted);
   const double a = read_real(dtype, got);
   const double b = read_real(dtype, wanted);
-  const double tolerance = size_of(dtype) == 2 ? 1e-3 + 1e-2 * std::abs(b) : 1e-5 + 1e-3 * std::abs(b);
+  const double tolerance = size_of(dtype) == 2 ? 1e-3 * scale + 1e-2 * std::abs(b) : 1e-5 * scale + 1e-3 * std::abs(b);
   return std::isfinite(b) ? std::abs(a - b) <= tolerance : a == b || (std::isnan(a) && std::isnan(b));
 }
 
@@ -95,9 +106,10 @@ std::string tensor_difference(const GraftData& got, const GraftData& wanted) {
   if (!std::equal(got.dims, got.dims + got.count, wanted.dims, wanted.dims + wanted.count)) return "another shape";
   const DType dtype = dtype_of(wanted);
   const std::string elements = row_major_bytes(got);
+  const double scale = scale_of(wanted, elements.size());
   for (size_t at = 0; at < elements.size(); at += size_of(dtype)) {
     const char* expected = static_cast<const char*>(wanted.as.elements) + at;
-    if (same_element(dtype, &elements[at], expected)) continue;
+    if (same_element(dtype, &elements[at], expected, scale)) continue;
     return text("element ", at / size_of(dtype), " is ", read_real(dtype, &elements[at]), ", not ",
                 read_real(dtype, expected));
   }

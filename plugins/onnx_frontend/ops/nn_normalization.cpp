@@ -136,7 +136,7 @@ Value negative_log_likelihood(const Operation& op, const Value& logarithms) {
 }
 
 Results softmax_cross_entropy(const Operation& op) {
-  const Value logarithms = float_input(op, 0, 2).apply("softmax", {op.number(1)}, {{"log", true}});
+  const Value logarithms = float_input(op, 0, 2).apply("log_softmax", {op.number(1)});
   return {negative_log_likelihood(op, logarithms), logarithms};
 }
 

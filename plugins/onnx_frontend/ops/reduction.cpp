@@ -164,7 +164,7 @@ Value along_axis(const Operation& op, Value (*formula)(const Value& x, int64_t a
 
 template <bool Logarithm>
 Value softmax(const Value& x, int64_t axis) {
-  return x.apply("softmax", {x.builder().integer(axis)}, {{"log", Logarithm}});
+  return x.apply(Logarithm ? "log_softmax" : "softmax", {x.builder().integer(axis)});
 }
 
 Value hardmax(const Value& x, int64_t axis) {

@@ -131,8 +131,12 @@ GraftData Inputs::keep(const PythonLiteral& literal) {
 
 GraftData Inputs::keep(Array array) {
   Array& kept = arrays_.emplace_back(std::move(array));
-  return {GRAFT_DATA_TENSOR, static_cast<uint16_t>(kept.dtype), 0,
-          kept.shape.size(), {.elements = kept.data.data()},    kept.shape.data()};
+  return {.kind = GRAFT_DATA_TENSOR,
+          .dtype = static_cast<uint16_t>(kept.dtype),
+          .count = kept.shape.size(),
+          .as = {.elements = kept.data.data()},
+          .dims = kept.shape.data(),
+          .strides = kept.strides.empty() ? nullptr : kept.strides.data()};
 }
 
 GraftData Inputs::keep(uint16_t kind, std::vector<GraftData> items) {

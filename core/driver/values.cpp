@@ -240,11 +240,7 @@ GraftValue ValueMaker::tensor(const GraftData& data, Type type) {
   const Extent extent = view.count() == 0 ? Extent() : extent_of(view);
   // A NumPy scalar that was the last result lies where the next result will.
   const bool may_change = !is_writable && (view.rank() == 0 || overlaps_any(extent, changing_));
-  if (tensors_ == Tensors::Copy || view.count() == 0 || may_change) {
-    GraftTensor* copy = heap_.tensor(view.dtype, view.dims);
-    if (view.count() != 0) copy_elements(view, TensorView(*copy));
-    return tensor_value(copy);
-  }
+  if (tensors_ == Tensors::Copy || view.count() == 0 || may_change) return tensor_value(heap_.copy_in_order(view));
   const bool written = is_writable && type && type.is_mutable();
   borrowed_.push_back({extent, written});
   return tensor_value(heap_.borrow(view.dtype, view.dims, view.strides, view.data, written ? GRAFT_TENSOR_MUTABLE : 0));

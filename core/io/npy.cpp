@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 #include "core/io/file.hpp"
 #include "core/io/literal.hpp"
@@ -69,22 +70,10 @@ std::vector<int64_t> shape_of(const PythonLiteral& tuple) {
   return shape;
 }
 
-std::string to_row_major(std::string_view column_major, std::span<const int64_t> shape, size_t element_size) {
-  std::vector<size_t> strides(shape.size(), element_size), index(shape.size());
-  for (size_t axis = 1; axis < shape.size(); ++axis)
-    strides[axis] = strides[axis - 1] * static_cast<size_t>(shape[axis - 1]);
-  std::string result;
-  result.reserve(column_major.size());
-  for (size_t offset = 0; result.size() < column_major.size();) {
-    result += column_major.substr(offset, element_size);
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      offset += strides[axis];
-      if (++index[axis] < static_cast<size_t>(shape[axis])) break;
-      offset -= strides[axis] * index[axis];
-      index[axis] = 0;
-    }
-  }
-  return result;
+std::vector<int64_t> column_major_strides(std::span<const int64_t> shape) {
+  std::vector<int64_t> strides(shape.size());
+  std::exclusive_scan(shape.begin(), shape.end(), strides.begin(), int64_t{1}, std::multiplies<>());
+  return strides;
 }
 
 void swap_bytes(std::string& data, size_t element_size) {
@@ -116,7 +105,8 @@ Array parse_npy(std::string_view bytes) {
     throw IoError(fmt::format("it is {}: its header promises {} bytes of data, but it has {}",
                               bytes.size() < size ? "truncated" : "too long", size, bytes.size()));
   }
-  array.data = column_major ? to_row_major(bytes, array.shape, size_of(array.dtype)) : std::string(bytes);
+  array.data = bytes;
+  if (column_major && !bytes.empty()) array.strides = column_major_strides(array.shape);
   if (description.starts_with('>')) swap_bytes(array.data, size_of(array.dtype));
   normalize_truth_values(array);
   return array;

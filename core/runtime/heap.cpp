@@ -4,6 +4,7 @@
 #include <bit>
 #include <graft/strides.hpp>
 #include <memory>
+#include <numeric>
 
 #include "core/runtime/buffer.hpp"
 #include "core/runtime/residency.hpp"
@@ -197,6 +198,18 @@ GraftTensor* Heap::copy(const GraftTensor& source) {
     residency->to_host(*source.buffer);
   }
   copy_elements(from, TensorView(*result));
+  return result;
+}
+
+GraftTensor* Heap::copy_in_order(const TensorView& source) {
+  GraftTensor* result = tensor(source.dtype, source.dims);
+  if (source.count() == 0) return result;
+  std::vector<size_t> axes(source.rank());
+  std::iota(axes.rbegin(), axes.rend(), size_t{0});
+  std::ranges::stable_sort(axes, {}, [&](size_t axis) { return std::abs(source.strides[axis]); });
+  int64_t stride = 1;
+  for (const size_t axis : axes) result->strides[axis] = std::exchange(stride, stride * source.dims[axis]);
+  copy_elements(source, TensorView(*result));
   return result;
 }
 

@@ -20,6 +20,8 @@ class Heap {
   GraftTensor* tensor(DType dtype, Sizes dims);
   GraftTensor* view(const GraftTensor& base, Sizes dims, Sizes strides, int64_t offset);
   GraftTensor* copy(const GraftTensor& source);
+  /// A dense copy of elements on the host. Its axes lie in memory in the order of the source's.
+  GraftTensor* copy_in_order(const TensorView& source);
   /// A tensor on memory of the caller's; row-major if `strides` is empty. `flags` are GRAFT_TENSOR_*.
   GraftTensor* borrow(DType dtype, Sizes dims, Sizes strides, void* data, uint16_t flags = 0);
   /// A tuple, list, reference or function whose items are empty.

@@ -133,7 +133,7 @@ class ArgumentFitter {
     }
     const uint16_t wanted = type.is_mutable() ? GRAFT_TENSOR_MUTABLE : 0;
     if (tensor.flags == wanted) return true;
-    GraftTensor* made = type.is_mutable() ? heap_.copy(tensor)
+    GraftTensor* made = type.is_mutable() ? heap_.copy_in_order(TensorView(tensor))
                                           : heap_.view(tensor, {tensor.dims, tensor.rank},
                                                        {tensor.strides, tensor.rank}, tensor.offset);
     made->flags = wanted;

@@ -1,5 +1,5 @@
 // Making arrays: from nested sequences, from one value, and by joining others.
-#include "emitter.hpp"
+#include "memory_order.hpp"
 
 namespace graft::numpy {
 namespace {
@@ -92,19 +92,19 @@ Node expand_array(const Emitter& emit, const Nodes& operands) {
     refuse(text("an array cannot hold '", python_name(value.type()), "'"), "pass numbers, a tuple or a list");
   }
   const Node array = as_tensor(emit, convert_numeric(emit, value, dtype_argument(dtype, value.type().dtype())));
-  return array == value && emit.attr("copy").boolean(false) ? emit("copy", {value}) : array;
+  return in_order_of(emit, array == value && emit.attr("copy").boolean(false) ? emit("copy", {value}) : array, value);
 }
 
 Node expand_construct(const Emitter& emit, const Nodes& operands) {
   if (is_sequence(operands[0].type())) return expand_array(emit, operands);
   numeric_dtype(operands[0]);
-  return emit.to_numpy(convert_numeric(emit, operands[0], dtype_argument(operands[1])));
+  return in_order_of(emit, emit.to_numpy(convert_numeric(emit, operands[0], dtype_argument(operands[1]))), operands[0]);
 }
 
 Node expand_astype(const Emitter& emit, const Nodes& operands) {
   const Node value = operands[0];
   const Node converted = emit.cast(value, dtype_argument(operands[1], DType::F64));
-  return converted == value && value.type().is_tensor() ? emit("copy", {value}) : converted;
+  return in_order_of(emit, converted == value && value.type().is_tensor() ? emit("copy", {value}) : converted, value);
 }
 
 Node expand_full(const Emitter& emit, const Nodes& operands) {
@@ -138,7 +138,11 @@ Node expand_join(const Emitter& emit, const Nodes& operands) {
     }
     return emit.existing_axis(operands[1], static_cast<int64_t>(part.rank()) + (primitive == "stack" ? 1 : 0));
   };
-  if (is_list_of_arrays(type)) return emit(primitive, {operands[0], axis_of(type.child())});
+  const auto join = [&](Node parts, Node axis) {
+    return in_order(emit, OrderRule::Joined, emit(primitive, {parts, axis}), {operands[0], axis},
+                    {{"new_axis", primitive == "stack"}});
+  };
+  if (is_list_of_arrays(type)) return join(operands[0], axis_of(type.child()));
   if (!is_fixed_sequence(type)) type_error(text("expected a sequence of arrays, got '", python_name(type), "'"));
   Nodes parts = emit.items(operands[0]);
   if (parts.empty()) raise_error("ValueError", "need at least one array to join");
@@ -155,7 +159,7 @@ Node expand_join(const Emitter& emit, const Nodes& operands) {
   for (const Node part : parts) elements.push_back(emit.module().scalar_type(part.type().dtype()));
   const DType dtype = result_dtype(elements);
   for (Node& part : parts) part = as_tensor(emit, emit.cast(part, dtype));
-  return emit(primitive, {emit.tuple(parts), axis});
+  return join(emit.tuple(parts), axis);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 // np.einsum as views, sums and matrix products, taking the operands from left to right.
-#include "emitter.hpp"
+#include "memory_order.hpp"
 
 namespace graft::numpy {
 namespace {
@@ -71,7 +71,7 @@ std::string output_labels(const std::vector<Labelled>& operands, const std::opti
   return labels;
 }
 
-Node in_order(const Emitter& emit, const Labelled& operand, std::string_view labels) {
+Node with_labels(const Emitter& emit, const Labelled& operand, std::string_view labels) {
   if (labels == operand.labels) return operand.array;
   std::vector<int64_t> order;
   for (const char label : labels) order.push_back(static_cast<int64_t>(operand.labels.find(label)));
@@ -141,7 +141,7 @@ class Contraction {
   Node matrices(const Labelled& side, const std::string& batch, const std::string& rows,
                 const std::string& columns) const {
     const std::string labels = batch + rows + columns;
-    const Node full = emit_("broadcast", {in_order(emit_, side, labels), emit_.tuple(sizes(labels))});
+    const Node full = emit_("broadcast", {with_labels(emit_, side, labels), emit_.tuple(sizes(labels))});
     Nodes shape = sizes(batch);
     shape.push_back(emit_.product(sizes(rows)));
     shape.push_back(emit_.product(sizes(columns)));
@@ -172,13 +172,36 @@ Equation parse_equation(const Nodes& arguments) {
   return {operands, output_labels(operands, stated)};
 }
 
+/// NumPy runs one loop nest over all labels, and lays out the result as a reduction over those that the output lacks.
+Node in_order_of_loops(const Emitter& emit, Node result, const Equation& equation) {
+  if (rank_of(result) < 2) return result;
+  std::string summed;
+  for (const Labelled& operand : equation.operands) summed += labels_among(operand.labels, equation.output, false);
+  std::ranges::sort(summed);
+  summed.erase(std::unique(summed.begin(), summed.end()), summed.end());
+  const std::string all = equation.output + summed;
+  if (all.size() > GRAFT_MAX_RANK) return result;
+  const auto positions = [&](std::string_view labels) {
+    std::vector<int64_t> axes;
+    for (const char label : labels) axes.push_back(static_cast<int64_t>(all.find(label)));
+    return emit.integers(axes);
+  };
+  Nodes models{positions(summed)};
+  for (const Labelled& given : equation.operands) {
+    const Labelled operand = without_repeats(emit, given, "diagonal");
+    const Node sorted = as_tensor(emit, with_labels(emit, operand, labels_among(all, operand.labels)));
+    models.push_back(emit("expand_dims", {sorted, positions(labels_among(all, operand.labels, false))}));
+  }
+  return in_order(emit, OrderRule::Reduced, result, models);
+}
+
 Node expand_is_view(const Emitter& emit, const Nodes& arguments) {
   return emit.boolean(parse_equation(arguments).is_view());
 }
 
 Node expand_einsum(const Emitter& emit, const Nodes& arguments) {
-  Equation equation = parse_equation(arguments);
-  std::vector<Labelled>& operands = equation.operands;
+  const Equation equation = parse_equation(arguments);
+  std::vector<Labelled> operands = equation.operands;
   const std::string& output = equation.output;
   Types types;
   for (const Labelled& operand : operands) types.push_back(emit.module().scalar_type(numeric_dtype(operand.array)));
@@ -187,7 +210,7 @@ Node expand_einsum(const Emitter& emit, const Nodes& arguments) {
   const DType working = dtype == DType::F16 && !equation.is_view() ? DType::F32 : dtype;
   for (Labelled& operand : operands) operand.array = as_tensor(emit, emit.cast(operand.array, working));
   if (equation.is_view()) {
-    return emit.to_numpy(in_order(emit, without_repeats(emit, operands[0], "np.writable_diagonal"), output));
+    return emit.to_numpy(with_labels(emit, without_repeats(emit, operands[0], "np.writable_diagonal"), output));
   }
 
   const auto needed_from = [&](size_t first) {
@@ -200,7 +223,7 @@ Node expand_einsum(const Emitter& emit, const Nodes& arguments) {
     const std::string needed = needed_from(i + 1);
     result = Contraction(emit, result, simplified(emit, operands[i], needed + result.labels)).keeping(needed);
   }
-  return emit.to_numpy(emit.cast(in_order(emit, result, output), dtype));
+  return in_order_of_loops(emit, emit.to_numpy(emit.cast(with_labels(emit, result, output), dtype)), equation);
 }
 
 }  // namespace

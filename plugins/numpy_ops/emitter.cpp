@@ -44,7 +44,7 @@ DType numeric_dtype(Node value) {
 }
 
 DType dtype_argument(Node dtype, DType fallback) {
-  const Type type = dtype.type();
+  const Type type = dtype.type().name().starts_with(k_scalar_type) ? dtype.type().child() : dtype.type();
   if (type.is(Kind::DType)) return type.dtype();
   if (type.is(Kind::None) && fallback != DType::Invalid) return fallback;
   // The built-in types bool, int and float are functions of the Python front end's library.

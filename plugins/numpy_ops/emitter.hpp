@@ -13,6 +13,9 @@ bool is_sequence(Type type);
 
 inline bool is_range(Type type) { return type.name() == "range "; }
 
+/// The Python front end's record for a scalar type has this name, and then NumPy's name for the type.
+inline constexpr std::string_view k_scalar_type = "type scalar ";
+
 /// The Python front end's tuple of run-time length: a record around a list.
 inline constexpr std::string_view k_open_tuple = "tuple ";
 inline bool is_open_tuple(Type type) { return type.name() == k_open_tuple; }

@@ -1,7 +1,7 @@
 // NumPy's subscripts. Integers, slices and None make a view; index arrays and masks then pick from that view.
 //
 //   x[1:, rows]   ->   gather(slice(x, 0, 1, None, 1), rows, 1)
-#include "emitter.hpp"
+#include "memory_order.hpp"
 
 namespace graft::numpy {
 namespace {
@@ -58,16 +58,16 @@ class Subscript {
   Node read() {
     if (is_element()) return emit_("read_element", with_positions({view_}));
     make_view();
-    if (picks_.empty()) return has_tensor_component() ? emit_("copy", {view_}) : view_;
-    if (has_leading_mask()) return emit_("gather_nd", {view_, picks_[0].array});
-    const std::vector<Pick> indices = index_arrays();
-    const int64_t picked_rank = rank_of(indices[0].array);
-    if (indices.size() == 1) {
-      const Node picked = emit_("gather", {view_, indices[0].array, emit_.integer(indices[0].axis)});
-      return emit_.move_axes(picked, indices[0].axis, picked_rank, result_axis());
+    if (picks_.empty()) return has_tensor_component() ? in_order_of(emit_, emit_("copy", {view_}), view_) : view_;
+    if (has_leading_mask()) {
+      // A mask counts as a vector of positions for each of its axes, and a vector has no order.
+      const Nodes vectors(picks_[0].array.type().rank(), emit_.none());
+      return picked_in_order(emit_, emit_("gather_nd", {view_, picks_[0].array}), 0, view_, vectors);
     }
-    const Node picked = emit_("gather_nd", {indexed_axes_first(indices), coordinates(indices)});
-    return emit_.move_axes(picked, 0, picked_rank, result_axis());
+    const std::vector<Pick> indices = index_arrays();
+    Nodes arrays;
+    for (const Pick& pick : indices) arrays.push_back(pick.array);
+    return picked_in_order(emit_, gather(indices), result_axis(), indexed_axes_first(indices), arrays);
   }
 
   void write(Node value) {
@@ -158,7 +158,9 @@ class Subscript {
       case Component::Slice: add_slice(emit_.items(component), axis); return 1;
       case Component::NewAxis: view_ = emit_("expand_dims", {view_, emit_.integers({axis})}); return 1;
       case Component::Ellipsis: return free_axes_;
-      case Component::Indices: picks_.push_back({emit_.cast(component, DType::I64), axis}); return 1;
+      case Component::Indices: 
+        picks_.push_back({in_order_of(emit_, emit_.cast(component, DType::I64), component), axis});
+        return 1;
       default: picks_.push_back({checked_mask(component, axis), axis}); return rank_of(component);
     }
   }
@@ -223,6 +225,16 @@ class Subscript {
       }
     }
     return emit_.tuple({reversed.rbegin(), reversed.rend()});
+  }
+
+  Node gather(const std::vector<Pick>& indices) const {
+    const int64_t picked_rank = rank_of(indices[0].array);
+    if (indices.size() == 1) {
+      const Node picked = emit_("gather", {view_, indices[0].array, emit_.integer(indices[0].axis)});
+      return emit_.move_axes(picked, indices[0].axis, picked_rank, result_axis());
+    }
+    const Node picked = emit_("gather_nd", {indexed_axes_first(indices), coordinates(indices)});
+    return emit_.move_axes(picked, 0, picked_rank, result_axis());
   }
 
   Node coordinates(const std::vector<Pick>& indices) const {

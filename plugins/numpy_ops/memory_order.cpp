@@ -167,12 +167,11 @@ class OrderFinder {
   }
 
   Nest reduced(std::span<const GraftValue> models) const {
-    const Order whole = order_of(models[0]);
-    Nest nest = joint_nest({whole}, whole.size());
-    if (whole.size() == rank_) return nest;
-    Nest kept = rows_first(whole.size());
-    for (const GraftValue& axis : elements_of(models[1]))
-      std::erase(kept, normalize_axis(axis.as.integer, whole.size()));
+    const size_t full_rank = order_of(models[1]).size();
+    Nest nest = joint_nest(orders_of(models.subspan(1), full_rank), full_rank);
+    if (full_rank == rank_) return nest;
+    Nest kept = rows_first(full_rank);
+    for (const GraftValue& axis : elements_of(models[0])) std::erase(kept, normalize_axis(axis.as.integer, full_rank));
     std::erase_if(nest, [&](size_t axis) { return !std::ranges::binary_search(kept, axis); });
     for (size_t& axis : nest) axis = static_cast<size_t>(std::ranges::lower_bound(kept, axis) - kept.begin());
     return nest;
@@ -187,12 +186,14 @@ class OrderFinder {
     return nest;
   }
 
-  /// The models are the source and then the index arrays.
+  /// The models are the source and then the index arrays, whose order counts only if each index picks one element.
   Nest picked(std::span<const GraftValue> models) const {
     const Order source = order_of(models[0]);
     const Order others(source.begin() + std::ssize(models) - 1, source.end());
     const size_t picked_rank = rank_ - others.size();
-    Nest nest = joint_nest(orders_of(models.subspan(1), picked_rank), picked_rank);
+    const bool picks_elements = std::ranges::all_of(others, [](int64_t weight) { return weight == k_no_weight; });
+    Nest nest =
+        picks_elements ? joint_nest(orders_of(models.subspan(1), picked_rank), picked_rank) : rows_first(picked_rank);
     for (size_t& axis : nest) axis += position_;
     for (const size_t axis : by_weight(others)) nest.push_back(axis < position_ ? axis : axis + picked_rank);
     return nest;
@@ -264,6 +265,10 @@ Node in_order(const Emitter& emit, OrderRule rule, Node result, const Nodes& mod
   all.emplace_back("rank", rank_of(result));
   return emit("np.arrange", {result, emit("np.order", operands, all)},
               permutes ? Entries{{"permutes", true}} : Entries());
+}
+
+Node in_order_of(const Emitter& emit, Node result, Node source) {
+  return result == source ? result : in_order(emit, OrderRule::Kept, result, {source});
 }
 
 Node picked_in_order(const Emitter& emit, Node result, int64_t position, Node source, const Nodes& indices) {

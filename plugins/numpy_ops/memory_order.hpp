@@ -10,7 +10,7 @@ enum class OrderRule : uint8_t {
   Joint,      ///< A universal function: the order on which the models agree. Together they broadcast to the result.
   Kept,       ///< A copy with `order='K'`: the order of the one model.
   Joined,     ///< A concatenation: the order on which the items of the one model agree.
-  Reduced,    ///< The order of the first model without the axes in the second.
+  Reduced,    ///< As Joint for the models after the first, without the axes that the first names.
   Batched,    ///< A product of matrices: as Joint for the leading axes, and then rows.
   Picked,     ///< A subscript with index arrays; see picked_in_order.
   Fortran,    ///< Column-major, without a model.
@@ -19,6 +19,9 @@ enum class OrderRule : uint8_t {
 
 /// The new array `result`, in its order. Where the program cannot tell, the specializer drops this again.
 Node in_order(const Emitter& emit, OrderRule rule, Node result, const Nodes& models, const Entries& attrs = {});
+
+/// A conversion or a copy of `source` in its order, or `source` itself.
+Node in_order_of(const Emitter& emit, Node result, Node source);
 
 /// NumPy puts the axes of the index arrays outermost in memory, wherever the result has them, which is from `position`
 /// on. `source` has the indexed axes first.

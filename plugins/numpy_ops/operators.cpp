@@ -1,4 +1,5 @@
 // Python's operators and conversions on numbers, NumPy scalars and arrays.
+#include "memory_order.hpp"
 #include "ufuncs.hpp"
 
 namespace graft::numpy {
@@ -39,7 +40,9 @@ Node expand_binary(const Emitter& emit, const Nodes& operands) {
   if (a.is(Kind::Number) && b.is(Kind::Number)) return apply_python_operator(emit, name, operands);
   // NumPy turns `array ** 2` into np.square, which for bools has another element type than np.power.
   const bool squares = name == "power" && a.is_tensor() && b.is(Kind::Number) && b.integer() == 2;
-  if (squares && a.dtype() == DType::Bool) return emit.to_numpy(emit.cast(operands[0], DType::I8));
+  if (squares && a.dtype() == DType::Bool) {
+    return in_order(emit, OrderRule::Joint, emit.to_numpy(emit.cast(operands[0], DType::I8)), {operands[0]});
+  }
   return apply_ufunc(emit, name, operands);
 }
 
@@ -125,8 +128,9 @@ Node expand_ufunc_output(const Emitter& emit, const Nodes& operands) {
 Node expand_where(const Emitter& emit, const Nodes& operands) {
   for (const Node operand : operands) numeric_dtype(operand);
   const DType dtype = result_dtype({operands[1].type(), operands[2].type()});
-  return as_tensor(emit, emit("select", {emit.cast(operands[0], DType::Bool), emit.cast(operands[1], dtype),
-                                         emit.cast(operands[2], dtype)}));
+  const Node chosen = emit("select", {emit.cast(operands[0], DType::Bool), emit.cast(operands[1], dtype),
+                                      emit.cast(operands[2], dtype)});
+  return in_order(emit, OrderRule::Joint, as_tensor(emit, chosen), operands);
 }
 
 Node only_element(const Emitter& emit, Node value, std::string_view message) {

@@ -29,6 +29,10 @@ DType promote(DType a, DType b) {
 DType result_dtype(const Types& operands) {
   DType strong = DType::Bool;
   DType weak = DType::Bool;
+  // Each integer meets a float on its own: int8, uint8 and float16 give float16, though the first two give int16.
+  for (const Type operand : operands) {
+    if (!operand.is(Kind::Number) && is_float(operand.dtype())) strong = operand.dtype();
+  }
   for (const Type operand : operands) {
     DType& so_far = operand.is(Kind::Number) ? weak : strong;
     so_far = promote(so_far, operand.dtype());

@@ -1,6 +1,7 @@
 // NumPy's reductions and running totals, with their element types and their forms of `axis`.
 #include <numeric>
 
+#include "memory_order.hpp"
 #include "ufuncs.hpp"
 
 namespace graft::numpy {
@@ -161,7 +162,11 @@ Node expand_reduce(const Emitter& emit, const Nodes& operands) {
   if (reduction.initial && reduction.is_extreme() && !emit.attr("empty")) {
     return again_by_emptiness(emit, reduction, operands);
   }
-  return deliver(emit, reduce_to(emit, reduction, dtype, keepdims != 0), reduction.out);
+  const Node result = reduce_to(emit, reduction, dtype, keepdims != 0);
+  if (rank_of(result) < 2 || !is_none(reduction.out)) return deliver(emit, result, reduction.out);
+  Nodes models{reduced_axes(emit, reduction.x, reduction.axis, false), reduction.x};
+  if (reduction.where) models.push_back(reduction.where);
+  return in_order(emit, OrderRule::Reduced, result, models);
 }
 
 Node expand_deliver(const Emitter& emit, const Nodes& operands) {
@@ -186,7 +191,8 @@ Node expand_cumulate(const Emitter& emit, const Nodes& operands) {
   const Node x = emit.cast(operands[0], working_dtype(kind, operands[0], operands[2], operands[3]));
   const bool is_flat = is_none(operands[1]) || rank_of(x) == 0;
   const Node axis = single_axis(emit, x, operands[1]);
-  return deliver(emit, emit("cumulate", {is_flat ? emit.flatten(x) : x, axis}, {{"kind", kind}}), operands[3]);
+  const Node result = emit("cumulate", {is_flat ? emit.flatten(x) : x, axis}, {{"kind", kind}});
+  return deliver(emit, in_order(emit, OrderRule::Joint, result, {operands[0]}), operands[3]);
 }
 
 }  // namespace

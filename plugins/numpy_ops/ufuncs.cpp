@@ -1,6 +1,8 @@
 // NumPy's universal functions: each chooses an element type, converts its operands, and applies one primitive.
 #include "ufuncs.hpp"
 
+#include "memory_order.hpp"
+
 namespace graft::numpy {
 namespace {
 
@@ -169,7 +171,10 @@ Nodes convert_ufunc_inputs(const Emitter& emit, std::string_view name, Nodes inp
       require_same_kind(is_weak ? result_dtype({type, sample.type()}) : type.dtype(), dtype);
     }
   }
-  for (Node& input : inputs) input = emit.to_numpy(emit.to_operand(input, dtype));
+  for (Node& input : inputs) {
+    const Node converted = emit.to_numpy(emit.to_operand(input, dtype));
+    input = converted == input ? input : in_order(emit, OrderRule::Joint, converted, {input});
+  }
   return inputs;
 }
 
@@ -180,7 +185,8 @@ Node apply_ufunc_in(const Emitter& emit, std::string_view name, const Nodes& inp
 
 Node apply_ufunc(const Emitter& emit, std::string_view name, const Nodes& operands) {
   for (const Node operand : operands) numeric_dtype(operand);
-  return emit.to_numpy(compute(emit, name, operands));
+  const OrderRule rule = name == "matmul" ? OrderRule::Batched : OrderRule::Joint;
+  return in_order(emit, rule, emit.to_numpy(compute(emit, name, operands)), operands);
 }
 
 }  // namespace graft::numpy

@@ -31,8 +31,8 @@ TEST_CASE("npy: all versions, both orders of bytes and of elements") {
   for (const char major : {'\1', '\2', '\3'})
     CHECK(parse_npy(npy(header("'|u1'", "(3,)"), "abc", major)).data == "abc");
   CHECK(parse_npy(npy(header("'>i2'", "(2,)"), "abcd")).data == "badc");
-  CHECK(parse_npy(npy(header("'|u1'", "(2, 3)", "True"), "adbecf")).data == "abcdef");
-  CHECK(parse_npy(npy(header("'|u1'", "(2, 2, 2)", "True"), "aecgbfdh")).data == "abcdefgh");
+  CHECK(parse_npy(npy(header("'|u1'", "(2, 3)", "True"), "adbecf")).strides == Shape{1, 2});
+  CHECK(parse_npy(npy(header("'|u1'", "(2, 2, 2)", "True"), "aecgbfdh")).strides == Shape{1, 2, 4});
   CHECK(parse_npy(npy(header("'>u2'", "()", "True"), "ab")).data == "ba");
   CHECK(parse_npy(npy(header("'<f4'", "(0L, 3L)", "True"), "")).shape == Shape{0, 3});
   CHECK(parse_npy(npy(header("'|b1'", "(2,)"), "\0\7"s)).data == "\0\1"s);

@@ -156,7 +156,7 @@ CALLS = [
         out=output,
     ),
     code(
-        "np.einsum('ij,jk,kl', {a}, {a}, {a}, optimize={optimize})",
+        "np.einsum('ij,jk,kl', {a}, {a}, {a}, optimize={optimize}).copy()",
         summed,
         a=array(FLOATS, shape=(3, 3), special=False),
         optimize=one_of(flag, "greedy", "optimal", "fastest"),

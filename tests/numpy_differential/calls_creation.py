@@ -28,7 +28,7 @@ from generators import (
     scalar,
     several,
 )
-from structure import casts, is_undefined_cast, sizes, writes_through
+from structure import any_order, casts, is_undefined_cast, order, sizes, writes_through
 from tables import Rules, call, code
 
 exact = Rules(EXACT)
@@ -63,6 +63,10 @@ index_vector = one_of(operand(INTEGERS + BOOL, (1,), within=(0, 3)), operand(ran
 
 CALLS = [
     call("np.asarray np.asanyarray", casts("a"), a=one_of(operand(), nested), dtype=dtype(), copy=copying),
+    call("np.asarray", casts("a"), a=one_of(operand(), nested), dtype=dtype(), order=always(any_order)),
+    call("np.array", casts("object"), object=one_of(operand(), nested), dtype=dtype(), order=always(any_order)),
+    call("np.asanyarray", exact, a=operand(), order=always(any_order)),
+    writes_through("np.asarray({a}, order={order})", order=any_order),
     call(
         "np.array",
         casts("object", weight=3),
@@ -71,9 +75,9 @@ CALLS = [
         copy=copying,
         ndmin=constant(integer(-1, 4)),
     ),
-    call("np.ascontiguousarray", casts("a"), a=operand(), dtype=dtype()),
+    call("np.ascontiguousarray np.asfortranarray", casts("a"), a=operand(), dtype=dtype()),
     call("np.astype", casts("x"), x=operand(), dtype=dtype(), copy=flag),
-    call("np.copy", exact, a=operand()),
+    call("np.copy", exact, a=operand(), order=any_order),
     call("np.fromiter", casts("iter"), iter=several(scalar(), 0, 4), dtype=dtype(), count=size),
     code("np.fromiter((2 * n for n in range({n})), {dtype}, {count})", exact, n=size, dtype=dtype(), count=size),
     code("items = map(abs, [-1, -2, -3])\nnp.fromiter(items, int, {count}), list(items)", exact, count=size),
@@ -82,17 +86,18 @@ CALLS = [
     writes_through("np.array({a}, copy={copy}, ndmin=2)", copy=copying),
     writes_through("np.astype({a}, {a}.dtype, copy={copy})", copy=flag),
     writes_through("np.copy({a})"),
-    call("np.zeros np.ones", exact, shape=sizes, dtype=dtype()),
-    call("np.zeros_like np.ones_like", exact, a=operand(), dtype=dtype(), shape=sizes),
-    call("np.empty", Rules(observe="np.zeros_like({})"), shape=sizes, dtype=dtype()),
-    call("np.empty_like", Rules(observe="np.zeros_like({})"), prototype=operand(), dtype=dtype(), shape=sizes),
-    call("np.full", Rules(EXACT, is_open=fills, weight=2), fill_value=operand(), shape=shape_of_value, dtype=dtype()),
+    call("np.zeros np.ones", exact, shape=sizes, dtype=dtype(), order=rarely("K", order)),
+    call("np.zeros_like np.ones_like", exact, a=operand(), dtype=dtype(), order=any_order, shape=sizes),
+    call("np.empty", Rules(observe="np.zeros_like({})"), shape=sizes, dtype=dtype(), order=order),
+    call("np.empty_like", Rules(observe="np.zeros_like({})"), prototype=operand(), dtype=dtype(), order=any_order, shape=sizes),
+    call("np.full", Rules(EXACT, is_open=fills, weight=2), fill_value=operand(), shape=shape_of_value, dtype=dtype(), order=order),
     call(
         "np.full_like",
         Rules(EXACT, is_open=fills, weight=2),
         a=operand(),
         fill_value=one_of(scalar(), partner("a")),
         dtype=dtype(),
+        order=any_order,
         shape=shape_of_value,
     ),
     call(

@@ -6,7 +6,8 @@ from tables import Rules, call
 
 real = one_of(number(["float64"]), number(["float64"]), number(["float64"], within=(-1, 1)), number(), scalar())
 whole = rarely(real, one_of(number(["int64"]), scalar(INTEGERS), integer(-100, 1000)))
-count = rarely(real, integer(-1, 70))
+# CPython would take hours over the factorial of a huge number.
+count = rarely(scalar(within=(-6, 9)), integer(-1, 70))
 exact = Rules(EXACT)
 
 CALLS = [

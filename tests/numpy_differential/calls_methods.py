@@ -27,7 +27,7 @@ from generators import (
     scalar,
     several,
 )
-from structure import casting, casts, is_undefined_cast, new_shape, order, permutation, writes_through
+from structure import any_order, casting, casts, is_undefined_cast, new_shape, order, permutation, writes_through
 from tables import Rules, call, code
 
 
@@ -154,8 +154,9 @@ CALLS = [
     call("attribute.itemsize attribute.nbytes", x=numpy_value),
     code("({x}).real", exact, "attribute.real", x=one_of(numpy_value, number())),
     call("attribute.dtype", named, x=numpy_value),
-    call("ndarray.astype", casts("x", weight=3), x=numpy_value, dtype=dtype(), casting=casting, copy=flag),
-    call("ndarray.copy ndarray.tolist", exact, x=numpy_value),
+    call("ndarray.astype", casts("x", weight=3), x=numpy_value, dtype=dtype(), order=any_order, casting=casting, copy=flag),
+    call("ndarray.copy", exact, x=numpy_value, order=any_order),
+    call("ndarray.tolist", exact, x=numpy_value),
     call(
         "ndarray.compress",
         exact,

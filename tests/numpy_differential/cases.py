@@ -16,9 +16,21 @@ from tables import Entry
 LAYOUTS = {
     "": lambda value: value,
     ".T": lambda value: value.T,
+    ".swapaxes(0, -1)[::-1]": lambda value: value[::-1].swapaxes(0, -1),
+    ".transpose(ROTATED)": lambda value: np.moveaxis(value, -1, 0),
     "[::-1]": lambda value: value[::-1],
     "[..., ::2]": lambda value: value.repeat(2, -1),
 }
+
+
+# graft follows NumPy's memory order only where a program can tell, as by a write through `reshape`.
+ORDER_PROBE = [
+    "like = None",
+    "if isinstance(result, np.ndarray) and result.ndim > 1:",
+    "    like = np.zeros_like(result, bool)",
+    "    like.reshape(-1)[:0] = True",
+]
+ORDER = "the memory order"
 
 
 @dataclass(frozen=True)
@@ -109,7 +121,7 @@ class Program:
             self.lines.append(f"{name} = {literal(value)}")
         else:
             return f"({literal(value)})" if literal(value).startswith("-") else literal(value)
-        return name + layout
+        return name + layout.replace("ROTATED", str((*range(1, np.ndim(value)), 0)))
 
 
 def parameters_of(entry: Entry) -> list[Parameter]:
@@ -147,6 +159,8 @@ def write_program(entry: Entry, arguments: Arguments) -> Program:
     *statements, last = text.split("\n")
     program.lines += [*statements, f"result = {entry.rules.observe.format(last)}"]
     program.observations["whether the result is a list"] = "isinstance(result, list)"
+    program.lines += ORDER_PROBE
+    program.observations[ORDER] = "like"
     return program
 
 
@@ -170,7 +184,7 @@ def draw_arguments(entry: Entry, seed: str, variation: int) -> Arguments:
         ):
             continue
         is_constant = form.random() < share_of_constants or marks.is_constant
-        layout = form.choice(["", "", "", *LAYOUTS])
+        layout = form.choice(["", "", *LAYOUTS])
         by_keyword = form.random() < (0.7 if parameters[name].is_optional else 0.04) and not marks.is_positional
         argument = Argument(None, is_constant, by_keyword, layout, form.random() < 0.5)
         values = random.Random(f"{seed} {name} {0 if is_constant else variation}")

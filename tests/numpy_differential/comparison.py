@@ -53,6 +53,13 @@ def wrong_floats(got: Any, want: Any, closeness: Closeness, inputs: list[Any]) -
     return ~(is_right | (np.isnan(got) & np.isnan(want)))
 
 
+def nest_of(array: Any) -> list[int]:
+    """The axes that have a place in memory, from the outermost to the innermost."""
+    if array is None or array.size == 0:
+        return []
+    return sorted((axis for axis in range(array.ndim) if array.shape[axis] > 1), key=lambda axis: -array.strides[axis])
+
+
 def kind_of(value: Any) -> str:
     """All that must be equal besides the elements."""
     if isinstance(value, np.ndarray):

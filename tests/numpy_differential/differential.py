@@ -19,8 +19,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from cases import Arguments, Program, draw_arguments, fewer, simpler, write_program
-from comparison import difference, leaves
+from cases import ORDER, Arguments, Program, draw_arguments, fewer, simpler, write_program
+from comparison import difference, leaves, nest_of
 from embedding import RAISED, REFUSED, WRONG_TYPES, Compiled, Failure, Library
 from tables import Entry, gaps, load_entries
 
@@ -117,6 +117,8 @@ def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
     for title, got_one, want_one in zip(program.observations, got, want):
         if problem := difference(got_one, want_one, closeness, inputs):
             return f"{title} {problem}"
+        if title == ORDER and nest_of(got_one) != nest_of(want_one):
+            return f"{title} is {nest_of(got_one)}, expected {nest_of(want_one)}"
     return ""
 
 
@@ -201,6 +203,7 @@ def main() -> int:
             calls, failed = calls + count, failed + len(problems)
             for problem in problems:
                 print(f"FAIL {ENTRIES[index].name}: {problem}\n", flush=True)
+    worker.shutdown()
     print(f"{len(chosen)} entries, {calls} calls, {failed} failures")
     return int(failed > 0 or not chosen)
 

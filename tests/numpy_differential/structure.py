@@ -13,6 +13,7 @@ sizes = one_of(size, several(size, 0, 3), several(size, 0, 3), array(INTEGERS, s
 casting = one_of("no", "equiv", "safe", "same_kind", "same_kind", "unsafe", "unsafe")
 # NumPy leaves the order of the others to the layout in memory.
 order = one_of("C", "F", "F")
+any_order = one_of("C", "F", "A", "K", None)
 
 
 def dtype_of(value: Any) -> np.dtype[Any]:

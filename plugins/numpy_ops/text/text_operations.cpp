@@ -4,6 +4,7 @@
 
 #include <graft/lattice.hpp>
 
+#include "../emitter.hpp"
 #include "text.hpp"
 
 namespace graft::numpy {
@@ -41,9 +42,6 @@ std::string string_repr(std::string_view string) {
   }
   return out + quote;
 }
-
-/// The Python front end's record for a scalar type has this name, and then NumPy's name for the type.
-constexpr std::string_view k_scalar_type = "type scalar ";
 
 bool is_internal_record(std::string_view name) {
   return name.find(' ') != std::string_view::npos && !name.starts_with(k_scalar_type);

@@ -2,7 +2,7 @@
 
 e = 2.718281828459045
 inf = 1e999
-nan = __op.abs(__op.subtract(1e999, 1e999))
+nan = __op.np.named_nan(1)
 pi = 3.141592653589793
 tau = 6.283185307179586
 
@@ -119,8 +119,9 @@ def isclose(a, b, *, rel_tol=1e-09, abs_tol=0.0):
     a, b = __op.np.float(a), __op.np.float(b)
     if rel_tol < 0.0 or abs_tol < 0.0:
         raise ValueError("tolerances must be non-negative")
-    allowed = __op.maximum(__op.np.float(rel_tol) * __op.maximum(fabs(a), fabs(b)), __op.np.float(abs_tol))
-    return (a == b) | (isfinite(a) & isfinite(b) & (fabs(a - b) <= allowed))
+    gap = fabs(a - b)
+    is_near = (gap <= __op.np.float(rel_tol) * __op.maximum(fabs(a), fabs(b))) | (gap <= __op.np.float(abs_tol))
+    return (a == b) | (isfinite(a) & isfinite(b) & is_near)
 
 
 def prod(iterable, /, *, start=1):
@@ -172,10 +173,10 @@ def _round_parts(parts):
 def gcd(*integers):
     divisor = 0
     for integer in integers:
-        rest = abs(__op.np.index(integer))
+        rest = __op.np.index(integer)
         while rest != 0:
             divisor, rest = rest, divisor % rest
-    return divisor
+    return abs(divisor)
 
 
 def lcm(*integers):

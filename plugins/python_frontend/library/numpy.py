@@ -7,7 +7,7 @@ NumPy's. Tests of types and of None fold, so a function may return values of dif
 e = 2.718281828459045
 euler_gamma = 0.5772156649015329
 inf = 1e999
-nan = __op.abs(__op.subtract(1e999, 1e999))
+nan = __op.np.named_nan(2)
 newaxis = None
 pi = 3.141592653589793
 
@@ -209,9 +209,11 @@ _method_trace = trace
 _method_var = var
 
 
-def _method_astype(x, dtype, *, casting="unsafe", copy=True):
+def _method_astype(x, dtype, order=None, casting="unsafe", *, copy=True):
     if casting != "unsafe":
         _require_castable(x.dtype, __op.np.dtype(dtype), casting)
+    if order is not None and isinstance(x, ndarray):
+        return array(x, __op.np.dtype(dtype), copy=True if copy else None, order=order)
     if copy or not __op.py.is_kind(x, kind="tensor"):
         return __op.np.astype(x, dtype)
     return __op.np.array(x, __op.np.dtype(dtype))
@@ -221,8 +223,10 @@ def _method_compress(x, condition, axis=None):
     return compress(condition, x, axis)
 
 
-def _method_copy(x):
-    return __op.np.astype(x, __op.np.result_type(x))
+def _method_copy(x, order=None):
+    if not __op.py.is_kind(x, kind="tensor"):
+        return x
+    return __op.copy(x) if order is None else array(x, order=order)
 
 
 def _method_dot(a, other, /, out=None):

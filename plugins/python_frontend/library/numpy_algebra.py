@@ -17,7 +17,7 @@ def _scaled(a, b):
     product = a * b
     if _uses_blas(a, b) and product.ndim > 0 and product.size > 1:
         # BLAS adds the product to zeros, which drops the sign of a zero, and adds nothing for a factor of zero.
-        return where((a if a.ndim == 0 else b) == 0, 0, product + 0.0)
+        return _row_major(where((a if a.ndim == 0 else b) == 0, 0, product + 0.0))
     return product
 
 
@@ -88,7 +88,7 @@ def tensordot(a, b, axes=2):
 
 
 def einsum(subscripts, *operands, out=None, dtype=None, casting="safe", optimize=False):
-    # `optimize` chooses the order of the products, which shows only in rounding.
+    # `optimize` chooses the order of the products. That changes the rounding, and the layout, which NumPy leaves open.
     if isinstance(optimize, str) and optimize != "greedy" and optimize != "optimal" and len(operands) > 2:
         raise KeyError(f"Path name {optimize} not found")
     arrays = tuple(asarray(operand) for operand in operands)
@@ -140,7 +140,7 @@ def cross(a, b, axisa=-1, axisb=-1, axisc=-1, axis=None):
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("At least one array has zero dimension")
     a, b = a if axisa == -1 else moveaxis(a, axisa, -1), b if axisb == -1 else moveaxis(b, axisb, -1)
-    product = _cross_last_axes(a, b)
+    product = _row_major(_cross_last_axes(a, b))
     return product if axisc == -1 or a.shape[-1] + b.shape[-1] == 4 else moveaxis(product, -1, axisc)
 
 
@@ -198,7 +198,7 @@ def polyval(p, x):
     p, x = asarray(p), asarray(x)
     if len(p) == 0:
         return zeros_like(x)
-    value = zeros(x.shape, result_type(p, x))[()]
+    value = zeros_like(x, result_type(p, x))[()]
     for coefficient in p:
         value = value * x + coefficient
     return value

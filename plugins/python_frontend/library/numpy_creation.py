@@ -1,18 +1,28 @@
 """NumPy's functions that make arrays."""
 
 
-def asarray(a, dtype=None, *, copy=None):
-    return __op.np.array(a, dtype) if copy is None else array(a, dtype, copy=copy)
+def asarray(a, dtype=None, order=None, *, copy=None):
+    return __op.np.array(a, dtype) if copy is None and order is None else array(a, dtype, copy=copy, order=order)
 
 
 asanyarray = asarray
 
 
-def array(object, dtype=None, *, copy=True, ndmin=0):
+def array(object, dtype=None, *, copy=True, order=None, ndmin=0):
     result = __op.np.array(object, dtype, copy=True) if copy else __op.np.array(object, dtype)
+    if order is not None:
+        result = _converted_in_order(result, order, object, copy)
     if not copy and copy is not None and not (isinstance(object, ndarray) and object.dtype == result.dtype):
         raise ValueError("Unable to avoid copy while creating an array as requested.")
     return result if ndmin == 0 else _with_rank(result, _known(__op.np.index(ndmin)))
+
+
+def _converted_in_order(result, order, given, copy):
+    if copy is not None and not copy:
+        __op.py.refuse("an order with copy=False is not supported", "leave `copy` out")
+    if isinstance(given, ndarray) and (copy or given.dtype != result.dtype):
+        return _ordered(result, order, given)
+    return _laid_out(result, order)
 
 
 def _known(count):
@@ -26,8 +36,8 @@ def _with_rank(a, rank):
     return a if a.ndim >= rank else _with_rank(a[None], rank)
 
 
-def copy(a):
-    return __op.np.array(a, None, copy=True)
+def copy(a, order=None):
+    return __op.np.array(a, None, copy=True) if order is None else array(a, order=order)
 
 
 def astype(x, dtype, /, *, copy=True):
@@ -36,10 +46,6 @@ def astype(x, dtype, /, *, copy=True):
     if not isinstance(x, (ndarray, generic)):
         raise TypeError("Input should be a NumPy array or scalar.")
     return x.astype(dtype, copy=copy)
-
-
-def ascontiguousarray(a, dtype=None):
-    return __op.np.contiguous(atleast_1d(asarray(a, dtype)))
 
 
 def _first_items(iterable, count):
@@ -63,38 +69,40 @@ def fromiter(iter, dtype, count=-1):
     return result
 
 
-def full(shape, fill_value, dtype=None):
-    return __op.np.full(fill_value, shape, dtype)
+def full(shape, fill_value, dtype=None, order=None):
+    made = __op.np.full(fill_value, shape, dtype)
+    return made if order is None else _ordered(made, order)
 
 
-def zeros(shape, dtype=None):
-    return __op.np.full(0.0, shape, dtype)
+def zeros(shape, dtype=None, order=None):
+    return __op.np.full(0.0, shape, dtype) if order is None else full(shape, 0.0, dtype, order)
 
 
-def ones(shape, dtype=None):
-    return __op.np.full(1.0, shape, dtype)
+def ones(shape, dtype=None, order=None):
+    return __op.np.full(1.0, shape, dtype) if order is None else full(shape, 1.0, dtype, order)
 
 
-def full_like(a, fill_value, dtype=None, *, shape=None):
+def full_like(a, fill_value, dtype=None, order=None, *, shape=None):
     a = __op.np.array(a)
-    return __op.np.full(
+    made = __op.np.full(
         fill_value, __op.np.shape(a) if shape is None else shape, __op.np.result_type(a) if dtype is None else dtype
     )
+    return __op.np.in_order(made, a, rule="kept") if order is None and shape is None else _ordered(made, order, a)
 
 
-def zeros_like(a, dtype=None, *, shape=None):
-    return full_like(a, 0, dtype, shape=shape)
+def zeros_like(a, dtype=None, order=None, *, shape=None):
+    return full_like(a, 0, dtype, order, shape=shape)
 
 
-def ones_like(a, dtype=None, *, shape=None):
-    return full_like(a, 1, dtype, shape=shape)
+def ones_like(a, dtype=None, order=None, *, shape=None):
+    return full_like(a, 1, dtype, order, shape=shape)
 
 
 empty = zeros
 
 
-def empty_like(prototype, /, dtype=None, *, shape=None):
-    return full_like(prototype, 0, dtype, shape=shape)
+def empty_like(prototype, /, dtype=None, order=None, *, shape=None):
+    return full_like(prototype, 0, dtype, order, shape=shape)
 
 
 def fromfunction(function, shape, *, dtype=float64, **kwargs):

@@ -232,7 +232,7 @@ def nan_to_num(x, copy=True, nan=0.0, posinf=None, neginf=None):
         raise ValueError("Unable to avoid copy while creating an array as requested.")
     x = asarray(x)
     if not _is_float(x):
-        return _unwrap(x.copy() if copy else x)
+        return _unwrap(array(x) if copy else x)
     high = finfo(x.dtype).max if posinf is None else asarray(posinf, x.dtype)
     low = finfo(x.dtype).min if neginf is None else asarray(neginf, x.dtype)
     finite = where(isnan(x), asarray(nan, x.dtype), where(x == inf, high, where(x == -inf, low, x)))
@@ -278,7 +278,7 @@ def cbrt(x, /, out=None, *, where=True, dtype=None):
 
 def float_power(a, b, /, out=None, *, where=True, dtype=None):
     a, b = __op.np.ufunc_inputs(a, b, dtype, name="float_power")
-    return __op.np.ufunc_output(__op.power(a, b), out, where)
+    return __op.np.ufunc_output(_in_joint_order(__op.power(a, b), a, b), out, where)
 
 
 def divmod(a, b, /, *, out=(None, None), where=True, dtype=None):
@@ -354,7 +354,7 @@ def round(a, decimals=0, out=None):
         # NumPy keeps each step in `out`.
         rint(multiply(a, scale, out) if decimals > 0 else divide(a, scale, out), out)
         return divide(out, scale, out) if decimals > 0 else multiply(out, scale, out)
-    rounded = rint(a * scale) / scale if decimals > 0 else rint(a / scale) * scale
+    rounded = _column_major_like(rint(a * scale) / scale if decimals > 0 else rint(a / scale) * scale, a)
     return rounded if _is_float(a) else rounded.astype(a.dtype)
 
 
@@ -371,9 +371,10 @@ def _common_divisor(a, b):
 
 def gcd(a, b, /, out=None, *, where=True, dtype=None):
     a, b = __op.np.ufunc_inputs(a, b, dtype, name="gcd")
-    return __op.np.ufunc_output(absolute(_common_divisor(a, b)), out, where)
+    return __op.np.ufunc_output(_in_joint_order(_row_major(absolute(_common_divisor(a, b))), a, b), out, where)
 
 
 def lcm(a, b, /, out=None, *, where=True, dtype=None):
     a, b = __op.np.ufunc_inputs(a, b, dtype, name="lcm")
-    return __op.np.ufunc_output(absolute(floor_divide(a, _common_divisor(a, b))) * absolute(b), out, where)
+    multiple = absolute(floor_divide(a, _common_divisor(a, b))) * absolute(b)
+    return __op.np.ufunc_output(_in_joint_order(_row_major(multiple), a, b), out, where)

@@ -113,11 +113,11 @@ def _for_each_matrix(function, result_shape, *stacks):
     if len(leading) == 0:
         return function(*stacks)
     count = _product_of(leading)
-    stacks = tuple(matrices.reshape((count,) + matrices.shape[-2:]) for matrices in stacks)
+    flat = tuple(matrices.reshape((count,) + matrices.shape[-2:]) for matrices in stacks)
     results = zeros((count,) + result_shape)
     for number in range(count):
-        results[number] = function(*tuple(matrices[number] for matrices in stacks))
-    return results.reshape(leading + result_shape)
+        results[number] = function(*tuple(matrices[number] for matrices in flat))
+    return _in_order_of_stacks(results.reshape(leading + result_shape), *stacks)
 
 
 def _pivot_row(column):
@@ -143,7 +143,7 @@ def _factorize(a):
     What is to be taken from an element is summed first and subtracted once. NumPy rounds in that order, which decides
     whether a small singular matrix gets a pivot of exactly zero. The work ends at such a pivot.
     """
-    lu = array(a, float64)
+    lu = array(a, float64, order="C")
     owed = zeros(lu.shape)
     order, parity = arange(len(lu)), 1.0
     for k in range(len(lu)):
@@ -167,7 +167,7 @@ def _solve_one(a, b):
     lu, order, _ = _factorize(a)
     if any(diag(lu) == 0):
         raise _LinAlgError("Singular matrix")
-    x = b[order].astype(float64)
+    x = b[order].astype(float64, "C")
     for k in range(len(lu)):
         x[k] -= lu[k, :k] @ x[:k]
     for k in range(len(lu) - 1, -1, -1):
@@ -235,7 +235,7 @@ def _cholesky(a, /, *, upper=False):
     a = _square_matrices(a)
     result_dtype = _linalg_dtype(a)
     lower = _for_each_matrix(_cholesky_one, a.shape[-2:], a.mT if upper else a)
-    return lower.mT.astype(result_dtype) if upper else asarray(lower, result_dtype)
+    return asarray(_in_order_of_stacks(_row_major(lower.mT if upper else lower), a), result_dtype)
 
 
 def _positive_power(a, n):
@@ -255,7 +255,7 @@ def _positive_power(a, n):
 def _matrix_power(a, n):
     a, n = _square_matrices(a), __op.np.index(n)
     if n == 0:
-        return broadcast_to(eye(a.shape[-1], dtype=a.dtype), a.shape).copy()
+        return full_like(a, eye(a.shape[-1], dtype=a.dtype))
     return _positive_power(a, n) if n > 0 else _positive_power(_inverse(a), -n)
 
 

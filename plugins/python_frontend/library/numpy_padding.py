@@ -92,6 +92,10 @@ def pad(
     if not isinstance(mode, str):
         __op.py.refuse("a function as the mode of padding is not supported", "pad with zeros, then fill the border")
     a = asarray(array)
+    return _column_major_like(_padded(a, pad_width, mode, constant_values, stat_length, end_values, reflect_type), a)
+
+
+def _padded(a, pad_width, mode, constant_values, stat_length, end_values, reflect_type):
     if _attribute_kind(_operand(pad_width)) != "i":
         raise TypeError("`pad_width` must be of integral type.")
     widths = _pairs(pad_width, a)

@@ -22,7 +22,7 @@ def sort(a, axis=-1, kind=None, *, stable=None):
     if kind is not None:
         _check_sort_kind(kind, stable)
     a, axis = _along(a, axis)
-    return __op.sort(a, axis)
+    return _in_order_of(__op.sort(a, axis), a)
 
 
 def argsort(a, axis=-1, kind=None, *, stable=None):
@@ -284,7 +284,7 @@ def select(condlist, choicelist, default=0):
             raise TypeError("invalid entry in condlist: should be boolean ndarray")
         _require_castable(choice.dtype, common, "same_kind")
         result = where(condition, asarray(choice, common), result)
-    return result
+    return _row_major(result)
 
 
 # Sets

@@ -315,7 +315,8 @@ def _insert_block(arr, position, values, axis, first_axis_counts):
     values = moveaxis(values, 0, axis) if first_axis_counts else values
     block = zeros(__op.np.along(arr, axis, values.shape[axis], None), arr.dtype)
     block[...] = values
-    return concatenate((_part(arr, axis, None, position), block, _part(arr, axis, position, None)), axis)
+    parts = (_part(arr, axis, None, position), block, _part(arr, axis, position, None))
+    return _column_major_like(concatenate(parts, axis), arr)
 
 
 def _insert_each(arr, positions, values, axis):
@@ -329,7 +330,7 @@ def _insert_each(arr, positions, values, axis):
     result = zeros(__op.np.along(arr, axis, len(is_old), None), arr.dtype)
     moveaxis(result, axis, 0)[places] = moveaxis(block, axis, 0)
     moveaxis(result, axis, 0)[is_old] = moveaxis(arr, axis, 0)
-    return result
+    return _column_major_like(result, arr)
 
 
 def insert(arr, obj, values, axis=None):
@@ -354,7 +355,10 @@ def delete(arr, obj, axis=None):
     if not isinstance(obj, slice) and _is_bool(obj) and (ndim(obj) != 1 or len(obj) != len(kept)):
         raise ValueError("a mask of what to delete must have one dimension, and the length of the axis")
     kept[obj] = False
-    return __op.gather(arr, flatnonzero(kept), axis)
+    if isinstance(obj, slice) or (size(obj) == 1 and not _is_bool(obj)):
+        return _column_major_like(__op.gather(arr, flatnonzero(kept), axis), arr)
+    # NumPy takes a subscript here, which puts this axis outermost in memory.
+    return moveaxis(moveaxis(arr, axis, 0)[flatnonzero(kept)], 0, axis)
 
 
 # Splitting
@@ -445,9 +449,10 @@ def roll(a, shift, axis=None):
     if axis is None:
         return __op.reshape(roll(_flat(a), shift, 0), a.shape)
     shifts, axes = _paired(__op.np.indices(shift), __op.np.indices(axis))
+    rolled = a
     for one_shift, one_axis in zip(shifts, axes):
-        a = _roll_axis(a, one_shift, __op.np.axis(a, one_axis))
-    return a if len(axes) > 0 else a.copy()
+        rolled = _roll_axis(rolled, one_shift, __op.np.axis(a, one_axis))
+    return _in_order_of(rolled, a) if len(axes) > 0 else copy(a)
 
 
 def resize(a, new_shape):
@@ -475,6 +480,8 @@ def repeat(a, repeats, axis=None):
 def tile(A, reps):
     counts = __op.np.indices(reps)
     result = _with_rank(copy(A), len(counts))
+    if counts == tuple(1 for _ in counts):
+        return result
     for position, count in enumerate(counts):
         axis = position + result.ndim - len(counts)
         if count < 0:

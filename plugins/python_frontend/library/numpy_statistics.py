@@ -178,7 +178,7 @@ def _quantile(a, q, is_weak, axis, out, method, keepdims):
         # NumPy returns the NaN of the array itself, in its type, where the result is one number.
         if result.ndim == 0 and out is None and result.dtype != a.dtype and isnan(ordered[-1]):
             return _keeping_axes(ordered[-1], a, axes, keepdims)
-    return _statistic_into(_keeping_axes(result, a, axes, keepdims, q.shape), out)
+    return _statistic_into(_keeping_axes(_row_major(result), a, axes, keepdims, q.shape), out)
 
 
 def _is_weak(x):

@@ -103,7 +103,7 @@ def _ufunc_accumulate(function, array, /, axis=0, dtype=None, out=None):
         return cumsum(array, axes[0], dtype, out)
     if function is multiply:
         return cumprod(array, axes[0], dtype, out)
-    totals = _in_own_type(function, array, dtype).copy()
+    totals = copy(_in_own_type(function, array, dtype))
     _require_same_type(out, totals.dtype)
     rows = moveaxis(totals, axes[0], 0)
     for position in range(1, len(rows)):

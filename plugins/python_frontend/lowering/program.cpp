@@ -203,7 +203,9 @@ bool Program::has_operation(const std::string& name) const {
 Node Program::module_attribute(const Builder& builder, std::string_view module, std::string_view name) {
   const std::string path = text(module, '.', name);
   if (has_operation(path)) return make_marker(module_, text("operation ", path));
-  if (const Node value = library_value(builder, module, name)) return value;
+  if (const Node value = library_value(builder, module, name)) {
+    return module == "numpy" && !value.is_constant() ? builder.untyped("py.scalar_type", {value}) : value;
+  }
   if (path == "typing.NamedTuple") return make_marker(module_, text("module ", path));
   // Annotations are ignored, but aliases of types such as `Pair = Tuple[int, int]` are ordinary statements.
   if (is_listed("typing numpy.typing collections.abc", module) || path == "numpy.typing") {

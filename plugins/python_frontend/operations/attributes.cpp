@@ -72,6 +72,7 @@ Node numeric_attribute(const Builder& builder, Node value, std::string_view name
     if (type.is(Kind::Number)) type_error(no_attribute(type, name), "AttributeError");
     return {};
   }
+  if (name == "type" && !is_lenient) return make_scalar_type(builder, type.dtype());
   return library_attribute(builder, value, "numpy", "_attribute_", "_method_", name);
 }
 

@@ -149,7 +149,7 @@ Node unsigned_literal(const Expansion& at) {
 Node is_callable(const Expansion& at) {
   const Type type = at.type(0);
   if (is_record(type, "unsupported ")) reject(type, {});
-  return at.boolean(describe(type) == "function" || describe(type) == "type" || type.is(Kind::DType) ||
+  return at.boolean(describe(type) == "function" || describe(type) == "type" ||
                     find_class_member(at, at.operand(0), "__call__"));
 }
 

@@ -110,6 +110,7 @@ Order order_for(const Nest& nest, const std::vector<Order>& sized_like) {
   return order;
 }
 
+/// Whether it is column-major without gaps, and not row-major as well.
 bool is_column_major(const GraftValue& value) {
   if (value.kind != GRAFT_KIND_TENSOR) return false;
   const GraftTensor& tensor = tensor_of(value);
@@ -117,7 +118,7 @@ bool is_column_major(const GraftValue& value) {
   for (uint32_t axis = 0; axis < tensor.rank; expected *= tensor.dims[axis++]) {
     if (tensor.dims[axis] != 1 && tensor.strides[axis] != expected) return false;
   }
-  return true;
+  return !TensorView(tensor).is_contiguous();
 }
 
 /// Computes one order. For the rules from Joined on, the first input is the new array, which tells the sizes.
@@ -248,7 +249,8 @@ bool has_order(Type type) {
 }
 
 Node expand_in_order(const Emitter& emit, const Nodes& operands) {
-  return in_order(emit, rule_named(emit.attr("rule").string()), operands[0], {operands.begin() + 1, operands.end()});
+  return in_order(emit, rule_named(emit.attr("rule").string()), operands[0], {operands.begin() + 1, operands.end()},
+                  {{"new_axis", emit.attr("new_axis").boolean(false)}});
 }
 
 }  // namespace
@@ -297,7 +299,7 @@ void add_memory_order(const Backend& reference) {
   };
   reference.add_kernel({.operation = "np.arrange", .objection = objection, .run = run_arrange});
   add_generic_operations(plugin,
-                         {{"np.in_order", "np.in_order{rule}(new array, models...): it, in NumPy's memory order.", 1, 0,
+                         {{"np.in_order", "np.in_order{rule, new_axis}(new array, models...): it, in NumPy's memory order.", 1, 0,
                            expand_in_order}});
 }
 

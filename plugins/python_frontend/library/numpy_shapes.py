@@ -263,7 +263,9 @@ concat = concatenate
 def _stacked(arrays, axis):
     if __op.np.can_join(arrays):
         return __op.np.join(arrays, axis, stack=True)
-    return __op.np.move_axis(__op.np.array(arrays, None, copy=True, never_empty=True), 0, axis)
+    rows = __op.np.array(arrays, None, never_empty=True)
+    joined = __op.copy(__op.np.move_axis(rows, 0, axis))
+    return __op.np.in_order(joined, (rows[0],), __op.np.axis(rows, axis), rule="joined", new_axis=True)
 
 
 def stack(arrays, axis=0, out=None, *, dtype=None, casting="same_kind"):

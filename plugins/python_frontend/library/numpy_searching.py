@@ -342,7 +342,7 @@ def isin(element, test_elements, assume_unique=False, invert=False):
 
 
 def union1d(ar1, ar2):
-    return unique(concatenate((_flat(ar1), _flat(ar2))))
+    return unique(concatenate((ar1, ar2), None))
 
 
 def intersect1d(ar1, ar2, assume_unique=False, return_indices=False):

@@ -170,7 +170,7 @@ def _quantile(a, q, is_weak, axis, out, method, keepdims):
     axes = _named_axes(a, axis)
     if q.ndim > 2:
         raise ValueError("q must be a scalar or 1d")
-    ordered = _sorted_rows(a, axis, axes)
+    ordered = _row_major(_sorted_rows(a, axis, axes))
     picked = _picked_position(method, len(ordered), q)
     result = _interpolate(ordered, method, q, is_weak) if picked is None else ordered[picked.astype(int64)]
     if _is_float(a):
@@ -178,7 +178,7 @@ def _quantile(a, q, is_weak, axis, out, method, keepdims):
         # NumPy returns the NaN of the array itself, in its type, where the result is one number.
         if result.ndim == 0 and out is None and result.dtype != a.dtype and isnan(ordered[-1]):
             return _keeping_axes(ordered[-1], a, axes, keepdims)
-    return _statistic_into(_keeping_axes(_row_major(result), a, axes, keepdims, q.shape), out)
+    return _statistic_into(_keeping_axes(result, a, axes, keepdims, q.shape), out)
 
 
 def _is_weak(x):

@@ -11,7 +11,7 @@ namespace graft::host {
 struct Array {
   DType dtype = DType::Invalid;
   std::vector<int64_t> shape;
-  std::string data;  ///< In this machine's byte order. Truth values are 0 or 1.
+  std::string data;              ///< In this machine's byte order. Truth values are 0 or 1.
   std::vector<int64_t> strides;  ///< In elements. Empty if the data is row-major.
 };
 

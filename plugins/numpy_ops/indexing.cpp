@@ -158,7 +158,7 @@ class Subscript {
       case Component::Slice: add_slice(emit_.items(component), axis); return 1;
       case Component::NewAxis: view_ = emit_("expand_dims", {view_, emit_.integers({axis})}); return 1;
       case Component::Ellipsis: return free_axes_;
-      case Component::Indices: 
+      case Component::Indices:
         picks_.push_back({in_order_of(emit_, emit_.cast(component, DType::I64), component), axis});
         return 1;
       default: picks_.push_back({checked_mask(component, axis), axis}); return rank_of(component);

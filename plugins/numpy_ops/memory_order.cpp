@@ -298,9 +298,9 @@ void add_memory_order(const Backend& reference) {
     return application.operand(0).is_mutable() ? nullptr : "the tensor is never written";
   };
   reference.add_kernel({.operation = "np.arrange", .objection = objection, .run = run_arrange});
-  add_generic_operations(plugin,
-                         {{"np.in_order", "np.in_order{rule, new_axis}(new array, models...): it, in NumPy's memory order.", 1, 0,
-                           expand_in_order}});
+  add_generic_operations(
+      plugin, {{"np.in_order", "np.in_order{rule, new_axis}(new array, models...): it, in NumPy's memory order.", 1, 0,
+                expand_in_order}});
 }
 
 }  // namespace graft::numpy

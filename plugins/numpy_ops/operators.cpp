@@ -128,8 +128,8 @@ Node expand_ufunc_output(const Emitter& emit, const Nodes& operands) {
 Node expand_where(const Emitter& emit, const Nodes& operands) {
   for (const Node operand : operands) numeric_dtype(operand);
   const DType dtype = result_dtype({operands[1].type(), operands[2].type()});
-  const Node chosen = emit("select", {emit.cast(operands[0], DType::Bool), emit.cast(operands[1], dtype),
-                                      emit.cast(operands[2], dtype)});
+  const Node chosen = emit(
+      "select", {emit.cast(operands[0], DType::Bool), emit.cast(operands[1], dtype), emit.cast(operands[2], dtype)});
   return in_order(emit, OrderRule::Joint, as_tensor(emit, chosen), operands);
 }
 

@@ -154,7 +154,15 @@ CALLS = [
     call("attribute.itemsize attribute.nbytes", x=numpy_value),
     code("({x}).real", exact, "attribute.real", x=one_of(numpy_value, number())),
     call("attribute.dtype", named, x=numpy_value),
-    call("ndarray.astype", casts("x", weight=3), x=numpy_value, dtype=dtype(), order=any_order, casting=casting, copy=flag),
+    call(
+        "ndarray.astype",
+        casts("x", weight=3),
+        x=numpy_value,
+        dtype=dtype(),
+        order=any_order,
+        casting=casting,
+        copy=flag,
+    ),
     call("ndarray.copy", exact, x=numpy_value, order=any_order),
     call("ndarray.tolist", exact, x=numpy_value),
     call(

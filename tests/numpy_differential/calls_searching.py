@@ -41,7 +41,9 @@ def distinct(generator: Generator) -> Generator:
 
     def generate(draw: Draw) -> Any:
         values = generator(draw)
-        return np.array(draw.values.sample(range(values.size + 4), values.size)).astype(values.dtype).reshape(values.shape)
+        return (
+            np.array(draw.values.sample(range(values.size + 4), values.size)).astype(values.dtype).reshape(values.shape)
+        )
 
     return generate
 

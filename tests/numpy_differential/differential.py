@@ -37,7 +37,7 @@ class Runner:
         self.compiled: Compiled | Failure | None = None
 
     def compile(self, program: Program) -> Compiled | Failure:
-        # After a crash, this file tells what was running. Overwriting it would make some file systems wait for the disk.
+        # After a crash, this file tells what was running. Overwriting it would wait for the disk on some systems.
         self.path.unlink(missing_ok=True)
         self.path.write_text(program.listing() + "\n")
         if self.compiled is None or self.key != (program.source, program.types):

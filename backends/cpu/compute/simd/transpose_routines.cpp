@@ -14,9 +14,9 @@ HWY_BEFORE_NAMESPACE();
 namespace graft::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 /// Four elements of every fourth column.
 template <typename Tag>

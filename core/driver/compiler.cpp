@@ -1,6 +1,8 @@
 // Reads a file with its front end and takes it through a pipeline.
 #include "core/driver/compiler.hpp"
 
+#include <graft/lattice.hpp>
+
 #include "core/driver/options.hpp"
 #include "core/driver/values.hpp"
 #include "core/io/file.hpp"
@@ -44,6 +46,22 @@ Attr import_types(Module module, const std::vector<Declaration>& imports) {
   return types;
 }
 
+/// A name means one size only until the program stores another array in the list or dict, so the compiler drops the
+/// names there. The entry keeps such types as they were declared, and its arguments are checked against both.
+void keep_declared_types(Module module, const std::string& entry, const std::vector<Declaration>& declarations) {
+  const auto loses_name = [&](Type part) {
+    return (part.is(Kind::List) || part.is(Kind::Ref)) && has_named_dimension(part);
+  };
+  Entries kept;
+  for (const auto& [name, written] : declarations) {
+    if (const Type type = parse_type(module, written); contains(type, loses_name)) kept.emplace_back(name, type);
+  }
+  if (kept.empty()) return;
+  for (const Function function : module.functions()) {
+    if (function.attr("entry").string("") == entry) function.set_attr("declared_types", module.dict(kept));
+  }
+}
+
 Attr entry_request(Module module, const EntryRequest& entry) {
   Entries hints;
   for (const auto& [name, example] : entry.examples) hints.emplace_back(name, type_of(module, example));
@@ -84,6 +102,8 @@ const Defined<GraftFrontendDefinition>* find_frontend(const Registry& registry, 
 
 void read_source(const Pipeline& pipeline, const CompileRequest& request, ModuleStore& store) {
   const Module module = store.module();
+  store.source_path = request.path;
+  store.source_time = time_of_last_write(request.path);
   if (has_extension(request.path, ".gir")) {
     parse_module(module, FileContents(request.path).bytes(), request.path);
     return verify_or_throw(module, ErrorKind::Refused, "invalid IR");
@@ -93,6 +113,8 @@ void read_source(const Pipeline& pipeline, const CompileRequest& request, Module
   if (frontend->read(frontend->data, &store, frontend_request(module, request).raw()) != GRAFT_OK) {
     throw store.take_error(frontend->plugin);
   }
+  for (const EntryRequest& entry : request.entries) keep_declared_types(module, entry.name, entry.types);
+  for (const auto& [name, type] : request.state) keep_declared_types(module, "set:" + name, {{"value", type}});
   if (request.passes.verify_each) {
     verify_or_throw(module, ErrorKind::Contract,
                     text("the front end of the plugin '", frontend->plugin, "' made invalid IR"));

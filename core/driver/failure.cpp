@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "core/io/file.hpp"
+#include "core/ir/module.hpp"
 #include "core/pipeline/problem.hpp"
 
 namespace graft::host {
@@ -51,9 +52,14 @@ std::string excerpt(const std::string& path, uint32_t line, uint32_t column) {
               " | ", indent, '^');
 }
 
+bool was_overwritten(Location location) {
+  const ModuleStore& store = ModuleStore::of(location.raw_module());
+  return location.file() == store.source_path && time_of_last_write(store.source_path) != store.source_time;
+}
+
 std::string located(Location location, std::string_view message, Source source) {
   if (!location) return std::string(message);
-  const bool quote = source == Source::Quote;
+  const bool quote = source == Source::Quote && !was_overwritten(location);
   return text(location, ": ", message,
               quote ? excerpt(std::string(location.file()), location.line(), location.column()) : "");
 }

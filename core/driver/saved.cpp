@@ -3,8 +3,6 @@
 
 #include <unistd.h>
 
-#include <graft/lattice.hpp>
-
 #include "core/driver/archive.hpp"
 #include "core/io/file.hpp"
 #include "core/ir/text.hpp"
@@ -45,23 +43,6 @@ PipelineDescription runtime_part(const Pipeline& pipeline, Module module) {
     if (needed.contains(plugin.name)) runtime.plugins.push_back({plugin.name, request.path, request.version});
   }
   return runtime;
-}
-
-/// A name means one size only until the program stores another array in the list or dict, so the compiler drops the
-/// names there. The entry keeps such types as they were declared, and its arguments are checked against both.
-void keep_declared_types(Module module, const std::string& entry, const std::vector<Declaration>& declarations) {
-  const auto has_name = [](Type part) { return part.is_tensor() && std::ranges::any_of(part.dims(), is_symbol); };
-  const auto loses_name = [&](Type part) {
-    return (part.is(Kind::List) || part.is(Kind::Ref)) && contains(part, has_name);
-  };
-  Entries kept;
-  for (const auto& [name, written] : declarations) {
-    if (const Type type = parse_type(module, written); contains(type, loses_name)) kept.emplace_back(name, type);
-  }
-  if (kept.empty()) return;
-  for (const Function function : module.functions()) {
-    if (function.attr("entry").string("") == entry) function.set_attr("declared_types", module.dict(kept));
-  }
 }
 
 std::string_view as_text(std::span<const std::byte> bytes) {
@@ -106,11 +87,6 @@ const char* release_version() { return GRAFT_RELEASE; }
 
 Executable compile_executable(const Pipeline& pipeline, const CompileRequest& request, const ProgramOptions& options) {
   const auto store = compile(pipeline, request);
-  explaining(store->module(), Source::Quote, [&] {
-    for (const EntryRequest& entry : request.entries) keep_declared_types(store->module(), entry.name, entry.types);
-    for (const auto& [name, type] : request.state)
-      keep_declared_types(store->module(), "set:" + name, {{"value", type}});
-  });
   const Stopwatch stopwatch;
   Executable executable{link(store, options), runtime_part(pipeline, store->module())};
   if (request.passes.after)

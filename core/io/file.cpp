@@ -205,6 +205,11 @@ void write_file(const std::string& path, std::string_view bytes) {
   file.commit();
 }
 
+std::filesystem::file_time_type time_of_last_write(const std::string& path) {
+  std::error_code absent;
+  return std::filesystem::last_write_time(path, absent);
+}
+
 void remove_file(const std::string& path) {
   if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail("remove", path);
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -24,6 +25,9 @@ std::string expand_homes(const std::string& paths);
 
 /// Whether the path ends in `extension`, such as ".py", in any case.
 bool has_extension(std::string_view path, std::string_view extension);
+
+/// The earliest possible time for a file that does not exist.
+std::filesystem::file_time_type time_of_last_write(const std::string& path);
 
 inline constexpr size_t k_max_file_bytes = size_t{64} << 30;
 

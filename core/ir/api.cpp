@@ -108,7 +108,7 @@ const GraftSite* bind_node(ModuleStore& store, GraftNode node) {
 
 using Store = ModuleStore&;
 
-/// The graph, for an edit or a search, which counts as work.
+/// The graph, for an edit, which counts as work.
 Graph& working(Store store) {
   store.count_work();
   return store.graph();
@@ -154,8 +154,9 @@ constexpr GraftApi k_api{
     .node_constant = Guarded([](Store store, GraftType type) { return store.graph().constant(type); }),
     .node_create = Guarded([](Store store, auto... rest) { return create_node(store, rest...); }),
     .node_get = Guarded([](Store store, GraftNode id) { return store.graph().find(id); }),
+    // It has no way to report an interruption, so it does not count as work.
     .node_users = Guarded([](Store store, GraftNode id, auto* out, size_t capacity) {
-      return working(store).users(id, array(out, capacity));
+      return store.graph().users(id, array(out, capacity));
     }),
     .node_set = Guarded([](Store store, auto... rest) { working(store).set(rest...); }),
     .node_set_operands = Guarded([](Store store, GraftNode id, auto* nodes, size_t count) {

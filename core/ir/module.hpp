@@ -3,6 +3,7 @@
 
 #include <graft/ir.hpp>
 
+#include <filesystem>
 #include <memory>
 
 #include "core/ir/registry.hpp"
@@ -74,6 +75,9 @@ class ModuleStore : public GraftModule {
 
   ModuleHooks hooks;
   GraftAttr module_attrs{};
+  /// The file that the module was read from, and when it had last been written.
+  std::string source_path;
+  std::filesystem::file_time_type source_time;
 
  private:
   const OpEntry& op_entry(GraftOp op) const;

@@ -78,12 +78,12 @@ std::map<int, NumberedLine> find_numbered_lines(std::string text) {
     comment.erase(comment.find_last_not_of(" \t\r") + 1);
     const size_t start = std::min(comment.find_first_not_of(" \t", 1), comment.size());
     const size_t end = std::min(comment.find_first_not_of("0123456789", start), comment.size());
-    if (end == start || end > start + 2 || std::isalpha(static_cast<unsigned char>(comment[end])) != 0) continue;
+    if (end == start || end > start + 2) continue;
     // In `# 2 rounds are enough`, the number only begins a sentence.
     const size_t next = comment.find_first_not_of(" \t", end);
-    if (start > 1 && next != std::string::npos && std::string_view(",]}#").find(comment[next]) == std::string::npos)
+    if (start > 1 && next != std::string::npos && next > end && std::isalpha(static_cast<uint8_t>(comment[next])) != 0)
       continue;
-    found[index] = {line.substr(0, line.find_last_not_of(" \t'\"", blank) + 1), comment, end};
+    found[index] = {line.substr(0, line.find_last_not_of(" \t'\"]}", blank) + 1), comment, end};
   }
   return found;
 }

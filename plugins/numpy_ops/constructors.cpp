@@ -104,6 +104,7 @@ Node expand_construct(const Emitter& emit, const Nodes& operands) {
 Node expand_astype(const Emitter& emit, const Nodes& operands) {
   const Node value = operands[0];
   const Node converted = emit.cast(value, dtype_argument(operands[1], DType::F64));
+  if (value.type().is(Kind::Scalar)) return emit.to_numpy(converted);
   return in_order_of(emit, converted == value && value.type().is_tensor() ? emit("copy", {value}) : converted, value);
 }
 

@@ -122,6 +122,14 @@ Node Emitter::require(Node value, Node condition, std::string_view error, std::s
   return apply("check", {value, condition}, {{"error", error}, {"message", message}});
 }
 
+Node Emitter::cast(Node value, DType dtype) const {
+  // The number that makes `np.nan` one object must not get into an array.
+  if (const auto known = known_real(value); is_python_number(value) && known && std::isnan(*known)) {
+    value = real(std::copysign(std::numeric_limits<double>::quiet_NaN(), *known));
+  }
+  return cast_to(*this, value, dtype);
+}
+
 Node Emitter::to_python(Node value) const {
   const DType dtype = numeric_dtype(value);
   if (is_python_number(value)) return value;
@@ -135,6 +143,10 @@ Node Emitter::to_python(Node value) const {
 
 Node Emitter::to_numpy(Node value) const {
   const Type type = value.type();
+  // An operand that comes back unchanged, as from `+x`, is a new object all the same.
+  if (type.is(Kind::Scalar) && is_float(type.dtype()) && value.is_parameter() && !type.value()) {
+    return apply("new_nan", {value});
+  }
   return type.is(Kind::Scalar) || type.rank() > 0 ? value : apply("to_scalar", {value}, {{"python", false}});
 }
 

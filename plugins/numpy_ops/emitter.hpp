@@ -76,7 +76,7 @@ class Emitter : public Builder {
 
   // Conversions
 
-  Node cast(Node value, DType dtype) const { return cast_to(*this, value, dtype); }
+  Node cast(Node value, DType dtype) const;
   /// A constant that leaves the kind of the other operand as it is.
   Node constant_of(DType dtype, double value) const { return cast(real(value), dtype); }
   Node to_python(Node value) const;

@@ -2,15 +2,19 @@
 // array is the magnitudes of its strides; an axis of size 1 has no place in memory, and gets k_no_weight.
 #include "memory_order.hpp"
 
+#include <boost/container/small_vector.hpp>
 #include <graft/lattice.hpp>
 #include <numeric>
 
 namespace graft::numpy {
 namespace {
 
-using Order = std::vector<int64_t>;
+/// These run in hot loops over small arrays, where an allocation would cost more than the rest.
+template <class Item>
+using Few = boost::container::small_vector<Item, 6>;
+using Order = Few<int64_t>;
 /// Positions of axes, from the outermost in memory to the innermost.
-using Nest = std::vector<size_t>;
+using Nest = Few<size_t>;
 
 constexpr int64_t k_no_weight = -1;
 
@@ -38,8 +42,8 @@ Order order_of(const GraftValue& value) {
 }
 
 /// With the leading axes that broadcasting adds.
-std::vector<Order> orders_of(std::span<const GraftValue> values, size_t rank) {
-  std::vector<Order> orders;
+Few<Order> orders_of(std::span<const GraftValue> values, size_t rank) {
+  Few<Order> orders;
   for (const GraftValue& value : values) {
     Order& order = orders.emplace_back(order_of(value));
     order.insert(order.begin(), rank - std::min(rank, order.size()), k_no_weight);
@@ -55,12 +59,13 @@ Nest rows_first(size_t rank) {
 
 Nest by_weight(const Order& order) {
   Nest nest = rows_first(order.size());
-  std::ranges::stable_sort(nest, std::greater<>(), [&](size_t axis) { return order[axis]; });
+  std::sort(nest.begin(), nest.end(),
+            [&](size_t a, size_t b) { return std::pair(-order[a], a) < std::pair(-order[b], b); });
   return nest;
 }
 
 /// Whether all the models that weigh both axes have `later` further out than `earlier`; nothing if none weighs both.
-std::optional<bool> all_reverse(const std::vector<Order>& models, size_t earlier, size_t later, int64_t least_weight) {
+std::optional<bool> all_reverse(const Few<Order>& models, size_t earlier, size_t later, int64_t least_weight) {
   std::optional<bool> answer;
   for (const Order& model : models) {
     if (model[earlier] < least_weight || model[later] < least_weight) continue;
@@ -86,7 +91,7 @@ Nest insertion_sorted(Nest axes, const Passes& passes) {
 }
 
 /// Universal functions sort from the innermost axis on, and a repeated axis has no say.
-Nest joint_nest(const std::vector<Order>& models, size_t rank) {
+Nest joint_nest(const Few<Order>& models, size_t rank) {
   Nest nest = rows_first(rank);
   std::ranges::reverse(nest);
   nest = insertion_sorted(nest, [&](size_t moving, size_t other) { return all_reverse(models, moving, other, 1); });
@@ -94,13 +99,13 @@ Nest joint_nest(const std::vector<Order>& models, size_t rank) {
   return nest;
 }
 
-Nest joined_nest(const std::vector<Order>& models, size_t rank) {
+Nest joined_nest(const Few<Order>& models, size_t rank) {
   return insertion_sorted(rows_first(rank),
                           [&](size_t moving, size_t other) { return all_reverse(models, other, moving, 0); });
 }
 
 /// The order of a dense array. An axis has the size 1 if it has that in all of `sized_like`.
-Order order_for(const Nest& nest, const std::vector<Order>& sized_like) {
+Order order_for(const Nest& nest, const Few<Order>& sized_like) {
   Order order(nest.size());
   for (size_t place = 0; place < nest.size(); ++place) {
     const auto is_unit = [&](const Order& model) { return model[nest[place]] == k_no_weight; };
@@ -161,7 +166,7 @@ class OrderFinder {
 
   /// The models are the sequence and the axis.
   Nest joined(std::span<const GraftValue> models) const {
-    std::vector<Order> parts = orders_of(elements_of(models[0]), rank_ - (new_axis_ ? 1 : 0));
+    Few<Order> parts = orders_of(elements_of(models[0]), rank_ - (new_axis_ ? 1 : 0));
     const auto axis = static_cast<std::ptrdiff_t>(normalize_axis(models[1].as.integer, rank_));
     for (Order& part : parts) part.insert(part.begin() + axis, new_axis_ ? 1 : 0, k_no_weight);
     return joined_nest(parts, rank_);
@@ -172,8 +177,11 @@ class OrderFinder {
     Nest nest = joint_nest(orders_of(models.subspan(1), full_rank), full_rank);
     if (full_rank == rank_) return nest;
     Nest kept = rows_first(full_rank);
-    for (const GraftValue& axis : elements_of(models[0])) std::erase(kept, normalize_axis(axis.as.integer, full_rank));
-    std::erase_if(nest, [&](size_t axis) { return !std::ranges::binary_search(kept, axis); });
+    for (const GraftValue& axis : elements_of(models[0])) {
+      kept.erase(std::remove(kept.begin(), kept.end(), normalize_axis(axis.as.integer, full_rank)), kept.end());
+    }
+    const auto is_reduced = [&](size_t axis) { return !std::binary_search(kept.begin(), kept.end(), axis); };
+    nest.erase(std::remove_if(nest.begin(), nest.end(), is_reduced), nest.end());
     for (size_t& axis : nest) axis = static_cast<size_t>(std::ranges::lower_bound(kept, axis) - kept.begin());
     return nest;
   }
@@ -206,6 +214,14 @@ class OrderFinder {
   bool new_axis_;
 };
 
+bool is_dense(const Order& dims, const Order& strides) {
+  int64_t expected = 1;
+  for (size_t axis = dims.size(); axis-- > 0; expected *= dims[axis]) {
+    if (dims[axis] != 1 && strides[axis] != expected) return false;
+  }
+  return true;
+}
+
 void run_arrange(Launch& launch) {
   const GraftValue& x = launch.input(0);
   const TensorView given(x);
@@ -216,12 +232,13 @@ void run_arrange(Launch& launch) {
     dims.push_back(given.dims[axis]);
     strides.push_back(given.strides[axis]);
   }
-  const GraftValue nested = launch.hold(launch.new_view(x, dims, strides));
-  if (TensorView(nested).is_contiguous()) return launch.set_result(retain(x));
+  if (is_dense(dims, strides)) return launch.set_result(retain(x));
+  const GraftValue nested =
+      launch.hold(launch.new_view(x, {dims.data(), dims.size()}, {strides.data(), strides.size()}));
   GraftTensor* copy = Launch::checked(launch.runtime().tensor_copy(launch.context(), &tensor_of(nested)));
   copy->flags |= GRAFT_TENSOR_MUTABLE;
   for (size_t place = 0; place < nest.size(); ++place) strides[nest[place]] = copy->strides[place];
-  launch.set_result(launch.new_view(launch.hold(tensor_value(copy)), given.dims, strides));
+  launch.set_result(launch.new_view(launch.hold(tensor_value(copy)), given.dims, {strides.data(), strides.size()}));
 }
 
 Type infer_order(Application& application) {
@@ -265,6 +282,7 @@ Node in_order(const Emitter& emit, OrderRule rule, Node result, const Nodes& mod
   Entries all = attrs;
   all.emplace_back("rule", k_rule_names[static_cast<size_t>(rule)]);
   all.emplace_back("rank", rank_of(result));
+  if (rule <= OrderRule::Kept && operands.size() == 1) all.emplace_back("follows", true);
   return emit("np.arrange", {result, emit("np.order", operands, all)},
               permutes ? Entries{{"permutes", true}} : Entries());
 }
@@ -281,11 +299,11 @@ Node picked_in_order(const Emitter& emit, Node result, int64_t position, Node so
 
 void add_memory_order(const Backend& reference) {
   const Plugin& plugin = reference.plugin();
-  plugin.add_op(
-      {.name = "np.order",
-       .help = "np.order{rule, rank}(models...): a weight for each axis of a new array; the heaviest is outermost.",
-       .flags = GRAFT_OP_SHAPE_ONLY,
-       .infer = infer_order});
+  plugin.add_op({.name = "np.order",
+                 .help = "np.order{rule, rank, follows}(models...): a weight for each axis of a new array; the "
+                         "heaviest is outermost.",
+                 .flags = GRAFT_OP_SHAPE_ONLY,
+                 .infer = infer_order});
   reference.add_kernel(
       {.operation = "np.order", .prepare = [](const Application& order) { return OrderFinder(order); }});
   // Only a write can tell one order from another, so for any other tensor the operation expands to nothing.

@@ -32,16 +32,37 @@ Type float_operand(const Application& application, size_t index) {
   return type;
 }
 
-/// Once a narrow type has run out of numbers, its NaNs get none.
+/// A narrow type runs out of numbers. It then goes round and round the upper half of them, so that two NaNs with
+/// different numbers are still two objects.
+class Numbering {
+ public:
+  static Numbering of(const GraftValue& value) {
+    static std::array<std::atomic<uint64_t>, k_dtypes.size()> counts;
+    return {counts.at(value.dtype), payload_mask(static_cast<DType>(value.dtype))};
+  }
+
+  uint64_t next() const {
+    const uint64_t number = k_last_named_nan + ++count_;
+    return number <= mask_ ? number : (number & mask_) | first_reused();
+  }
+
+  bool is_unique(uint64_t number) const { return number < first_reused() || k_last_named_nan + count_ <= mask_; }
+
+ private:
+  Numbering(std::atomic<uint64_t>& count, uint64_t mask) : count_(count), mask_(mask) {}
+  uint64_t first_reused() const { return mask_ / 2 + 1; }
+
+  std::atomic<uint64_t>& count_;
+  uint64_t mask_;
+};
+
 void run_new_nan(Launch& launch) {
-  static std::array<std::atomic<uint64_t>, k_dtypes.size()> counts;
   GraftValue value = launch.input(0);
   const auto dtype = static_cast<DType>(value.dtype);
   if (std::isnan(read_real(dtype, &value.as))) {
     const uint64_t mask = payload_mask(dtype);
-    const uint64_t number = k_last_named_nan + ++counts.at(value.dtype);
     const uint64_t quiet_nan = (static_cast<uint64_t>(value.as.integer) & ~mask) | (mask + 1);
-    value.as.integer = static_cast<int64_t>(quiet_nan | (number <= mask ? number : 0));
+    value.as.integer = static_cast<int64_t>(quiet_nan | Numbering::of(value).next());
   }
   launch.set_result(value);
 }
@@ -49,7 +70,7 @@ void run_new_nan(Launch& launch) {
 void run_same_nan(Launch& launch) {
   const uint64_t a = payload_of(launch.input(0));
   const uint64_t b = payload_of(launch.input(1));
-  if (a == 0 || b == 0) {
+  if (a == 0 || b == 0 || (a == b && !Numbering::of(launch.input(0)).is_unique(a))) {
     raise_error("NotImplementedError", "graft cannot tell whether these two NaNs are one object; test with math.isnan");
   }
   launch.set_result(bool_value(a == b));

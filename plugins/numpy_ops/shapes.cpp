@@ -95,7 +95,7 @@ Node expand_move_axis(const Emitter& emit, const Nodes& operands) {
 Node expand_squeeze_from(const Emitter& emit, const Nodes& operands) {
   const Node x = array_operand(emit, operands[0]);
   const int64_t axis = emit.attr("axis").integer(0);
-  if (axis >= rank_of(x)) return operands[0].type().is(Kind::Scalar) ? operands[0] : x;
+  if (axis >= rank_of(x)) return operands[0].type().is(Kind::Scalar) ? emit.to_numpy(operands[0]) : x;
   const auto drop = [axis](const Emitter& side, const Nodes& array) {
     return side.again({side("squeeze", {array[0], side.integers({axis})})}, {{"axis", axis}});
   };

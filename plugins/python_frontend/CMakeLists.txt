@@ -17,5 +17,6 @@ add_custom_command(OUTPUT library_text.cpp
 
 graft_add_plugin(python_frontend plugin.cpp library_text.cpp ${lowering_sources} ${operations_sources})
 target_include_directories(python_frontend PRIVATE .)
+target_compile_definitions(python_frontend PRIVATE GRAFT_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(python_frontend PRIVATE python_syntax)
 set_target_properties(python_frontend python_syntax PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -34,12 +34,30 @@ bool keeps_row_major(Node view) {
   return view.is("slice") || view.is("index") || view.is("expand_dims") || view.is("squeeze") || view.is("reshape");
 }
 
-/// Where a model is itself arranged, its order serves in its place. The tensor can then be fused away.
+/// Erases a node that has become unused, and then the operands that only it used.
+void erase_if_unused(Node start) {
+  for (Nodes work{start}; !work.empty();) {
+    const Node node = work.back();
+    work.pop_back();
+    if (!node.exists() || !node.is_application() || node.use_count() != 0 || arranges(node)) continue;
+    if (!(node.effects() - effect::read).empty()) continue;
+    work.insert(work.end(), node.operands().begin(), node.operands().end());
+    node.erase();
+  }
+}
+
+/// Where a model is itself arranged, its order serves in its place. The tensor can then be fused away. An order
+/// that only `follows` another is that other.
 void forward_orders(const Nodes& arrangements) {
   for (const Node arrangement : arrangements) {
     const Node order = arrangement.operand(1);
     for (size_t i = 0; order.is_application() && i < order.operands().size(); ++i) {
       if (arranges(order.operand(i))) order.set_operand(i, order.operand(i).operand(1));
+    }
+    const bool follows = order.is_application() && order.attr("follows").boolean(false);
+    if (follows && order.operand(0).is(order.op()) && order.operand(0).type() == order.type()) {
+      arrangement.set_operand(1, order.operand(0));
+      erase_if_unused(order);
     }
   }
 }
@@ -170,18 +188,6 @@ class Influence {
   /// Whether its layout can decide a view that the program can tell from a copy.
   std::vector<bool> is_observed_;
 };
-
-/// Erases a node that has become unused, and then the operands that only it used.
-void erase_if_unused(Node start) {
-  for (Nodes work{start}; !work.empty();) {
-    const Node node = work.back();
-    work.pop_back();
-    if (!node.exists() || !node.is_application() || node.use_count() != 0 || arranges(node)) continue;
-    if (!(node.effects() - effect::read).empty()) continue;
-    work.insert(work.end(), node.operands().begin(), node.operands().end());
-    node.erase();
-  }
-}
 
 }  // namespace
 

@@ -87,6 +87,18 @@ TEST_CASE("a program outlives whatever happens to its files") {
   after([](const std::string& path) { fs::remove(path); });
 }
 
+TEST_CASE("an error quotes its line only while the source is unchanged") {
+  using Catch::Contains;
+  const test::Scratch scratch;
+  const std::string path = scratch.write("p.py", "def main(n):\n    return 1 // n\n");
+  Instance instance(Program(path, {.pipeline = "stream", .entries = {{"main", {{"n", "int"}}}}}));
+  CHECK_THROWS_WITH(instance.call("main", {0}), Contains("p.py:2:") && Contains("return 1 // n"));
+  const auto written = fs::last_write_time(path);
+  scratch.write("p.py", "# another\n# program\n");
+  fs::last_write_time(path, written + std::chrono::seconds(1));
+  CHECK_THROWS_WITH(instance.call("main", {0}), Contains("p.py:2:") && !Contains("# program"));
+}
+
 // The floating-point environment, threads and fork
 
 /// Runs `body` in a child process, which starts without worker threads. A hang fails too.

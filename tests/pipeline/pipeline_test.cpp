@@ -53,13 +53,27 @@ TEST_CASE_METHOD(Fixture, "edits change the inherited passes") {
 }
 
 TEST_CASE_METHOD(Fixture, "a comment that looks like the number of a use is refused") {
-  for (const std::string edit :
-       {"remove: simplify #2", "remove: simplify\t# 2", "remove: simplify #2 is not needed", "remove: 'simplify' #2",
-        "remove:\n  - last\n  - simplify #2", "remove: [last, simplify #2\n  ]", "remove: [simplify #2, last]",
-        "remove: [simplify #2,\n    last]", "{remove: simplify #2}", "{remove: simplify #2}\n- remove: last",
-        "set: simplify #2\n  options: {a: 1}", "{set: simplify #2, options: {a: 1}}", "replace: simplify #2\n  with: x",
-        "insert: x\n  before: simplify #2", "{insert: x, after: simplify #2}", "remove: ${PASS:-simplify} #2",
-        "x-a: &a simplify\n  remove: *a #2"}) {
+  for (const std::string edit : {"remove: simplify #2",
+                                 "remove: simplify\t# 2",
+                                 "remove: simplify #2 is not needed",
+                                 "remove: 'simplify' #2",
+                                 "remove:\n  - last\n  - simplify #2",
+                                 "remove: [last, simplify #2\n  ]",
+                                 "remove: [simplify #2, last]",
+                                 "remove: [simplify #2,\n    last]",
+                                 "{remove: simplify #2}",
+                                 "{remove: simplify #2}\n- remove: last",
+                                 "set: simplify #2\n  options: {a: 1}",
+                                 "{set: simplify #2, options: {a: 1}}",
+                                 "replace: simplify #2\n  with: x",
+                                 "insert: x\n  before: simplify #2",
+                                 "{insert: x, after: simplify #2}",
+                                 "remove: ${PASS:-simplify} #2",
+                                 "x-a: &a simplify\n  remove: *a #2",
+                                 "remove: simplify #2nd",
+                                 "remove: simplify # 2 (the late one)",
+                                 "remove: [simplify] #2",
+                                 "{remove: [last, simplify]} #2"}) {
     CAPTURE(edit);
     CHECK_THROWS_WITH(derive("edits:\n- " + edit), Contains("comment") && Contains("write simplify#2 without"));
   }

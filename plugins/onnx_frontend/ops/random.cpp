@@ -6,7 +6,7 @@
 namespace graft::onnx {
 namespace {
 
-/// After the inputs of any random operation.
+/// After the inputs of any random operation. A node has a stream of its own if the importer gave it this input.
 constexpr size_t k_turn_input = 3;
 
 /// Output number `index` of the generator SplitMix64 from a state. Both are u64.
@@ -47,7 +47,7 @@ Value seeded_random(const Operation& op, std::string_view distribution, const Va
 
 Value random(const Operation& op, std::string_view distribution, const Values& sizes, DType dtype) {
   if (!is_float(dtype)) type_error(text("random numbers must be floats, got ", dtype));
-  if (op.attr("seed")) return seeded_random(op, distribution, sizes, dtype);
+  if (op.has(k_turn_input)) return seeded_random(op, distribution, sizes, dtype);
   return op.make("random", {op.group(sizes)}, {{"distribution", distribution}, {"dtype", dtype}});
 }
 
@@ -92,7 +92,7 @@ Value multinomial(const Operation& op) {
 Results dropout(const Operation& op) {
   const Value x = op.input(0);
   const DType mask_type = op.opset() >= 10 ? DType::Bool : x.dtype();
-  op.raw_input(op.attr("seed") ? k_turn_input : 2);  // No input is left over, whether it is used or not.
+  op.raw_input(op.has(k_turn_input) ? k_turn_input : 2);  // No input is left over, whether it is used or not.
   if (!op.has(2) || op.scalar_input(2).known() == 0) {
     return op.output_count() == 1 ? Results(x) : Results{x, op.full(x.dims(), mask_type, 1)};
   }

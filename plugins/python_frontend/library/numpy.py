@@ -225,7 +225,7 @@ def _method_compress(x, condition, axis=None):
 
 def _method_copy(x, order=None):
     if not __op.py.is_kind(x, kind="tensor"):
-        return x
+        return __op.np.astype(x, x.dtype) if __op.py.is_kind(x, kind="scalar") else x
     return __op.copy(x) if order is None else array(x, order=order)
 
 

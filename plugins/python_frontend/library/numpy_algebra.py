@@ -198,7 +198,7 @@ def polyval(p, x):
     p, x = asarray(p), asarray(x)
     if len(p) == 0:
         return zeros_like(x)
-    value = zeros_like(x) * x + p[0]
-    for coefficient in p[1:]:
-        value = value * x + coefficient
+    value = x.dtype.type(0) * x + p[0]
+    for position in range(1, len(p)):
+        value = value * x + p[position]
     return value

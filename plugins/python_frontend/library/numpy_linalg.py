@@ -122,9 +122,11 @@ def _for_each_matrix(function, result_shape, *stacks):
 
 def _pivot_row(column):
     """As in BLAS, a NaN is chosen only if it comes first."""
-    sizes = absolute(column)
-    row = argmax(sizes)
-    return argmax(where(isnan(sizes), -1.0, sizes)) if row > 0 and isnan(sizes[row]) else row
+    chosen, largest = 0, abs(column[0])
+    for row in range(1, len(column)):
+        if abs(column[row]) > largest:
+            chosen, largest = row, abs(column[row])
+    return chosen
 
 
 def _divide_by_pivot(column, pivot):
@@ -196,10 +198,13 @@ def _inverse(a):
 
 def _sign_and_logarithm(a):
     lu, _, parity = _factorize(a)
-    pivots = diag(lu)
-    if any(pivots == 0):
-        return array((0.0, -inf))
-    return array((parity * prod(where(pivots < 0, -1.0, 1.0)), sum(log(absolute(pivots)))))
+    logarithm = float64(0)
+    for k in range(len(lu)):
+        if lu[k, k] == 0:
+            return array((0.0, -inf))
+        parity = -parity if lu[k, k] < 0 else parity
+        logarithm += log(abs(lu[k, k]))
+    return array((parity, logarithm))
 
 
 def _determinant(a):

@@ -32,6 +32,14 @@ const Syntax* find_member(const SourceModule& source, const Syntax& definition, 
   return found == body.end() ? nullptr : found;
 }
 
+/// A .gir file holds functions from the library of the release that wrote it, which may take other arguments. Such a
+/// function goes on serving its callers, but gives up its name.
+bool is_of_this_library(Function function) {
+  if (function.attr("library").string("") == GRAFT_RELEASE) return true;
+  function.set_name(text(function.name(), " (stored)"));
+  return false;
+}
+
 }  // namespace
 
 bool is_built_in_exception(std::string_view name) {
@@ -98,11 +106,12 @@ Function Program::function_for(const SourceModule& source, const Syntax& definit
   if (source.is_library() && source.scopes().opened_by(definition).parent->frame->kind == ScopeKind::module &&
       is_named) {
     const Function earlier = module_.find_function(name);
-    if (earlier && earlier.attr("inline")) return function = earlier;
+    if (earlier && earlier.attr("inline") && is_of_this_library(earlier)) return function = earlier;
   }
   function = module_.create_function(name);
   function.set_attrs(module_.dict({{"signature", signature(source, definition)},
-                                   {"inline", source.is_library() ? module_.literal(true) : Attr()}}));
+                                   {"inline", source.is_library() ? module_.literal(true) : Attr()},
+                                   {"library", source.is_library() ? module_.literal(GRAFT_RELEASE) : Attr()}}));
   tasks_.push_back({&source, &definition, function});
   return function;
 }
@@ -175,9 +184,9 @@ Node Program::library_member(const Builder& builder, const SourceModule& source,
   }
   const std::string function_name = text("value of ", name);
   Function function = module_.find_function(function_name);
-  if (!function) {
+  if (!function || !is_of_this_library(function)) {
     function = module_.create_function(function_name);
-    function.set_attr("inline", true);
+    function.set_attrs(module_.dict({{"inline", true}, {"library", GRAFT_RELEASE}}));
     tasks_.push_back({&source, &statement, function, true});
   }
   return builder.untyped("call", {function.value()});

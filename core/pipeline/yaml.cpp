@@ -62,6 +62,13 @@ struct NumberedLine {
   std::string before;  ///< Up to the last character of the value.
   std::string comment;
   size_t number_end;  ///< In the comment.
+
+  /// Whether only closing brackets stand between the value and the comment.
+  bool follows(std::string_view value) const {
+    const size_t start = before.rfind(value);
+    return start != std::string::npos &&
+           before.find_first_not_of(" \t'\"]}", start + value.size()) == std::string::npos;
+  }
 };
 
 /// By line, counted from 0.
@@ -83,7 +90,7 @@ std::map<int, NumberedLine> find_numbered_lines(std::string text) {
     const size_t next = comment.find_first_not_of(" \t", end);
     if (start > 1 && next != std::string::npos && next > end && std::isalpha(static_cast<uint8_t>(comment[next])) != 0)
       continue;
-    found[index] = {line.substr(0, line.find_last_not_of(" \t'\"]}", blank) + 1), comment, end};
+    found[index] = {line.substr(0, line.find_last_not_of(" \t'\"", blank) + 1), comment, end};
   }
   return found;
 }
@@ -110,7 +117,7 @@ class TreeBuilder final : public YAML::EventHandler {
     check_tag(mark, tag);
     Tree scalar{.kind = Tree::Kind::scalar, .place = place(mark), .text = value};
     if (const auto line = numbered_lines_.find(mark.line); line != numbered_lines_.end()) {
-      if (line->second.before.ends_with(value)) scalar.numbered_comment = line->second.comment;
+      if (line->second.follows(value)) scalar.numbered_comment = line->second.comment;
     }
     if (expects_key()) {
       open_.back().merging = value == "<<" && tag != "!";

@@ -1,5 +1,5 @@
 // Any bytes give a syntax tree with its scopes, or a SyntaxError.
-#include "plugins/python_frontend/syntax/scopes.hpp"
+#include "plugins/frontends/python/syntax/scopes.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace graft::python::syntax;

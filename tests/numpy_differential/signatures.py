@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-LIBRARY = Path(__file__).resolve().parents[2] / "plugins/python_frontend/library"
+LIBRARY = Path(__file__).resolve().parents[2] / "plugins/frontends/python/library"
 # The library finds attributes and methods by these prefixes.
 OWNERS = {"_attribute_": "attribute.", "_method_": "ndarray.", "_ufunc_attribute_": "attribute.", "_ufunc_": "ufunc."}
 

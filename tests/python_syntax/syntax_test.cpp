@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "plugins/python_frontend/syntax/scopes.hpp"
+#include "plugins/frontends/python/syntax/scopes.hpp"
 #include "tests/paths.hpp"
 
 namespace graft::python::syntax {
@@ -81,7 +81,7 @@ TEST_CASE("an invalid file is refused at the place of its fault") {
 }
 
 TEST_CASE("the library parses, and each file opens with the docstring that its index skips") {
-  for (const auto& entry : std::filesystem::directory_iterator(test::source_path("plugins/python_frontend/library"))) {
+  for (const auto& entry : std::filesystem::directory_iterator(test::source_path("plugins/frontends/python/library"))) {
     if (entry.path().extension() != ".py") continue;
     INFO(entry.path());
     std::ifstream file(entry.path());

@@ -2,16 +2,17 @@
 #pragma once
 
 #include <graft/ir.hpp>
+#include <graft/ops.hpp>
 
 #include "compute/functions.hpp"
 
 namespace graft::cpu {
 
 inline constexpr std::array<std::pair<std::string_view, UnaryKind>, 8> k_activations = {{
-    {"tanh", UnaryKind::tanh},
-    {"sigmoid", UnaryKind::sigmoid},
+    {ops::tanh, UnaryKind::tanh},
+    {ops::sigmoid, UnaryKind::sigmoid},
     {"silu", UnaryKind::silu},
-    {"gelu", UnaryKind::gelu},
+    {ops::gelu, UnaryKind::gelu},
     {"gelu_tanh", UnaryKind::gelu_tanh},
     {"clamp", UnaryKind::clamp},
     {"leaky_relu", UnaryKind::leaky_relu},

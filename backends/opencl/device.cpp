@@ -1,6 +1,8 @@
 // The opencl backend: opens a device, builds its programs, and moves data. See docs/devices.md.
 #include "device.hpp"
 
+#include <graft/ops.hpp>
+
 #include <clblast_c.h>
 #include <unistd.h>
 
@@ -98,7 +100,7 @@ const char* ClDevice::arithmetic_objection(const Application& application) const
   if (lacks(CL_FP_ROUND_TO_NEAREST))
     return "the device does not round f32 to nearest; opencl.inexact=true accepts that";
   const std::string_view name = application.op.name();
-  if (lacks(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && (name == "divide" || name == "sqrt"))
+  if (lacks(CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && (name == ops::divide || name == ops::sqrt))
     return "the device does not round f32 division and square root correctly; opencl.inexact=true accepts that";
   return nullptr;
 }

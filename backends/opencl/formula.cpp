@@ -1,79 +1,79 @@
 // The elementwise primitives in OpenCL C, with the same edge cases as the reference kernels.
 #include "formula.hpp"
 
+#include <graft/ops.hpp>
+
 namespace graft::opencl {
 namespace {
 
 /// Expressions in `a`, `b` and `c`, whose type is `Wide`: float, double, long or ulong. Null where there is none.
 struct Expressions {
-  const char* operation;
+  OpName operation;
   const char* real;
   const char* integer = nullptr;
   const char* if_unsigned = integer;
 };
 
-constexpr Expressions on_all(const char* operation, const char* expression) {
-  return {operation, expression, expression};
-}
+constexpr Expressions on_all(OpName operation, const char* expression) { return {operation, expression, expression}; }
 
 constexpr Expressions k_expressions[] = {
-    {"add", "a + b", "(ulong)a + (ulong)b"},
-    {"subtract", "a - b", "(ulong)a - (ulong)b"},
-    {"multiply", "a * b", "(ulong)a * (ulong)b"},
-    {"divide", "a / b", "b == 0 ? 0 : b == -1 ? -(ulong)a : a / b", "b == 0 ? 0 : a / b"},
-    {"floor_divide", nullptr, "b == 0 ? 0 : b == -1 ? -(ulong)a : a / b - (a % b != 0 && (a < 0) != (b < 0))",
+    {ops::add, "a + b", "(ulong)a + (ulong)b"},
+    {ops::subtract, "a - b", "(ulong)a - (ulong)b"},
+    {ops::multiply, "a * b", "(ulong)a * (ulong)b"},
+    {ops::divide, "a / b", "b == 0 ? 0 : b == -1 ? -(ulong)a : a / b", "b == 0 ? 0 : a / b"},
+    {ops::floor_divide, nullptr, "b == 0 ? 0 : b == -1 ? -(ulong)a : a / b - (a % b != 0 && (a < 0) != (b < 0))",
      "b == 0 ? 0 : a / b"},
-    {"remainder", "fmod(a, b) == 0 ? copysign((Wide)0, b) : fmod(a, b) + ((a < 0) != (b < 0) ? b : 0)",
+    {ops::remainder, "fmod(a, b) == 0 ? copysign((Wide)0, b) : fmod(a, b) + ((a < 0) != (b < 0) ? b : 0)",
      "b == 0 || b == -1 ? 0 : a % b + (a % b != 0 && (a < 0) != (b < 0) ? b : 0)", "b == 0 ? 0 : a % b"},
-    {"fmod", "fmod(a, b)", "b == 0 || b == -1 ? 0 : a % b", "b == 0 ? 0 : a % b"},
-    {"power", "b == 2 ? a * a : pow(a, b)"},
-    on_all("minimum", "a < b || a != a ? a : b"),
-    on_all("maximum", "a > b || a != a ? a : b"),
-    {"atan2", "atan2(a, b)"},
-    {"bit_and", nullptr, "a & b"},
-    {"bit_or", nullptr, "a | b"},
-    {"bit_xor", nullptr, "a ^ b"},
-    {"bit_not", nullptr, "~a"},
-    {"shift_left", nullptr, "(ulong)b < 64 ? (ulong)a << b : 0"},
-    {"shift_right", nullptr, "a >> min((ulong)b, 63UL)", "b < 64 ? a >> b : 0"},
-    on_all("equal", "a == b"),
-    on_all("not_equal", "a != b"),
-    on_all("less", "a < b"),
-    on_all("less_equal", "a <= b"),
-    on_all("greater", "a > b"),
-    on_all("greater_equal", "a >= b"),
-    on_all("select", "a != 0 ? b : c"),
-    on_all("cast", "a"),
-    on_all("is_nan", "a != a"),
-    on_all("sign", "a != a ? a : (Wide)((a > 0) - (a < 0))"),
-    {"is_inf", "isinf(a)", "0"},
-    {"negate", "-a", "-(ulong)a"},
-    {"abs", "fabs(a)", "a < 0 ? -(ulong)a : a"},
-    {"floor", "floor(a)", "a"},
-    {"ceil", "ceil(a)", "a"},
-    {"trunc", "trunc(a)", "a"},
-    {"round", "rint(a)", "a"},
-    {"sigmoid", "(a < 0 ? exp(-fabs(a)) : 1) / (1 + exp(-fabs(a)))"},
-    {"exp", "exp(a)"},
-    {"expm1", "expm1(a)"},
-    {"log", "log(a)"},
-    {"log1p", "log1p(a)"},
-    {"log2", "log2(a)"},
-    {"log10", "log10(a)"},
-    {"sqrt", "sqrt(a)"},
-    {"erf", "erf(a)"},
-    {"sin", "sin(a)"},
-    {"cos", "cos(a)"},
-    {"tan", "tan(a)"},
-    {"asin", "asin(a)"},
-    {"acos", "acos(a)"},
-    {"atan", "atan(a)"},
-    {"sinh", "sinh(a)"},
-    {"cosh", "cosh(a)"},
-    {"tanh", "tanh(a)"},
-    {"asinh", "asinh(a)"},
-    {"acosh", "acosh(a)"},
-    {"atanh", "atanh(a)"},
+    {ops::fmod, "fmod(a, b)", "b == 0 || b == -1 ? 0 : a % b", "b == 0 ? 0 : a % b"},
+    {ops::power, "b == 2 ? a * a : pow(a, b)"},
+    on_all(ops::minimum, "a < b || a != a ? a : b"),
+    on_all(ops::maximum, "a > b || a != a ? a : b"),
+    {ops::atan2, "atan2(a, b)"},
+    {ops::bit_and, nullptr, "a & b"},
+    {ops::bit_or, nullptr, "a | b"},
+    {ops::bit_xor, nullptr, "a ^ b"},
+    {ops::bit_not, nullptr, "~a"},
+    {ops::shift_left, nullptr, "(ulong)b < 64 ? (ulong)a << b : 0"},
+    {ops::shift_right, nullptr, "a >> min((ulong)b, 63UL)", "b < 64 ? a >> b : 0"},
+    on_all(ops::equal, "a == b"),
+    on_all(ops::not_equal, "a != b"),
+    on_all(ops::less, "a < b"),
+    on_all(ops::less_equal, "a <= b"),
+    on_all(ops::greater, "a > b"),
+    on_all(ops::greater_equal, "a >= b"),
+    on_all(ops::select, "a != 0 ? b : c"),
+    on_all(ops::cast, "a"),
+    on_all(ops::is_nan, "a != a"),
+    on_all(ops::sign, "a != a ? a : (Wide)((a > 0) - (a < 0))"),
+    {ops::is_inf, "isinf(a)", "0"},
+    {ops::negate, "-a", "-(ulong)a"},
+    {ops::abs, "fabs(a)", "a < 0 ? -(ulong)a : a"},
+    {ops::floor, "floor(a)", "a"},
+    {ops::ceil, "ceil(a)", "a"},
+    {ops::trunc, "trunc(a)", "a"},
+    {ops::round, "rint(a)", "a"},
+    {ops::sigmoid, "(a < 0 ? exp(-fabs(a)) : 1) / (1 + exp(-fabs(a)))"},
+    {ops::exp, "exp(a)"},
+    {ops::expm1, "expm1(a)"},
+    {ops::log, "log(a)"},
+    {ops::log1p, "log1p(a)"},
+    {ops::log2, "log2(a)"},
+    {ops::log10, "log10(a)"},
+    {ops::sqrt, "sqrt(a)"},
+    {ops::erf, "erf(a)"},
+    {ops::sin, "sin(a)"},
+    {ops::cos, "cos(a)"},
+    {ops::tan, "tan(a)"},
+    {ops::asin, "asin(a)"},
+    {ops::acos, "acos(a)"},
+    {ops::atan, "atan(a)"},
+    {ops::sinh, "sinh(a)"},
+    {ops::cosh, "cosh(a)"},
+    {ops::tanh, "tanh(a)"},
+    {ops::asinh, "asinh(a)"},
+    {ops::acosh, "acosh(a)"},
+    {ops::atanh, "atanh(a)"},
 };
 
 const char* wide_type(DType dtype) {
@@ -90,10 +90,10 @@ const char* truncation_to(DType result) {
 
 const char* expression_for(std::string_view operation, DType operand, DType result) {
   if (operand == DType::BF16 || result == DType::BF16) return nullptr;
-  if (operation == "bit_not" && operand == DType::Bool) return "!a";
-  if (operation == "cast" && is_float(operand) && is_integer(result)) return truncation_to(result);
+  if (operation == ops::bit_not && operand == DType::Bool) return "!a";
+  if (operation == ops::cast && is_float(operand) && is_integer(result)) return truncation_to(result);
   for (const Expressions& entry : k_expressions) {
-    if (entry.operation != operation) continue;
+    if (std::string_view(entry.operation) != operation) continue;
     return is_float(operand) ? entry.real : (is_signed(operand) ? entry.integer : entry.if_unsigned);
   }
   return nullptr;
@@ -119,8 +119,8 @@ const char* storage_type(DType dtype) {
 
 const char* variable_type(DType dtype) { return storage_type(dtype == DType::F16 ? DType::F32 : dtype); }
 
-std::vector<const char*> Formula::operations() {
-  std::vector<const char*> names;
+std::vector<OpName> Formula::operations() {
+  std::vector<OpName> names;
   for (const Expressions& entry : k_expressions) names.push_back(entry.operation);
   return names;
 }

@@ -18,7 +18,7 @@ class Formula {
     DType dtype = DType::Invalid;
   };
 
-  static std::vector<const char*> operations();
+  static std::vector<OpName> operations();
   /// Whether `apply` knows the elementwise operation, for its last operand's and its result's element type.
   static bool has(std::string_view operation, DType operand, DType result);
 

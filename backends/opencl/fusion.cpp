@@ -9,6 +9,8 @@
 // have it computed many times.
 #include "fusion.hpp"
 
+#include <graft/ops.hpp>
+
 #include <unordered_map>
 
 #include "generator.hpp"
@@ -21,7 +23,7 @@ constexpr size_t k_most_steps = 32;
 /// The operands that a step computes with, element by element. The others must be inputs of the group.
 size_t streamed_operands(Op op, size_t count) {
   if (op.has(GRAFT_OP_ELEMENTWISE)) return count;
-  return op.name() == "reduce" ? 1 : 0;
+  return op.is(ops::reduce) ? 1 : 0;
 }
 
 // The operation
@@ -35,8 +37,7 @@ std::vector<Step> decode(const Application& fused) {
   for (const Attr entry : entries) {
     Step step{{module.op(entry["op"].string()), entry["attrs"]}, entry["operands"].integers()};
     const Op op = step.application.op;
-    if (!op.has(GRAFT_OP_ELEMENTWISE) && !is_gather(op) &&
-        (op.name() != "reduce" || steps.size() + 1 < entries.size())) {
+    if (!op.has(GRAFT_OP_ELEMENTWISE) && !is_gather(op) && (!op.is(ops::reduce) || steps.size() + 1 < entries.size())) {
       refuse(text("'", op.name(), "' cannot be step ", steps.size(), " of '", k_fused, "'"));
     }
     for (size_t i = 0; i < step.operands.size(); ++i) {
@@ -86,7 +87,7 @@ struct Group {
   }
 
   /// The type of what the kernel runs over.
-  Type domain() const { return (members.back().is("reduce") ? members.back().operand(0) : members.back()).type(); }
+  Type domain() const { return (members.back().is(ops::reduce) ? members.back().operand(0) : members.back()).type(); }
 
   Application application() const {
     const Node root = members.back();
@@ -121,7 +122,8 @@ bool covers(Type type, Type domain) {
 
 /// Whether the group's kernel can compute the node in place of loading it.
 bool can_join(Node node, const Group& group) {
-  if (node.is("reduce") || group.members.size() == k_most_steps || !covers(node.type(), group.domain())) return false;
+  if (node.is(ops::reduce) || group.members.size() == k_most_steps || !covers(node.type(), group.domain()))
+    return false;
   const bool unordered_failure = node.effects() == (effect::fail | effect::unordered);
   if (!node.effects().empty() && !(unordered_failure && group.members.back().effects().ordered().empty())) return false;
   for (const Node user : node.users()) {
@@ -140,7 +142,7 @@ std::vector<Group> find_groups(Function function) {
   std::unordered_map<Node, size_t> group_of;
   const Nodes body = function.body();
   for (auto node = body.rbegin(); node != body.rend(); ++node) {
-    const bool fusible = node->op().has(GRAFT_OP_ELEMENTWISE) || is_gather(node->op()) || node->is("reduce");
+    const bool fusible = node->op().has(GRAFT_OP_ELEMENTWISE) || is_gather(node->op()) || node->is(ops::reduce);
     if (!fusible || !is_placed_on_device(*node)) continue;
     const auto found = node->use_count() == 0 ? group_of.end() : group_of.find(node->users().front());
     const size_t index =
@@ -183,7 +185,7 @@ Outcome fuse(Module module, Attr /*options*/) {
 }  // namespace
 
 std::vector<Step> steps_of(const Application& application) {
-  if (application.op.name() == k_fused) return decode(application);
+  if (application.op.is(OpName(k_fused))) return decode(application);
   Step only{application};
   for (int64_t i = 0; i < std::ssize(application.operands); ++i) only.operands.push_back(i);
   return {only};

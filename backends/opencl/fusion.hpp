@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/ir.hpp>
+#include <graft/ops.hpp>
 
 namespace graft::opencl {
 
@@ -17,6 +18,6 @@ struct Step {
 /// gathers from inputs, and the last may be a reduction along axes that are an input.
 std::vector<Step> steps_of(const Application& application);
 
-inline bool is_gather(Op op) { return op.name() == "gather" || op.name() == "gather_elements"; }
+inline bool is_gather(Op op) { return op.is(ops::gather, ops::gather_elements); }
 
 }  // namespace graft::opencl

@@ -11,6 +11,7 @@
 #include "generator.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include <atomic>
 
@@ -75,8 +76,8 @@ std::string advance(size_t first, size_t end, size_t tensor_count, bool keep_res
 }
 
 std::string identity_of(std::string_view combine, DType dtype) {
-  if (combine == "add" || combine == "multiply") return combine == "add" ? "0" : "1";
-  const bool lowest = combine == "maximum";
+  if (combine == ops::add || combine == ops::multiply) return combine == ops::add ? "0" : "1";
+  const bool lowest = combine == ops::maximum;
   if (is_float(dtype)) return lowest ? "-INFINITY" : "INFINITY";
   if (!is_signed(dtype)) return lowest ? "0" : "-1";
   return text(lowest ? "LONG_MIN" : "LONG_MAX", " >> ", 64 - 8 * size_of(dtype));

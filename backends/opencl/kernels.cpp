@@ -1,5 +1,7 @@
 // The opencl backend's kernels, apart from the matrix product. They check on the host all that can fail, so that an
 // error keeps its place in the program although the device runs later.
+#include <graft/ops.hpp>
+
 #include "fusion.hpp"
 #include "generator.hpp"
 
@@ -107,7 +109,7 @@ class Computation {
       objection = "its kernels do not take bf16";
     } else if (!application.result.is_tensor() || !application.operand(0).is_numeric()) {
       objection = "scalars stay on the host";
-    } else if (application.op.name() == "reduce") {
+    } else if (application.op.is(ops::reduce)) {
       value_of(step, 0);
       reduction = step;
     } else if (is_gather(application.op)) {
@@ -130,7 +132,7 @@ class Computation {
       return;
     }
     sources_.push_back({static_cast<size_t>(step.operands[0]), step.operands[1], normalize_axis(*axis, x.rank()),
-                        step.application.op.name() != "gather"});
+                        !step.application.op.is(ops::gather)});
     scalars_.push_back(sources_.back());
     values_.push_back(formula.gather(x.dtype(), formula.load(indices.dtype())));
   }
@@ -264,20 +266,20 @@ void run_write(Launch& launch, const Mover& mover) {
 }
 
 struct Move {
-  const char* operation;
+  OpName operation;
   void (*run)(Launch&, const Mover&);
   uint64_t host_inputs = 0;
 };
 
 constexpr Move k_moves[] = {
-    {"copy", run_copy},
-    {"to_tensor", run_copy},
-    {"full", run_full, 0b1},
-    {"reshape", run_reshape, 0b10},
-    {"concat", run_join<false>, 0b10},
-    {"stack", run_join<true>, 0b10},
-    {"pad", run_pad, 0b110},
-    {"write", run_write},
+    {ops::copy, run_copy},
+    {ops::to_tensor, run_copy},
+    {ops::full, run_full, 0b1},
+    {ops::reshape, run_reshape, 0b10},
+    {ops::concat, run_join<false>, 0b10},
+    {ops::stack, run_join<true>, 0b10},
+    {ops::pad, run_pad, 0b110},
+    {ops::write, run_write},
 };
 
 /// Only the condition comes back to the host. On the host, the guarded value would too.
@@ -294,9 +296,9 @@ Kernel prepare_check(Device& /*device*/, const Application& application) {
 }  // namespace
 
 void add_kernels(const DeviceBackend& backend) {
-  std::vector<const char*> computed = Formula::operations();
-  computed.insert(computed.end(), {"gather", "gather_elements", "reduce", k_fused});
-  for (const char* operation : computed) {
+  std::vector<OpName> computed = Formula::operations();
+  computed.insert(computed.end(), {ops::gather, ops::gather_elements, ops::reduce, k_fused});
+  for (const OpName operation : computed) {
     backend.add_kernel({.operation = operation, .objection = computation_objection, .prepare = prepare_computation});
   }
   for (const Move& move : k_moves) {
@@ -306,9 +308,10 @@ void add_kernels(const DeviceBackend& backend) {
     };
     backend.add_kernel({move.operation, 0, move.host_inputs, nullptr, tensor_objection, prepare});
   }
-  backend.add_kernel({.operation = "iota", .host_inputs = 0b1, .objection = tensor_objection, .prepare = prepare_iota});
   backend.add_kernel(
-      {.operation = "check", .host_inputs = 0b10, .objection = tensor_objection, .prepare = prepare_check});
+      {.operation = ops::iota, .host_inputs = 0b1, .objection = tensor_objection, .prepare = prepare_iota});
+  backend.add_kernel(
+      {.operation = ops::check, .host_inputs = 0b10, .objection = tensor_objection, .prepare = prepare_check});
 }
 
 }  // namespace graft::opencl

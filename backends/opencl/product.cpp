@@ -1,5 +1,6 @@
 // Matrix products: CLBlast for large matrices of f32 and f64, and a generated reduction for the rest.
 #include <clblast_c.h>
+#include <graft/ops.hpp>
 
 #include "generator.hpp"
 
@@ -50,13 +51,13 @@ Formula product_formula(DType dtype) {
   // Products of f16 are not rounded before they are summed.
   const DType wide = dtype == DType::F16 ? DType::F32 : dtype;
   Formula formula;
-  formula.apply("multiply", {formula.load(dtype), formula.load(dtype)}, wide);
+  formula.apply(ops::multiply, {formula.load(dtype), formula.load(dtype)}, wide);
   return formula;
 }
 
 class Product {
  public:
-  explicit Product(DType dtype) : dtype_(dtype), reduction_(product_formula(dtype), "add", dtype), mover_(dtype) {}
+  explicit Product(DType dtype) : dtype_(dtype), reduction_(product_formula(dtype), ops::add, dtype), mover_(dtype) {}
 
   void operator()(Launch& launch) const {
     const ProductSizes sizes(sizes_of(launch.input(0)), sizes_of(launch.input(1)));
@@ -131,7 +132,7 @@ const char* product_objection(Device& device, const Application& application) {
 }  // namespace
 
 void add_product(const DeviceBackend& backend) {
-  backend.add_kernel({.operation = "matmul",
+  backend.add_kernel({.operation = ops::matmul,
                       .dtypes = ~dtype_set(DType::BF16),
                       .objection = product_objection,
                       .prepare = [](Device&, const Application& node) { return Product(node.result.dtype()); }});

@@ -1,4 +1,6 @@
 // Kernels of the elementwise operations, the changes of kind and the checks.
+#include <graft/ops.hpp>
+
 #include "kernels.hpp"
 
 namespace graft::reference {
@@ -166,79 +168,79 @@ constexpr Loops on_i64(Formula /*formula*/) {
 }
 
 struct Operation {
-  const char* name;
+  OpName name;
   Loops loops;
   bool gives_bool = false;
 };
 
 constexpr Operation k_operations[] = {
-    {"add", on_all(k_add)},
-    {"subtract", on_all(k_subtract)},
-    {"multiply", on_all(k_multiply)},
-    {"divide", on_all(k_divide)},
-    {"floor_divide", on_all(k_floor_divide)},
-    {"remainder", on_all(k_remainder)},
-    {"fmod", on_all(k_fmod)},
-    {"power", on_all(k_power)},
-    {"minimum", on_all(k_minimum)},
-    {"maximum", on_all(k_maximum)},
-    {"atan2", on_floats([](auto a, auto b) { return std::atan2(a, b); })},
-    {"copy_sign", on_floats([](auto a, auto b) { return std::copysign(a, b); })},
-    {"bit_and", on_integers(std::bit_and())},
-    {"bit_or", on_integers(std::bit_or())},
-    {"bit_xor", on_integers(std::bit_xor())},
-    {"shift_left", on_integers(k_shift_left)},
-    {"shift_right", on_integers(k_shift_right)},
-    {"equal", on_all(std::equal_to()), true},
-    {"not_equal", on_all(std::not_equal_to()), true},
-    {"less", on_all(std::less()), true},
-    {"less_equal", on_all(std::less_equal()), true},
-    {"greater", on_all(std::greater()), true},
-    {"greater_equal", on_all(std::greater_equal()), true},
-    {"is_nan", on_all([](auto x) { return std::isnan(x); }), true},
-    {"is_inf", on_all([](auto x) { return std::isinf(x); }), true},
-    {"negate", on_all(k_negate)},
-    {"abs", on_all(k_abs)},
-    {"sign", on_all(k_sign)},
-    {"bit_not", on_integers(std::bit_not())},
-    {"floor", rounding([](auto x) { return std::floor(x); })},
-    {"ceil", rounding([](auto x) { return std::ceil(x); })},
-    {"trunc", rounding([](auto x) { return std::trunc(x); })},
-    {"round", rounding([](auto x) { return std::nearbyint(x); })},
-    {"exp", on_floats([](auto x) { return std::exp(x); })},
-    {"expm1", on_floats([](auto x) { return std::expm1(x); })},
-    {"log", on_floats([](auto x) { return std::log(x); })},
-    {"log1p", on_floats([](auto x) { return std::log1p(x); })},
-    {"log2", on_floats([](auto x) { return std::log2(x); })},
-    {"log10", on_floats([](auto x) { return std::log10(x); })},
-    {"sqrt", on_floats([](auto x) { return std::sqrt(x); })},
-    {"sigmoid", on_floats(k_sigmoid)},
-    {"erf", on_floats([](auto x) { return std::erf(x); })},
-    {"sin", on_floats([](auto x) { return std::sin(x); })},
-    {"cos", on_floats([](auto x) { return std::cos(x); })},
-    {"tan", on_floats([](auto x) { return std::tan(x); })},
-    {"asin", on_floats([](auto x) { return std::asin(x); })},
-    {"acos", on_floats([](auto x) { return std::acos(x); })},
-    {"atan", on_floats([](auto x) { return std::atan(x); })},
-    {"sinh", on_floats([](auto x) { return std::sinh(x); })},
-    {"cosh", on_floats([](auto x) { return std::cosh(x); })},
-    {"tanh", on_floats([](auto x) { return std::tanh(x); })},
-    {"asinh", on_floats([](auto x) { return std::asinh(x); })},
-    {"acosh", on_floats([](auto x) { return std::acosh(x); })},
-    {"atanh", on_floats([](auto x) { return std::atanh(x); })},
-    {"select", {select_loop<uint64_t>, select_loop<uint64_t>, select_loop<uint32_t>, select_loop<uint64_t>}},
+    {ops::add, on_all(k_add)},
+    {ops::subtract, on_all(k_subtract)},
+    {ops::multiply, on_all(k_multiply)},
+    {ops::divide, on_all(k_divide)},
+    {ops::floor_divide, on_all(k_floor_divide)},
+    {ops::remainder, on_all(k_remainder)},
+    {ops::fmod, on_all(k_fmod)},
+    {ops::power, on_all(k_power)},
+    {ops::minimum, on_all(k_minimum)},
+    {ops::maximum, on_all(k_maximum)},
+    {ops::atan2, on_floats([](auto a, auto b) { return std::atan2(a, b); })},
+    {ops::copy_sign, on_floats([](auto a, auto b) { return std::copysign(a, b); })},
+    {ops::bit_and, on_integers(std::bit_and())},
+    {ops::bit_or, on_integers(std::bit_or())},
+    {ops::bit_xor, on_integers(std::bit_xor())},
+    {ops::shift_left, on_integers(k_shift_left)},
+    {ops::shift_right, on_integers(k_shift_right)},
+    {ops::equal, on_all(std::equal_to()), true},
+    {ops::not_equal, on_all(std::not_equal_to()), true},
+    {ops::less, on_all(std::less()), true},
+    {ops::less_equal, on_all(std::less_equal()), true},
+    {ops::greater, on_all(std::greater()), true},
+    {ops::greater_equal, on_all(std::greater_equal()), true},
+    {ops::is_nan, on_all([](auto x) { return std::isnan(x); }), true},
+    {ops::is_inf, on_all([](auto x) { return std::isinf(x); }), true},
+    {ops::negate, on_all(k_negate)},
+    {ops::abs, on_all(k_abs)},
+    {ops::sign, on_all(k_sign)},
+    {ops::bit_not, on_integers(std::bit_not())},
+    {ops::floor, rounding([](auto x) { return std::floor(x); })},
+    {ops::ceil, rounding([](auto x) { return std::ceil(x); })},
+    {ops::trunc, rounding([](auto x) { return std::trunc(x); })},
+    {ops::round, rounding([](auto x) { return std::nearbyint(x); })},
+    {ops::exp, on_floats([](auto x) { return std::exp(x); })},
+    {ops::expm1, on_floats([](auto x) { return std::expm1(x); })},
+    {ops::log, on_floats([](auto x) { return std::log(x); })},
+    {ops::log1p, on_floats([](auto x) { return std::log1p(x); })},
+    {ops::log2, on_floats([](auto x) { return std::log2(x); })},
+    {ops::log10, on_floats([](auto x) { return std::log10(x); })},
+    {ops::sqrt, on_floats([](auto x) { return std::sqrt(x); })},
+    {ops::sigmoid, on_floats(k_sigmoid)},
+    {ops::erf, on_floats([](auto x) { return std::erf(x); })},
+    {ops::sin, on_floats([](auto x) { return std::sin(x); })},
+    {ops::cos, on_floats([](auto x) { return std::cos(x); })},
+    {ops::tan, on_floats([](auto x) { return std::tan(x); })},
+    {ops::asin, on_floats([](auto x) { return std::asin(x); })},
+    {ops::acos, on_floats([](auto x) { return std::acos(x); })},
+    {ops::atan, on_floats([](auto x) { return std::atan(x); })},
+    {ops::sinh, on_floats([](auto x) { return std::sinh(x); })},
+    {ops::cosh, on_floats([](auto x) { return std::cosh(x); })},
+    {ops::tanh, on_floats([](auto x) { return std::tanh(x); })},
+    {ops::asinh, on_floats([](auto x) { return std::asinh(x); })},
+    {ops::acosh, on_floats([](auto x) { return std::acosh(x); })},
+    {ops::atanh, on_floats([](auto x) { return std::atanh(x); })},
+    {ops::select, {select_loop<uint64_t>, select_loop<uint64_t>, select_loop<uint32_t>, select_loop<uint64_t>}},
 };
 
-constexpr Operation k_logical_not = {"bit_not", on_integers(std::logical_not()), true};
+constexpr Operation k_logical_not = {ops::bit_not, on_integers(std::logical_not()), true};
 
 /// Each tells whether the exact result does not fit.
 constexpr Operation k_overflows[] = {
-    {"add", on_i64([](int64_t a, int64_t b) { return __builtin_add_overflow(a, b, &a); }), true},
-    {"subtract", on_i64([](int64_t a, int64_t b) { return __builtin_sub_overflow(a, b, &a); }), true},
-    {"multiply", on_i64([](int64_t a, int64_t b) { return __builtin_mul_overflow(a, b, &a); }), true},
-    {"floor_divide", on_i64([](int64_t a, int64_t b) { return a == INT64_MIN && b == -1; }), true},
-    {"power", on_i64([](int64_t a, int64_t b) { return power_overflows(a, b); }), true},
-    {"shift_left", on_i64([](int64_t a, int64_t b) { return shift_overflows(a, b); }), true},
+    {ops::add, on_i64([](int64_t a, int64_t b) { return __builtin_add_overflow(a, b, &a); }), true},
+    {ops::subtract, on_i64([](int64_t a, int64_t b) { return __builtin_sub_overflow(a, b, &a); }), true},
+    {ops::multiply, on_i64([](int64_t a, int64_t b) { return __builtin_mul_overflow(a, b, &a); }), true},
+    {ops::floor_divide, on_i64([](int64_t a, int64_t b) { return a == INT64_MIN && b == -1; }), true},
+    {ops::power, on_i64([](int64_t a, int64_t b) { return power_overflows(a, b); }), true},
+    {ops::shift_left, on_i64([](int64_t a, int64_t b) { return shift_overflows(a, b); }), true},
 };
 
 /// An operation's loop for one element type.
@@ -359,7 +361,7 @@ bool any_element(const TensorView& view, bool nonzero) {
 }
 
 Kernel prepare_check_overflow(const Application& application) {
-  const Evaluator evaluator(find_operation(k_overflows, application.attr("operation").string("add")), DType::I64);
+  const Evaluator evaluator(find_operation(k_overflows, ops::check_overflow.operation(application)), DType::I64);
   return [evaluator, scalars = evaluator.takes_scalars(application, DType::Bool)](Launch& launch) {
     bool overflows = false;
     if (scalars) {
@@ -391,7 +393,7 @@ Kernel prepare_check(const Application& application) {
 }
 
 constexpr PlainKernel k_elementwise_kernels[] = {
-    {"cast", run_cast}, {"to_tensor", run_change_kind}, {"to_scalar", run_change_kind}};
+    {ops::cast, run_cast}, {ops::to_tensor, run_change_kind}, {ops::to_scalar, run_change_kind}};
 
 }  // namespace
 
@@ -407,9 +409,9 @@ void add_elementwise(const Backend& backend) {
     backend.add_kernel({.operation = operation.name, .prepare = prepare});
   }
   add_kernels(backend, k_elementwise_kernels);
-  backend.add_kernel({.operation = "check_overflow", .prepare = prepare_check_overflow});
-  backend.add_kernel({.operation = "check_nonzero", .prepare = prepare_check_nonzero});
-  backend.add_kernel({.operation = "check", .prepare = prepare_check});
+  backend.add_kernel({.operation = ops::check_overflow, .prepare = prepare_check_overflow});
+  backend.add_kernel({.operation = ops::check_nonzero, .prepare = prepare_check_nonzero});
+  backend.add_kernel({.operation = ops::check, .prepare = prepare_check});
 }
 
 }  // namespace graft::reference

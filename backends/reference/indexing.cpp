@@ -1,4 +1,5 @@
 // Kernels that read and write at positions given as data.
+#include <graft/ops.hpp>
 #include <utility>
 
 #include "kernels.hpp"
@@ -302,7 +303,7 @@ Scatter scatter_for(std::string_view reduction, DType dtype) {
 }
 
 Kernel prepare_scatter_nd(const Application& application) {
-  const Scatter scatter = scatter_for(application.attr("reduction").string("none"), application.result.dtype());
+  const Scatter scatter = scatter_for(ops::scatter_nd.reduction(application), application.result.dtype());
   return [scatter](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const TensorView result = launch.make_result(x.dims);
@@ -328,16 +329,16 @@ void run_write_nd(Launch& launch) {
 }
 
 constexpr PlainKernel k_indexing_kernels[] = {
-    {"read_element", run_read_element},       {"gather", run_gather},     {"gather_nd", run_gather_nd},
-    {"gather_elements", run_gather_elements}, {"nonzero", run_nonzero},   {"write", run_write},
-    {"write_element", run_write_element},     {"write_nd", run_write_nd},
+    {ops::read_element, run_read_element},       {ops::gather, run_gather},     {ops::gather_nd, run_gather_nd},
+    {ops::gather_elements, run_gather_elements}, {ops::nonzero, run_nonzero},   {ops::write, run_write},
+    {ops::write_element, run_write_element},     {ops::write_nd, run_write_nd},
 };
 
 }  // namespace
 
 void add_indexing(const Backend& backend) {
   add_kernels(backend, k_indexing_kernels);
-  backend.add_kernel({.operation = "scatter_nd", .prepare = prepare_scatter_nd});
+  backend.add_kernel({.operation = ops::scatter_nd, .prepare = prepare_scatter_nd});
 }
 
 }  // namespace graft::reference

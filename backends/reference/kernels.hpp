@@ -17,7 +17,7 @@ void add_products(const Backend& backend);
 
 /// A kernel that needs nothing from its node.
 struct PlainKernel {
-  const char* operation;
+  OpName operation;
   void (*run)(Launch&);
 };
 

@@ -1,4 +1,5 @@
 // Kernels that tell shapes, make views and build tensors.
+#include <graft/ops.hpp>
 #include <numbers>
 
 #include "kernels.hpp"
@@ -219,7 +220,7 @@ double next_normal(uint64_t& state) {
 }
 
 Kernel prepare_random(const Application& application) {
-  return [normal = application.attr("distribution").string("uniform") == "normal"](Launch& launch) {
+  return [normal = ops::random.distribution(application) == "normal"](Launch& launch) {
     const TensorView result = launch.make_result(shape_input(launch, 0));
     uint64_t& state = launch.context()->random_state;
     for (int64_t i = 0, count = result.count(); i < count; ++i) {
@@ -230,30 +231,30 @@ Kernel prepare_random(const Application& application) {
 }
 
 constexpr PlainKernel k_layout_kernels[] = {
-    {"dim", run_dim},
-    {"shape", run_shape},
-    {"reshape", run_reshape},
-    {"transpose", run_view<transpose>},
-    {"slice", run_view<slice>},
-    {"index", run_view<index>},
-    {"broadcast", run_view<broadcast>},
-    {"expand_dims", run_view<expand_dims>},
-    {"squeeze", run_view<squeeze>},
-    {"diagonal", run_view<diagonal>},
-    {"copy", run_copy},
-    {"full", run_full},
-    {"iota", run_iota},
-    {"pack", run_pack},
-    {"concat", run_join<false>},
-    {"stack", run_join<true>},
-    {"pad", run_pad},
+    {ops::dim, run_dim},
+    {ops::shape, run_shape},
+    {ops::reshape, run_reshape},
+    {ops::transpose, run_view<transpose>},
+    {ops::slice, run_view<slice>},
+    {ops::index, run_view<index>},
+    {ops::broadcast, run_view<broadcast>},
+    {ops::expand_dims, run_view<expand_dims>},
+    {ops::squeeze, run_view<squeeze>},
+    {ops::diagonal, run_view<diagonal>},
+    {ops::copy, run_copy},
+    {ops::full, run_full},
+    {ops::iota, run_iota},
+    {ops::pack, run_pack},
+    {ops::concat, run_join<false>},
+    {ops::stack, run_join<true>},
+    {ops::pad, run_pad},
 };
 
 }  // namespace
 
 void add_layout(const Backend& backend) {
   add_kernels(backend, k_layout_kernels);
-  backend.add_kernel({.operation = "random", .prepare = prepare_random});
+  backend.add_kernel({.operation = ops::random, .prepare = prepare_random});
 }
 
 }  // namespace graft::reference

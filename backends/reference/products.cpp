@@ -1,5 +1,6 @@
 // The matrix product. It goes block by block, and copies no more than a block of an operand, whatever its strides.
 #include <bit>
+#include <graft/ops.hpp>
 
 #include "kernels.hpp"
 
@@ -118,6 +119,6 @@ void run_matmul(Launch& launch) {
 
 }  // namespace
 
-void add_products(const Backend& backend) { backend.add_kernel({.operation = "matmul", .run = run_matmul}); }
+void add_products(const Backend& backend) { backend.add_kernel({.operation = ops::matmul, .run = run_matmul}); }
 
 }  // namespace graft::reference

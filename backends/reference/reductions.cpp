@@ -1,4 +1,5 @@
 // Kernels that reduce and order.
+#include <graft/ops.hpp>
 #include <numeric>
 
 #include "kernels.hpp"
@@ -196,7 +197,7 @@ class Accumulation {
 };
 
 Kernel prepare_reduce(const Application& application) {
-  return [reducer = reducer_for(application), keep = application.attr("keepdims").boolean(false)](Launch& launch) {
+  return [reducer = reducer_for(application), keep = ops::reduce.keepdims(application)](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const uint32_t axes = axis_set(extents_of(launch.input(1)), x.rank());
     const ReducedShape shape(x.dims, axes);
@@ -261,9 +262,9 @@ std::span<uint64_t> new_keys(Launch& launch, int64_t count) {
 }
 
 Kernel prepare_arg_reduce(const Application& application) {
-  const bool smallest = application.attr("kind").string("maximum") == "minimum";
-  const bool last = application.attr("last").boolean(false);
-  return [smallest, last, keep = application.attr("keepdims").boolean(false)](Launch& launch) {
+  const bool smallest = ops::arg_reduce.kind(application) == "minimum";
+  const bool last = ops::arg_reduce.last(application);
+  return [smallest, last, keep = ops::reduce.keepdims(application)](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const size_t axis = axis_input(launch, 1, x.rank());
     const ReducedShape shape(x.dims, 1U << axis);
@@ -316,7 +317,7 @@ void sort_lines(Launch& launch, bool positions) {
 }
 
 Kernel prepare_top_positions(const Application& application) {
-  return [largest = application.attr("largest").boolean(true)](Launch& launch) {
+  return [largest = ops::top_positions.largest(application)](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const size_t axis = axis_input(launch, 1, x.rank());
     const int64_t count = int_of(launch.input(2));
@@ -338,7 +339,7 @@ Kernel prepare_top_positions(const Application& application) {
 }
 
 Kernel prepare_search_sorted(const Application& application) {
-  return [right = application.attr("right").boolean(false)](Launch& launch) {
+  return [right = ops::search_sorted.right(application)](Launch& launch) {
     const TensorView sorted = launch.tensor(0);
     const TensorView values = dense(launch, launch.tensor(1), sorted.dtype);
     const std::span keys(launch.make_result(values.dims).as<uint64_t>(), static_cast<size_t>(values.count()));
@@ -361,19 +362,20 @@ Kernel prepare_search_sorted(const Application& application) {
 }
 
 constexpr PlainKernel k_reductions_kernels[] = {
-    {"sort", [](Launch& launch) { sort_lines(launch, false); }},
-    {"argsort", [](Launch& launch) { sort_lines(launch, true); }},
+    {ops::sort, [](Launch& launch) { sort_lines(launch, false); }},
+    {ops::argsort, [](Launch& launch) { sort_lines(launch, true); }},
 };
 
 }  // namespace
 
 void add_reductions(const Backend& backend) {
   add_kernels(backend, k_reductions_kernels);
-  for (const char* name : {"reduce", "cast_reduce"}) backend.add_kernel({.operation = name, .prepare = prepare_reduce});
-  backend.add_kernel({.operation = "cumulate", .prepare = prepare_cumulate});
-  backend.add_kernel({.operation = "arg_reduce", .prepare = prepare_arg_reduce});
-  backend.add_kernel({.operation = "top_positions", .prepare = prepare_top_positions});
-  backend.add_kernel({.operation = "search_sorted", .prepare = prepare_search_sorted});
+  for (const OpName name : std::initializer_list<OpName>{ops::reduce, ops::cast_reduce})
+    backend.add_kernel({.operation = name, .prepare = prepare_reduce});
+  backend.add_kernel({.operation = ops::cumulate, .prepare = prepare_cumulate});
+  backend.add_kernel({.operation = ops::arg_reduce, .prepare = prepare_arg_reduce});
+  backend.add_kernel({.operation = ops::top_positions, .prepare = prepare_top_positions});
+  backend.add_kernel({.operation = ops::search_sorted, .prepare = prepare_search_sorted});
 }
 
 }  // namespace graft::reference

@@ -70,7 +70,7 @@ void add_source(App& app, Arguments& arguments) {
       ->type_name("NAME")
       ->allow_extra_args(false);
   add_pairs(app, "--input", arguments.inputs, "NAME=VALUE",
-            "An argument: a Python literal, a .npy file or an ONNX .pb file");
+            "An argument: a literal such as 2.5 or [1, 2], a .npy file or an ONNX .pb file");
   add_pairs(app, "--type", arguments.types, "NAME=TYPE",
             "A parameter's type, such as int, f32[?,8] or (i64[batch], float)");
   add_whole(app, "--threads", arguments.threads, 1, 1'000'000, "An upper bound on the threads that compute");

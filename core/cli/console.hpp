@@ -9,7 +9,7 @@
 
 namespace graft::host {
 
-/// Throws OSError or BrokenPipeError, as Python's print does, once a write has failed.
+/// Throws OSError or BrokenPipeError once a write has failed.
 void print(std::string_view text);
 /// Writes to standard error, after all that was printed.
 void print_error(std::string_view text);

@@ -1,7 +1,7 @@
 // The command test. An IR file test is a .gir or .py file whose comments say what to run and what must come out:
 //
 //   // A value that is computed twice is computed once.     The first line states the intent.
-//   // passes: simplify                                     Or, for the pipeline's own, stop-after: PASS
+//   // passes: my-pass                                      Or, for the pipeline's own, stop-after: PASS
 //   // pipeline: stream                                     Optional, like set: PASS.OPTION=VALUE and types: n=int
 //   graft 1
 //   ...

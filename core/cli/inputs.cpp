@@ -100,8 +100,8 @@ GraftData Inputs::with_tensors(const GraftData& data, Type type) {
 }
 
 /// Recursion ends at k_max_literal_depth.
-GraftData Inputs::keep(const PythonLiteral& literal) {
-  using Form = PythonLiteral::Kind;
+GraftData Inputs::keep(const WrittenValue& literal) {
+  using Form = WrittenValue::Kind;
   switch (literal.kind) {
     case Form::none: return {GRAFT_DATA_NONE};
     case Form::boolean: return {.kind = GRAFT_DATA_BOOL, .as = {literal.integer}};
@@ -113,7 +113,7 @@ GraftData Inputs::keep(const PythonLiteral& literal) {
     default: break;
   }
   std::vector<GraftData> items;
-  for (const PythonLiteral& item : literal.items) items.push_back(keep(item));
+  for (const WrittenValue& item : literal.items) items.push_back(keep(item));
   if (literal.kind != Form::dict)
     return keep(literal.kind == Form::list ? GRAFT_DATA_LIST : GRAFT_DATA_TUPLE, std::move(items));
   std::vector<const char*>& keys = keys_.emplace_back();

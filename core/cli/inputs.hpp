@@ -27,7 +27,7 @@ class Inputs {
   std::vector<GraftData> arguments_for(const Entry& entry);
 
  private:
-  GraftData keep(const PythonLiteral& literal);
+  GraftData keep(const WrittenValue& literal);
   GraftData keep(Array array);
   GraftData keep(uint16_t kind, std::vector<GraftData> items);
   GraftData read_file(const std::string& written_path);
@@ -37,7 +37,7 @@ class Inputs {
   std::vector<std::pair<std::string, GraftData>> named_;
   std::vector<std::string> paths_;
   // What the data points to.
-  std::deque<PythonLiteral> literals_;
+  std::deque<WrittenValue> literals_;
   std::deque<Array> arrays_;
   std::deque<std::vector<GraftData>> items_;
   std::deque<std::vector<const char*>> keys_;

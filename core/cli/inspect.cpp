@@ -8,6 +8,7 @@
 #include "core/cli/schema.hpp"
 #include "core/driver/coverage.hpp"
 #include "core/driver/options.hpp"
+#include "core/ir/signature.hpp"
 
 namespace graft::host {
 namespace {
@@ -65,7 +66,8 @@ std::string list_operations(const Registry& registry, const std::string& plugin,
   std::vector<std::string> operations;
   std::map<std::string, std::vector<std::string>> kernels;
   for (const OpEntry& op : registry.ops()) {
-    if (op.plugin == plugin && with_help) listing += text("  operation ", op.name, ": ", or_empty(op.help), '\n');
+    if (op.plugin == plugin && with_help)
+      listing += text("  operation ", signature_of(op), ": ", or_empty(op.help), '\n');
     if (op.plugin == plugin && !with_help) operations.emplace_back(op.name);
     for (const auto& kernel : registry.kernels(op.name)) {
       if (kernel.plugin != plugin) continue;

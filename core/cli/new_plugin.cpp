@@ -1,6 +1,7 @@
 // The command new-plugin. A new project is one of the SDK's examples under another name, so it is known to work.
 #include <filesystem>
 #include <map>
+#include <sstream>
 
 #include "core/cli/arguments.hpp"
 #include "core/cli/console.hpp"
@@ -19,7 +20,8 @@ std::string replace_all(std::string words, const std::string& from, const std::s
   return words;
 }
 
-/// The name becomes that of a CMake target, a file and a plugin; that of an operation's plugin is a Python module too.
+/// The name becomes that of a CMake target, a file and a plugin; that of an operation's plugin names a module in source
+/// programs too.
 void check_name(const std::string& name, bool is_module) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   const auto in_name = [&](char c) {
@@ -29,8 +31,10 @@ void check_name(const std::string& name, bool is_module) {
     refuse(text("'", name, "' cannot name a plugin"),
            text("start with a letter, and use up to 64 letters, digits and '_'", is_module ? "" : " or '-'"));
   }
-  std::vector<std::string> taken{"all",  "clean", "help", "install", "package", "test",
-                                 "null", "graft", k_host, "math",    "numpy",   "program"};
+  std::vector<std::string> taken{k_host};
+  std::istringstream reserved(
+      text(FileContents(installation_root() + "/share/graft/examples/reserved_names.txt").bytes()));
+  for (std::string line; std::getline(reserved, line);) taken.push_back(line);
   PluginLoader().survey([&](const std::string& plugin, const Registry& registry) {
     taken.push_back(plugin);
     for (const auto& pass : registry.passes()) taken.emplace_back(pass.name);

@@ -1,5 +1,6 @@
 // The placement: where each node runs, why, and which transfers that takes.
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <map>
 #include <set>
 
@@ -19,8 +20,8 @@ bool has_tensor(Type type) {
 /// Only passes its first operand's memory on.
 bool is_alias(Node node) {
   if (!node.is_application() || node.inputs().empty()) return false;
-  return node.op().has(GRAFT_OP_VIEW | GRAFT_OP_CHECK) || node.is("share") || node.is("depend") || node.is("narrow") ||
-         node.is("array") || (node.is("load") && node.operand(0).type().is_tensor());
+  return node.op().has(GRAFT_OP_VIEW | GRAFT_OP_CHECK) || node.is(ops::share, ops::depend, ops::narrow, ops::array) ||
+         (node.is(ops::load) && node.operand(0).type().is_tensor());
 }
 
 /// What a node's kernel declares; absent for a structural node.
@@ -42,9 +43,9 @@ class Whereabouts {
     for (const Node node : function.body()) {
       if (is_alias(node)) {
         roots_[node.id()] = root(node.operand(0));
-      } else if (node.is("assign")) {
+      } else if (node.is(ops::assign)) {
         flows.emplace_back(root(node.operand(1)), node.operand(0));
-      } else if (node.is("tuple")) {
+      } else if (node.is(ops::tuple)) {
         for (const Node item : node.inputs()) flows.emplace_back(root(item), node);
       } else if (node.op().has(GRAFT_OP_WRITES)) {
         homes(root(node.operand(0))).insert(memory_of(node));
@@ -64,7 +65,7 @@ class Whereabouts {
     const Node source = root(value);
     const Homes& possible = homes(source);
     if (possible.empty() || possible == Homes{memory}) return {};
-    const bool certain = possible.size() == 1 && !source.is("slot") && !source.is("tuple");
+    const bool certain = possible.size() == 1 && !source.is(ops::slot, ops::tuple);
     if (certain && !brought_.emplace(source.id(), memory).second) return {};
     const char* when = certain ? "" : ", unless it is there";
     if (certain && !source.is_application()) when = source.is_constant() ? ", once" : ", once per call";
@@ -82,7 +83,7 @@ class Whereabouts {
 
   Homes& homes(Node source) {
     const auto [entry, added] = homes_.try_emplace(source.id());
-    if (!added || !has_tensor(source.type()) || source.is("slot") || source.is("tuple")) return entry->second;
+    if (!added || !has_tensor(source.type()) || source.is(ops::slot, ops::tuple)) return entry->second;
     const bool untraced = source.is_parameter() ? !source.function().is_root() : source.op().has(GRAFT_OP_STRUCTURAL);
     return entry->second = untraced ? Homes{k_host, "anywhere"} : Homes{memory_of(source)};
   }
@@ -101,7 +102,7 @@ std::string signature(Node node, Attr kernel) {
     if (layout.empty() && index < layouts.size()) layout = layouts[index].string();
     return text(type_text(type), layout.empty() || layout == "plain" ? "" : text(" in ", layout));
   };
-  const Attr change = node.is("relayout") ? node.attrs() : Attr();
+  const Attr change = node.is(ops::relayout) ? node.attrs() : Attr();
   const Range<Node> inputs = node.inputs();
   std::string operands;
   for (size_t i = 0; i < inputs.size(); ++i)
@@ -136,8 +137,8 @@ class Listing {
     Nodes nodes = function.body();
     nodes.push_back(function.terminator());
     for (const Node node : nodes) {
-      if (node.is("label_set")) whereabouts.reach_label();
-      const bool leaves = node.is("call_host") || (node.is("return") && function.attr("entry"));
+      if (node.is(ops::label_set)) whereabouts.reach_label();
+      const bool leaves = node.is(ops::call_host) || (node.is(ops::return_) && function.attr("entry"));
       const Attr kernel = kernel_of(node);
       if (!kernel && !leaves) continue;
       const auto on_host = static_cast<uint64_t>(kernel["host_inputs"].integer(-1));

@@ -16,7 +16,7 @@ std::vector<ResultLeaf> flatten(const GraftData& data, const std::string& name);
 /// The same, under the names that the entry gives its results.
 std::vector<ResultLeaf> flatten_result(const Entry& entry, const GraftData& result);
 
-/// A row-major copy of a number or tensor. NumPy has no bf16, so that becomes f32.
+/// A row-major copy of a number or tensor. A .npy file has no bf16, so that becomes f32.
 Array to_array(const GraftData& leaf);
 
 /// Writes 0.npy, 1.npy and so on. None appears before all have been written. Then removes the further ones that an

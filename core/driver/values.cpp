@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <graft/lattice.hpp>
+#include <graft/records.hpp>
 
 #include "core/runtime/buffer.hpp"
 #include "core/runtime/linker.hpp"
@@ -35,8 +36,8 @@ bool has_keys_of(const GraftData& dict, Type type) {
 /// Whether a tuple, list or dict has the kind and the length of a tuple or a record.
 bool fits_record(const GraftData& data, Type type) {
   return is(type, Kind::Tuple) && type.children().size() == data.count &&
-         (type.name() == "dict") == (data.kind == GRAFT_DATA_DICT) &&
-         (type.name() == "list") == (data.kind == GRAFT_DATA_LIST);
+         (is_record(type, records::dict)) == (data.kind == GRAFT_DATA_DICT) &&
+         (is_record(type, records::fixed_list)) == (data.kind == GRAFT_DATA_LIST);
 }
 
 bool suits(const GraftData& data, Type type) {
@@ -81,7 +82,7 @@ Type container_type(Module module, const GraftData& data) {
     keys.push_back(module.literal(key_of(data, i)));
     children[i] = module.ref_type(children[i]);
   }
-  return module.record_type("dict", module.list(keys), children);
+  return module.record_type(records::dict, module.list(keys), children);
 }
 
 /// The tensor must have elements.
@@ -238,7 +239,7 @@ GraftValue ValueMaker::tensor(const GraftData& data, Type type) {
   }
   const bool is_writable = (data.flags & GRAFT_DATA_WRITABLE) != 0;
   const Extent extent = view.count() == 0 ? Extent() : extent_of(view);
-  // A NumPy scalar that was the last result lies where the next result will.
+  // A typed scalar that was the last result lies where the next result will.
   const bool may_change = !is_writable && (view.rank() == 0 || overlaps_any(extent, changing_));
   if (tensors_ == Tensors::Copy || view.count() == 0 || may_change) return tensor_value(heap_.copy_in_order(view));
   const bool written = is_writable && type && type.is_mutable();
@@ -327,8 +328,8 @@ GraftData DataViewer::view_one(const GraftValue& value, int depth, bool is_share
   }
   GraftData data{
       GRAFT_DATA_TUPLE, 0, 0, elements_of(value).size(), {.items = view_all(elements_of(value), depth + 1, is_shared)}};
-  if (value.kind == GRAFT_KIND_LIST || name == "list") data.kind = GRAFT_DATA_LIST;
-  if (name == "dict") data.kind = GRAFT_DATA_DICT;
+  if (value.kind == GRAFT_KIND_LIST || records::fixed_list.covers(name)) data.kind = GRAFT_DATA_LIST;
+  if (records::dict.covers(name)) data.kind = GRAFT_DATA_DICT;
   if (record == nullptr || record->field_count != data.count) return data;
   data.keys = record->fields;
   if (const Record& whole = Record::of(*record); whole.has_zero_byte) {

@@ -23,7 +23,7 @@ inline std::string_view key_of(const GraftData& data, size_t index) {
 /// Of a number or a tensor.
 DType dtype_of(const GraftData& data);
 
-/// Writes a Python number as an element of `dtype`, unless that would change its kind or overflow.
+/// Writes a plain number as an element of `dtype`, unless that would change its kind or overflow.
 bool convert_number(const GraftData& data, DType dtype, void* element);
 
 /// Sees a tensor as kernels do. `strides` provides room where the tensor has none of its own.

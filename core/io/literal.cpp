@@ -1,4 +1,4 @@
-// A recursive-descent parser for Python literals.
+// A recursive-descent parser for written values.
 #include "core/io/literal.hpp"
 
 #include <fmt/core.h>
@@ -13,7 +13,7 @@
 namespace graft::host {
 namespace {
 
-using Kind = PythonLiteral::Kind;
+using Kind = WrittenValue::Kind;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -39,8 +39,8 @@ class LiteralParser {
  public:
   explicit LiteralParser(std::string_view text) : text_(text) {}
 
-  PythonLiteral parse() {
-    PythonLiteral result = value(0);
+  WrittenValue parse() {
+    WrittenValue result = value(0);
     if (accept(',')) {
       result = {.kind = Kind::tuple, .items = {result}};
       while (!at_end()) {
@@ -68,20 +68,20 @@ class LiteralParser {
     return true;
   }
 
-  PythonLiteral value(int depth) {
+  WrittenValue value(int depth) {
     if (depth > k_max_literal_depth) fail(fmt::format("values are nested more than {} deep", k_max_literal_depth));
     if (accept('(')) return container(Kind::tuple, ')', depth);
     if (accept('[')) return container(Kind::list, ']', depth);
     if (accept('{')) return container(Kind::dict, '}', depth);
     if (accept('\'') || accept('"')) return {.kind = Kind::string, .text = string(text_[position_ - 1])};
     const size_t end = std::min(text_.find_first_of(" \t\r\n,:()[]{}", position_), text_.size());
-    PythonLiteral result = word(text_.substr(position_, end - position_));
+    WrittenValue result = word(text_.substr(position_, end - position_));
     position_ = end;
     return result;
   }
 
-  PythonLiteral container(Kind kind, char closer, int depth) {
-    PythonLiteral result{.kind = kind};
+  WrittenValue container(Kind kind, char closer, int depth) {
+    WrittenValue result{.kind = kind};
     while (!accept(closer)) {
       if (kind == Kind::dict) result.keys.push_back(key(result));
       result.items.push_back(value(depth + 1));
@@ -94,7 +94,7 @@ class LiteralParser {
     return result;
   }
 
-  std::string key(const PythonLiteral& dict) {
+  std::string key(const WrittenValue& dict) {
     if (!accept('\'') && !accept('"')) fail("expected a string as the key");
     std::string name = string(text_[position_ - 1]);
     if (std::find(dict.keys.begin(), dict.keys.end(), name) != dict.keys.end()) fail("this key is given twice");
@@ -137,12 +137,12 @@ class LiteralParser {
     return utf8_of(code);
   }
 
-  PythonLiteral word(std::string_view text) const {
+  WrittenValue word(std::string_view text) const {
     if (text.empty()) fail("expected a value");
     if (text == "None") return {};
     if (text == "True" || text == "False") return {.kind = Kind::boolean, .integer = text == "True" ? 1 : 0};
     if (names_data_file(text)) return {.kind = Kind::file, .text = std::string(text)};
-    if (text == "true" || text == "false") fail("write True or False, as in Python");
+    if (text == "true" || text == "false") fail("write True or False, with a capital");
     const bool negative = text.starts_with('-');
     std::string digits;
     for (size_t i = negative || text.starts_with('+') ? 1 : 0; i < text.size(); ++i) {
@@ -158,9 +158,11 @@ class LiteralParser {
     return real(digits, negative);
   }
 
-  [[noreturn]] void fail_word() const { fail("expected a Python literal, or a file that ends in .npy or .pb"); }
+  [[noreturn]] void fail_word() const {
+    fail("expected a number, a quoted string, True, False, None, or a file that ends in .npy or .pb");
+  }
 
-  PythonLiteral integer(const std::string& digits, int base, bool negative) const {
+  WrittenValue integer(const std::string& digits, int base, bool negative) const {
     uint64_t magnitude = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
     if (error == std::errc::invalid_argument || end != digits.data() + digits.size()) fail_word();
@@ -170,7 +172,7 @@ class LiteralParser {
     return {.kind = Kind::integer, .integer = static_cast<int64_t>(negative ? 0 - magnitude : magnitude)};
   }
 
-  PythonLiteral real(const std::string& digits, bool negative) const {
+  WrittenValue real(const std::string& digits, bool negative) const {
     double magnitude = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude);
     if (error == std::errc::invalid_argument || end != digits.data() + digits.size() || digits.starts_with('-')) {
@@ -186,12 +188,12 @@ class LiteralParser {
 
 }  // namespace
 
-const PythonLiteral* PythonLiteral::find(std::string_view key) const {
+const WrittenValue* WrittenValue::find(std::string_view key) const {
   const auto found = std::find(keys.begin(), keys.end(), key);
   return found == keys.end() ? nullptr : &items[static_cast<size_t>(found - keys.begin())];
 }
 
-PythonLiteral parse_literal(std::string_view text) { return LiteralParser(text).parse(); }
+WrittenValue parse_literal(std::string_view text) { return LiteralParser(text).parse(); }
 
 bool names_data_file(std::string_view text) { return has_extension(text, ".npy") || has_extension(text, ".pb"); }
 

@@ -1,4 +1,5 @@
-// Python literals, as given to --input and as found in the header of a .npy file.
+// Numbers, strings, True, False, None, tuples, lists and dicts, as given to --input and as found in the header of a
+// .npy file.
 #pragma once
 
 #include <cstdint>
@@ -8,25 +9,25 @@
 
 namespace graft::host {
 
-struct PythonLiteral {
+struct WrittenValue {
   enum class Kind : uint8_t { none, boolean, integer, real, string, tuple, list, dict, file };
 
   Kind kind = Kind::none;
   int64_t integer = 0;  ///< Also of a boolean.
   double real = 0;
-  std::string text;                  ///< Of a string, or the path of a file.
-  std::vector<PythonLiteral> items;  ///< Of a tuple or a list, or the values of a dict.
+  std::string text;                 ///< Of a string, or the path of a file.
+  std::vector<WrittenValue> items;  ///< Of a tuple or a list, or the values of a dict.
   std::vector<std::string> keys;
 
   /// The value of a dict's key, or null.
-  const PythonLiteral* find(std::string_view key) const;
+  const WrittenValue* find(std::string_view key) const;
 };
 
 inline constexpr int k_max_literal_depth = 64;
 
-/// Besides Python's literals: `inf` and `nan`, as repr writes them, and bare paths that end in .npy or .pb, so that a
+/// It also takes `inf` and `nan`, and bare paths that end in .npy or .pb, so that a
 /// tuple can hold arrays. Dict keys are strings. Throws IoError with the column.
-PythonLiteral parse_literal(std::string_view text);
+WrittenValue parse_literal(std::string_view text);
 
 /// Whether `text` has the ending of a data file.
 bool names_data_file(std::string_view text);

@@ -1,4 +1,4 @@
-// A .npy file is a magic string, a version, the length of a header, the header (a Python dict) and the data.
+// A .npy file is a magic string, a version, the length of a header, the header (a written dict) and the data.
 #include "core/io/npy.hpp"
 
 #include <fmt/core.h>
@@ -25,8 +25,8 @@ std::string_view take(std::string_view& bytes, size_t count) {
   return taken;
 }
 
-PythonLiteral take_header(std::string_view& bytes) {
-  if (bytes.starts_with("PK")) throw IoError("it is a .npz archive; save the one array with numpy.save");
+WrittenValue take_header(std::string_view& bytes) {
+  if (bytes.starts_with("PK")) throw IoError("it is a .npz archive; save the one array as a .npy file");
   if (!k_magic.starts_with(bytes.substr(0, k_magic.size()))) throw IoError("it is not a .npy file");
   take(bytes, k_magic.size());
   const int major = static_cast<unsigned char>(take(bytes, 2).front());
@@ -36,7 +36,7 @@ PythonLiteral take_header(std::string_view& bytes) {
   std::memcpy(&length, field.data(), field.size());
   if (length > k_max_header_bytes) throw IoError(fmt::format("its header is longer than {} bytes", k_max_header_bytes));
   std::string header(take(bytes, length));
-  std::erase(header, 'L');  // Python 2 wrote dimensions as 3L; no key or supported type has that letter.
+  std::erase(header, 'L');  // Old files have dimensions such as 3L; no key or supported type has that letter.
   try {
     return parse_literal(header);
   } catch (const IoError& error) {
@@ -44,8 +44,8 @@ PythonLiteral take_header(std::string_view& bytes) {
   }
 }
 
-const PythonLiteral& header_field(const PythonLiteral& header, std::string_view key, PythonLiteral::Kind kind) {
-  const PythonLiteral* field = header.find(key);
+const WrittenValue& header_field(const WrittenValue& header, std::string_view key, WrittenValue::Kind kind) {
+  const WrittenValue* field = header.find(key);
   if (field == nullptr || field->kind != kind) throw IoError(fmt::format("its header has no valid '{}'", key));
   return *field;
 }
@@ -61,10 +61,10 @@ DType dtype_of_description(std::string_view description) {
                             description.substr(0, 20)));
 }
 
-std::vector<int64_t> shape_of(const PythonLiteral& tuple) {
+std::vector<int64_t> shape_of(const WrittenValue& tuple) {
   std::vector<int64_t> shape;
-  for (const PythonLiteral& dimension : tuple.items) {
-    if (dimension.kind != PythonLiteral::Kind::integer) throw IoError("its header has no valid 'shape'");
+  for (const WrittenValue& dimension : tuple.items) {
+    if (dimension.kind != WrittenValue::Kind::integer) throw IoError("its header has no valid 'shape'");
     shape.push_back(dimension.integer);
   }
   return shape;
@@ -94,13 +94,13 @@ std::string make_header(const std::string& description, std::span<const int64_t>
 }  // namespace
 
 Array parse_npy(std::string_view bytes) {
-  const PythonLiteral header = take_header(bytes);
-  if (const PythonLiteral* type = header.find("descr"); type != nullptr && type->kind == PythonLiteral::Kind::list) {
+  const WrittenValue header = take_header(bytes);
+  if (const WrittenValue* type = header.find("descr"); type != nullptr && type->kind == WrittenValue::Kind::list) {
     throw IoError("it holds a structured array; save each field as an array of its own");
   }
-  const std::string& description = header_field(header, "descr", PythonLiteral::Kind::string).text;
-  const bool column_major = header_field(header, "fortran_order", PythonLiteral::Kind::boolean).integer != 0;
-  Array array{dtype_of_description(description), shape_of(header_field(header, "shape", PythonLiteral::Kind::tuple))};
+  const std::string& description = header_field(header, "descr", WrittenValue::Kind::string).text;
+  const bool column_major = header_field(header, "fortran_order", WrittenValue::Kind::boolean).integer != 0;
+  Array array{dtype_of_description(description), shape_of(header_field(header, "shape", WrittenValue::Kind::tuple))};
   if (const size_t size = byte_size(array.dtype, array.shape); bytes.size() != size) {
     throw IoError(fmt::format("it is {}: its header promises {} bytes of data, but it has {}",
                               bytes.size() < size ? "truncated" : "too long", size, bytes.size()));

@@ -1,6 +1,7 @@
 // Each entry forwards to the module and turns an exception into a recorded error and a zero result.
 #include "core/ir/api.hpp"
 
+#include "core/ir/components.hpp"
 #include "core/ir/graph.hpp"
 #include "core/ir/module.hpp"
 #include "core/ir/sized.hpp"
@@ -66,6 +67,18 @@ size_t list_functions(ModuleStore& store, GraftFunction* out, size_t capacity) {
   const std::vector<GraftFunction> all = store.graph().functions();
   std::copy_n(all.begin(), std::min(capacity, all.size()), array(out, capacity).begin());
   return all.size();
+}
+
+size_t list_implementations(ModuleStore& store, GraftOp op, const char* interface, GraftImplementation* out,
+                            size_t capacity) {
+  if (interface == nullptr) broken_contract("an interface needs a name");
+  size_t count = 0;
+  for (const auto& entry : store.registry().interfaces(get_op(store, op)->name)) {
+    if (std::string_view(entry.interface) != interface) continue;
+    if (count < capacity) array(out, capacity)[count] = {entry.methods, entry.plugin.c_str()};
+    ++count;
+  }
+  return count;
 }
 
 GraftNode create_node(ModuleStore& store, const GraftApplication* given, const GraftNode* operands,
@@ -169,6 +182,10 @@ constexpr GraftApi k_api{
     .backend_objection = Guarded([](Store store, auto... rest) { return backend_objection(store, rest...); }),
     .node_bind = Guarded([](Store store, GraftNode id) { return bind_node(store, id); }),
     .backend_kernel = Guarded([](Store store, auto... rest) { return backend_kernel(store, rest...); }),
+    .op_interfaces = Guarded([](Store store, auto... rest) { return list_implementations(store, rest...); }),
+    .graph_components = Guarded([](Store, auto* edges, size_t edge_count, size_t* numbers, size_t vertex_count) {
+      number_components(array(edges, edge_count), array(numbers, vertex_count));
+    }),
 };
 
 }  // namespace

@@ -246,7 +246,7 @@ void Interner::validate(const GraftTypeInfo& type) const {
                                                             : type.dtype == 0,
           "wrong element type");
   require(type.kind != GRAFT_KIND_NUMBER || is_one_of(type.dtype, {GRAFT_BOOL, GRAFT_I64, GRAFT_F64}),
-          "a Python number is a bool, an i64 or an f64");
+          "a plain number is a bool, an i64 or an f64");
   if (type.rank > GRAFT_MAX_RANK)
     refuse(text("a tensor has ", type.rank, " dimensions; the limit is ", GRAFT_MAX_RANK));
   require(tensor || type.rank == 0 || (scalar && type.rank == 1 && type.dims[0] < GRAFT_UNKNOWN_DIM),

@@ -1,10 +1,12 @@
 #include "core/ir/module.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <unordered_set>
 
 #include "core/ir/api.hpp"
 #include "core/ir/graph.hpp"
+#include "core/ir/signature.hpp"
 #include "core/ir/sized.hpp"
 #include "core/runtime/folder.hpp"
 
@@ -71,7 +73,7 @@ ModuleStore::ModuleStore(std::shared_ptr<const Registry> registry)
     : GraftModule{&api_table()},
       registry_(std::move(registry)),
       interner_(std::make_unique<Interner>()),
-      graph_(std::make_unique<Graph>(*interner_, registry_->find_op("return"))),
+      graph_(std::make_unique<Graph>(*interner_, registry_->find_op(ops::return_))),
       folder_(std::make_unique<Folder>(*this)),
       raw_error_(error_.raw()) {
   attrs = &interner_->attr_table();
@@ -118,6 +120,7 @@ const OpEntry& ModuleStore::op_entry(GraftOp op) const {
 void ModuleStore::infer(GraftApplication& application) {
   count_work();
   const OpEntry& op = op_entry(application.op);
+  check_application(op, application.operand_count, {this, application.attrs});
   const bool structural = (op.flags & GRAFT_OP_STRUCTURAL) != 0;
   application.effects = op.infer != nullptr ? op.effects : effect::all.bits();
   bool typed = op.infer != nullptr;
@@ -148,6 +151,7 @@ void ModuleStore::infer(GraftApplication& application) {
 GraftFunction ModuleStore::expand(const GraftApplication& application) {
   const OpEntry& op = op_entry(application.op);
   if (op.expand == nullptr) broken_contract(text("'", op.name, "' has no expansion"));
+  check_application(op, application.operand_count, {this, application.attrs});
   const GraftFunction function = graph_->create_function(interner_->intern(op.name));
   for (const GraftType type : std::span(application.operands, application.operand_count)) {
     graph_->add_parameter(function, type);

@@ -1,6 +1,8 @@
 // Reads the text form. For text that people write, a step's type may be left out: it is then inferred with its
-// effects, or left to the specializer.
+// effects, or left to the pass that types the module.
 #include <graft/builder.hpp>
+#include <graft/ops.hpp>
+#include <graft/records.hpp>
 
 #include <unordered_map>
 
@@ -142,7 +144,7 @@ class Parser {
 
   Type outline() {
     if (in_.sees("(")) return module_.tuple_type(types("(", ")"));
-    if (in_.sees("[")) return module_.record_type("list", {}, types("[", "]"));
+    if (in_.sees("[")) return module_.record_type(records::fixed_list, {}, types("[", "]"));
     if (in_.sees("{")) return dict_type();
     if (!starts_word(in_.peek())) in_.fail("expected a type");
     const Location place = in_.location();
@@ -179,7 +181,7 @@ class Parser {
       in_.expect(":");
       values.push_back(module_.ref_type(type()));
     });
-    return module_.record_type("dict", module_.list(keys), values);
+    return module_.record_type(records::dict, module_.list(keys), values);
   }
 
   Type record() {
@@ -191,17 +193,17 @@ class Parser {
   }
 
   Type numeric(const std::string& word, Location place) {
-    const bool python = word == "int" || word == "float" || (word == "bool" && !in_.sees("["));
+    const bool is_plain = word == "int" || word == "float" || (word == "bool" && !in_.sees("["));
     const DType dtype = word == "int"     ? DType::I64
                         : word == "float" ? DType::F64
                                           : find_dtype(word == "bool_" ? "bool" : word);
     if (dtype == DType::Invalid) refuse(text("'", word, "' is not a type"), {}, place);
-    if (!python && in_.sees("[")) {
+    if (!is_plain && in_.sees("[")) {
       Dims dims;
       list("[", "]", [&] { dims.push_back(dim()); });
       return module_.tensor_type(dtype, dims);
     }
-    const Type scalar = module_.type(python ? Kind::Number : Kind::Scalar, dtype);
+    const Type scalar = module_.type(is_plain ? Kind::Number : Kind::Scalar, dtype);
     return in_.sees("<") ? scalar.with_dims(Dims{angled([&] { return dim(); })}) : scalar;
   }
 
@@ -355,8 +357,7 @@ class Parser {
     application.result = module_.any_type();
     if (!module_.has_property("typed")) return;
     for (const Node operand : operands) {
-      if (!operand.is_token() || application.op.name() == "update_state")
-        application.operands.push_back(operand.type());
+      if (!operand.is_token() || application.op.is(ops::update_state)) application.operands.push_back(operand.type());
     }
     module_.infer(application);
   }

@@ -1,5 +1,6 @@
 // Writes the text form.
 #include <graft/element.hpp>
+#include <graft/records.hpp>
 
 #include <charconv>
 
@@ -44,8 +45,8 @@ class Printer {
     if (type.is(Kind::Union)) return print_list("union<", type.children(), ">", print_child);
     if (type.is(Kind::List)) return print_list("list<", type.children(), ">", print_child);
     if (!type.is(Kind::Tuple)) return print_outline(type);
-    if (type.name() == "list") return print_list("[", type.children(), "]", print_child);
-    if (type.name() != "dict") return print_list("(", type.children(), ")", print_child);
+    if (is_record(type, records::fixed_list)) return print_list("[", type.children(), "]", print_child);
+    if (!is_record(type, records::dict)) return print_list("(", type.children(), ")", print_child);
     size_t position = 0;
     print_list("{", type.children(), "}", [&](Type child) {
       print_name(type.fields()[position++].string());

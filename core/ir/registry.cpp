@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/ir/signature.hpp"
 #include "core/ir/sized.hpp"
 #include "core/ir/structural_ops.hpp"
 
@@ -13,6 +14,13 @@ const typename Entries::value_type* find_named(const Entries& entries, std::stri
   const auto found =
       std::find_if(entries.begin(), entries.end(), [&](const auto& entry) { return entry.name == name; });
   return found != entries.end() ? &*found : nullptr;
+}
+
+template <class Lists>
+const typename Lists::mapped_type& listed_under(const Lists& lists, std::string_view name) {
+  static const typename Lists::mapped_type k_none;
+  const auto found = lists.find(name);
+  return found != lists.end() ? found->second : k_none;
 }
 
 void require(bool holds, const char* what) {
@@ -46,7 +54,8 @@ class Registration : public GraftRegistry {
                       receive<GraftFrontendDefinition>,
                       receive<GraftBackendDefinition>,
                       receive<GraftExecutorDefinition>,
-                      receive<GraftKernelDefinition>},
+                      receive<GraftKernelDefinition>,
+                      receive<GraftInterfaceDefinition>},
         registry_(registry) {}
 
   void complain(std::string message) {
@@ -124,12 +133,15 @@ class Registration : public GraftRegistry {
       require_new(&registry_.ops_[existing.id - 1], "operation");
     }
     fill_blanks({&op.help});
+    check_members(op);
+    const uint64_t key = OpName(op.name).key();
+    if (!registry_.op_keys_.insert(key).second) refuse(text("the name '", op.name, "' has the hash of another"));
     op.flags &= ~uint32_t{GRAFT_OP_STRUCTURAL | GRAFT_OP_GENERIC | GRAFT_OP_EXPANDS};
     if (identity->name == k_host) op.flags |= GRAFT_OP_STRUCTURAL;
     if (op.infer == nullptr) op.flags |= GRAFT_OP_GENERIC;
     if (op.expand != nullptr) op.flags |= GRAFT_OP_EXPANDS;
     registry_.ops_.push_back({op, identity->name});
-    registry_.op_table_[registry_.op_table_.add()] = {op.name, op.effects, op.flags};
+    registry_.op_table_[registry_.op_table_.add()] = {op.name, op.effects, op.flags, key};
     registry_.op_ids_.emplace(op.name, GraftOp{static_cast<uint32_t>(registry_.ops_.size())});
   }
 
@@ -159,6 +171,13 @@ class Registration : public GraftRegistry {
     require_name(kernel.operation);
     require(kernel.launch != nullptr, "a function to launch");
     registry_.kernels_[kernel.operation].push_back({kernel, identity->name});
+  }
+
+  void add(const GraftInterfaceDefinition& implementation) {
+    require_name(implementation.interface);
+    require_name(implementation.operation);
+    require(implementation.methods != nullptr, "methods");
+    registry_.interfaces_[implementation.operation].push_back({implementation, identity->name});
   }
 
   Registry& registry_;
@@ -195,10 +214,21 @@ GraftOp Registry::find_op(std::string_view name) const {
   return found != op_ids_.end() ? found->second : GraftOp{};
 }
 
+std::string Registry::describe_provider(std::string_view property) const {
+  for (const auto& pass : passes()) {
+    if (text(' ', pass.provides, ' ').find(text(' ', property, ' ')) != std::string::npos) {
+      return text("the pass '", pass.name, "'");
+    }
+  }
+  return text("a pass that provides '", property, "'");
+}
+
 const std::vector<Defined<GraftKernelDefinition>>& Registry::kernels(std::string_view operation) const {
-  static const std::vector<Defined<GraftKernelDefinition>> k_none;
-  const auto found = kernels_.find(operation);
-  return found != kernels_.end() ? found->second : k_none;
+  return listed_under(kernels_, operation);
+}
+
+const std::vector<Defined<GraftInterfaceDefinition>>& Registry::interfaces(std::string_view operation) const {
+  return listed_under(interfaces_, operation);
 }
 
 }  // namespace graft::host

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "core/ir/arena.hpp"
@@ -60,6 +61,12 @@ class Registry {
   /// The kernels of all backends for an operation, in the order of their definition.
   const std::vector<Defined<GraftKernelDefinition>>& kernels(std::string_view operation) const;
 
+  /// What plugins have attached to an operation, for all interfaces.
+  const std::vector<Defined<GraftInterfaceDefinition>>& interfaces(std::string_view operation) const;
+
+  /// Names a loaded pass that provides the property, for a hint.
+  std::string describe_provider(std::string_view property) const;
+
  private:
   friend class Registration;
 
@@ -73,7 +80,9 @@ class Registry {
   std::deque<OpEntry> ops_;
   Table<GraftOpInfo> op_table_;
   std::unordered_map<std::string_view, GraftOp> op_ids_;
+  std::unordered_set<uint64_t> op_keys_;
   std::unordered_map<std::string_view, std::vector<Defined<GraftKernelDefinition>>> kernels_;
+  std::unordered_map<std::string_view, std::vector<Defined<GraftInterfaceDefinition>>> interfaces_;
 };
 
 }  // namespace graft::host

@@ -8,10 +8,6 @@
 
 namespace graft::host {
 
-[[noreturn]] inline void broken_contract(std::string message) {
-  throw Error(ErrorKind::Contract, {}, std::move(message));
-}
-
 /// Fields that the plugin does not know are zero, and those that the host does not know are ignored.
 template <class Struct>
 Struct read_sized(const Struct* given) {

@@ -2,14 +2,14 @@
 #include "core/ir/structural_ops.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
+#include <graft/records.hpp>
 
 #include "core/ir/registry.hpp"
 
 namespace graft::host {
 namespace {
-
-constexpr size_t k_many = SIZE_MAX;
 
 bool is_open(Type type) { return type.is(Kind::Any) || type.is(Kind::Union); }
 
@@ -88,7 +88,7 @@ Type infer_item(Application& application) {
   const auto index = application.operand(1).integer();
   if (is_open(tuple) || is_open(application.operand(1))) return infer_any(application);
   if (count == 0 || (index && (*index < -count || *index >= count))) {
-    raise_error("IndexError", text(tuple.name() == "list" ? "list" : "tuple", " index out of range"));
+    raise_error("IndexError", text(is_record(tuple, records::fixed_list) ? "list" : "tuple", " index out of range"));
   }
   if (index) return tuple.child(static_cast<size_t>(*index < 0 ? *index + count : *index));
   application.may_fail();
@@ -113,8 +113,8 @@ Type infer_narrow(Application& application) {
 
 Type infer_cell(Application& application) { return application.module().ref_type(application.module().any_type()); }
 
-Type infer_global(Application& application) {
-  application.attr("name").string();
+Type infer_ref(Application& application) {
+  if (application.operands.size() > 1) refuse("'ref' takes at most one operand");
   return infer_cell(application);
 }
 
@@ -170,7 +170,7 @@ Type infer_list_length(Application& application) {
 Type infer_list_element(Application& application) {
   expect_index(application, 1);
   const Type list = list_operand(application);
-  // Until the specializer has seen every store, `never` only means that none is known so far.
+  // Until the module is typed, `never` only means that none is known so far.
   return list.is(Kind::List) && !list.child().is(Kind::Never) ? list.child() : infer_any(application);
 }
 
@@ -187,74 +187,60 @@ Type infer_list_change(Application& application) {
 }
 
 Type infer_raise(Application& application) {
-  application.attr("error").string();
   expect(application, 0, application.operand(0).is(Kind::String), "a string");
   return infer_never(application);
 }
 
-Type infer_call_host(Application& application) {
-  application.attr("name").string();
-  return application.attr("result").type();
-}
+Type infer_call_host(Application& application) { return ops::call_host.result(application); }
 
 struct StructuralOp {
-  const char* name;
-  size_t least;
-  size_t most;
+  const OpDeclaration& declaration;
   Effects effects;
   Type (*infer)(Application&);
-  const char* help;
 };
 
 constexpr Effects k_change = effect::read | effect::write;
 
 constexpr StructuralOp k_ops[] = {
-    {"call", 1, k_many, effect::all, infer_call, "Calls a function value."},
-    {"switch", 2, k_many, {}, infer_switch, "The value at an index."},
-    {"partial", 1, k_many, {}, infer_partial, "Binds the leading arguments of a function."},
-    {"tuple", 0, k_many, {}, infer_tuple, "A tuple or a record."},
-    {"item", 2, 2, {}, infer_item, "An item of a tuple."},
-    {"which", 1, 1, {}, infer_which, "The position of the member of a union that a value belongs to."},
-    {"narrow", 1, 1, {}, infer_narrow, "A value as one member of its union."},
-    {"ref", 0, 1, effect::allocate, infer_cell, "A new cell."},
-    {"global", 0, 0, {}, infer_global, "The instance's cell of a name."},
-    {"load", 1, 1, effect::read, infer_load, "The content of a cell or of a mutable tensor."},
-    {"store", 2, 2, effect::write, infer_store, "Fills a cell."},
-    {"is_set", 1, 1, effect::read, infer_is_set, "Whether a cell is filled."},
-    {"array", 1, 1, effect::allocate, infer_array, "A new mutable tensor."},
-    {"list", 0, k_many, effect::allocate, infer_list, "A new list."},
-    {"list_length", 1, 1, {}, infer_list_length, "The length of a list."},
-    {"list_get", 2, 2, {}, infer_list_get, "An element of a list."},
-    {"list_set", 3, 3, k_change | effect::fail, infer_list_change, "Replaces an element of a list."},
-    {"list_append", 2, 2, k_change, infer_list_change, "Adds an element to the end of a list."},
-    {"list_insert", 3, 3, k_change, infer_list_change, "Adds an element before an index."},
-    {"list_pop", 2, 2, k_change | effect::fail, infer_list_element, "Removes and returns an element of a list."},
-    {"list_clear", 1, 1, effect::write, infer_list_change, "Empties a list."},
-    {"raise", 1, 1, effect::fail, infer_raise, "Fails with one of Python's errors."},
-    {"call_host", 0, k_many, effect::read | effect::io | effect::fail, infer_call_host, "Calls into the application."},
-    {"update_state", 1, k_many, {}, infer_first, "The next token."},
-    {"depend", 1, k_many, {}, infer_first, "A value, once tokens are ready."},
-    {"share", 1, 1, effect::keep, infer_first, "One more reference to a value."},
-    {"release", 1, k_many, effect::keep, infer_none, "Gives up values."},
-    {"slot", 0, 0, effect::keep, infer_any, "A variable of the stream."},
-    {"assign", 2, 2, effect::keep, infer_none, "Moves a value into a slot."},
-    {"label_set", 0, 0, effect::keep, infer_none, "A place to jump to."},
-    {"label_goto", 0, 0, effect::keep, infer_never, "Jumps."},
-    {"label_switch", 1, 1, effect::keep, infer_never, "Jumps to one of several labels."},
-    {"push", 0, k_many, effect::keep, infer_none, "Saves values on the recursion stack."},
-    {"pop", 0, k_many, effect::keep, infer_none, "Restores values from the recursion stack."},
-    {"return", 1, 1, effect::keep, infer_never, "Leaves the function."},
+    {ops::call, effect::all, infer_call},
+    {ops::switch_, {}, infer_switch},
+    {ops::partial, {}, infer_partial},
+    {ops::tuple, {}, infer_tuple},
+    {ops::item, {}, infer_item},
+    {ops::which, {}, infer_which},
+    {ops::narrow, {}, infer_narrow},
+    {ops::ref, effect::allocate, infer_ref},
+    {ops::global, {}, infer_cell},
+    {ops::load, effect::read, infer_load},
+    {ops::store, effect::write, infer_store},
+    {ops::is_set, effect::read, infer_is_set},
+    {ops::array, effect::allocate, infer_array},
+    {ops::list, effect::allocate, infer_list},
+    {ops::list_length, {}, infer_list_length},
+    {ops::list_get, {}, infer_list_get},
+    {ops::list_set, k_change | effect::fail, infer_list_change},
+    {ops::list_append, k_change, infer_list_change},
+    {ops::list_insert, k_change, infer_list_change},
+    {ops::list_pop, k_change | effect::fail, infer_list_element},
+    {ops::list_clear, effect::write, infer_list_change},
+    {ops::raise, effect::fail, infer_raise},
+    {ops::call_host, effect::read | effect::io | effect::fail, infer_call_host},
+    {ops::update_state, {}, infer_first},
+    {ops::depend, {}, infer_first},
+    {ops::share, effect::keep, infer_first},
+    {ops::release, effect::keep, infer_none},
+    {ops::slot, effect::keep, infer_any},
+    {ops::assign, effect::keep, infer_none},
+    {ops::label_set, effect::keep, infer_none},
+    {ops::label_goto, effect::keep, infer_never},
+    {ops::label_switch, effect::keep, infer_never},
+    {ops::push, effect::keep, infer_none},
+    {ops::pop, effect::keep, infer_none},
+    {ops::return_, effect::keep, infer_never},
 };
 
 void define(const Plugin& plugin) {
-  for (const StructuralOp& op : k_ops) {
-    const auto infer = [&op](Application& application) {
-      const size_t count = application.operands.size();
-      if (count < op.least || count > op.most) refuse(text("'", op.name, "' cannot take ", count, " operands"));
-      return op.infer(application);
-    };
-    plugin.add_op({.name = op.name, .help = op.help, .effects = op.effects, .infer = infer});
-  }
+  for (const StructuralOp& op : k_ops) plugin.add_op(op.declaration, {.effects = op.effects, .infer = op.infer});
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "core/ir/verifier.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include <unordered_set>
 
@@ -95,12 +96,12 @@ class Verifier {
       require(operand.is_constant() || owner_[operand] == function, node, "uses a node that does not come before it");
       require(!ordered_ || !operand.is_token(), node, "takes a token, though the steps are ordered");
     }
-    const bool returns = node.is(return_);
+    const bool returns = node.is(ops::return_);
     require(!returns || labels_ || !node.next(), node, "is not at the end");
     if (!typed_) return;
     require(!node.type().is(Kind::Any) && !node.op().has(GRAFT_OP_GENERIC), node, "has no type");
     if (returns) return require_fit(node, node.function().result_type(), node.operand(0), "the result");
-    if (node.is(call_)) {
+    if (node.is(ops::call)) {
       check_call(node);
     } else if (node.op().has(GRAFT_OP_STRUCTURAL)) {
       check_structural(node);
@@ -117,15 +118,16 @@ class Verifier {
 
   /// Functions with several callers share a result slot, which is then wider than what each caller gets from it.
   void require_fit(Node node, Type wanted, Node given, const char* what) {
-    if (!given.is(slot_) || !includes(given.type(), wanted)) require_fit(node, wanted, given.type(), what);
+    if (!given.is(ops::slot) || !includes(given.type(), wanted)) require_fit(node, wanted, given.type(), what);
   }
 
   void check_structural(Node node) {
-    if (node.is(update_state_)) return require(node.is_token() && node.operand(0).is_token(), node, "needs a token");
+    if (node.is(ops::update_state))
+      return require(node.is_token() && node.operand(0).is_token(), node, "needs a token");
     Application application = node.application();
     module_.infer(application);
-    if (node.is(assign_)) {
-      require(node.operand(0).is(slot_), node, "needs a slot");
+    if (node.is(ops::assign)) {
+      require(node.operand(0).is(ops::slot), node, "needs a slot");
       require_fit(node, node.operand(0).type(), node.operand(1), "the value");
     }
   }
@@ -140,7 +142,7 @@ class Verifier {
   void check_call(Node call) {
     const Node callee = call.operand(0);
     if (first_order_) {
-      const Range<Node> targets = callee.is(switch_) ? callee.inputs().drop(1) : call.operands().take(1);
+      const Range<Node> targets = callee.is(ops::switch_) ? callee.inputs().drop(1) : call.operands().take(1);
       require(std::all_of(targets.begin(), targets.end(), is_plain_function), call,
               "has a callee that is not a constant");
     }
@@ -172,13 +174,13 @@ class Verifier {
     std::unordered_set<Attr> set;
     const Nodes body = function.body();
     for (const Node node : body) {
-      if (!node.is(label_set_)) continue;
+      if (!node.is(ops::label_set)) continue;
       require(node.attr("label").kind() == GRAFT_ATTR_INTEGER, node, "has no label");
       require(set.insert(node.attr("label")).second, node, "sets a label twice");
     }
     for (const Node node : body) {
-      if (node.is(label_goto_)) require(set.contains(node.attr("label")), node, "jumps to a label that is not set");
-      if (!node.is(label_switch_)) continue;
+      if (node.is(ops::label_goto)) require(set.contains(node.attr("label")), node, "jumps to a label that is not set");
+      if (!node.is(ops::label_switch)) continue;
       for (const Attr label : node.attr("labels").items())
         require(set.contains(label), node, "jumps to a label that is not set");
     }
@@ -191,15 +193,6 @@ class Verifier {
   bool first_order_;
   bool ordered_;
   bool labels_;
-  Op call_ = module_.op("call");
-  Op switch_ = module_.op("switch");
-  Op return_ = module_.op("return");
-  Op update_state_ = module_.op("update_state");
-  Op slot_ = module_.op("slot");
-  Op assign_ = module_.op("assign");
-  Op label_set_ = module_.op("label_set");
-  Op label_goto_ = module_.op("label_goto");
-  Op label_switch_ = module_.op("label_switch");
   SideTable<Node, uint32_t> owner_;
   SideTable<Node, uint8_t> needed_;
   std::vector<Violation> violations_;

@@ -44,7 +44,7 @@ std::vector<Position<Steps>> positions(Steps& steps) {
   return found;
 }
 
-/// In YAML, `simplify #2` is `simplify` and a comment. That is refused wherever `simplify#2` would mean something else.
+/// In YAML, `tidy #2` is `tidy` and a comment. That is refused wherever `tidy#2` would mean something else.
 void check_comment(const Selector& selector, size_t uses) {
   const std::string& comment = selector.numbered_comment;
   if (comment.empty() || uses == 0 || selector.text.find('#') != std::string::npos) return;
@@ -61,7 +61,7 @@ void check_comment(const Selector& selector, size_t uses) {
 
 template <typename Steps>
 std::vector<Position<Steps>> matches(Steps& steps, const Selector& selector) {
-  // In quotes or on the command line, `simplify #2` arrives whole.
+  // In quotes or on the command line, `tidy #2` arrives whole.
   std::string numbered_name = selector.text;
   std::erase(numbered_name, ' ');
   auto found = positions(steps);

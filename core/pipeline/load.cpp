@@ -4,7 +4,7 @@
 //   extends: cpu                   # A shipped pipeline, or a path relative to this file.
 //   plugins: [{path: libclamp.so}] # Added to the inherited ones.
 //   edits:                         # Applied in order to the inherited passes.
-//     - {insert: clamp, after: specialize}
+//     - {insert: clamp, after: tidy}
 //   backends: [reference]          # Like `passes`, replaces the inherited list.
 #include <fmt/core.h>
 

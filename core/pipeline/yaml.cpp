@@ -57,7 +57,7 @@ std::string expand_variables(std::string_view text, const Place& place, const En
   return result;
 }
 
-/// A line such as `remove: simplify #2`, whose comment starts with a number of one or two digits.
+/// A line such as `remove: tidy #2`, whose comment starts with a number of one or two digits.
 struct NumberedLine {
   std::string before;  ///< Up to the last character of the value.
   std::string comment;

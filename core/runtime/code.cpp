@@ -1,6 +1,7 @@
 #include "core/runtime/code.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include <random>
 
@@ -88,15 +89,15 @@ class Loader {
     std::unordered_map<int64_t, uint32_t> labels;
     std::vector<std::pair<Node, size_t>> jumps;
     for (Node node = function.first(); node; node = node.next()) {
-      if (node.is(label_set_)) {
+      if (node.is(ops::label_set)) {
         labels[node.attr("label").integer()] = static_cast<uint32_t>(code_.steps.size());
         continue;
       }
-      if (node.is(label_goto_) || node.is(label_switch_)) jumps.emplace_back(node, code_.steps.size());
+      if (node.is(ops::label_goto, ops::label_switch)) jumps.emplace_back(node, code_.steps.size());
       load_step(node);
     }
     for (const auto& [node, step] : jumps) {
-      if (node.is(label_goto_)) {
+      if (node.is(ops::label_goto)) {
         code_.steps[step].target = labels.at(node.attr("label").integer());
         continue;
       }
@@ -108,12 +109,12 @@ class Loader {
 
   void load_step(Node node) {
     const Range<Node> inputs = node.operands();
-    if (node.is(slot_)) {
+    if (node.is(ops::slot)) {
       define(node);
-    } else if (node.is(assign_)) {
+    } else if (node.is(ops::assign)) {
       add(Opcode::Move, node, inputs.drop(1), operand_of(inputs[0]));
     } else if (const auto found = controls_.find(node.op()); found != controls_.end()) {
-      add(found->second, node, inputs, node.is(call_) || node.is(share_) ? define(node) : 0);
+      add(found->second, node, inputs, node.is(ops::call) || node.is(ops::share) ? define(node) : 0);
     } else {
       add_launch(node, inputs);
     }
@@ -122,7 +123,7 @@ class Loader {
   // In a graph, each value is released after its last use, and a call gets a reference to each argument.
 
   Node through_aliases(Node node) const {
-    while (node.is(depend_) || node.is(share_)) node = node.operand(0);
+    while (node.is(ops::depend, ops::share)) node = node.operand(0);
     return node;
   }
 
@@ -144,7 +145,7 @@ class Loader {
 
   void load_graph(Function function, Nodes body) {
     std::erase_if(body,
-                  [&](Node node) { return node.is_token() || through_aliases(node) != node || node.is(release_); });
+                  [&](Node node) { return node.is_token() || through_aliases(node) != node || node.is(ops::release); });
     const Node result = through_aliases(function.result());
     ++uses_left_[result];
     for (const Node node : body) {
@@ -153,7 +154,7 @@ class Loader {
     release_unused(function.terminator(), function.parameters());
     for (const Node node : body) {
       const Nodes inputs = inputs_of(node);
-      if (node.is(call_)) {
+      if (node.is(ops::call)) {
         load_call(node, inputs, node == result && node == body.back());
       } else {
         add_launch(node, inputs);
@@ -176,24 +177,15 @@ class Loader {
 
   Module module_;
   Linker& linker_;
-  Op call_ = module_.op("call");
-  Op depend_ = module_.op("depend");
-  Op share_ = module_.op("share");
-  Op release_ = module_.op("release");
-  Op slot_ = module_.op("slot");
-  Op assign_ = module_.op("assign");
-  Op label_set_ = module_.op("label_set");
-  Op label_goto_ = module_.op("label_goto");
-  Op label_switch_ = module_.op("label_switch");
   std::unordered_map<Op, Opcode> controls_{
-      {call_, Opcode::Call},
-      {share_, Opcode::Share},
-      {release_, Opcode::Release},
-      {label_goto_, Opcode::Goto},
-      {label_switch_, Opcode::Switch},
-      {module_.op("push"), Opcode::Push},
-      {module_.op("pop"), Opcode::Pop},
-      {module_.op("return"), Opcode::Return},
+      {module_.op(ops::call), Opcode::Call},
+      {module_.op(ops::share), Opcode::Share},
+      {module_.op(ops::release), Opcode::Release},
+      {module_.op(ops::label_goto), Opcode::Goto},
+      {module_.op(ops::label_switch), Opcode::Switch},
+      {module_.op(ops::push), Opcode::Push},
+      {module_.op(ops::pop), Opcode::Pop},
+      {module_.op(ops::return_), Opcode::Return},
   };
   Code code_;
   Routine routine_;

@@ -1,6 +1,6 @@
 // A thread's floating-point environment: how it rounds, whether it flushes subnormal numbers to zero, which exceptions
 // trap, and which have happened. Audio hosts, game engines and libraries built with -ffast-math all change it, while
-// Python's and NumPy's results are those of the default one.
+// A program's results are those of the default one.
 #pragma once
 
 #include <cfenv>

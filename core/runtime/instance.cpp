@@ -1,5 +1,7 @@
 #include "core/runtime/instance.hpp"
 
+#include <graft/records.hpp>
+
 #include "core/ir/text.hpp"
 #include "core/runtime/executor.hpp"
 #include "core/runtime/structural_kernels.hpp"
@@ -16,7 +18,7 @@ std::string describe(const GraftValue& value, int depth = 0);
 
 std::string describe_tuple(const GraftValue& tuple, int depth) {
   const GraftRecord* record = items_of(tuple).record;
-  const bool is_dict = record != nullptr && std::string_view(record->name) == "dict";
+  const bool is_dict = record != nullptr && records::dict.covers(record->name);
   std::string parts;
   for (size_t i = 0; i < elements_of(tuple).size(); ++i) {
     parts += text(i == 0 ? "" : ", ", is_dict ? text(Record::of(*record).field(i), ": ") : "",
@@ -72,7 +74,7 @@ class ArgumentFitter {
       const Range<Type> members = type.children();
       return std::any_of(members.begin(), members.end(), [&](Type member) { return fit(value, member); });
     }
-    if (value.kind == GRAFT_KIND_LIST && type.name() == "list") freeze(value, type);
+    if (value.kind == GRAFT_KIND_LIST && is_record(type, records::fixed_list)) freeze(value, type);
     if (!looks_like(value, type, type.is(Kind::Tuple) ? linker_.find_record(type) : nullptr)) return false;
     if (type.is_tensor()) return fit_tensor(value, type);
     if (type.is(Kind::String) && type.value()) return string_of(value) == type.value().string();

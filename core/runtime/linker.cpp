@@ -1,6 +1,7 @@
 #include "core/runtime/linker.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include "core/runtime/structural_kernels.hpp"
 
@@ -30,7 +31,7 @@ GraftValue scalar_constant(Type known) {
 }
 
 uint64_t host_inputs_of(Op op, const GraftKernelDefinition& kernel, const OpenBackend* backend) {
-  if (backend == nullptr) return op.name() == "call_host" ? UINT64_MAX : 0;
+  if (backend == nullptr) return op.is(ops::call_host) ? UINT64_MAX : 0;
   if (backend->definition->device != nullptr) return kernel.host_inputs;
   return op.has(GRAFT_OP_VIEW | GRAFT_OP_SHAPE_ONLY) ? ~uint64_t{1} : UINT64_MAX;
 }
@@ -140,7 +141,8 @@ GraftSite Linker::select_and_prepare(const Application& application, Attr wanted
   // A saved program may name a backend that this machine's pipeline lacks, or that declines here.
   if (wanted) return select_and_prepare(application, {});
   refuse(text("no backend can run '", application.op.name(), "'", objections),
-         application.op.has(GRAFT_OP_EXPANDS) ? "add the pass 'decompose' to the pipeline" : "");
+         application.op.has(GRAFT_OP_EXPANDS) ? "add a pass that expands it to the pipeline; `graft plugins` lists them"
+                                              : "");
 }
 
 const GraftSite& Linker::bind(Node node) {
@@ -167,7 +169,8 @@ const GraftSite& Linker::bind(Node node) {
     if (site.kernel->layouts != nullptr && !store_.module().has_property("layouts-assigned")) {
       refuse(text("the kernel for '", application.op.name(), "' of backend '", site.kernel->backend,
                   "' has layouts of its own"),
-             "add the pass 'assign-layouts' to the pipeline", node.location());
+             text("add ", store_.registry().describe_provider("layouts-assigned"), " to the pipeline"),
+             node.location());
     }
   } else {
     site.value = constant(node.type());

@@ -80,9 +80,11 @@ Types declared_types_of(Function entry) {
 Program::Program(std::shared_ptr<ModuleStore> store, const ProgramOptions& options)
     : store_(std::move(store)), linker_(std::make_unique<Linker>(*store_)), profiles_(options.profile) {
   if (!module().has_property("typed"))
-    refuse("the program cannot run before it is typed", "add the pass 'specialize' to the pipeline");
+    refuse("the program cannot run before it is typed",
+           text("add ", store_->registry().describe_provider("typed"), " to the pipeline"));
   if (options.random_order && !module().has_property("monadic")) {
-    refuse("only a graph with state tokens can run in a random order", "end the pipeline after 'convert-monads'");
+    refuse("only a graph with state tokens can run in a random order",
+           text("end the pipeline after ", store_->registry().describe_provider("monadic")));
   }
   for (const Function function : module().functions()) {
     if (function.attr("initializer")) initializer_ = function;

@@ -1,6 +1,8 @@
 #include "core/runtime/structural_kernels.hpp"
 
 #include <graft/backend.hpp>
+#include <graft/ops.hpp>
+#include <graft/records.hpp>
 
 #include "core/runtime/context.hpp"
 
@@ -17,7 +19,7 @@ void set_items(Launch& launch, uint32_t kind, std::span<const GraftValue> first,
   launch.set_result(object_value(kind, &made->object));
 }
 
-/// Python's indexing by input 1.
+/// Input 1 is the index. A negative one counts from the end.
 GraftValue& element(const Launch& launch, std::span<GraftValue> items, const char* complaint) {
   const auto count = static_cast<int64_t>(items.size());
   const int64_t index = launch.integer(1);
@@ -54,7 +56,7 @@ void run_partial(Launch& launch) {
 void run_item(Launch& launch) {
   const GraftValue& whole = launch.input(0);
   const GraftRecord* record = items_of(whole).record;
-  const bool list = whole.kind == GRAFT_KIND_LIST || (record != nullptr && std::strcmp(record->name, "list") == 0);
+  const bool list = whole.kind == GRAFT_KIND_LIST || (record != nullptr && records::fixed_list.covers(record->name));
   launch.set_result(retain(element(launch, elements_of(whole).subspan(whole.kind == GRAFT_KIND_FUNCTION ? 1 : 0),
                                    list ? "list index out of range" : "tuple index out of range")));
 }
@@ -139,7 +141,7 @@ Kernel prepare_load(Linker& /*linker*/, const Application& application) {
 }
 
 Kernel prepare_array(Linker& /*linker*/, const Application& application) {
-  return [last_use = application.attr("last_use").boolean(false)](Launch& launch) {
+  return [last_use = ops::array.last_use(application)](Launch& launch) {
     const GraftTensor& source = tensor_of(launch.input(0));
     const GraftValue result =
         last_use && Heap::is_unique(source) ? retain(launch.input(0)) : tensor_value(heap_of(launch).copy(source));
@@ -171,30 +173,30 @@ Kernel prepare_call_host(Linker& linker, const Application& application) {
 }
 
 constexpr std::pair<std::string_view, Kernel (*)(Linker&, const Application&)> k_kernels[] = {
-    {"switch", plain<run_switch>},
-    {"partial", plain<run_partial>},
-    {"tuple", prepare_tuple},
-    {"item", plain<run_item>},
-    {"which", prepare_which},
-    {"narrow", plain<run_pass_on>},
-    {"depend", plain<run_pass_on>},
-    {"share", plain<run_pass_on>},
-    {"ref", plain<run_ref>},
-    {"global", prepare_global},
-    {"load", prepare_load},
-    {"store", plain<run_store>},
-    {"is_set", plain<run_is_set>},
-    {"array", prepare_array},
-    {"list", plain<run_list>},
-    {"list_length", plain<run_list_length>},
-    {"list_get", plain<run_item>},
-    {"list_set", plain<run_list_set>},
-    {"list_append", plain<run_list_append>},
-    {"list_insert", plain<run_list_insert>},
-    {"list_pop", plain<run_list_pop>},
-    {"list_clear", plain<run_list_clear>},
-    {"raise", prepare_raise},
-    {"call_host", prepare_call_host},
+    {ops::switch_, plain<run_switch>},
+    {ops::partial, plain<run_partial>},
+    {ops::tuple, prepare_tuple},
+    {ops::item, plain<run_item>},
+    {ops::which, prepare_which},
+    {ops::narrow, plain<run_pass_on>},
+    {ops::depend, plain<run_pass_on>},
+    {ops::share, plain<run_pass_on>},
+    {ops::ref, plain<run_ref>},
+    {ops::global, prepare_global},
+    {ops::load, prepare_load},
+    {ops::store, plain<run_store>},
+    {ops::is_set, plain<run_is_set>},
+    {ops::array, prepare_array},
+    {ops::list, plain<run_list>},
+    {ops::list_length, plain<run_list_length>},
+    {ops::list_get, plain<run_item>},
+    {ops::list_set, plain<run_list_set>},
+    {ops::list_append, plain<run_list_append>},
+    {ops::list_insert, plain<run_list_insert>},
+    {ops::list_pop, plain<run_list_pop>},
+    {ops::list_clear, plain<run_list_clear>},
+    {ops::raise, prepare_raise},
+    {ops::call_host, prepare_call_host},
 };
 
 GraftStatus prepare(void* /*data*/, void* linker, GraftModule* module, const GraftApplication* raw, void** state) {

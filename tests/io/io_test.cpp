@@ -103,9 +103,9 @@ TEST_CASE("literals have Python's values") {
   CHECK(std::signbit(parse_literal("-0.0").real));
   CHECK(std::isnan(parse_literal("nan").real));
   CHECK(parse_literal("1, 2,").items.size() == 2);
-  const PythonLiteral nested = parse_literal(R"((True, [None, ()], {'a\n': (1,)}, data/x.npy))");
-  CHECK(nested.items.at(0).kind == PythonLiteral::Kind::boolean);
-  CHECK(nested.items.at(1).items.at(1).kind == PythonLiteral::Kind::tuple);
+  const WrittenValue nested = parse_literal(R"((True, [None, ()], {'a\n': (1,)}, data/x.npy))");
+  CHECK(nested.items.at(0).kind == WrittenValue::Kind::boolean);
+  CHECK(nested.items.at(1).items.at(1).kind == WrittenValue::Kind::tuple);
   CHECK(nested.items.at(2).find("a\n")->items.size() == 1);
   CHECK(nested.items.at(3).text == "data/x.npy");
 }
@@ -116,9 +116,9 @@ TEST_CASE("bad literals are refused with their column") {
                                                                   {"9223372036854775808", "64 bits"},
                                                                   {"true", "True or False"},
                                                                   {"012", "start with 0"},
-                                                                  {"1__0", "Python literal"},
-                                                                  {"--1", "Python literal"},
-                                                                  {"-", "Python literal"},
+                                                                  {"1__0", "expected a number"},
+                                                                  {"--1", "expected a number"},
+                                                                  {"-", "expected a number"},
                                                                   {"'a", "not closed"},
                                                                   {"{1: 2}", "string as the key"},
                                                                   {"1 2", "after the value"},

@@ -1,5 +1,5 @@
 // The key of cached native code.
-#include "backends/cpu/native/processor.hpp"
+#include "backends/cpu/native/target.hpp"
 
 #include <catch2/catch.hpp>
 

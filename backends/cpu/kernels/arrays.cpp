@@ -1,4 +1,6 @@
 // Kernels that pass over an array once or twice: elementwise functions and normalizations.
+#include <graft/ops.hpp>
+
 #include "../activation.hpp"
 #include "compute/elementwise.hpp"
 #include "compute/reductions.hpp"
@@ -10,26 +12,26 @@ namespace {
 
 constexpr double k_default_epsilon = 1e-5;
 
-constexpr std::array<std::pair<const char*, UnaryKind>, 10> k_unary_ops = {{
-    {"negate", UnaryKind::negate},
-    {"abs", UnaryKind::absolute},
-    {"sqrt", UnaryKind::square_root},
-    {"exp", UnaryKind::exp},
-    {"expm1", UnaryKind::exp_minus_one},
-    {"log", UnaryKind::log},
-    {"log1p", UnaryKind::log_one_plus},
-    {"tanh", UnaryKind::tanh},
-    {"erf", UnaryKind::erf},
-    {"sigmoid", UnaryKind::sigmoid},
+constexpr std::array<std::pair<OpName, UnaryKind>, 10> k_unary_ops = {{
+    {ops::negate, UnaryKind::negate},
+    {ops::abs, UnaryKind::absolute},
+    {ops::sqrt, UnaryKind::square_root},
+    {ops::exp, UnaryKind::exp},
+    {ops::expm1, UnaryKind::exp_minus_one},
+    {ops::log, UnaryKind::log},
+    {ops::log1p, UnaryKind::log_one_plus},
+    {ops::tanh, UnaryKind::tanh},
+    {ops::erf, UnaryKind::erf},
+    {ops::sigmoid, UnaryKind::sigmoid},
 }};
 
-constexpr std::array<std::pair<const char*, BinaryKind>, 6> k_binary_ops = {{
-    {"add", BinaryKind::add},
-    {"subtract", BinaryKind::subtract},
-    {"multiply", BinaryKind::multiply},
-    {"divide", BinaryKind::divide},
-    {"maximum", BinaryKind::maximum},
-    {"minimum", BinaryKind::minimum},
+constexpr std::array<std::pair<OpName, BinaryKind>, 6> k_binary_ops = {{
+    {ops::add, BinaryKind::add},
+    {ops::subtract, BinaryKind::subtract},
+    {ops::multiply, BinaryKind::multiply},
+    {ops::divide, BinaryKind::divide},
+    {ops::maximum, BinaryKind::maximum},
+    {ops::minimum, BinaryKind::minimum},
 }};
 
 // Elementwise
@@ -73,7 +75,7 @@ const void* stage_in_result(const Launch& launch, const TensorView& x, const Ten
 }
 
 Kernel prepare_softmax(const Application& application) {
-  return [logarithm = application.attr("log").boolean(false)](Launch& launch) {
+  return [logarithm = ops::softmax.log(application)](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const size_t axis = normalize_axis(int_of(launch.input(1)), x.rank());
     const TensorView result = launch.make_result(x.dims);
@@ -138,15 +140,15 @@ void add_array_kernels(const Backend& backend) {
     backend.add_kernel({name, k_floats, unless_worth_vectors, {}, unary_kernel({kind})});
   for (const auto& [name, kind] : k_binary_ops)
     backend.add_kernel({name, k_floats, unless_worth_vectors, {}, binary_kernel(kind)});
-  backend.add_kernel({"gelu", k_floats, unless_worth_vectors, [](const Application& application) {
+  backend.add_kernel({ops::gelu, k_floats, unless_worth_vectors, [](const Application& application) {
                         return unary_kernel(
-                            {application.attr("approximate").boolean(false) ? UnaryKind::gelu_tanh : UnaryKind::gelu});
+                            {ops::gelu.approximate(application) ? UnaryKind::gelu_tanh : UnaryKind::gelu});
                       }});
   backend.add_kernel({"cpu.activate", k_floats, {}, [](const Application& application) {
                         return unary_kernel(read_activation(application.attr("activation")));
                       }});
-  backend.add_kernel({"softmax", k_floats, {}, prepare_softmax});
-  backend.add_kernel({"layer_norm", k_floats, {}, prepare_layer_norm});
+  backend.add_kernel({ops::softmax, k_floats, {}, prepare_softmax});
+  backend.add_kernel({ops::layer_norm, k_floats, {}, prepare_layer_norm});
 }
 
 }  // namespace graft::cpu

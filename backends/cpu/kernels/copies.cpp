@@ -1,4 +1,6 @@
 // Kernels that only move elements: copy, concat and gather.
+#include <graft/ops.hpp>
+
 #include "compute/strided_copy.hpp"
 #include "kernels.hpp"
 
@@ -105,9 +107,9 @@ TensorView without_gaps(Launch& launch, const TensorView& tensor) {
 }
 
 void add_copy_kernels(const Backend& backend) {
-  backend.add_kernel({"copy", 0, unless_worth_vectors, {}, run_copy});
-  backend.add_kernel({"concat", 0, object_to_concat, {}, run_concat});
-  backend.add_kernel({"gather", 0, object_to_gather, {}, run_gather});
+  backend.add_kernel({ops::copy, 0, unless_worth_vectors, {}, run_copy});
+  backend.add_kernel({ops::concat, 0, object_to_concat, {}, run_concat});
+  backend.add_kernel({ops::gather, 0, object_to_gather, {}, run_gather});
 }
 
 }  // namespace graft::cpu

@@ -1,4 +1,6 @@
 // Elementwise kernels for any element type: casts, comparisons, selection, integer arithmetic, rounding and sines.
+#include <graft/ops.hpp>
+
 #include "compute/element_loops.hpp"
 #include "kernels.hpp"
 
@@ -21,11 +23,11 @@ constexpr std::array<std::pair<DType, ElementType>, 13> k_elements = {{
     {DType::F64, ElementType::f64},
 }};
 
-constexpr std::array k_element_operations = {
-    "cast",          "select", "equal",   "not_equal",    "less",       "less_equal",  "greater",
-    "greater_equal", "is_nan", "add",     "subtract",     "multiply",   "minimum",     "maximum",
-    "bit_and",       "bit_or", "bit_xor", "bit_not",      "shift_left", "shift_right", "round",
-    "floor",         "ceil",   "trunc",   "floor_divide", "remainder",  "sin",         "cos"};
+constexpr OpName k_element_operations[] = {
+    ops::cast,          ops::select, ops::equal,   ops::not_equal,    ops::less,       ops::less_equal,  ops::greater,
+    ops::greater_equal, ops::is_nan, ops::add,     ops::subtract,     ops::multiply,   ops::minimum,     ops::maximum,
+    ops::bit_and,       ops::bit_or, ops::bit_xor, ops::bit_not,      ops::shift_left, ops::shift_right, ops::round,
+    ops::floor,         ops::ceil,   ops::trunc,   ops::floor_divide, ops::remainder,  ops::sin,         ops::cos};
 
 ElementType element_of(DType dtype) {
   return std::find_if(k_elements.begin(), k_elements.end(), [&](const auto& pair) { return pair.first == dtype; })
@@ -37,8 +39,8 @@ AnyArray any_array(const TensorView& x, Sizes strides) { return {x.data, strides
 ElementLoop loop_for(const Application& application) {
   const ElementType element = element_of(application.operands.back().dtype());
   const std::string_view name = application.op.name();
-  return name == "cast" ? find_cast_loop(element, element_of(application.result.dtype()))
-                        : find_element_loop(name, element);
+  return name == ops::cast ? find_cast_loop(element, element_of(application.result.dtype()))
+                           : find_element_loop(name, element);
 }
 
 const char* object_to_elements(const Application& application) {
@@ -80,7 +82,7 @@ ElementLoop integer_reduction(std::string_view kind, DType dtype) {
 }
 
 void add_element_kernels(const Backend& backend) {
-  for (const char* name : k_element_operations) backend.add_kernel({name, 0, object_to_elements, prepare_elements});
+  for (const OpName name : k_element_operations) backend.add_kernel({name, 0, object_to_elements, prepare_elements});
 }
 
 }  // namespace graft::cpu

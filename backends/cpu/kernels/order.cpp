@@ -1,4 +1,6 @@
 // Kernels that sort, select and search.
+#include <graft/ops.hpp>
+
 #include "compute/ordering.hpp"
 #include "compute/thread_pool.hpp"
 #include "slabs.hpp"
@@ -128,7 +130,7 @@ void run_argsort(Launch& launch) {
 }
 
 Kernel prepare_top_positions(const Application& application) {
-  return [largest = application.attr("largest").boolean(true)](Launch& launch) {
+  return [largest = ops::top_positions.largest(application)](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const size_t axis = normalize_axis(int_of(launch.input(1)), x.rank());
     const int64_t count = int_of(launch.input(2));
@@ -142,12 +144,12 @@ Kernel prepare_top_positions(const Application& application) {
 }
 
 const char* object_to_arg_reduce(const Application& application) {
-  return application.attr("last").boolean(false) ? "it finds only the first position" : object_to_order(application);
+  return ops::arg_reduce.last(application) ? "it finds only the first position" : object_to_order(application);
 }
 
 Kernel prepare_arg_reduce(const Application& application) {
-  const bool largest = application.attr("kind").string("maximum") == "maximum";
-  return [largest, keep = application.attr("keepdims").boolean(false)](Launch& launch) {
+  const bool largest = ops::arg_reduce.kind(application) == "maximum";
+  return [largest, keep = ops::reduce.keepdims(application)](Launch& launch) {
     const TensorView x = launch.tensor(0);
     const size_t axis = normalize_axis(int_of(launch.input(1)), x.rank());
     if (x.dims[axis] == 0) {
@@ -168,7 +170,7 @@ const char* object_to_search(const Application& application) {
 }
 
 Kernel prepare_search_sorted(const Application& application) {
-  return [right = application.attr("right").boolean(false)](Launch& launch) {
+  return [right = ops::search_sorted.right(application)](Launch& launch) {
     const TensorView sorted = launch.tensor(0);
     const TensorView values = compared_input(launch, 1);
     const TensorView result = launch.make_result(values.dims);
@@ -183,11 +185,11 @@ Kernel prepare_search_sorted(const Application& application) {
 }  // namespace
 
 void add_order_kernels(const Backend& backend) {
-  backend.add_kernel({"sort", 0, object_to_order, {}, run_sort});
-  backend.add_kernel({"argsort", 0, object_to_order, {}, run_argsort});
-  backend.add_kernel({"top_positions", 0, object_to_order, prepare_top_positions});
-  backend.add_kernel({"arg_reduce", 0, object_to_arg_reduce, prepare_arg_reduce});
-  backend.add_kernel({"search_sorted", 0, object_to_search, prepare_search_sorted});
+  backend.add_kernel({ops::sort, 0, object_to_order, {}, run_sort});
+  backend.add_kernel({ops::argsort, 0, object_to_order, {}, run_argsort});
+  backend.add_kernel({ops::top_positions, 0, object_to_order, prepare_top_positions});
+  backend.add_kernel({ops::arg_reduce, 0, object_to_arg_reduce, prepare_arg_reduce});
+  backend.add_kernel({ops::search_sorted, 0, object_to_search, prepare_search_sorted});
 }
 
 }  // namespace graft::cpu

@@ -1,5 +1,8 @@
 // Kernels for matrix products and attention.
+#include <graft/ops.hpp>
+
 #include "../activation.hpp"
+#include "../fused_ops.hpp"
 #include "compute/attention.hpp"
 #include "compute/integer_product.hpp"
 #include "compute/matrix_product.hpp"
@@ -206,17 +209,17 @@ struct AttentionKernel {
 };
 
 Kernel prepare_attention(const Application& application) {
-  return AttentionKernel{static_cast<float>(application.attr("scale").real(1)),
-                         application.op.name() == "cpu.attention", application.attr("heads_inside").boolean(false),
-                         application.attr("zero_nan").boolean(false)};
+  return AttentionKernel{static_cast<float>(application.attr("scale").real(1)), application.op.is(fused::attention),
+                         fused::attention.heads_inside(application), fused::attention.zero_nan(application)};
 }
 
 }  // namespace
 
 void add_product_kernels(const Backend& backend) {
-  for (const char* name : {"matmul", "cpu.matmul"}) backend.add_kernel({name, k_floats, {}, prepare_product});
-  backend.add_kernel({.operation = "widening_matmul", .prepare = prepare_widening_product});
-  for (const char* name : {"attention", "cpu.attention"})
+  for (const OpName name : std::initializer_list<OpName>{ops::matmul, fused::matmul})
+    backend.add_kernel({name, k_floats, {}, prepare_product});
+  backend.add_kernel({.operation = ops::widening_matmul, .prepare = prepare_widening_product});
+  for (const OpName name : std::initializer_list<OpName>{ops::attention, fused::attention})
     backend.add_kernel({name, dtype_set(DType::F32), {}, prepare_attention});
 }
 

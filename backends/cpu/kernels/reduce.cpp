@@ -1,6 +1,7 @@
 // The kernels of reduce and cast_reduce. The loops need elements of one type without gaps, so any other operand is
 // copied, a slab at a time.
 #include <bit>
+#include <graft/ops.hpp>
 #include <numeric>
 
 #include "compute/reductions.hpp"
@@ -40,9 +41,9 @@ struct Arranged {
 class ReduceKernel {
  public:
   explicit ReduceKernel(const Application& application)
-      : name_(application.attr("kind").string()),
+      : name_(ops::reduce.kind(application)),
         dtype_(application.result.dtype()),
-        keep_(application.attr("keepdims").boolean(false)),
+        keep_(ops::reduce.keepdims(application)),
         loop_(is_float(dtype_) ? nullptr : integer_reduction(name_, dtype_)) {}
 
   void operator()(Launch& launch) const {
@@ -115,7 +116,7 @@ const char* object_to_reduce(const Application& application) {
   const DType dtype = application.result.dtype();
   if (dtype == DType::F16 || dtype == DType::BF16) return "it does not reduce 16-bit floats";
   if (given != dtype && !can_cast(given, dtype)) return "there is no vector loop for its cast";
-  if (application.attr("kind").string() == "product" && dtype != DType::Bool) return "there is no vector product";
+  if (ops::reduce.kind(application) == "product" && dtype != DType::Bool) return "there is no vector product";
   const bool has_axes = application.operand(0).rank() > 0 && !int_items(application.operand(1)).empty();
   return has_axes && application.result.is_tensor() ? nullptr : "nothing is reduced";
 }
@@ -124,7 +125,8 @@ const char* object_to_reduce(const Application& application) {
 
 void add_reduce_kernels(const Backend& backend) {
   const auto prepare = [](const Application& application) -> Kernel { return ReduceKernel(application); };
-  for (const char* name : {"reduce", "cast_reduce"}) backend.add_kernel({name, 0, object_to_reduce, prepare});
+  for (const OpName name : std::initializer_list<OpName>{ops::reduce, ops::cast_reduce})
+    backend.add_kernel({name, 0, object_to_reduce, prepare});
 }
 
 }  // namespace graft::cpu

@@ -1,5 +1,8 @@
 // Kernels for images of float32: convolution and pooling over up to three spatial axes, and maps of the channels.
+#include <graft/ops.hpp>
+
 #include "../activation.hpp"
+#include "../fused_ops.hpp"
 #include "compute/pooling.hpp"
 #include "compute/thread_pool.hpp"
 #include "compute/winograd.hpp"
@@ -72,8 +75,8 @@ class ConvolutionKernel {
  public:
   explicit ConvolutionKernel(const Application& application)
       : slides_(read_slides(application)),
-        groups_(application.attr("groups").integer(1)),
-        transposed_(application.op.name() == "conv_transpose" || application.attr("transposed").boolean(false)),
+        groups_(ops::conv.groups(application)),
+        transposed_(application.op.is(ops::conv_transpose) || fused::conv.transposed(application)),
         input_activation_(read_activation(application.attr("input_activation"))),
         activation_(read_activation(application.attr("activation"))),
         winograd_(transform_weights(application.operand(0), application.operand(1))),
@@ -192,35 +195,34 @@ Kernel prepare_affine(const Application& application) {
 }
 
 Kernel prepare_pool(const Application& application) {
-  return
-      [slides = read_slides(application), average = application.attr("kind").string() == "average",
-       ceil_mode = application.attr("ceil_mode").boolean(false), truncate = application.attr("truncate").boolean(false),
-       count_padding = application.attr("count_padding").boolean(false)](Launch& launch) {
-        const TensorView x = without_gaps(launch, launch.tensor(0));
-        Pooling pooling{.planes = count_of(x.dims.first(2)), .average = average};
-        Extents dims(x.dims.first(2));
-        for (const Slide& slide : slides) {
-          const size_t axis = k_most_axes - slides.size() + dims.size() - 2;
-          pooling.window.axes[axis] = slide.over(x.dims[dims.size()], slide.taps, ceil_mode, truncate);
-          pooling.counted_before[axis] = count_padding ? slide.before : 0;
-          pooling.counted_after[axis] = count_padding ? slide.after : 0;
-          dims.push_back(pooling.window.axes[axis].output);
-        }
-        const TensorView result = launch.make_result(dims);
-        const auto poll = [&] { launch.poll(); };
-        const PollScope cancellable(poll);
-        if (result.count() > 0) pool(pooling, x.as<float>(), result.as<float>(), threads_of(launch));
-      };
+  return [slides = read_slides(application), average = ops::pool.kind(application) == "average",
+          ceil_mode = ops::pool.ceil_mode(application), truncate = ops::pool.truncate(application),
+          count_padding = ops::pool.count_padding(application)](Launch& launch) {
+    const TensorView x = without_gaps(launch, launch.tensor(0));
+    Pooling pooling{.planes = count_of(x.dims.first(2)), .average = average};
+    Extents dims(x.dims.first(2));
+    for (const Slide& slide : slides) {
+      const size_t axis = k_most_axes - slides.size() + dims.size() - 2;
+      pooling.window.axes[axis] = slide.over(x.dims[dims.size()], slide.taps, ceil_mode, truncate);
+      pooling.counted_before[axis] = count_padding ? slide.before : 0;
+      pooling.counted_after[axis] = count_padding ? slide.after : 0;
+      dims.push_back(pooling.window.axes[axis].output);
+    }
+    const TensorView result = launch.make_result(dims);
+    const auto poll = [&] { launch.poll(); };
+    const PollScope cancellable(poll);
+    if (result.count() > 0) pool(pooling, x.as<float>(), result.as<float>(), threads_of(launch));
+  };
 }
 
 }  // namespace
 
 void add_window_kernels(const Backend& backend) {
   const auto prepare = [](const Application& application) -> Kernel { return ConvolutionKernel(application); };
-  for (const char* name : {"conv", "conv_transpose", "cpu.conv"})
+  for (const OpName name : std::initializer_list<OpName>{ops::conv, ops::conv_transpose, fused::conv})
     backend.add_kernel({name, dtype_set(DType::F32), object_to_window, prepare});
   backend.add_kernel({"cpu.affine", dtype_set(DType::F32), {}, prepare_affine});
-  backend.add_kernel({"pool", dtype_set(DType::F32), object_to_window, prepare_pool});
+  backend.add_kernel({ops::pool, dtype_set(DType::F32), object_to_window, prepare_pool});
 }
 
 }  // namespace graft::cpu

@@ -2,7 +2,7 @@
 # every program and the host's executor runs it.
 graft_add_plugin(cpu_native plugin.cpp executor.cpp image.cpp interpreter.cpp plan.cpp registers.cpp selection.cpp
                  stacks.cpp support.cpp survey.cpp)
-target_link_libraries(cpu_native PRIVATE graft_cpu_compute graft_plugin_support ${CMAKE_DL_LIBS})
+target_link_libraries(cpu_native PRIVATE graft_cpu_compute ${CMAKE_DL_LIBS})
 target_compile_definitions(cpu_native PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
 
 find_program(GRAFT_LLVM_CONFIG NAMES llvm-config-19)

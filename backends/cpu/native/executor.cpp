@@ -4,10 +4,11 @@
 #include <dlfcn.h>
 
 #include <graft/launch.hpp>
+#include <graft/ops.hpp>
 #include <mutex>
 
-#include "processor.hpp"
 #include "support.hpp"
+#include "target.hpp"
 
 namespace graft::native {
 namespace {
@@ -31,7 +32,7 @@ Nodes list_nodes(const Survey& survey) {
       for (const Node step : block.steps) {
         nodes.push_back(step);
         add_constants(step);
-        for (const Node member : step.is("fused") ? step.operand(0).type().function().body() : Nodes())
+        for (const Node member : step.is(ops::fused) ? step.operand(0).type().function().body() : Nodes())
           add_constants(member);
       }
     }
@@ -160,7 +161,8 @@ Executor::Executor(const Plan& plan, Compilation& compilation, std::string saved
       saved_(std::move(saved)) {
   for (const Node node : compilation.links) {
     if (node.is_constant()) links_->constants.push_back(links_->links.size());
-    links_->links.push_back({{}, node.is("call") || node.is("label_switch") ? nullptr : bind(node), node.location()});
+    links_->links.push_back(
+        {{}, node.is(ops::call) || node.is(ops::label_switch) ? nullptr : bind(node), node.location()});
   }
   for (const auto& [function, position] : plan.survey.positions) {
     if (function.is_root()) entries_.emplace_back(function.id(), position);

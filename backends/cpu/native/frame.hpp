@@ -38,7 +38,7 @@ inline constexpr int32_t k_part_returned = 1;
 inline constexpr int32_t k_part_goes_to = 2;
 
 /// A share of a loop nest, which may run on any thread.
-using LoopBody = void (*)(const int64_t* captures, int64_t begin, int64_t end);
+using LoopRange = void (*)(const int64_t* captures, int64_t begin, int64_t end);
 
 /// Work, in operations on elements, for which another thread pays.
 inline constexpr int64_t k_work_per_thread = int64_t{1} << 16;

@@ -1,6 +1,7 @@
 #include "interpreter.hpp"
 
 #include <graft/launch.hpp>
+#include <graft/ops.hpp>
 
 #include "support.hpp"
 
@@ -27,7 +28,7 @@ class Interpreter::Loader {
       if (routine.blocks[position].hot || block.part != nullptr) continue;
       block.successors = routine.blocks[position].successors;
       for (const Node step : routine.blocks[position].steps) {
-        if (step.is("slot") || step.is("label_goto")) continue;
+        if (step.is(ops::slot, ops::label_goto)) continue;
         block.steps.push_back(load(step, registers));
         code.frame_size = std::max(code.frame_size, registers.count + step.operands().size());
       }
@@ -37,8 +38,8 @@ class Interpreter::Loader {
  private:
   static Opcode opcode_of(Node step) {
     static constexpr std::pair<std::string_view, Opcode> k_opcodes[] = {
-        {"assign", Opcode::Move}, {"share", Opcode::Share},         {"release", Opcode::Release},
-        {"call", Opcode::Call},   {"label_switch", Opcode::Switch}, {"return", Opcode::Return}};
+        {ops::assign, Opcode::Move}, {ops::share, Opcode::Share},         {ops::release, Opcode::Release},
+        {ops::call, Opcode::Call},   {ops::label_switch, Opcode::Switch}, {ops::return_, Opcode::Return}};
     for (const auto& [name, opcode] : k_opcodes) {
       if (step.is(name)) return opcode;
     }

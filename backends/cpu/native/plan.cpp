@@ -1,5 +1,7 @@
 #include "plan.hpp"
 
+#include <graft/ops.hpp>
+
 #include <numeric>
 #include <set>
 #include <unordered_set>
@@ -17,7 +19,7 @@ size_t cost_of_routine(const Routine& routine) {
   return std::accumulate(routine.blocks.begin(), routine.blocks.end(), size_t{0}, add);
 }
 
-bool is_fused_node(const BasicBlock& block) { return block.steps.size() == 1 && block.steps[0].is("fused"); }
+bool is_fused_node(const BasicBlock& block) { return block.steps.size() == 1 && block.steps[0].is(ops::fused); }
 
 /// Cuts hot blocks until each fits in a part, and gives each cold fused node a block of its own.
 Blocks cut_blocks(const Blocks& blocks, size_t most_cost) {
@@ -29,7 +31,8 @@ Blocks cut_blocks(const Blocks& blocks, size_t most_cost) {
     pieces.push_back({{}, {}, block.predecessor_count, block.hot});
     size_t cost = 0;
     for (const Node step : block.steps) {
-      const bool cuts = block.hot ? cost + cost_of(step) > most_cost : step.is("fused") || is_fused_node(pieces.back());
+      const bool cuts =
+          block.hot ? cost + cost_of(step) > most_cost : step.is(ops::fused) || is_fused_node(pieces.back());
       if (cuts && !pieces.back().steps.empty()) {
         pieces.back().successors = {pieces.size()};
         pieces.push_back({{}, {}, 1, block.hot});
@@ -57,7 +60,7 @@ class Splitter {
 
   /// Afterwards, wherever control can reach a hot block from outside a part, a part begins.
   void add_parts(size_t& cold_fused_nodes_left) {
-    const Selector selector(blocks_, plan_.most_cost);
+    const Selector selector(plan_.survey.routines[position_].function.module(), blocks_, plan_.most_cost);
     if (blocks_[0].hot) add(std::nullopt, selector.for_head());
     for (size_t block = 0; block < blocks_.size(); ++block) {
       if (blocks_[block].hot) continue;
@@ -124,7 +127,7 @@ class Splitter {
       }
     }
     std::vector<size_t> positions(copies.size());
-    for (const size_t copy : reverse_postorder(copies)) {
+    for (const size_t copy : reverse_postorder(jumps_of(copies))) {
       positions[copy] = part.blocks.size();
       if (copy != 0 && !inside.contains(originals[copy])) part.exits[part.blocks.size()] = {originals[copy]};
       part.blocks.push_back(std::move(copies[copy]));
@@ -145,7 +148,7 @@ class Splitter {
 void mark_callees(const Survey& survey, const Blocks& blocks, std::vector<bool>& marks) {
   for (const BasicBlock& block : blocks) {
     for (const Node step : block.steps) {
-      if (step.is("call")) marks[survey.position_of_callee(step)] = true;
+      if (step.is(ops::call)) marks[survey.position_of_callee(step)] = true;
     }
   }
 }

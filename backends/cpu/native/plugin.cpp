@@ -3,6 +3,7 @@
 // Native code has the common case of each step inline. For all else, failures included, it launches the step's
 // kernel, so it has no error message and no rare case of its own.
 #include <graft/backend.hpp>
+#include <graft/ops.hpp>
 
 #include "executor.hpp"
 
@@ -96,5 +97,5 @@ GRAFT_PLUGIN("cpu_native", "1.0.0", plugin) {
   const GraftExecutorDefinition executor{sizeof executor, "cpu", nullptr, create, destroy, call, save};
   graft::Plugin::check(plugin.raw()->add_executor(plugin.raw(), &executor));
   const auto prepare = [](const graft::Application& fused) { return MemberLauncher(fused.operand(0).function()); };
-  graft::Backend(plugin, "cpu").add_kernel({.operation = "fused", .prepare = prepare});
+  graft::Backend(plugin, "cpu").add_kernel({.operation = graft::ops::fused, .prepare = prepare});
 }

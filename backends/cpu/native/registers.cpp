@@ -2,6 +2,7 @@
 #include "registers.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 namespace graft::native {
 namespace {
@@ -24,7 +25,7 @@ struct History {
   }
 };
 
-bool takes_over_sources(Node step) { return step.is("release") || step.is("assign") || step.is("call"); }
+bool takes_over_sources(Node step) { return step.is(ops::release, ops::assign, ops::call); }
 
 /// In the order in which the values first appear, which starts with the parameters.
 std::vector<History> read_histories(const Routine& routine) {
@@ -43,7 +44,7 @@ std::vector<History> read_histories(const Routine& routine) {
         if (history.last_writer() != block) history.readers.push_back(block);
         if (takes_over_sources(step) && is_counted(source.type())) history.note_write(block, false);
       }
-      if (!step.is("slot")) history_of(target_of(step)).note_write(block, true);
+      if (!step.is(ops::slot)) history_of(target_of(step)).note_write(block, true);
     }
   }
   return histories;

@@ -1,6 +1,7 @@
 // Where the values of a routine live while it passes between the interpreter and native code.
 #pragma once
 
+#include <graft/ops.hpp>
 #include <optional>
 
 #include "survey.hpp"
@@ -18,9 +19,9 @@ struct Registers {
 };
 
 /// The value that a step sets.
-inline Node target_of(Node step) { return step.is("assign") ? step.operand(0) : step; }
+inline Node target_of(Node step) { return step.is(ops::assign) ? step.operand(0) : step; }
 /// The values and constants that a step reads.
-inline Range<Node> sources_of(Node step) { return step.operands().drop(step.is("assign") ? 1 : 0); }
+inline Range<Node> sources_of(Node step) { return step.operands().drop(step.is(ops::assign) ? 1 : 0); }
 
 /// Gives nothing if a value is live where it does not exist. That happens where functions return by `label_switch`,
 /// since the stream then has paths that no run takes.

@@ -1,5 +1,8 @@
 #include "selection.hpp"
 
+#include <graft/analysis/loops.hpp>
+#include <graft/ops.hpp>
+
 #include <numeric>
 #include <queue>
 
@@ -8,8 +11,6 @@ namespace {
 
 constexpr size_t k_cost_of_fused_node = 20;
 constexpr size_t k_cost_of_fused_member = 2;
-/// Each level takes a pass over its blocks. Loops nested deeper than this are compiled in pieces.
-constexpr size_t k_deepest_nest = 24;
 constexpr size_t k_unreachable = SIZE_MAX;
 
 /// For each vertex, the least sum of weights on a path to it from a start, both ends included.
@@ -29,14 +30,6 @@ std::vector<size_t> distances(const Adjacency& graph, const std::vector<size_t>&
   return best;
 }
 
-Adjacency reversed(const Adjacency& graph) {
-  Adjacency result(graph.size());
-  for (size_t vertex = 0; vertex < graph.size(); ++vertex) {
-    for (const size_t next : graph[vertex]) result[next].push_back(vertex);
-  }
-  return result;
-}
-
 std::vector<size_t> numbers_below(size_t count) {
   std::vector<size_t> numbers(count);
   std::iota(numbers.begin(), numbers.end(), size_t{0});
@@ -46,8 +39,8 @@ std::vector<size_t> numbers_below(size_t count) {
 }  // namespace
 
 size_t cost_of(Node step) {
-  if (step.is("slot")) return 0;
-  if (!step.is("fused")) return 1;
+  if (step.is(ops::slot)) return 0;
+  if (!step.is(ops::fused)) return 1;
   return k_cost_of_fused_node + k_cost_of_fused_member * step.operand(0).type().function().body().size();
 }
 
@@ -56,21 +49,9 @@ size_t cost_of(const BasicBlock& block) {
                          [](size_t sum, Node step) { return sum + cost_of(step); });
 }
 
-Selector::Selector(const Blocks& blocks, size_t most_cost) : blocks_(blocks), most_cost_(most_cost) {
+Selector::Selector(Module module, const Blocks& blocks, size_t most_cost) : blocks_(blocks), most_cost_(most_cost) {
   for (const BasicBlock& block : blocks) costs_.push_back(cost_of(block));
-  find_loops();
-}
-
-Adjacency Selector::edges_within(const std::vector<size_t>& members) const {
-  Adjacency edges(members.size());
-  for (size_t member = 0; member < members.size(); ++member) {
-    for (const size_t next : blocks_[members[member]].successors) {
-      const auto found = std::lower_bound(members.begin() + 1, members.end(), next);
-      if (found != members.end() && *found == next)
-        edges[member].push_back(static_cast<size_t>(found - members.begin()));
-    }
-  }
-  return edges;
+  for (Loop& loop : find_loops(module, blocks)) loops_.emplace(loop.blocks.front(), std::move(loop.blocks));
 }
 
 size_t Selector::cost_of_all(const std::vector<size_t>& members) const {
@@ -78,26 +59,9 @@ size_t Selector::cost_of_all(const std::vector<size_t>& members) const {
                          [&](size_t sum, size_t block) { return sum + costs_[block]; });
 }
 
-/// The loops inside a loop are the cycles that remain without the edges to its header.
-void Selector::find_loops() {
-  std::vector<std::vector<size_t>> level{numbers_below(blocks_.size())};
-  for (size_t depth = 0; depth < k_deepest_nest && !level.empty(); ++depth) {
-    for (const std::vector<size_t>& outer : std::exchange(level, {})) {
-      const Adjacency edges = edges_within(outer);
-      for (std::vector<size_t> loop : strong_components(edges)) {
-        if (!is_cycle(edges, loop)) continue;
-        for (size_t& member : loop) member = outer[member];
-        std::sort(loop.begin(), loop.end());
-        if (cost_of_all(loop) > most_cost_) level.push_back(loop);
-        loops_.emplace(loop.front(), loop);
-      }
-    }
-  }
-}
-
 std::vector<size_t> Selector::cheapest_paths(const std::vector<size_t>& members,
                                              const std::vector<size_t>& ends) const {
-  const Adjacency edges = edges_within(members);
+  const Adjacency edges = jumps_within(blocks_, members, members[0]);
   std::vector<size_t> weights;
   for (const size_t block : members) weights.push_back(costs_[block]);
   const std::vector<size_t> before = distances(edges, weights, {0});
@@ -133,8 +97,9 @@ std::vector<size_t> Selector::followers(size_t entry) const {
 
 std::vector<size_t> Selector::for_head() const {
   std::vector<size_t> returns = numbers_below(blocks_.size());
-  std::erase_if(
-      returns, [&](size_t block) { return blocks_[block].steps.empty() || !blocks_[block].steps.back().is("return"); });
+  std::erase_if(returns, [&](size_t block) {
+    return blocks_[block].steps.empty() || !blocks_[block].steps.back().is(ops::return_);
+  });
   return cheapest_paths(numbers_below(blocks_.size()), returns);
 }
 

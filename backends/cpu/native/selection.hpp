@@ -1,7 +1,6 @@
 // Chooses the blocks of a long routine that are compiled together.
 #pragma once
 
-#include "support/cycles.hpp"
 #include "survey.hpp"
 
 namespace graft::native {
@@ -13,7 +12,7 @@ size_t cost_of(const BasicBlock& block);
 /// Each choice costs at most `most_cost`, or is one block. It is a list of positions among the routine's blocks.
 class Selector {
  public:
-  Selector(const Blocks& blocks, size_t most_cost);
+  Selector(Module module, const Blocks& blocks, size_t most_cost);
 
   /// For a routine that is called many times: its shortest ways from the start to a return.
   std::vector<size_t> for_head() const;
@@ -23,10 +22,7 @@ class Selector {
   std::vector<size_t> from(size_t entry) const;
 
  private:
-  /// The successors of each member, as positions among the members, without the edges to the first.
-  Adjacency edges_within(const std::vector<size_t>& members) const;
   size_t cost_of_all(const std::vector<size_t>& members) const;
-  void find_loops();
   /// The members that lie on the cheapest paths from the first member to one of the ends.
   std::vector<size_t> cheapest_paths(const std::vector<size_t>& members, const std::vector<size_t>& ends) const;
   std::vector<size_t> followers(size_t entry) const;

@@ -146,7 +146,7 @@ void copy_back(Frame* frame, const void* source, void* target, size_t element_si
                     static_cast<int>(frame->context->threads));
 }
 
-void run_loops(Frame* frame, LoopBody body, const int64_t* captures, int64_t count, int64_t step, int64_t work) {
+void run_loops(Frame* frame, LoopRange body, const int64_t* captures, int64_t count, int64_t step, int64_t work) {
   const int threads = cpu::threads_for(static_cast<int>(frame->context->threads), work, k_work_per_thread);
   cpu::parallel_ranges(threads, count, step, [&](int64_t begin, int64_t end) { body(captures, begin, end); });
 }

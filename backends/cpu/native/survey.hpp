@@ -1,23 +1,9 @@
-// The control flow of a module's label streams, and which of it may run many times.
+// The streams of a module that may become native code.
 #pragma once
 
-#include <graft/ir.hpp>
-#include <unordered_map>
+#include <graft/analysis/control_flow.hpp>
 
 namespace graft::native {
-
-struct BasicBlock {
-  /// Without the label_set. It ends in a jump, a return or a step of type `never`, or else falls through.
-  Nodes steps;
-  /// In the order of the labels of the last step.
-  std::vector<size_t> successors;
-  size_t predecessor_count = 0;
-  /// In a loop or a recursion, or called from one. All other blocks are cold: they run once per call of the entry.
-  bool hot = false;
-};
-
-/// Blocks that can be reached from the first, in reverse postorder.
-using Blocks = std::vector<BasicBlock>;
 
 struct Routine {
   Function function;
@@ -37,8 +23,5 @@ struct Survey {
 };
 
 Survey survey(Module module);
-
-/// The positions of the blocks that can be reached from the first, in reverse postorder.
-std::vector<size_t> reverse_postorder(const Blocks& blocks);
 
 }  // namespace graft::native

@@ -12,7 +12,7 @@ namespace graft::cpu {
 std::optional<double> scalar_constant(Node node);
 
 /// The operands of a commutative application of `op`, in both orders. Empty for any other node.
-std::vector<std::pair<Node, Node>> either_order(Node node, std::string_view op);
+std::vector<std::pair<Node, Node>> either_order(Node node, const OpName& op);
 
 struct ActivationFormula {
   UnaryFunction function;

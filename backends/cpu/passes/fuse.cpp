@@ -11,9 +11,11 @@
 //
 // Limits: it leaves alone what takes part in the order of effects, and products so small that native code inlines them.
 #include <cmath>
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 #include "../activation.hpp"
+#include "../fused_ops.hpp"
 #include "formulas.hpp"
 #include "passes.hpp"
 
@@ -96,24 +98,24 @@ bool fuse_formula(Node root) {
   const Module module = root.module();
   const Builder builder = Builder::before(root);
   if (const auto norm = match_layer_norm(root)) {
-    return try_replace(root, "layer_norm", {norm->input, norm->scale, builder.none(), builder.integer(-1)},
+    return try_replace(root, ops::layer_norm, {norm->input, norm->scale, builder.none(), builder.integer(-1)},
                        module.dict({{"epsilon", norm->epsilon}}), root.location());
   }
   if (const auto formula = match_requantization(root)) {
     const auto [scale, zero_point, element] = formula->parameters;
-    return try_replace(root, "cpu.requantize", {formula->input, builder.none()},
+    return try_replace(root, fused::requantize, {formula->input, builder.none()},
                        module.dict({{"scale", scale}, {"zero_point", zero_point}, {"element", element}}),
                        root.location());
   }
-  for (const auto& [norm, bias] : either_order(root, "add")) {
-    if (!norm.is("layer_norm") || !is_absent(norm.operand(2)) || !is_vector_of(bias, norm.type().dim(-1))) continue;
-    return try_replace(root, "layer_norm", {norm.operand(0), norm.operand(1), bias, norm.operand(3)}, norm.attrs(),
+  for (const auto& [norm, bias] : either_order(root, ops::add)) {
+    if (!norm.is(ops::layer_norm) || !is_absent(norm.operand(2)) || !is_vector_of(bias, norm.type().dim(-1))) continue;
+    return try_replace(root, ops::layer_norm, {norm.operand(0), norm.operand(1), bias, norm.operand(3)}, norm.attrs(),
                        norm.location());
   }
-  if (root.is("transpose") && root.operand(0).is("cpu.attention") &&
+  if (root.is(ops::transpose) && root.operand(0).is(fused::attention) &&
       known_ints(root.operand(1).type()) == Dims{0, 2, 1, 3}) {
     const Node heads = root.operand(0);
-    return !heads.attr("heads_inside") && try_replace(root, "cpu.attention", heads.inputs(),
+    return !heads.attr("heads_inside") && try_replace(root, fused::attention, heads.inputs(),
                                                       heads.attrs().with("heads_inside", true), heads.location());
   }
   const auto attention = root.type().dtype() == DType::F32 ? match_attention(root) : std::nullopt;
@@ -152,13 +154,13 @@ struct Core {
     const auto at = [&](size_t index) {
       return index < node.inputs().size() ? node.operand(index) : Builder::before(node).none();
     };
-    if (node.is("cpu.affine")) return Core{node, Form::affine, node.attrs(), at(0), at(1), at(2), at(3)};
-    if (node.is("cpu.requantize")) return Core{node, Form::requantization, node.attrs(), at(0), {}, {}, at(1)};
-    if ((node.is("matmul") || node.is("cpu.matmul")) && is_large_product(node)) {
+    if (node.is(fused::affine)) return Core{node, Form::affine, node.attrs(), at(0), at(1), at(2), at(3)};
+    if (node.is(fused::requantize)) return Core{node, Form::requantization, node.attrs(), at(0), {}, {}, at(1)};
+    if ((node.is(ops::matmul, fused::matmul)) && is_large_product(node)) {
       return Core{node, Form::product, node.attrs(), at(0), at(2), {}, at(3)};
     }
-    if (!(node.is("conv") || node.is("conv_transpose") || node.is("cpu.conv")) || !is_tuned(node)) return std::nullopt;
-    const Attr attrs = node.is("conv_transpose") ? node.attrs().with("transposed", true) : node.attrs();
+    if (!(node.is(ops::conv, ops::conv_transpose, fused::conv)) || !is_tuned(node)) return std::nullopt;
+    const Attr attrs = node.is(ops::conv_transpose) ? node.attrs().with("transposed", true) : node.attrs();
     return Core{node, Form::convolution, attrs, at(0), at(2), at(3), at(4)};
   }
 
@@ -173,9 +175,11 @@ struct Core {
 
   bool has_channels() const { return form == Form::convolution || form == Form::affine; }
 
-  const char* op() const {
-    if (form == Form::requantization) return "cpu.requantize";
-    return form == Form::product ? "cpu.matmul" : form == Form::convolution ? "cpu.conv" : "cpu.affine";
+  OpName op() const {
+    if (form == Form::requantization) return fused::requantize;
+    if (form == Form::product) return fused::matmul;
+    if (form == Form::convolution) return fused::conv;
+    return fused::affine;
   }
 
   Nodes operands() const {
@@ -238,7 +242,7 @@ bool take_channel_map(Node root, Core core, const std::vector<float>& factors, c
 }
 
 bool take_batch_norm(Node root) {
-  if (!root.is("batch_norm")) return false;
+  if (!root.is(ops::batch_norm)) return false;
   const Node image = root.operand(0);
   std::array<std::vector<float>, 4> parameters;
   for (size_t i = 0; i < parameters.size(); ++i) {
@@ -273,7 +277,7 @@ bool has_like_shape(Type addend, Type sum) {
 
 bool take_operand(Node root, Core core, Node other) {
   const Type type = core.node.type();
-  const bool adds = root.is("add");
+  const bool adds = root.is(ops::add);
   if (const auto values = core.has_channels() ? channel_constant(other, type) : std::nullopt) {
     return adds ? take_channel_map(root, core, {1}, *values) : take_channel_map(root, core, *values, {0});
   }
@@ -291,7 +295,7 @@ bool take_operand(Node root, Core core, Node other) {
 }
 
 bool take_arithmetic(Node root) {
-  for (const auto& [first, other] : either_order(root, root.is("add") ? "add" : "multiply")) {
+  for (const auto& [first, other] : either_order(root, root.is(ops::add) ? OpName(ops::add) : OpName(ops::multiply))) {
     const auto core = first.use_count() == 1 ? Core::of(first) : std::nullopt;
     if (core && take_operand(root, *core, other)) return true;
   }
@@ -301,14 +305,14 @@ bool take_arithmetic(Node root) {
 /// A convolution copies its input to pad it, and can apply a cheap activation on the way. The activation goes once
 /// all its users have done so.
 bool take_input_activation(Node root) {
-  if (!root.is("conv") && !root.is("conv_transpose")) return false;
+  if (!root.is(ops::conv, ops::conv_transpose)) return false;
   const Node input = root.operand(0);
   const auto activation = match_activation(input);
   auto core = Core::of(root);
   if (!activation || !core || activation->function.kind < UnaryKind::clamp || root.operand(1).type().dim(-1) == 1)
     return false;
   const Nodes users = input.use_count() <= k_largest_group ? input.users() : Nodes{input};
-  if (!std::all_of(users.begin(), users.end(), [](Node user) { return user.is("conv") || user.is("conv_transpose"); }))
+  if (!std::all_of(users.begin(), users.end(), [](Node user) { return user.is(ops::conv, ops::conv_transpose); }))
     return false;
   core->input = activation->input;
   const Nodes operands = core->operands();
@@ -326,17 +330,17 @@ bool fuse_into_core(Node root) {
 
 // The third sweep
 
-bool is_elementwise(Node node) { return node.op().has(GRAFT_OP_ELEMENTWISE) || node.is("reduce"); }
+bool is_elementwise(Node node) { return node.op().has(GRAFT_OP_ELEMENTWISE) || node.is(ops::reduce); }
 
 /// An activation of several steps becomes one, unless it is part of a longer chain, which native code fuses whole.
 bool fuse_lone_activation(Node root) {
   if (is_small(root.type(), k_smallest_array) || root.use_count() > k_largest_group) return false;
   const auto activation = match_activation(root);
-  if (!activation || (root.operand(0) == activation->input && !root.is("multiply"))) return false;
+  if (!activation || (root.operand(0) == activation->input && !root.is(ops::multiply))) return false;
   const Nodes users = root.users();
   if (is_elementwise(activation->input) || std::any_of(users.begin(), users.end(), is_elementwise)) return false;
   const Attr attrs = root.module().dict({{"activation", activation_attr(root.module(), activation->function)}});
-  return try_replace(root, "cpu.activate", {activation->input}, attrs, root.location());
+  return try_replace(root, fused::activate, {activation->input}, attrs, root.location());
 }
 
 bool sweep(Function function, bool (*rewrite)(Node)) {

@@ -1,8 +1,10 @@
 // The operations that cpu-fuse makes. Each is defined by its expansion, so a fused program runs on any backend, and
 // its type rule asks those of its parts.
+#include <graft/ops.hpp>
 #include <graft/term.hpp>
 
 #include "../activation.hpp"
+#include "../fused_ops.hpp"
 #include "../requantization.hpp"
 #include "passes.hpp"
 
@@ -21,9 +23,8 @@ Type infer_part(Application& whole, std::string_view op, Types operands, Attr at
 }
 
 /// Checks that the operands are tensors of one float type, of which all but the first `required` may be None.
-void check_operands(const Application& application, size_t required, size_t count) {
-  if (application.operands.size() != count) refuse(text("'", application.op.name(), "' takes ", count, " operands"));
-  for (size_t index = 0; index < count; ++index) {
+void check_operands(const Application& application, size_t required) {
+  for (size_t index = 0; index < application.operands.size(); ++index) {
     const Type type = application.operand(index);
     if (index >= required && type.is(Kind::None)) continue;
     if (!type.is_tensor() || !is_float(type.dtype()) || type.dtype() != application.operand(0).dtype()) {
@@ -43,7 +44,7 @@ void check_vector(const Application& application, size_t index, int64_t size) {
 
 Type infer_addend(Application& application, Type sum, size_t index) {
   const Type addend = application.operand(index);
-  return addend.is(Kind::None) ? sum : infer_part(application, "add", {sum, addend});
+  return addend.is(Kind::None) ? sum : infer_part(application, ops::add, {sum, addend});
 }
 
 Term plus(const Term& sum, Node addend) { return addend.type().is(Kind::None) ? sum : sum + addend; }
@@ -51,11 +52,11 @@ Term plus(const Term& sum, Node addend) { return addend.type().is(Kind::None) ? 
 Term activate(const Term& x, Attr attr) {
   const auto [kind, alpha, beta] = read_activation(attr);
   switch (kind) {
-    case UnaryKind::tanh: return x.apply("tanh");
-    case UnaryKind::sigmoid: return x.apply("sigmoid");
-    case UnaryKind::silu: return x * x.apply("sigmoid");
-    case UnaryKind::gelu: return x.apply("gelu");
-    case UnaryKind::gelu_tanh: return x.apply("gelu", {}, {{"approximate", true}});
+    case UnaryKind::tanh: return x.apply(ops::tanh);
+    case UnaryKind::sigmoid: return x.apply(ops::sigmoid);
+    case UnaryKind::silu: return x * x.apply(ops::sigmoid);
+    case UnaryKind::gelu: return x.apply(ops::gelu);
+    case UnaryKind::gelu_tanh: return x.apply(ops::gelu, {}, {{"approximate", true}});
     case UnaryKind::clamp: return x.clamp(alpha, beta);
     case UnaryKind::leaky_relu: return (x * alpha).where(x < 0, x);
     case UnaryKind::hard_swish: return x * (x * alpha + beta).clamp(0, 1);
@@ -66,7 +67,7 @@ Term activate(const Term& x, Attr attr) {
 // cpu.activate
 
 Type infer_activate(Application& application) {
-  check_operands(application, 1, 1);
+  check_operands(application, 1);
   return application.operand(0).without_value();
 }
 
@@ -77,36 +78,45 @@ Node expand_activate(const Builder& builder, const Nodes& operands, const Applic
 // cpu.matmul
 
 Type infer_product(Application& application) {
-  check_operands(application, 2, 4);
+  check_operands(application, 2);
   const Type right = application.operand(1);
-  const Type product = infer_part(application, "matmul", {application.operand(0), right});
+  const Type product = infer_part(application, ops::matmul, {application.operand(0), right});
   check_vector(application, 2, right.rank() >= 2 ? right.dim(-1) : k_unknown_dim);
   return infer_addend(application, product, 3);
 }
 
 Node expand_product(const Builder& builder, const Nodes& operands, const Application& application) {
-  const Term product = Term(builder, operands[0]).apply("matmul", {operands[1]});
+  const Term product = Term(builder, operands[0]).apply(ops::matmul, {operands[1]});
   return activate(plus(plus(product, operands[2]), operands[3]), application.attr("activation"));
 }
 
 // cpu.conv
 
 Term map_channels(Term image, Node scale, Node bias) {
-  for (const auto& [op, values] : {std::pair("multiply", image.term(scale)), std::pair("add", image.term(bias))}) {
+  for (const auto& [op, values] :
+       {std::pair(OpName(ops::multiply), image.term(scale)), std::pair(OpName(ops::add), image.term(bias))}) {
     if (!values.is_none()) image = image.apply(op, {values.placed_at(0, image.rank() - 1)});
   }
   return image;
 }
 
-const char* convolution_of(const Application& application) {
-  return application.attr("transposed").boolean(false) ? "conv_transpose" : "conv";
+OpName convolution_of(const Application& application) {
+  return fused::conv.transposed(application) ? OpName(ops::conv_transpose) : OpName(ops::conv);
+}
+
+/// Those that are left for the plain convolution.
+Attr window_attributes(const Application& application) {
+  const auto& conv = fused::conv;
+  return application.attrs.with(conv.transposed, Attr())
+      .with(conv.input_activation, Attr())
+      .with(conv.activation, Attr());
 }
 
 Type infer_convolution(Application& application) {
-  check_operands(application, 2, 5);
-  const Type image =
-      infer_part(application, convolution_of(application),
-                 {application.operand(0), application.operand(1), application.operand(2)}, application.attrs);
+  check_operands(application, 2);
+  const Type image = infer_part(application, convolution_of(application),
+                                {application.operand(0), application.operand(1), application.operand(2)},
+                                window_attributes(application));
   check_vector(application, 3, image.dim(1));
   return infer_addend(application, image, 4);
 }
@@ -114,14 +124,14 @@ Type infer_convolution(Application& application) {
 Node expand_convolution(const Builder& builder, const Nodes& operands, const Application& application) {
   const Term x = activate({builder, operands[0]}, application.attr("input_activation"));
   const Term image = x.term(builder.apply(builder.module().op(convolution_of(application)),
-                                          {x, operands[1], builder.none()}, application.attrs));
+                                          {x, operands[1], builder.none()}, window_attributes(application)));
   return activate(plus(map_channels(image, operands[3], operands[2]), operands[4]), application.attr("activation"));
 }
 
 // cpu.affine
 
 Type infer_affine(Application& application) {
-  check_operands(application, 3, 4);
+  check_operands(application, 3);
   const Type image = application.operand(0).without_value();
   check_vector(application, 1, image.dim(1));
   check_vector(application, 2, image.dim(1));
@@ -136,7 +146,7 @@ Node expand_affine(const Builder& builder, const Nodes& operands, const Applicat
 // cpu.requantize
 
 Type infer_requantize(Application& application) {
-  check_operands(application, 1, 2);
+  check_operands(application, 1);
   Requantization::read(application.attrs);
   return infer_addend(application, application.operand(0).without_value(), 1);
 }
@@ -144,8 +154,9 @@ Type infer_requantize(Application& application) {
 Node expand_requantize(const Builder& builder, const Nodes& operands, const Application& application) {
   const Requantization given = Requantization::read(application.attrs);
   const Term x(builder, operands[0]);
-  const Term stored =
-      ((x / given.scale).apply("round") + given.zero_point).clamp(given.lowest(), given.highest()).cast(given.element);
+  const Term stored = ((x / given.scale).apply(ops::round) + given.zero_point)
+                          .clamp(given.lowest(), given.highest())
+                          .cast(given.element);
   const Term restored = (stored.cast(x.dtype()) - given.zero_point) * given.scale;
   return activate(plus(restored, operands[1]), application.attr("activation"));
 }
@@ -153,63 +164,37 @@ Node expand_requantize(const Builder& builder, const Nodes& operands, const Appl
 // cpu.attention
 
 Type infer_attention(Application& application) {
-  check_operands(application, 3, 4);
+  check_operands(application, 3);
   for (size_t index = 0; index < 3; ++index) {
     if (application.operand(index).rank() < 2) type_error("the operands of 'cpu.attention' must be matrices");
   }
-  const Type scores = infer_part(application, "matmul", {application.operand(0), application.operand(1)});
-  const Type result = infer_part(application, "matmul", {infer_addend(application, scores, 3), application.operand(2)});
-  if (!application.attr("heads_inside").boolean(false)) return result;
+  const Type scores = infer_part(application, ops::matmul, {application.operand(0), application.operand(1)});
+  const Type result =
+      infer_part(application, ops::matmul, {infer_addend(application, scores, 3), application.operand(2)});
+  if (!fused::attention.heads_inside(application)) return result;
   if (result.rank() != 4) type_error("'heads_inside' needs a result of rank 4");
   return result.with_dims(Dims{result.dim(0), result.dim(2), result.dim(1), result.dim(3)});
 }
 
 Node expand_attention(const Builder& builder, const Nodes& operands, const Application& application) {
-  const Term product = Term(builder, operands[0]).apply("matmul", {operands[1]});
+  const Term product = Term(builder, operands[0]).apply(ops::matmul, {operands[1]});
   const Term scores = plus(product * application.attr("scale").real(1), operands[3]);
-  Term weights = scores.apply("softmax", {builder.integer(-1)});
-  if (application.attr("zero_nan").boolean(false))
-    weights = weights.apply("is_nan").apply("select", {weights.like(0), weights});
-  const Term result = weights.apply("matmul", {operands[2]});
-  return application.attr("heads_inside").boolean(false) ? result.transpose({0, 2, 1, 3}) : result;
+  Term weights = scores.apply(ops::softmax, {builder.integer(-1)});
+  if (fused::attention.zero_nan(application))
+    weights = weights.apply(ops::is_nan).apply(ops::select, {weights.like(0), weights});
+  const Term result = weights.apply(ops::matmul, {operands[2]});
+  return fused::attention.heads_inside(application) ? result.transpose({0, 2, 1, 3}) : result;
 }
 
 }  // namespace
 
 void add_fused_ops(const Plugin& plugin) {
-  plugin.add_op({.name = "cpu.activate",
-                 .help = "cpu.activate{activation}(x): an activation of several steps, in one pass.",
-                 .infer = infer_activate,
-                 .expand = expand_activate});
-  plugin.add_op(
-      {.name = "cpu.matmul",
-       .help = "cpu.matmul{activation}(a, b, bias or None, residual or None): activation(a @ b + bias + residual).",
-       .infer = infer_product,
-       .expand = expand_product});
-  plugin.add_op(
-      {.name = "cpu.conv",
-       .help =
-           "cpu.conv{transposed, input_activation, activation, and those of conv}(x, weights, bias, scale, residual): "
-           "activation(conv(input_activation(x), weights) * scale + bias + residual). The last three may be None.",
-       .infer = infer_convolution,
-       .expand = expand_convolution});
-  plugin.add_op({.name = "cpu.affine",
-                 .help = "cpu.affine{activation}(x, bias, scale, residual or None): activation(x * scale + bias + "
-                         "residual), with one scale and bias per channel.",
-                 .infer = infer_affine,
-                 .expand = expand_affine});
-  plugin.add_op({.name = "cpu.requantize",
-                 .help = "cpu.requantize{scale, zero_point, element, activation}(x, residual or None): activation(x, "
-                         "quantized to integers and back, + residual).",
-                 .infer = infer_requantize,
-                 .expand = expand_requantize});
-  plugin.add_op(
-      {.name = "cpu.attention",
-       .help = "cpu.attention{scale, heads_inside, zero_nan}(query, keys, values, mask or None): softmax(query @ keys "
-               "* scale + mask) @ values. With `heads_inside`, axes 1 and 2 of the result are swapped. With "
-               "`zero_nan`, weights that are NaN count as zero.",
-       .infer = infer_attention,
-       .expand = expand_attention});
+  plugin.add_op(fused::activate, {.infer = infer_activate, .expand = expand_activate});
+  plugin.add_op(fused::matmul, {.infer = infer_product, .expand = expand_product});
+  plugin.add_op(fused::conv, {.infer = infer_convolution, .expand = expand_convolution});
+  plugin.add_op(fused::affine, {.infer = infer_affine, .expand = expand_affine});
+  plugin.add_op(fused::requantize, {.infer = infer_requantize, .expand = expand_requantize});
+  plugin.add_op(fused::attention, {.infer = infer_attention, .expand = expand_attention});
 }
 
 }  // namespace graft::cpu

@@ -1,5 +1,5 @@
 // The ONNX front end: reads .onnx files, and defines a generic operation "onnx.T" for each supported type T.
-#include <graft/backend.hpp>
+#include <graft/plugin.hpp>
 
 #include "import/importer.hpp"
 #include "ops/halves.hpp"
@@ -49,28 +49,6 @@ void add_lowering(const Plugin& plugin, const Table::Row& row) {
   plugin.add_op(std::move(op));
 }
 
-/// BitCast is the one operation that the tensor primitives cannot express.
-void add_reinterpret(const Plugin& plugin) {
-  constexpr const char* k_name = "onnx.reinterpret";
-  const auto infer = [](Application& application) {
-    const Type x = application.operand(0);
-    const DType dtype = application.attr("dtype").dtype();
-    if (!x.is_tensor() || size_of(x.dtype()) != size_of(dtype))
-      type_error(text("cannot reinterpret ", x, " as ", dtype));
-    return application.module().tensor_type(dtype, x.shape());
-  };
-  const auto run = [](Launch& launch) {
-    const TensorView x = launch.contiguous(0);
-    const TensorView result = launch.make_result(x.dims);
-    const auto bytes = std::span(x.as<uint8_t>(), static_cast<size_t>(x.count()) * size_of(x.dtype));
-    const uint8_t highest = result.dtype == DType::Bool ? 1 : UINT8_MAX;
-    std::transform(bytes.begin(), bytes.end(), result.as<uint8_t>(),
-                   [&](uint8_t byte) { return std::min(byte, highest); });
-  };
-  plugin.add_op({.name = k_name, .help = "The bits of a tensor as another `dtype` of the same size.", .infer = infer});
-  Backend(plugin, "reference").add_kernel({.operation = k_name, .run = run});
-}
-
 }  // namespace
 }  // namespace graft::onnx
 
@@ -78,5 +56,4 @@ GRAFT_PLUGIN("onnx_frontend", "1.0.0", plugin) {
   using namespace graft::onnx;
   plugin.add_frontend("onnx", ".onnx", read_model);
   for (const Table::Row& row : operation_table().rows()) add_lowering(plugin, row);
-  add_reinterpret(plugin);
 }

@@ -174,10 +174,8 @@ Type infer_dequantize_blocks(Application& application) {
 }  // namespace
 
 void add_block_ops(const Plugin& plugin) {
-  add_primitive(
-      plugin, {"dequantize_blocks",
-               "dequantize_blocks{format, shape}(bytes): the f32 weights in blocks of a GGUF format, such as q4_k.", 1,
-               infer_dequantize_blocks, [](const Application& application) { return Kernel(Blocks(application)); }});
+  add_primitive(plugin, {ops::dequantize_blocks, infer_dequantize_blocks,
+                         [](const Application& application) { return Kernel(Blocks(application)); }});
 }
 
 }  // namespace graft::nn

@@ -93,9 +93,9 @@ Kernel prepare_regions(const Application& application) {
 class Aligned {
  public:
   explicit Aligned(const Application& application)
-      : maximum_(application.attr("kind").string("average") == "maximum"),
-        half_pixel_(application.attr("half_pixel").boolean(false)),
-        samples_(application.attr("samples").integer(0)) {}
+      : maximum_(ops::roi_align.kind(application) == "maximum"),
+        half_pixel_(ops::roi_align.half_pixel(application)),
+        samples_(ops::roi_align.samples(application)) {}
 
   /// The two elements around a point, with their weights. Both are 0 far outside the image.
   struct Sample {
@@ -274,24 +274,13 @@ void suppress(Launch& launch, bool centers) {
 }
 
 Kernel prepare_suppression(const Application& application) {
-  return [centers = application.attr("centers").boolean(false)](Launch& launch) { suppress(launch, centers); };
+  return [centers = ops::non_max_suppression.centers(application)](Launch& launch) { suppress(launch, centers); };
 }
 
 constexpr std::array<Primitive, 3> k_primitives = {{
-    {"roi_align",
-     "roi_align{kind: average or maximum, size, samples, scale, half_pixel}(images, regions, image numbers): pools "
-     "each region (left, top, right, bottom) to `size` from interpolated samples, about one per element if `samples` "
-     "is 0.",
-     3, infer_regions, prepare_regions<Aligned>},
-    {"roi_pool",
-     "roi_pool{size, scale}(images, regions, image numbers): the maxima of the bins of each region, rounded out to "
-     "whole elements.",
-     3, infer_regions, prepare_regions<Rounded>},
-    {"non_max_suppression",
-     "non_max_suppression{centers}(boxes, scores, limit, overlap, least score or None): rows (image, class, box) of "
-     "the "
-     "best boxes of each class that overlap no better one by more than `overlap`.",
-     5, infer_suppression, prepare_suppression},
+    {ops::roi_align, infer_regions, prepare_regions<Aligned>},
+    {ops::roi_pool, infer_regions, prepare_regions<Rounded>},
+    {ops::non_max_suppression, infer_suppression, prepare_suppression},
 }};
 
 }  // namespace

@@ -72,7 +72,7 @@ class Transform {
 
 struct Fourier {
   explicit Fourier(const Application& application)
-      : inverse(application.attr("inverse").boolean(false)), onesided(application.attr("onesided").boolean(false)) {}
+      : inverse(ops::fourier.inverse(application)), onesided(ops::fourier.onesided(application)) {}
 
   bool inverse;
   bool onesided;
@@ -171,12 +171,8 @@ Type infer_fourier(Application& application) {
 }  // namespace
 
 void add_fourier_ops(const Plugin& plugin) {
-  add_primitive(plugin,
-                {"fourier",
-                 "fourier{inverse, onesided}(x, length or None, axis): the discrete Fourier transform, of x cut "
-                 "or padded to the length. The last axis holds the real part and perhaps the imaginary one. "
-                 "With `onesided`, the spectrum is the first half of that of a real signal.",
-                 3, infer_fourier, [](const Application& application) { return Kernel(Fourier(application)); }});
+  add_primitive(plugin, {ops::fourier, infer_fourier,
+                         [](const Application& application) { return Kernel(Fourier(application)); }});
 }
 
 }  // namespace graft::nn

@@ -2,24 +2,21 @@
 #pragma once
 
 #include <graft/backend.hpp>
+#include <graft/ops.hpp>
 #include <graft/term.hpp>
 
 namespace graft::nn {
 
 /// An operation that stays whole until `decompose`. The expansion gets operands that the rule has accepted.
 struct Compound {
-  const char* name;
-  const char* help;
-  size_t operand_count;
+  const OpDeclaration& declaration;
   Type (*infer)(Application&);
   Term (*expand)(const Terms& operands, const Application&);
 };
 
 /// An operation without an expansion, and its kernel for the backend `reference`.
 struct Primitive {
-  const char* name;
-  const char* help;
-  size_t operand_count;
+  const OpDeclaration& declaration;
   Type (*infer)(Application&);
   Kernel (*prepare)(const Application&);
 };

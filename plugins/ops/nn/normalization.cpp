@@ -44,14 +44,14 @@ Type infer_softmax(Application& application) {
 }
 
 Term reduce_along(const Term& x, const Term& axis, const char* kind) {
-  return x.apply("reduce", {x.tuple({axis})}, {{"kind", kind}, {"keepdims", true}});
+  return x.apply(ops::reduce, {x.tuple({axis})}, {{"kind", kind}, {"keepdims", true}});
 }
 
 /// The maxima along an axis. An empty axis has none, and gives zeros: a view of x moves the size 0 to a new first axis,
 /// which is then summed.
 Term peaks(const Term& x, const Term& axis) {
   if (axis.known() && x.dim(*axis.known()).known() > 0) return reduce_along(x, axis, "maximum");
-  const Term from_front = axis.apply("remainder", {x.rank()});
+  const Term from_front = axis.apply(ops::remainder, {x.rank()});
   Operands sizes = x.dims();
   for (int64_t at = 0; at < x.rank(); ++at) {
     if (from_front.known().value_or(at) == at) sizes[at] = x.dim(at).maximum(1);
@@ -62,19 +62,19 @@ Term peaks(const Term& x, const Term& axis) {
 }
 
 Term softmax(const Term& x, const Term& axis, bool logarithm) {
-  if (x.type().element_count() == 0) return x.apply("copy");
+  if (x.type().element_count() == 0) return x.apply(ops::copy);
   const Term shifted = x - peaks(x, axis);
-  const Term powers = shifted.apply("exp");
+  const Term powers = shifted.apply(ops::exp);
   if (!logarithm) return powers / reduce_along(powers, axis, "sum");
   // Each peak adds exactly 1 to the sum, which would round a small rest away, and with it a small loss.
   const Term is_peak = shifted.equals(0);
   const Term rest = reduce_along(x.like(0).where(is_peak, powers), axis, "sum");
   const Term other_peaks = reduce_along(x.like(1).where(is_peak, 0), axis, "sum") - 1;
-  return shifted - (rest + other_peaks).apply("log1p");
+  return shifted - (rest + other_peaks).apply(ops::log1p);
 }
 
 Term expand_softmax(const Terms& operands, const Application& application) {
-  return softmax(operands[0].widened(), operands[1], application.attr("log").boolean(false));
+  return softmax(operands[0].widened(), operands[1], ops::softmax.log(application));
 }
 
 Term expand_log_softmax(const Terms& operands, const Application& /*application*/) {
@@ -129,7 +129,7 @@ Term expand_layer_norm(const Terms& operands, const Application& application) {
   const Dims axes = Term::axes(first_normalized_axis(copy), x.rank());
   const Term centered = x - x.mean(axes);
   const Term variance = (centered * centered).mean(axes);
-  const Term inverse_deviation = 1 / (variance + application.attr("epsilon").real(k_default_epsilon)).apply("sqrt");
+  const Term inverse_deviation = 1 / (variance + application.attr("epsilon").real(k_default_epsilon)).apply(ops::sqrt);
   const Term scaled = centered * inverse_deviation * broadcast_only(operands[1], x);
   return operands[2].is_none() ? scaled : scaled + broadcast_only(operands[2], x);
 }
@@ -149,7 +149,7 @@ Term expand_batch_norm(const Terms& operands, const Application& application) {
   const auto per_channel = [&](size_t index) {
     return operands[index].widened().reshape({x.dim(1)}).placed_at(0, x.rank() - 1);
   };
-  const Term deviation = (per_channel(4) + application.attr("epsilon").real(k_default_epsilon)).apply("sqrt");
+  const Term deviation = (per_channel(4) + application.attr("epsilon").real(k_default_epsilon)).apply(ops::sqrt);
   const Term factor = per_channel(1) / deviation;
   const Term scaled = (x - per_channel(3)) * factor;
   return scaled + per_channel(2);
@@ -163,9 +163,9 @@ Term expand_gelu(const Terms& operands, const Application& application) {
   constexpr double k_cubic_term = 0.044715;
   constexpr double k_root_of_two_over_pi = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   const Term x = operands[0].widened();
-  const Term curve = application.attr("approximate").boolean(false)
-                         ? ((x + x * x * x * k_cubic_term) * k_root_of_two_over_pi).apply("tanh")
-                         : (x * (1 / std::numbers::sqrt2)).apply("erf");
+  const Term curve = ops::gelu.approximate(application)
+                         ? ((x + x * x * x * k_cubic_term) * k_root_of_two_over_pi).apply(ops::tanh)
+                         : (x * (1 / std::numbers::sqrt2)).apply(ops::erf);
   return x * 0.5 * (curve + 1);
 }
 
@@ -204,32 +204,20 @@ Term expand_attention(const Terms& operands, const Application& application) {
 }
 
 constexpr std::array<Compound, 6> k_normalization_compounds = {{
-    {"softmax", "softmax{log}(x, axis): exp(x) divided by its sum along the axis, or the logarithm of that.", 2,
-     infer_softmax, expand_softmax},
-    {"log_softmax", "log_softmax(x, axis): the logarithm of the softmax. Results near 0 keep their relative precision.",
-     2, infer_softmax, expand_log_softmax},
-    {"layer_norm",
-     "layer_norm{epsilon}(x, scale, bias or None, axis): normalizes over all axes from `axis` on. The scale and the "
-     "bias broadcast to x.",
-     4, infer_layer_norm, expand_layer_norm},
-    {"batch_norm",
-     "batch_norm{epsilon}(x, scale, bias, mean, variance): normalizes with one given value per channel (axis 1).", 5,
-     infer_batch_norm, expand_batch_norm},
-    {"gelu", "gelu{approximate}(x): the Gaussian error linear unit, through tanh if `approximate` is true.", 1,
-     infer_gelu, expand_gelu},
-    {"attention",
-     "attention{scale}(query, key, value, mask or None): softmax(query @ key.T * scale + mask) @ value, on operands "
-     "[..., sequence, size] of one rank whose leading axes broadcast. The mask broadcasts to the scores.",
-     4, infer_attention, expand_attention},
+    {ops::softmax, infer_softmax, expand_softmax},
+    {ops::log_softmax, infer_softmax, expand_log_softmax},
+    {ops::layer_norm, infer_layer_norm, expand_layer_norm},
+    {ops::batch_norm, infer_batch_norm, expand_batch_norm},
+    {ops::gelu, infer_gelu, expand_gelu},
+    {ops::attention, infer_attention, expand_attention},
 }};
 
 }  // namespace
 
 void add_normalization_ops(const Plugin& plugin) {
   for (const Compound& compound : k_normalization_compounds) add_compound(plugin, compound);
-  add_primitive(plugin, {"cumulate_log_sum_exp",
-                         "cumulate_log_sum_exp(x, axis): the logarithm of the running sum of exp(x), without overflow.",
-                         2, infer_softmax, [](const Application&) { return Kernel(run_cumulate_log_sum_exp); }});
+  add_primitive(plugin, {ops::cumulate_log_sum_exp, infer_softmax,
+                         [](const Application&) { return Kernel(run_cumulate_log_sum_exp); }});
 }
 
 }  // namespace graft::nn

@@ -39,34 +39,21 @@ Term conform(const Term& result, Type promised, const Terms& operands) {
                   application.operand(index)));
 }
 
-/// The definition's type rule, after a check of the number of operands.
-template <class Definition>
-auto counted_rule(const Definition& definition) {
-  return [definition](Application& application) {
-    if (application.operands.size() != definition.operand_count) {
-      refuse(text("'", definition.name, "' takes ", definition.operand_count, " operands, got ",
-                  application.operands.size()));
-    }
-    return definition.infer(application);
-  };
-}
-
 }  // namespace
 
 void add_primitive(const Plugin& plugin, const Primitive& primitive) {
-  plugin.add_op({.name = primitive.name, .help = primitive.help, .infer = counted_rule(primitive)});
-  Backend(plugin, "reference").add_kernel({.operation = primitive.name, .prepare = primitive.prepare});
+  plugin.add_op(primitive.declaration, {.infer = primitive.infer});
+  Backend(plugin, "reference").add_kernel({.operation = primitive.declaration, .prepare = primitive.prepare});
 }
 
 void add_compound(const Plugin& plugin, const Compound& compound) {
-  const auto infer = counted_rule(compound);
-  const auto expand = [compound, infer](const Builder& builder, const Nodes& arguments, Application application) {
-    const Type promised = infer(application);
+  const auto expand = [compound](const Builder& builder, const Nodes& arguments, Application application) {
+    const Type promised = compound.infer(application);
     Terms operands;
     for (const Node argument : arguments) operands.emplace_back(builder, argument);
     return conform(compound.expand(operands, application).cast(promised.dtype()), promised, operands).node();
   };
-  plugin.add_op({.name = compound.name, .help = compound.help, .infer = infer, .expand = expand});
+  plugin.add_op(compound.declaration, {.infer = compound.infer, .expand = expand});
 }
 
 Type tensor_operand(const Application& application, size_t index, size_t least_rank) {

@@ -89,8 +89,8 @@ Slides read_slides(const Application& application, size_t rank) {
   const Dims strides = bounded_list(application, "strides", rank, 1);
   const Dims dilations = bounded_list(application, "dilations", rank, 1);
   const Dims pads = bounded_list(application, "pads", 2 * rank, 0);
-  const bool ceil_mode = application.op.name() != "conv" && application.attr("ceil_mode").boolean(false);
-  const bool truncates = application.op.name() != "conv" && !ceil_mode && application.attr("truncate").boolean(false);
+  const bool ceil_mode = ops::pool.ceil_mode(application);
+  const bool truncates = !ceil_mode && ops::pool.truncate(application);
   Slides slides;
   for (size_t axis = 0; axis < rank; ++axis) {
     slides.push_back({strides[axis], dilations[axis], pads[axis], pads[rank + axis], ceil_mode, truncates});
@@ -103,12 +103,11 @@ Slides read_slides(const Application& application) {
 }
 
 Dims read_kernel(const Application& application) {
-  if (!application.attr("kernel")) refuse(text("'", application.op.name(), "' needs the attribute 'kernel'"));
   return bounded_list(application, "kernel", application.operand(0).rank() - 2, 1);
 }
 
 int64_t read_groups(const Application& application) {
-  const int64_t groups = application.attr("groups").integer(1);
+  const int64_t groups = ops::conv.groups(application);
   if (groups < 1 || groups > k_max_attribute) refuse(text("the number of groups cannot be ", groups));
   return groups;
 }
@@ -156,7 +155,7 @@ Term fold(const Term& windows, const Slides& slides, const Terms& extents) {
   const Operands planes = windows.dims(0, 2);
   const Term updates = windows.move_axis(0, 2 * rank + 1).move_axis(0, 2 * rank + 1);
   const Term zeros = windows.full(Operands{windows.product(padded)} + planes, 0);
-  const Term sums = zeros.apply("scatter_nd", {places, updates}, {{"reduction", "add"}});
+  const Term sums = zeros.apply(ops::scatter_nd, {places, updates}, {{"reduction", "add"}});
   Term result = sums.reshape(padded + planes).move_axis(rank + 1, 0).move_axis(rank + 1, 0);
   for (int64_t axis = 0; axis < rank; ++axis) {
     result = result.slice(2 + axis, slides[axis].before, extents[axis] + slides[axis].before);
@@ -260,11 +259,7 @@ Term expand_conv_transpose(const Terms& operands, const Application& application
 
 // pool
 
-bool is_maximum(const Application& application) {
-  const std::string_view kind = application.attr("kind").string();
-  if (kind != "maximum" && kind != "average") refuse(text("'", kind, "' is not a kind of pooling"));
-  return kind == "maximum";
-}
+bool is_maximum(const Application& application) { return ops::pool.kind(application) == "maximum"; }
 
 Type infer_pool(Application& application) {
   const Type x = is_maximum(application) ? tensor_operand(application, 0, 3) : float_operand(application, 0, 3);
@@ -291,7 +286,7 @@ Term expand_pool(const Terms& operands, const Application& application) {
   };
   if (is_maximum(application)) return pooled(x, "maximum", lowest(x.dtype()), lowest(x.dtype()));
   const Term ones = x.full(Operands{1, 1} + x.dims(2), 1);
-  const Term counts = pooled(ones, "sum", application.attr("count_padding").boolean(false) ? 1 : 0, 0);
+  const Term counts = pooled(ones, "sum", ops::pool.count_padding(application) ? 1 : 0, 0);
   return pooled(x, "sum", 0, 0) / counts.maximum(1);
 }
 
@@ -322,36 +317,17 @@ Node expand_fold(const Builder& builder, const Nodes& arguments, const Applicati
 }
 
 constexpr std::array<Compound, 3> k_windows_compounds = {{
-    {"conv",
-     "conv{strides, pads, dilations, groups}(x, weights, bias or None): x is [batch, channels, spatial...] and the "
-     "weights are [outputs, channels / groups, kernel...]. `pads` lists all beginnings, then all ends.",
-     3, infer_conv, expand_conv},
-    {"conv_transpose",
-     "conv_transpose{strides, pads, dilations, groups, output_padding}(x, weights, bias or None): the adjoint of conv, "
-     "with weights [channels, outputs / groups, kernel...]. `output_padding` lengthens the end of each axis.",
-     3, infer_conv_transpose, expand_conv_transpose},
-    {"pool",
-     "pool{kind: maximum or average, kernel, strides, pads, dilations, ceil_mode, truncate, count_padding}(x). With "
-     "`ceil_mode` "
-     "a last window that starts inside x may overhang the padding; an average never counts that overhang. "
-     "With `truncate` the number of moves is rounded toward zero, so a window that is too large overhangs or gives "
-     "nothing.",
-     1, infer_pool, expand_pool},
+    {ops::conv, infer_conv, expand_conv},
+    {ops::conv_transpose, infer_conv_transpose, expand_conv_transpose},
+    {ops::pool, infer_pool, expand_pool},
 }};
 
 }  // namespace
 
 void add_window_ops(const Plugin& plugin) {
   for (const Compound& compound : k_windows_compounds) add_compound(plugin, compound);
-  plugin.add_op(
-      {.name = "unfold",
-       .help = "unfold{kernel, strides, pads, dilations, ceil_mode, truncate}(x, padding value): the windows of x, as "
-               "[batch, channels, kernel..., positions...].",
-       .expand = expand_unfold});
-  plugin.add_op({.name = "fold",
-                 .help = "fold{strides, pads, dilations}(windows, tuple of extents): adds up windows that are laid out "
-                         "as unfold makes them, into [batch, channels, extents...].",
-                 .expand = expand_fold});
+  plugin.add_op(ops::unfold, {.expand = expand_unfold});
+  plugin.add_op(ops::fold, {.expand = expand_fold});
 }
 
 }  // namespace graft::nn

@@ -120,7 +120,7 @@ bool has_items(const GraftValue& value) { return value.kind == GRAFT_KIND_TUPLE 
 
 std::span<const GraftValue> sequence_items(const GraftValue& value) {
   const GraftRecord* record = items_of(value).record;
-  const bool is_open = record != nullptr && std::string_view(record->name) == k_open_tuple;
+  const bool is_open = record != nullptr && records::open_tuple.covers(record->name);
   return elements_of(is_open ? elements_of(value)[0] : value);
 }
 

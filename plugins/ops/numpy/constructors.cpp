@@ -1,4 +1,6 @@
 // Making arrays: from nested sequences, from one value, and by joining others.
+#include <graft/ops.hpp>
+
 #include "memory_order.hpp"
 
 namespace graft::numpy {
@@ -51,12 +53,12 @@ Node array_of_leaves(const Emitter& emit, Node sequence, const Nesting& nesting,
     if (leaf.type().is_tensor()) leaf = emit.to_numpy(leaf);
   }
   const Node flat =
-      rank_of(leaves[0]) == 0 ? emit("pack", leaves) : emit("stack", {emit.tuple(leaves), emit.integer(0)});
+      rank_of(leaves[0]) == 0 ? emit(ops::pack, leaves) : emit(ops::stack, {emit.tuple(leaves), emit.integer(0)});
   if (nesting.lengths.size() == 1) return flat;
   Nodes shape;
   for (const int64_t length : nesting.lengths) shape.push_back(emit.integer(length));
   for (const Node extent : dims_of(emit, leaves[0])) shape.push_back(extent);
-  return emit("reshape", {flat, emit.tuple(shape)});
+  return emit(ops::reshape, {flat, emit.tuple(shape)});
 }
 
 /// np.float32(x) and the like: only a Python number has to fit.
@@ -71,7 +73,7 @@ Node array_of_range(const Emitter& emit, Node range, Node dtype) {
     return side.untyped("np.range_elements", {bounds[0], bounds[1], bounds[2], all[1]});
   };
   const auto nothing = [](const Emitter& side, const Nodes& all) { return side.again({side.tuple({}), all[1]}); };
-  return emit.choose(emit("greater", {emit.item(range, 3), emit.integer(0)}), {range, dtype}, count, nothing);
+  return emit.choose(emit(ops::greater, {emit.item(range, 3), emit.integer(0)}), {range, dtype}, count, nothing);
 }
 
 Node expand_array(const Emitter& emit, const Nodes& operands) {
@@ -92,7 +94,8 @@ Node expand_array(const Emitter& emit, const Nodes& operands) {
     refuse(text("an array cannot hold '", python_name(value.type()), "'"), "pass numbers, a tuple or a list");
   }
   const Node array = as_tensor(emit, convert_numeric(emit, value, dtype_argument(dtype, value.type().dtype())));
-  return in_order_of(emit, array == value && emit.attr("copy").boolean(false) ? emit("copy", {value}) : array, value);
+  return in_order_of(emit, array == value && emit.attr("copy").boolean(false) ? emit(ops::copy, {value}) : array,
+                     value);
 }
 
 Node expand_construct(const Emitter& emit, const Nodes& operands) {
@@ -105,7 +108,8 @@ Node expand_astype(const Emitter& emit, const Nodes& operands) {
   const Node value = operands[0];
   const Node converted = emit.cast(value, dtype_argument(operands[1], DType::F64));
   if (value.type().is(Kind::Scalar)) return emit.to_numpy(converted);
-  return in_order_of(emit, converted == value && value.type().is_tensor() ? emit("copy", {value}) : converted, value);
+  return in_order_of(emit, converted == value && value.type().is_tensor() ? emit(ops::copy, {value}) : converted,
+                     value);
 }
 
 Node expand_full(const Emitter& emit, const Nodes& operands) {
@@ -114,9 +118,9 @@ Node expand_full(const Emitter& emit, const Nodes& operands) {
   const Node shape = emit.tuple(emit.to_indices(operands[1]));
   Node value = emit.to_operand(operands[0], dtype);
   // As in an assignment, the value may have more axes than the shape if their size is 1.
-  while (value.type().rank() > shape.type().children().size()) value = emit("squeeze", {value, emit.integers({0})});
-  return rank_of(value) == 0 ? emit("full", {shape, emit.to_numpy(value)})
-                             : emit("copy", {emit("broadcast", {value, shape})});
+  while (value.type().rank() > shape.type().children().size()) value = emit(ops::squeeze, {value, emit.integers({0})});
+  return rank_of(value) == 0 ? emit(ops::full, {shape, emit.to_numpy(value)})
+                             : emit(ops::copy, {emit(ops::broadcast, {value, shape})});
 }
 
 /// Whether the primitives `concat` and `stack` take the list as it is.
@@ -131,17 +135,18 @@ Node expand_has_fixed_length(const Emitter& emit, const Nodes& operands) {
 }
 
 Node expand_join(const Emitter& emit, const Nodes& operands) {
-  const std::string_view primitive = emit.attr("stack").boolean(false) ? "stack" : "concat";
+  const bool stacks = emit.attr("stack").boolean(false);
+  const std::string_view primitive = stacks ? OpName(ops::stack) : OpName(ops::concat);
   const Type type = operands[0].type();
   const auto axis_of = [&](Type part) {
-    if (primitive == "concat" && part.rank() == 0) {
+    if (!stacks && part.rank() == 0) {
       raise_error("ValueError", "zero-dimensional arrays cannot be concatenated");
     }
-    return emit.existing_axis(operands[1], static_cast<int64_t>(part.rank()) + (primitive == "stack" ? 1 : 0));
+    return emit.existing_axis(operands[1], static_cast<int64_t>(part.rank()) + (stacks ? 1 : 0));
   };
   const auto join = [&](Node parts, Node axis) {
     return in_order(emit, OrderRule::Joined, emit(primitive, {parts, axis}), {operands[0], axis},
-                    {{"new_axis", primitive == "stack"}});
+                    {{"new_axis", stacks}});
   };
   if (is_list_of_arrays(type)) return join(operands[0], axis_of(type.child()));
   if (!is_fixed_sequence(type)) type_error(text("expected a sequence of arrays, got '", python_name(type), "'"));
@@ -149,7 +154,7 @@ Node expand_join(const Emitter& emit, const Nodes& operands) {
   if (parts.empty()) raise_error("ValueError", "need at least one array to join");
   if (std::any_of(parts.begin(), parts.end(), [](Node part) { return is_sequence(part.type()); })) {
     for (Node& part : parts) part = emit.untyped("np.array", {part});
-    return emit.again({emit.untyped("tuple", parts), operands[1]});
+    return emit.again({emit.untyped(ops::tuple, parts), operands[1]});
   }
   for (const Node part : parts) numeric_dtype(part);
   const Node axis = axis_of(parts[0].type());

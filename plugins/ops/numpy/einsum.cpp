@@ -1,4 +1,6 @@
 // np.einsum as views, sums and matrix products, taking the operands from left to right.
+#include <graft/ops.hpp>
+
 #include "memory_order.hpp"
 
 namespace graft::numpy {
@@ -75,7 +77,7 @@ Node with_labels(const Emitter& emit, const Labelled& operand, std::string_view 
   if (labels == operand.labels) return operand.array;
   std::vector<int64_t> order;
   for (const char label : labels) order.push_back(static_cast<int64_t>(operand.labels.find(label)));
-  return emit("transpose", {operand.array, emit.integers(order)});
+  return emit(ops::transpose, {operand.array, emit.integers(order)});
 }
 
 /// Takes the diagonal for each repeated label, with the operation of that name.
@@ -86,7 +88,7 @@ Labelled without_repeats(const Emitter& emit, Labelled operand, std::string_view
       operand.array = emit.move_axes(operand.array, static_cast<int64_t>(axis), 1, rank_of(operand.array) - 1);
       operand.labels.erase(axis, 1);
     }
-    const Node is_square = emit("equal", {emit.dim(operand.array, -1), emit.dim(operand.array, -2)});
+    const Node is_square = emit(ops::equal, {emit.dim(operand.array, -1), emit.dim(operand.array, -2)});
     const Node square = emit.require(operand.array, is_square, "ValueError", "einsum: repeated axes differ in size");
     operand = {emit(diagonal, {square, emit.integer(0)}), operand.labels + label};
   }
@@ -101,7 +103,7 @@ Labelled simplified(const Emitter& emit, Labelled operand, std::string_view need
     axes.push_back(static_cast<int64_t>(operand.labels.find(label)));
   }
   if (axes.empty()) return operand;
-  return {emit("reduce", {operand.array, emit.integers(axes)}, {{"kind", "sum"}, {"keepdims", false}}),
+  return {emit(ops::reduce, {operand.array, emit.integers(axes)}, {{"kind", "sum"}, {"keepdims", false}}),
           labels_among(operand.labels, needed)};
 }
 
@@ -116,9 +118,9 @@ class Contraction {
     const std::string summed = labels_among(shared, needed, false);
     const std::string rows = labels_among(a_.labels, shared, false);
     const std::string columns = labels_among(b_.labels, shared, false);
-    const Node product = emit_("matmul", {matrices(a_, batch, rows, summed), matrices(b_, batch, summed, columns)});
+    const Node product = emit_(ops::matmul, {matrices(a_, batch, rows, summed), matrices(b_, batch, summed, columns)});
     const std::string labels = batch + rows + columns;
-    return {emit_("reshape", {product, emit_.tuple(sizes(labels))}), labels};
+    return {emit_(ops::reshape, {product, emit_.tuple(sizes(labels))}), labels};
   }
 
  private:
@@ -129,7 +131,7 @@ class Contraction {
       return axis == std::string::npos ? emit_.integer(1) : emit_.dim(side.array, static_cast<int64_t>(axis));
     };
     if (!has_label(b_.labels, label)) return in(a_);
-    return emit_("select", {emit_("equal", {in(a_), emit_.integer(1)}), in(b_), in(a_)});
+    return emit_(ops::select, {emit_(ops::equal, {in(a_), emit_.integer(1)}), in(b_), in(a_)});
   }
 
   Nodes sizes(std::string_view labels) const {
@@ -141,11 +143,11 @@ class Contraction {
   Node matrices(const Labelled& side, const std::string& batch, const std::string& rows,
                 const std::string& columns) const {
     const std::string labels = batch + rows + columns;
-    const Node full = emit_("broadcast", {with_labels(emit_, side, labels), emit_.tuple(sizes(labels))});
+    const Node full = emit_(ops::broadcast, {with_labels(emit_, side, labels), emit_.tuple(sizes(labels))});
     Nodes shape = sizes(batch);
     shape.push_back(emit_.product(sizes(rows)));
     shape.push_back(emit_.product(sizes(columns)));
-    return emit_("reshape", {full, emit_.tuple(shape)});
+    return emit_(ops::reshape, {full, emit_.tuple(shape)});
   }
 
   const Emitter& emit_;
@@ -190,7 +192,7 @@ Node in_order_of_loops(const Emitter& emit, Node result, const Equation& equatio
   for (const Labelled& given : equation.operands) {
     const Labelled operand = without_repeats(emit, given, "diagonal");
     const Node sorted = as_tensor(emit, with_labels(emit, operand, labels_among(all, operand.labels)));
-    models.push_back(emit("expand_dims", {sorted, positions(labels_among(all, operand.labels, false))}));
+    models.push_back(emit(ops::expand_dims, {sorted, positions(labels_among(all, operand.labels, false))}));
   }
   return in_order(emit, OrderRule::Reduced, result, models);
 }

@@ -1,6 +1,7 @@
 // What the expansions of Python's and NumPy's operations have in common.
 #include "emitter.hpp"
 
+#include <graft/ops.hpp>
 #include <numeric>
 
 namespace graft::numpy {
@@ -21,7 +22,7 @@ constexpr std::pair<std::string_view, DType> k_dtype_aliases[] = {
 
 bool is_sequence(Type type) {
   if (!type.is(Kind::Tuple)) return type.is(Kind::List);
-  return type.name() != "dict" && type.name().find(' ') == std::string_view::npos;
+  return !is_record(type, records::dict) && type.name().find(' ') == std::string_view::npos;
 }
 
 std::string python_name(Type type) {
@@ -44,7 +45,7 @@ DType numeric_dtype(Node value) {
 }
 
 DType dtype_argument(Node dtype, DType fallback) {
-  const Type type = dtype.type().name().starts_with(k_scalar_type) ? dtype.type().child() : dtype.type();
+  const Type type = is_record(dtype.type(), records::scalar_type) ? dtype.type().child() : dtype.type();
   if (type.is(Kind::DType)) return type.dtype();
   if (type.is(Kind::None) && fallback != DType::Invalid) return fallback;
   // The built-in types bool, int and float are functions of the Python front end's library.
@@ -103,23 +104,23 @@ Node Emitter::again_with_known_flag(const Nodes& operands, size_t flag) const {
 
 Node Emitter::again_with_tuple(Nodes operands, size_t list, std::optional<int64_t> most) const {
   const Entries bound = most ? Entries{{"most", *most}} : Entries();
-  operands[list] = untyped("np.list_items", {operands[list], untyped("list_length", {operands[list]})}, bound);
+  operands[list] = untyped("np.list_items", {operands[list], untyped(ops::list_length, {operands[list]})}, bound);
   return again(operands);
 }
 
 Node Emitter::both(Node a, Node b) const {
   if (known_real(a) == 0 || known_real(b) == 1) return a;
-  return known_real(b) == 0 || known_real(a) == 1 ? b : apply("bit_and", {a, b});
+  return known_real(b) == 0 || known_real(a) == 1 ? b : apply(ops::bit_and, {a, b});
 }
 
 Node Emitter::either(Node a, Node b) const {
   if (known_real(a) == 1 || known_real(b) == 0) return a;
-  return known_real(b) == 1 || known_real(a) == 0 ? b : apply("bit_or", {a, b});
+  return known_real(b) == 1 || known_real(a) == 0 ? b : apply(ops::bit_or, {a, b});
 }
 
 Node Emitter::require(Node value, Node condition, std::string_view error, std::string_view message) const {
   if (known_real(condition) == 1) return value;
-  return apply("check", {value, condition}, {{"error", error}, {"message", message}});
+  return apply(ops::check, {value, condition}, {{"error", error}, {"message", message}});
 }
 
 Node Emitter::cast(Node value, DType dtype) const {
@@ -134,11 +135,11 @@ Node Emitter::to_python(Node value) const {
   const DType dtype = numeric_dtype(value);
   if (is_python_number(value)) return value;
   if (dtype == DType::U64) {
-    value = require(value, apply("less_equal", {value, scalar(dtype, INT64_MAX)}), "OverflowError",
+    value = require(value, apply(ops::less_equal, {value, scalar(dtype, INT64_MAX)}), "OverflowError",
                     "the integer does not fit in 64 bits");
   }
   const DType wide = is_float(dtype) ? DType::F64 : (is_integer(dtype) ? DType::I64 : dtype);
-  return apply("to_scalar", {cast(value, wide)}, {{"python", true}});
+  return apply(ops::to_scalar, {cast(value, wide)}, {{"python", true}});
 }
 
 Node Emitter::to_numpy(Node value) const {
@@ -147,14 +148,14 @@ Node Emitter::to_numpy(Node value) const {
   if (type.is(Kind::Scalar) && is_float(type.dtype()) && value.is_parameter() && !type.value()) {
     return apply("new_nan", {value});
   }
-  return type.is(Kind::Scalar) || type.rank() > 0 ? value : apply("to_scalar", {value}, {{"python", false}});
+  return type.is(Kind::Scalar) || type.rank() > 0 ? value : apply(ops::to_scalar, {value}, {{"python", false}});
 }
 
 Node Emitter::to_int(Node value) const {
   value = to_python(value);
   if (is_float(value.type().dtype())) {
-    value = require(value, apply("equal", {value, value}), "ValueError", "cannot convert float NaN to integer");
-    const Node fits = both(apply("greater_equal", {value, real(-0x1p63)}), apply("less", {value, real(0x1p63)}));
+    value = require(value, apply(ops::equal, {value, value}), "ValueError", "cannot convert float NaN to integer");
+    const Node fits = both(apply(ops::greater_equal, {value, real(-0x1p63)}), apply(ops::less, {value, real(0x1p63)}));
     value = require(value, fits, "OverflowError", "cannot convert this float to a 64-bit integer");
   }
   return cast(value, DType::I64);
@@ -172,8 +173,8 @@ Node Emitter::to_index(Node value) const {
 Node Emitter::within_range(Node value, DType dtype) const {
   const IntegerRange range(dtype);
   Node fits = boolean(true);
-  if (range.lowest != INT64_MIN) fits = apply("greater_equal", {value, integer(range.lowest)});
-  if (range.highest != INT64_MAX) fits = both(fits, apply("less_equal", {value, integer(range.highest)}));
+  if (range.lowest != INT64_MIN) fits = apply(ops::greater_equal, {value, integer(range.lowest)});
+  if (range.highest != INT64_MAX) fits = both(fits, apply(ops::less_equal, {value, integer(range.highest)}));
   return require(value, fits, "OverflowError", text("Python integer out of bounds for ", info(dtype).numpy_name));
 }
 
@@ -191,12 +192,12 @@ Node Emitter::to_element(Node value, DType dtype) const {
 
 Node Emitter::product(const Nodes& sizes) const {
   Node count = integer(1);
-  for (const Node extent : sizes) count = count.type().integer() == 1 ? extent : apply("multiply", {count, extent});
+  for (const Node extent : sizes) count = count.type().integer() == 1 ? extent : apply(ops::multiply, {count, extent});
   return count;
 }
 
 Node Emitter::flatten(Node value) const {
-  return rank_of(value) == 1 ? value : apply("reshape", {as_tensor(*this, value), integers({-1})});
+  return rank_of(value) == 1 ? value : apply(ops::reshape, {as_tensor(*this, value), integers({-1})});
 }
 
 Node Emitter::existing_axis(Node given, int64_t rank) const {
@@ -205,14 +206,15 @@ Node Emitter::existing_axis(Node given, int64_t rank) const {
     if (*known >= -rank && *known < rank) return given;
     raise_error(std::string(k_axis_error), text("axis ", *known, " is out of bounds for array of dimension ", rank));
   }
-  const Node exists = both(apply("greater_equal", {given, integer(-rank)}), apply("less", {given, integer(rank)}));
+  const Node exists =
+      both(apply(ops::greater_equal, {given, integer(-rank)}), apply(ops::less, {given, integer(rank)}));
   return require(given, exists, k_axis_error, text("the axis is out of bounds for array of dimension ", rank));
 }
 
 Node Emitter::axis(Node given, int64_t rank) const {
   given = existing_axis(given, rank);
   if (const auto known = given.type().integer()) return integer(*known < 0 ? *known + rank : *known);
-  return apply("remainder", {given, integer(rank)});
+  return apply(ops::remainder, {given, integer(rank)});
 }
 
 Nodes Emitter::to_indices(Node value) const {
@@ -222,7 +224,7 @@ Nodes Emitter::to_indices(Node value) const {
     indices = items(value);
   } else if (type.is(Kind::List) || type.rank() > 0) {
     const auto count = static_cast<int64_t>(int_items(type).size());
-    for (int64_t i = 0; i < count; ++i) indices.push_back(apply("read_element", {value, integer(i)}));
+    for (int64_t i = 0; i < count; ++i) indices.push_back(apply(ops::read_element, {value, integer(i)}));
   } else {
     indices = {value};
   }
@@ -236,7 +238,7 @@ Node Emitter::move_axes(Node value, int64_t from, int64_t count, int64_t to) con
   std::iota(order.begin(), order.end(), 0);
   std::rotate(order.begin() + std::min(from, to), order.begin() + (to < from ? from : from + count),
               order.begin() + std::max(from, to) + count);
-  return apply("transpose", {value, integers(order)});
+  return apply(ops::transpose, {value, integers(order)});
 }
 
 void add_generic_operations(const Plugin& plugin, std::initializer_list<GenericOperation> operations) {
@@ -248,7 +250,7 @@ void add_generic_operations(const Plugin& plugin, std::initializer_list<GenericO
       const Emitter emit(builder, application);
       Nodes operands = arguments;
       for (Node& operand : operands) {
-        if (is_open_tuple(operand.type())) operand = emit.untyped("item", {operand, emit.integer(0)});
+        if (is_open_tuple(operand.type())) operand = emit.untyped(ops::item, {operand, emit.integer(0)});
       }
       for (size_t i = 0; i < std::min(operation.array_operands, operands.size()); ++i) {
         const Type type = operands[i].type();

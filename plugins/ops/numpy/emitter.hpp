@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/backend.hpp>
+#include <graft/records.hpp>
 #include <graft/shape.hpp>
 
 #include "promotion.hpp"
@@ -11,14 +12,8 @@ namespace graft::numpy {
 /// A tuple or list that NumPy takes for an array.
 bool is_sequence(Type type);
 
-inline bool is_range(Type type) { return type.name() == "range "; }
-
-/// The Python front end's record for a scalar type has this name, and then NumPy's name for the type.
-inline constexpr std::string_view k_scalar_type = "type scalar ";
-
-/// The Python front end's tuple of run-time length: a record around a list.
-inline constexpr std::string_view k_open_tuple = "tuple ";
-inline bool is_open_tuple(Type type) { return type.name() == k_open_tuple; }
+inline bool is_range(Type type) { return is_record(type, records::range); }
+inline bool is_open_tuple(Type type) { return is_record(type, records::open_tuple); }
 
 /// Python's name for the type, for messages.
 std::string python_name(Type type);
@@ -132,6 +127,7 @@ void add_views(const Backend& reference);
 void add_indexing(const Plugin& plugin);
 void add_constructors(const Plugin& plugin);
 void add_ranges(const Plugin& plugin);
+void add_python_primitives(const Backend& reference);
 void add_collect(const Backend& reference);
 void add_reductions(const Plugin& plugin);
 void add_einsum(const Plugin& plugin);

@@ -1,6 +1,8 @@
 // NumPy's subscripts. Integers, slices and None make a view; index arrays and masks then pick from that view.
 //
 //   x[1:, rows]   ->   gather(slice(x, 0, 1, None, 1), rows, 1)
+#include <graft/ops.hpp>
+
 #include "memory_order.hpp"
 
 namespace graft::numpy {
@@ -10,8 +12,8 @@ enum class Component : uint8_t { Integer, Slice, NewAxis, Ellipsis, Indices, Mas
 
 Component classify(Type type) {
   if (type.is(Kind::None)) return Component::NewAxis;
-  if (type.name() == "slice ") return Component::Slice;
-  if (type.name() == "ellipsis ") return Component::Ellipsis;
+  if (is_record(type, records::slice)) return Component::Slice;
+  if (is_record(type, records::ellipsis)) return Component::Ellipsis;
   if (!type.is_numeric() || is_float(type.dtype())) {
     raise_error("IndexError", text("only integers, slices, `...`, None and integer or boolean arrays are valid "
                                    "indices, got ",
@@ -56,13 +58,13 @@ class Subscript {
   }
 
   Node read() {
-    if (is_element()) return emit_("read_element", with_positions({view_}));
+    if (is_element()) return emit_(ops::read_element, with_positions({view_}));
     make_view();
-    if (picks_.empty()) return has_tensor_component() ? in_order_of(emit_, emit_("copy", {view_}), view_) : view_;
+    if (picks_.empty()) return has_tensor_component() ? in_order_of(emit_, emit_(ops::copy, {view_}), view_) : view_;
     if (has_leading_mask()) {
       // A mask counts as a vector of positions for each of its axes, and a vector has no order.
       const Nodes vectors(picks_[0].array.type().rank(), emit_.none());
-      return picked_in_order(emit_, emit_("gather_nd", {view_, picks_[0].array}), 0, view_, vectors);
+      return picked_in_order(emit_, emit_(ops::gather_nd, {view_, picks_[0].array}), 0, view_, vectors);
     }
     const std::vector<Pick> indices = index_arrays();
     Nodes arrays;
@@ -75,7 +77,7 @@ class Subscript {
     if (is_element()) {
       if (rank_of(value) > 0) value = sequence_as_element(value);
       value = emit_.to_element(value, dtype);
-      emit_("write_element", with_positions({view_, value.type().is_tensor() ? emit_.to_numpy(value) : value}));
+      emit_(ops::write_element, with_positions({view_, value.type().is_tensor() ? emit_.to_numpy(value) : value}));
       return;
     }
     make_view();
@@ -88,13 +90,13 @@ class Subscript {
       if (rank_of(value) > rank_of(view_) && emit_.attr("from_sequence").boolean(false)) {
         raise_error("ValueError", "setting an array element with a sequence.");
       }
-      emit_("write", {view_, with_rank_at_most(value, rank_of(view_))});
+      emit_(ops::write, {view_, with_rank_at_most(value, rank_of(view_))});
     } else if (picks_.size() == 1 && picks_[0].is_mask() &&
                picks_[0].axis + rank_of(picks_[0].array) == rank_of(view_) && rank_of(value) == 0) {
-      emit_("write", {view_, emit_("select", {picks_[0].array, value, view_})});
+      emit_(ops::write, {view_, emit_(ops::select, {picks_[0].array, value, view_})});
     } else if (has_leading_mask()) {
       const int64_t rank = rank_of(view_) - rank_of(picks_[0].array) + 1;
-      emit_("write_nd", {view_, picks_[0].array, as_tensor(emit_, with_rank_at_most(value, rank))});
+      emit_(ops::write_nd, {view_, picks_[0].array, as_tensor(emit_, with_rank_at_most(value, rank))});
     } else {
       scatter(value);
     }
@@ -112,10 +114,10 @@ class Subscript {
     const bool is_list = emit_.attr("from_sequence").boolean(false);
     if (is_list && is_integer(dtype)) raise_error("TypeError", "int() argument must be a number, not a sequence");
     if (dtype != DType::Bool) raise_error("ValueError", "setting an array element with a sequence.");
-    if (is_list) return emit_("greater", {emit_.dim(value, 0), emit_.integer(0)});
-    const Node is_single = emit_("equal", {emit_.size(value), emit_.integer(1)});
+    if (is_list) return emit_(ops::greater, {emit_.dim(value, 0), emit_.integer(0)});
+    const Node is_single = emit_(ops::equal, {emit_.size(value), emit_.integer(1)});
     value = emit_.require(value, is_single, "ValueError", "setting an array element with a sequence.");
-    return emit_("reshape", {value, emit_.integers({})});
+    return emit_(ops::reshape, {value, emit_.integers({})});
   }
 
   /// Such a mask needs no index arrays.
@@ -154,9 +156,9 @@ class Subscript {
   /// Returns how many axes of the view belong to the component.
   int64_t add_component(Component kind, Node component, int64_t axis) {
     switch (kind) {
-      case Component::Integer: view_ = emit_("index", {view_, emit_.integer(axis), position(component)}); return 0;
+      case Component::Integer: view_ = emit_(ops::index, {view_, emit_.integer(axis), position(component)}); return 0;
       case Component::Slice: add_slice(emit_.items(component), axis); return 1;
-      case Component::NewAxis: view_ = emit_("expand_dims", {view_, emit_.integers({axis})}); return 1;
+      case Component::NewAxis: view_ = emit_(ops::expand_dims, {view_, emit_.integers({axis})}); return 1;
       case Component::Ellipsis: return free_axes_;
       case Component::Indices:
         picks_.push_back({in_order_of(emit_, emit_.cast(component, DType::I64), component), axis});
@@ -171,16 +173,16 @@ class Subscript {
     for (Node& bound : bounds) {
       if (is_none(bound)) continue;
       const bool may_be_huge = bound.type().is_numeric() && bound.type().dtype() == DType::U64;
-      bound = emit_.to_index(may_be_huge ? emit_("minimum", {bound, emit_.scalar(DType::U64, INT64_MAX)}) : bound);
+      bound = emit_.to_index(may_be_huge ? emit_(ops::minimum, {bound, emit_.scalar(DType::U64, INT64_MAX)}) : bound);
     }
-    view_ = emit_("slice", {view_, emit_.integer(axis), bounds[0], bounds[1], bounds[2]});
+    view_ = emit_(ops::slice, {view_, emit_.integer(axis), bounds[0], bounds[1], bounds[2]});
   }
 
   Node checked_mask(Node mask, int64_t first_axis) const {
     Node matches = emit_.boolean(true);
     for (int64_t axis = 0; axis < rank_of(mask); ++axis) {
       if (same_dim(mask.type().dim(axis), view_.type().dim(first_axis + axis))) continue;
-      matches = emit_.both(matches, emit_("equal", {emit_.dim(mask, axis), emit_.dim(view_, first_axis + axis)}));
+      matches = emit_.both(matches, emit_(ops::equal, {emit_.dim(mask, axis), emit_.dim(view_, first_axis + axis)}));
     }
     return emit_.require(mask, matches, "IndexError", "boolean index did not match indexed array");
   }
@@ -196,14 +198,14 @@ class Subscript {
         indices.push_back(pick);
         continue;
       }
-      const Node found = emit_("nonzero", {pick.array});
+      const Node found = emit_(ops::nonzero, {pick.array});
       for (int64_t axis = 0; axis < rank_of(pick.array); ++axis) {
-        indices.push_back({emit_("index", {found, emit_.integer(0), emit_.integer(axis)}), pick.axis + axis});
+        indices.push_back({emit_(ops::index, {found, emit_.integer(0), emit_.integer(axis)}), pick.axis + axis});
       }
     }
     if (picks_.size() == 1) return indices;
     const Node shape = common_shape(indices);
-    for (Pick& pick : indices) pick.array = emit_("broadcast", {pick.array, shape});
+    for (Pick& pick : indices) pick.array = emit_(ops::broadcast, {pick.array, shape});
     return indices;
   }
 
@@ -218,9 +220,9 @@ class Subscript {
         const Node extent = emit_.dim(pick.array, rank_of(pick.array) - 1 - back);
         if (common.type().integer() == 1) common = extent;
         if (common == extent || extent.type().integer() == 1) continue;
-        const Node grows = emit_("equal", {common, one});
-        const Node stays = emit_.either(emit_("equal", {extent, one}), emit_("equal", {extent, common}));
-        common = emit_.require(emit_("select", {grows, extent, common}), emit_.either(grows, stays), "IndexError",
+        const Node grows = emit_(ops::equal, {common, one});
+        const Node stays = emit_.either(emit_(ops::equal, {extent, one}), emit_(ops::equal, {extent, common}));
+        common = emit_.require(emit_(ops::select, {grows, extent, common}), emit_.either(grows, stays), "IndexError",
                                "shape mismatch: indexing arrays could not be broadcast together");
       }
     }
@@ -230,18 +232,18 @@ class Subscript {
   Node gather(const std::vector<Pick>& indices) const {
     const int64_t picked_rank = rank_of(indices[0].array);
     if (indices.size() == 1) {
-      const Node picked = emit_("gather", {view_, indices[0].array, emit_.integer(indices[0].axis)});
+      const Node picked = emit_(ops::gather, {view_, indices[0].array, emit_.integer(indices[0].axis)});
       return emit_.move_axes(picked, indices[0].axis, picked_rank, result_axis());
     }
-    const Node picked = emit_("gather_nd", {indexed_axes_first(indices), coordinates(indices)});
+    const Node picked = emit_(ops::gather_nd, {indexed_axes_first(indices), coordinates(indices)});
     return emit_.move_axes(picked, 0, picked_rank, result_axis());
   }
 
   Node coordinates(const std::vector<Pick>& indices) const {
-    if (indices.size() == 1) return emit_("expand_dims", {indices[0].array, emit_.integers({-1})});
+    if (indices.size() == 1) return emit_(ops::expand_dims, {indices[0].array, emit_.integers({-1})});
     Nodes arrays;
     for (const Pick& pick : indices) arrays.push_back(pick.array);
-    return emit_("stack", {emit_.tuple(arrays), emit_.integer(-1)});
+    return emit_(ops::stack, {emit_.tuple(arrays), emit_.integer(-1)});
   }
 
   Node indexed_axes_first(const std::vector<Pick>& indices) const {
@@ -253,7 +255,7 @@ class Subscript {
 
   /// A value may have more axes than its target if their size is 1.
   Node with_rank_at_most(Node value, int64_t rank) const {
-    while (rank_of(value) > rank) value = emit_("squeeze", {value, emit_.integers({0})});
+    while (rank_of(value) > rank) value = emit_(ops::squeeze, {value, emit_.integers({0})});
     return value;
   }
 
@@ -263,10 +265,10 @@ class Subscript {
     const int64_t rank = rank_of(view_) - std::ssize(indices) + picked_rank;
     value = as_tensor(emit_, with_rank_at_most(value, rank));
     if (result_axis() != 0) {
-      while (rank_of(value) < rank) value = emit_("expand_dims", {value, emit_.integers({0})});
+      while (rank_of(value) < rank) value = emit_(ops::expand_dims, {value, emit_.integers({0})});
       value = emit_.move_axes(value, result_axis(), picked_rank, 0);
     }
-    emit_("write_nd", {indexed_axes_first(indices), coordinates(indices), value});
+    emit_(ops::write_nd, {indexed_axes_first(indices), coordinates(indices), value});
   }
 
   const Emitter& emit_;

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <bit>
+#include <graft/ops.hpp>
 
 #include "emitter.hpp"
 
@@ -81,7 +82,7 @@ Node expand_same_nan(const Emitter& emit, const Nodes& operands) {
     return is_float(value.type().dtype()) && std::isnan(known_real(value).value_or(NAN));
   };
   if (!may_be_nan(operands[0]) || !may_be_nan(operands[1])) return emit.boolean(false);
-  const Node are_nan = emit.both(emit("is_nan", {operands[0]}), emit("is_nan", {operands[1]}));
+  const Node are_nan = emit.both(emit(ops::is_nan, {operands[0]}), emit(ops::is_nan, {operands[1]}));
   return emit.choose(
       are_nan, operands, [](const Emitter& side, const Nodes& pair) { return side("same_nan", pair); },
       [](const Emitter& side, const Nodes&) { return side.boolean(false); });

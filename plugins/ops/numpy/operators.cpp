@@ -1,4 +1,6 @@
 // Python's operators and conversions on numbers, NumPy scalars and arrays.
+#include <graft/ops.hpp>
+
 #include "memory_order.hpp"
 #include "ufuncs.hpp"
 
@@ -8,16 +10,17 @@ namespace {
 using Spelling = std::pair<std::string_view, std::string_view>;
 
 constexpr std::array<Spelling, 19> k_binary_operators = {{
-    {"+", "add"},       {"-", "subtract"},    {"*", "multiply"}, {"/", "divide"},         {"//", "floor_divide"},
-    {"%", "remainder"}, {"**", "power"},      {"@", "matmul"},   {"<<", "shift_left"},    {">>", "shift_right"},
-    {"&", "bit_and"},   {"|", "bit_or"},      {"^", "bit_xor"},  {"==", "equal"},         {"!=", "not_equal"},
-    {"<", "less"},      {"<=", "less_equal"}, {">", "greater"},  {">=", "greater_equal"},
+    {"+", ops::add},           {"-", ops::subtract},     {"*", ops::multiply},       {"/", ops::divide},
+    {"//", ops::floor_divide}, {"%", ops::remainder},    {"**", ops::power},         {"@", ops::matmul},
+    {"<<", ops::shift_left},   {">>", ops::shift_right}, {"&", ops::bit_and},        {"|", ops::bit_or},
+    {"^", ops::bit_xor},       {"==", ops::equal},       {"!=", ops::not_equal},     {"<", ops::less},
+    {"<=", ops::less_equal},   {">", ops::greater},      {">=", ops::greater_equal},
 }};
 
 constexpr std::array<Spelling, 4> k_unary_operators = {{
-    {"-", "negate"},
+    {"-", ops::negate},
     {"+", "positive"},
-    {"~", "bit_not"},
+    {"~", ops::bit_not},
     {"abs", "abs"},
 }};
 
@@ -33,13 +36,13 @@ Node expand_binary(const Emitter& emit, const Nodes& operands) {
   const std::string_view name = operator_name(emit, k_binary_operators);
   const Type a = operands[0].type();
   const Type b = operands[1].type();
-  if (!a.is_numeric() || !b.is_numeric() || (name == "matmul" && a.is_scalar() && b.is_scalar())) {
+  if (!a.is_numeric() || !b.is_numeric() || (name == ops::matmul && a.is_scalar() && b.is_scalar())) {
     type_error(text("unsupported operand type(s) for ", emit.attr("operator").string(), ": '", python_name(a),
                     "' and '", python_name(b), "'"));
   }
   if (a.is(Kind::Number) && b.is(Kind::Number)) return apply_python_operator(emit, name, operands);
   // NumPy turns `array ** 2` into np.square, which for bools has another element type than np.power.
-  const bool squares = name == "power" && a.is_tensor() && b.is(Kind::Number) && b.integer() == 2;
+  const bool squares = name == ops::power && a.is_tensor() && b.is(Kind::Number) && b.integer() == 2;
   if (squares && a.dtype() == DType::Bool) {
     return in_order(emit, OrderRule::Joint, emit.to_numpy(emit.cast(operands[0], DType::I8)), {operands[0]});
   }
@@ -59,7 +62,7 @@ Node write_output(const Emitter& emit, Node target, Node result) {
     raise_error("ValueError", text("non-broadcastable output operand with shape ", shape_text(type.dims()),
                                    " doesn't match the broadcast shape ", shape_text(result.type().dims())));
   }
-  emit("write", {target, emit.cast(result, type.dtype())});
+  emit(ops::write, {target, emit.cast(result, type.dtype())});
   return target;
 }
 
@@ -84,7 +87,7 @@ Node deliver_where(const Emitter& emit, Node result, Node out, Node where) {
   if (is_none(out)) refuse("'where' without 'out' leaves elements undefined", "pass 'out', or use np.where");
   const Node mask = as_mask(emit, where);
   require_same_kind(result.type().dtype(), numeric_dtype(out));
-  return write_output(emit, out, emit("select", {mask, emit.cast(result, out.type().dtype()), out}));
+  return write_output(emit, out, emit(ops::select, {mask, emit.cast(result, out.type().dtype()), out}));
 }
 
 Node again_with_mask_array(const Emitter& emit, Nodes operands, size_t where) {
@@ -105,11 +108,12 @@ Node expand_ufunc(const Emitter& emit, const Nodes& operands) {
   const Node where = operands[inputs.size() + 1];
   if (is_sequence(where.type())) return again_with_mask_array(emit, operands, inputs.size() + 1);
   const DType dtype = demanded_dtype(operands.back());
-  if (name == "power" && !is_everywhere(where)) {
+  if (name == ops::power && !is_everywhere(where)) {
     // A negative power of an integer is no error where it is not computed.
     inputs = convert_ufunc_inputs(emit, name, inputs, dtype);
     const DType working = inputs[1].type().dtype();
-    if (is_signed(working)) inputs[1] = emit("select", {as_mask(emit, where), inputs[1], emit.constant_of(working, 0)});
+    if (is_signed(working))
+      inputs[1] = emit(ops::select, {as_mask(emit, where), inputs[1], emit.constant_of(working, 0)});
   }
   return deliver_where(emit, apply_ufunc_in(emit, name, inputs, dtype), operands[inputs.size()], where);
 }
@@ -129,15 +133,15 @@ Node expand_where(const Emitter& emit, const Nodes& operands) {
   for (const Node operand : operands) numeric_dtype(operand);
   const DType dtype = result_dtype({operands[1].type(), operands[2].type()});
   const Node chosen = emit(
-      "select", {emit.cast(operands[0], DType::Bool), emit.cast(operands[1], dtype), emit.cast(operands[2], dtype)});
+      ops::select, {emit.cast(operands[0], DType::Bool), emit.cast(operands[1], dtype), emit.cast(operands[2], dtype)});
   return in_order(emit, OrderRule::Joint, as_tensor(emit, chosen), operands);
 }
 
 Node only_element(const Emitter& emit, Node value, std::string_view message) {
   numeric_dtype(value);
   if (rank_of(value) == 0) return value;
-  value = emit.require(value, emit("equal", {emit.size(value), emit.integer(1)}), "ValueError", message);
-  return emit("reshape", {value, emit.integers({})});
+  value = emit.require(value, emit(ops::equal, {emit.size(value), emit.integer(1)}), "ValueError", message);
+  return emit(ops::reshape, {value, emit.integers({})});
 }
 
 Node expand_truth(const Emitter& emit, const Nodes& operands) {
@@ -165,7 +169,7 @@ Node expand_float(const Emitter& emit, const Nodes& operands) {
 Node expand_index(const Emitter& emit, const Nodes& operands) { return emit.to_index(operands[0]); }
 
 /// Being generic, it has its unions split. So the callee's tests of ranks and element types fold.
-Node expand_call(const Emitter& emit, const Nodes& operands) { return emit.untyped("call", operands); }
+Node expand_call(const Emitter& emit, const Nodes& operands) { return emit.untyped(ops::call, operands); }
 
 }  // namespace
 

@@ -1,4 +1,6 @@
 // Arrays that count: np.arange, and the elements of Python's range.
+#include <graft/ops.hpp>
+
 #include "emitter.hpp"
 
 namespace graft::numpy {
@@ -6,29 +8,30 @@ namespace {
 
 /// The length of a range from `distance / step`, a Python float.
 Node length_of_quotient(const Emitter& emit, Node quotient, Node distance, Node step) {
-  Node turns = emit("ceil", {quotient});
+  Node turns = emit(ops::ceil, {quotient});
   if (std::fabs(known_real(step).value_or(INFINITY)) > 1) {
     // The quotient vanishes for an infinite step, yet the range holds its start.
-    const auto sign = [&](Node value) { return emit("sign", {emit.to_python(emit.cast(value, DType::F64))}); };
-    turns =
-        emit("select", {emit("equal", {turns, emit.real(0)}), emit("multiply", {sign(distance), sign(step)}), turns});
+    const auto sign = [&](Node value) { return emit(ops::sign, {emit.to_python(emit.cast(value, DType::F64))}); };
+    turns = emit(ops::select,
+                 {emit(ops::equal, {turns, emit.real(0)}), emit(ops::multiply, {sign(distance), sign(step)}), turns});
   }
   const Node is_countable =
-      emit.both(emit("greater_equal", {turns, emit.real(-0x1p63)}), emit("less", {turns, emit.real(0x1p63)}));
+      emit.both(emit(ops::greater_equal, {turns, emit.real(-0x1p63)}), emit(ops::less, {turns, emit.real(0x1p63)}));
   const Node checked = emit.require(turns, is_countable, "ValueError", "arange: cannot compute length");
-  return emit("maximum", {emit.cast(checked, DType::I64), emit.integer(0)});
+  return emit(ops::maximum, {emit.cast(checked, DType::I64), emit.integer(0)});
 }
 
 Node range_length(const Emitter& emit, Node start, Node stop, Node step) {
   const Node zero = emit.integer(0);
   const bool from_zero = known_real(start) == 0;
-  const Node distance = from_zero ? stop : apply_python_operator(emit, "subtract", {stop, start});
+  const Node distance = from_zero ? stop : apply_python_operator(emit, ops::subtract, {stop, start});
   if (is_float(distance.type().dtype()) || is_float(step.type().dtype())) {
-    return length_of_quotient(emit, apply_python_operator(emit, "divide", {distance, step}), distance, step);
+    return length_of_quotient(emit, apply_python_operator(emit, ops::divide, {distance, step}), distance, step);
   }
-  if (known_real(step) == 1) return is_symbol(distance.type().as_dim()) ? distance : emit("maximum", {distance, zero});
-  const Node floor = apply_python_operator(emit, "floor_divide", {emit("negate", {distance}), step});
-  return emit("maximum", {emit("negate", {floor}), zero});
+  if (known_real(step) == 1)
+    return is_symbol(distance.type().as_dim()) ? distance : emit(ops::maximum, {distance, zero});
+  const Node floor = apply_python_operator(emit, ops::floor_divide, {emit(ops::negate, {distance}), step});
+  return emit(ops::maximum, {emit(ops::negate, {floor}), zero});
 }
 
 /// Whether arithmetic on the two is not that of Python's numbers, and so may wrap or round sooner.
@@ -42,21 +45,21 @@ Node fitted(const Emitter& emit, Node value, Node other) {
   const DType dtype = result_dtype({value.type(), other.type()});
   if (!is_python_number(value) || value.type().dtype() != DType::I64 || !is_integer(dtype)) return value;
   const IntegerRange range(dtype);
-  const Node fits = emit.both(emit("greater_equal", {value, emit.integer(range.lowest)}),
-                              emit("less_equal", {value, emit.integer(range.highest)}));
+  const Node fits = emit.both(emit(ops::greater_equal, {value, emit.integer(range.lowest)}),
+                              emit(ops::less_equal, {value, emit.integer(range.highest)}));
   return emit.require(value, fits, "ValueError", "arange: an integer does not fit the type of another argument");
 }
 
 /// NumPy computes the length in the arguments' own types: from uint8(5) to uint8(2) there are 253 steps.
 Node narrow_range_length(const Emitter& emit, Node start, Node stop, Node step) {
   const Node distance = is_python_number(start) && is_python_number(stop)
-                            ? apply_python_operator(emit, "subtract", {stop, start})
-                            : apply_ufunc(emit, "subtract", {fitted(emit, stop, start), fitted(emit, start, stop)});
+                            ? apply_python_operator(emit, ops::subtract, {stop, start})
+                            : apply_ufunc(emit, ops::subtract, {fitted(emit, stop, start), fitted(emit, start, stop)});
   const DType dtype = distance.type().dtype();
   if (known_real(step) == 1 && is_integer(dtype) && dtype != DType::U64) {
-    return emit("maximum", {emit.to_python(distance), emit.integer(0)});
+    return emit(ops::maximum, {emit.to_python(distance), emit.integer(0)});
   }
-  return length_of_quotient(emit, emit.to_python(apply_ufunc(emit, "divide", {distance, step})), distance, step);
+  return length_of_quotient(emit, emit.to_python(apply_ufunc(emit, ops::divide, {distance, step})), distance, step);
 }
 
 /// As NumPy does, this converts the first two elements and continues with their difference.
@@ -73,7 +76,7 @@ Node expand_arange(const Emitter& emit, const Nodes& operands) {
   if (dtype == DType::Bool) refuse("arange cannot count in bools", "use an integer dtype");
   if (!std::all_of(operands.begin(), operands.begin() + 3, is_python_number)) {
     // NumPy's scalars divide by zero without an error, and the length is then not finite.
-    const Node moves = emit("not_equal", {bounds[2], emit.constant_of(bounds[2].type().dtype(), 0)});
+    const Node moves = emit(ops::not_equal, {bounds[2], emit.constant_of(bounds[2].type().dtype(), 0)});
     bounds[2] = emit.require(bounds[2], moves, "ValueError", "arange: cannot compute length");
   }
   const Node start = bounds[0];
@@ -84,11 +87,11 @@ Node expand_arange(const Emitter& emit, const Nodes& operands) {
       adds_narrow || (!only_counts && (is_narrow(operands[0], operands[1]) || is_narrow(operands[1], operands[2])));
   const Node length = is_any_narrow ? narrow_range_length(emit, operands[0], operands[1], operands[2])
                                     : range_length(emit, start, bounds[1], bounds[2]);
-  Node values = emit.cast(emit("iota", {length}), dtype);
+  Node values = emit.cast(emit(ops::iota, {length}), dtype);
   // What an element needs is checked only if the range has that element.
   const auto if_longer_than = [&](int64_t count, Node value) {
-    return emit("select",
-                {emit("greater", {length, emit.integer(count)}), value, emit.constant_of(value.type().dtype(), 0)});
+    return emit(ops::select,
+                {emit(ops::greater, {length, emit.integer(count)}), value, emit.constant_of(value.type().dtype(), 0)});
   };
   const bool may_not_fit = is_integer(dtype) && dtype != DType::I64 && known_real(start) != 0;
   // An array without axes is cast, not checked.
@@ -98,21 +101,21 @@ Node expand_arange(const Emitter& emit, const Nodes& operands) {
   Node next;
   if (adds_narrow) {
     const Node step = is_python_number(operands[2]) ? if_longer_than(0, operands[2]) : operands[2];
-    next = apply_ufunc(emit, "add", {fitted(emit, operands[0], step), fitted(emit, step, operands[0])});
+    next = apply_ufunc(emit, ops::add, {fitted(emit, operands[0], step), fitted(emit, step, operands[0])});
   } else {
-    next = apply_python_operator(emit, "add", {start, bounds[2]});
+    next = apply_python_operator(emit, ops::add, {start, bounds[2]});
   }
   const bool is_checked = is_integer(dtype) && dtype != DType::I64 && !only_counts;
   const Node second =
       is_checked ? emit.to_element(if_longer_than(1, emit.to_python(next)), dtype) : emit.cast(next, dtype);
   const bool is_exact = !is_float(widest) && !is_float(dtype) && !adds_narrow;
-  Node step = is_exact ? emit.cast(bounds[2], dtype) : emit("subtract", {second, first});
+  Node step = is_exact ? emit.cast(bounds[2], dtype) : emit(ops::subtract, {second, first});
   if (is_float(dtype) && !std::isfinite(known_real(step).value_or(INFINITY))) {
     // The step of a range with one element may be infinite.
     step = if_longer_than(1, step);
   }
-  if (known_real(step) != 1) values = emit("multiply", {values, step});
-  return known_real(first) == 0 && known_real(step) > 0 ? values : emit("add", {values, first});
+  if (known_real(step) != 1) values = emit(ops::multiply, {values, step});
+  return known_real(first) == 0 && known_real(step) > 0 ? values : emit(ops::add, {values, first});
 }
 
 /// Unlike those of arange, the elements of a range are Python's ints, which must fit. There is at least one.
@@ -121,7 +124,7 @@ Node expand_range_elements(const Emitter& emit, const Nodes& operands) {
   const DType dtype = dtype_argument(operands[3], DType::I64);
   if (is_integer(dtype) && dtype != DType::I64) {
     for (const int64_t end : {0, -1})
-      emit.to_operand(emit.to_python(emit("read_element", {elements, emit.integer(end)})), dtype);
+      emit.to_operand(emit.to_python(emit(ops::read_element, {elements, emit.integer(end)})), dtype);
   }
   return emit.cast(elements, dtype);
 }

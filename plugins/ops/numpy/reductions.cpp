@@ -1,4 +1,5 @@
 // NumPy's reductions and running totals, with their element types and their forms of `axis`.
+#include <graft/ops.hpp>
 #include <numeric>
 
 #include "memory_order.hpp"
@@ -23,7 +24,8 @@ std::vector<int64_t> all_axes(Node x) {
 
 /// Most reductions let the axis 0 or -1 stand for all of a scalar. Those that count the elements do not.
 Node reduced_axes(const Emitter& emit, Node x, Node axis, bool counts) {
-  if (axis.type().name() == "list") raise_error("TypeError", "'list' object cannot be interpreted as an integer");
+  if (is_record(axis.type(), records::fixed_list))
+    raise_error("TypeError", "'list' object cannot be interpreted as an integer");
   if (rank_of(x) == 0 && axis.type().is_numeric()) emit.existing_axis(axis, counts ? 0 : 1);
   const bool is_whole = is_none(axis) || (rank_of(x) == 0 && axis.type().is_numeric());
   if (is_whole) return emit.integers(all_axes(x));
@@ -39,7 +41,7 @@ Node single_axis(const Emitter& emit, Node x, Node axis) {
 
 Node reduced_count(const Emitter& emit, Node x, Node axes) {
   Nodes sizes;
-  for (const Node axis : emit.items(axes)) sizes.push_back(emit("dim", {x, axis}));
+  for (const Node axis : emit.items(axes)) sizes.push_back(emit(ops::dim, {x, axis}));
   return emit.product(sizes);
 }
 
@@ -50,10 +52,10 @@ Node deliver(const Emitter& emit, Node result, Node out) {
   if (rank_of(out) != rank_of(result)) raise_error("ValueError", "'out' does not have the shape of the result");
   Node fits = emit.boolean(true);
   for (int64_t axis = 0; axis < rank_of(out); ++axis) {
-    fits = emit.both(fits, emit("equal", {emit.dim(out, axis), emit.dim(result, axis)}));
+    fits = emit.both(fits, emit(ops::equal, {emit.dim(out, axis), emit.dim(result, axis)}));
   }
   result = emit.require(result, fits, "ValueError", "'out' does not have the shape of the result");
-  emit("write", {out, emit.cast(result, out.type().dtype())});
+  emit(ops::write, {out, emit.cast(result, out.type().dtype())});
   return out;
 }
 
@@ -77,7 +79,8 @@ DType working_dtype(std::string_view kind, Node x, Node dtype, Node out) {
 Node expand_count(const Emitter& emit, const Nodes& operands) {
   if (operands[1].type().is(Kind::List)) return emit.again_with_tuple(operands, 1, rank_of(operands[0]));
   numeric_dtype(operands[0]);
-  const Node axis = operands[1].type().name() == "list" ? emit.tuple(emit.items(operands[1])) : operands[1];
+  const Node axis =
+      is_record(operands[1].type(), records::fixed_list) ? emit.tuple(emit.items(operands[1])) : operands[1];
   return reduced_count(emit, operands[0], reduced_axes(emit, operands[0], axis, true));
 }
 
@@ -109,7 +112,7 @@ Node again_by_emptiness(const Emitter& emit, const Reduction& reduction, const N
     return
         [=](const Emitter& side, const Nodes& all) { return side.again(all, {{"kind", kind}, {"empty", is_empty}}); };
   };
-  return emit.choose(emit("equal", {count, emit.integer(0)}), operands, way(true), way(false));
+  return emit.choose(emit(ops::equal, {count, emit.integer(0)}), operands, way(true), way(false));
 }
 
 Node reduce_to(const Emitter& emit, const Reduction& reduction, DType dtype, bool keepdims) {
@@ -118,7 +121,7 @@ Node reduce_to(const Emitter& emit, const Reduction& reduction, DType dtype, boo
   Node x = emit.cast(as_tensor(emit, reduction.x), working);
   const Node axes = reduced_axes(emit, x, reduction.axis, is_mean && !reduction.where);
   const auto reduce = [&](Node values, std::string_view kind) {
-    return emit.to_numpy(emit("reduce", {values, axes}, {{"kind", kind}, {"keepdims", keepdims}}));
+    return emit.to_numpy(emit(ops::reduce, {values, axes}, {{"kind", kind}, {"keepdims", keepdims}}));
   };
   const std::string_view primitive = reduction.primitive();
   if (reduction.initial && rank_of(reduction.initial) > 0) raise_error("ValueError", "'initial' must be one number");
@@ -127,11 +130,11 @@ Node reduce_to(const Emitter& emit, const Reduction& reduction, DType dtype, boo
   if (reduction.where) {
     if (reduction.is_extreme() && !initial)
       raise_error("ValueError", "a minimum or maximum with 'where' needs 'initial'");
-    mask = emit("broadcast", {as_tensor(emit, as_mask(emit, reduction.where)), emit.tuple(dims_of(emit, x))});
-    x = emit("select",
+    mask = emit(ops::broadcast, {as_tensor(emit, as_mask(emit, reduction.where)), emit.tuple(dims_of(emit, x))});
+    x = emit(ops::select,
              {mask, x, reduction.is_extreme() ? initial : emit.constant_of(working, primitive == "sum" ? 0 : 1)});
   }
-  if (emit.attr("empty").boolean(false)) return emit.to_numpy(emit("multiply", {reduce(x, "product"), initial}));
+  if (emit.attr("empty").boolean(false)) return emit.to_numpy(emit(ops::multiply, {reduce(x, "product"), initial}));
   const Node result = reduce(x, primitive);
   if (initial) {
     const std::string_view combine = primitive == "sum" ? "add" : (primitive == "product" ? "multiply" : primitive);
@@ -139,7 +142,7 @@ Node reduce_to(const Emitter& emit, const Reduction& reduction, DType dtype, boo
   }
   if (!is_mean) return result;
   const Node count = mask ? reduce(emit.cast(mask, DType::I64), "sum") : reduced_count(emit, x, axes);
-  return emit.cast(apply_ufunc(emit, "divide", {result, count}), dtype);
+  return emit.cast(apply_ufunc(emit, ops::divide, {result, count}), dtype);
 }
 
 Node expand_reduce(const Emitter& emit, const Nodes& operands) {
@@ -181,9 +184,9 @@ Node expand_arg_reduce(const Emitter& emit, const Nodes& operands) {
   const bool keepdims = operands[2].type().integer() != 0;
   const bool is_flat = is_none(operands[1]) || rank_of(x) == 0;
   const Node axis = single_axis(emit, x, operands[1]);
-  const Node found = emit("arg_reduce", {is_flat ? emit.flatten(x) : x, axis},
+  const Node found = emit(ops::arg_reduce, {is_flat ? emit.flatten(x) : x, axis},
                           {{"kind", emit.attr("kind")}, {"keepdims", keepdims && !is_flat}, {"last", false}});
-  return emit.to_numpy(keepdims && is_flat ? emit("expand_dims", {found, emit.integers(all_axes(x))}) : found);
+  return emit.to_numpy(keepdims && is_flat ? emit(ops::expand_dims, {found, emit.integers(all_axes(x))}) : found);
 }
 
 Node expand_cumulate(const Emitter& emit, const Nodes& operands) {
@@ -191,7 +194,7 @@ Node expand_cumulate(const Emitter& emit, const Nodes& operands) {
   const Node x = emit.cast(operands[0], working_dtype(kind, operands[0], operands[2], operands[3]));
   const bool is_flat = is_none(operands[1]) || rank_of(x) == 0;
   const Node axis = single_axis(emit, x, operands[1]);
-  const Node result = emit("cumulate", {is_flat ? emit.flatten(x) : x, axis}, {{"kind", kind}});
+  const Node result = emit(ops::cumulate, {is_flat ? emit.flatten(x) : x, axis}, {{"kind", kind}});
   return deliver(emit, in_order(emit, OrderRule::Joint, result, {operands[0]}), operands[3]);
 }
 

@@ -1,4 +1,6 @@
 // Questions about shapes and element types, and views with other axes. Axes may be known only at run time.
+#include <graft/ops.hpp>
+
 #include "emitter.hpp"
 
 namespace graft::numpy {
@@ -29,8 +31,8 @@ Node expand_indices(const Emitter& emit, const Nodes& operands) {
 Node expand_list_items(const Emitter& emit, const Nodes& operands) {
   const auto take = [](const Emitter& side, Node list, int64_t count) {
     Nodes items;
-    for (int64_t i = 0; i < count; ++i) items.push_back(side.untyped("list_get", {list, side.integer(i)}));
-    return side.untyped("tuple", items);
+    for (int64_t i = 0; i < count; ++i) items.push_back(side.untyped(ops::list_get, {list, side.integer(i)}));
+    return side.untyped(ops::tuple, items);
   };
   if (const auto length = operands[1].type().integer(); length && *length <= GRAFT_MAX_RANK)
     return take(emit, operands[0], *length);
@@ -41,7 +43,7 @@ Node expand_list_items(const Emitter& emit, const Nodes& operands) {
   const int64_t most = emit.attr("most").integer();
   if (most < 0) raise_error("ValueError", "there are more axes than the array has");
   return emit.choose(
-      emit("equal", {operands[1], emit.integer(most)}), operands,
+      emit(ops::equal, {operands[1], emit.integer(most)}), operands,
       [&](const Emitter& side, const Nodes& all) { return take(side, all[0], most); },
       [&](const Emitter& side, const Nodes& all) { return side.again(all, {{"most", most - 1}}); });
 }
@@ -49,7 +51,7 @@ Node expand_list_items(const Emitter& emit, const Nodes& operands) {
 /// Methods take `x.reshape(2, 3)` as well as `x.reshape((2, 3))`.
 Node expand_view(const Emitter& emit, const Nodes& operands) {
   if (operands.size() == 2 && operands[1].type().is(Kind::List)) {
-    const bool takes_axes = emit.attr("name").string() == "transpose";
+    const bool takes_axes = emit.attr("name").string() == ops::transpose;
     return emit.again_with_tuple(operands, 1, takes_axes ? std::optional(rank_of(operands[0])) : std::nullopt);
   }
   const Node x = array_operand(emit, operands[0]);
@@ -63,7 +65,7 @@ Node expand_reverse_axes(const Emitter& emit, const Nodes& operands) {
   std::vector<int64_t> order;
   for (int64_t axis = rank_of(operands[0]); axis-- > 0;) order.push_back(axis);
   if (is_python_number(operands[0])) return as_tensor(emit, operands[0]);
-  return order.size() < 2 ? operands[0] : emit("transpose", {operands[0], emit.integers(order)});
+  return order.size() < 2 ? operands[0] : emit(ops::transpose, {operands[0], emit.integers(order)});
 }
 
 /// `source_of(axis, first, second)` gives the axis of `x` that becomes `axis`.
@@ -73,21 +75,22 @@ Node permute(const Emitter& emit, const Nodes& operands, const std::function<Nod
   const Node second = emit.axis(operands[2], rank_of(x));
   Nodes order;
   for (int64_t axis = 0; axis < rank_of(x); ++axis) order.push_back(source_of(emit.integer(axis), first, second));
-  return emit("transpose", {x, emit.tuple(order)});
+  return emit(ops::transpose, {x, emit.tuple(order)});
 }
 
 Node expand_swap_axes(const Emitter& emit, const Nodes& operands) {
   return permute(emit, operands, [&](Node axis, Node first, Node second) {
-    const Node otherwise = emit("select", {emit("equal", {axis, second}), first, axis});
-    return emit("select", {emit("equal", {axis, first}), second, otherwise});
+    const Node otherwise = emit(ops::select, {emit(ops::equal, {axis, second}), first, axis});
+    return emit(ops::select, {emit(ops::equal, {axis, first}), second, otherwise});
   });
 }
 
 Node expand_move_axis(const Emitter& emit, const Nodes& operands) {
   return permute(emit, operands, [&](Node axis, Node from, Node to) {
-    const Node among_others = emit("subtract", {axis, emit.cast(emit("greater", {axis, to}), DType::I64)});
-    const Node other = emit("add", {among_others, emit.cast(emit("greater_equal", {among_others, from}), DType::I64)});
-    return emit("select", {emit("equal", {axis, to}), from, other});
+    const Node among_others = emit(ops::subtract, {axis, emit.cast(emit(ops::greater, {axis, to}), DType::I64)});
+    const Node other =
+        emit(ops::add, {among_others, emit.cast(emit(ops::greater_equal, {among_others, from}), DType::I64)});
+    return emit(ops::select, {emit(ops::equal, {axis, to}), from, other});
   });
 }
 
@@ -97,10 +100,10 @@ Node expand_squeeze_from(const Emitter& emit, const Nodes& operands) {
   const int64_t axis = emit.attr("axis").integer(0);
   if (axis >= rank_of(x)) return operands[0].type().is(Kind::Scalar) ? emit.to_numpy(operands[0]) : x;
   const auto drop = [axis](const Emitter& side, const Nodes& array) {
-    return side.again({side("squeeze", {array[0], side.integers({axis})})}, {{"axis", axis}});
+    return side.again({side(ops::squeeze, {array[0], side.integers({axis})})}, {{"axis", axis}});
   };
   const auto keep = [axis](const Emitter& side, const Nodes& array) { return side.again(array, {{"axis", axis + 1}}); };
-  return emit.choose(emit("equal", {emit.dim(x, axis), emit.integer(1)}), {x}, drop, keep);
+  return emit.choose(emit(ops::equal, {emit.dim(x, axis), emit.integer(1)}), {x}, drop, keep);
 }
 
 /// A tuple of one Python int per axis: `value` at the axis, and `others` elsewhere.
@@ -109,10 +112,10 @@ Node expand_along(const Emitter& emit, const Nodes& operands) {
   Nodes items;
   for (int64_t axis = 0; axis < rank_of(operands[0]); ++axis) {
     const Node other = is_none(operands[3]) ? emit.dim(operands[0], axis) : emit.to_index(operands[3]);
-    const Node is_chosen = emit("equal", {chosen, emit.integer(axis)});
+    const Node is_chosen = emit(ops::equal, {chosen, emit.integer(axis)});
     const Node value = emit.to_index(operands[2]);
     const auto known = is_chosen.type().integer();
-    items.push_back(known ? (*known != 0 ? value : other) : emit("select", {is_chosen, value, other}));
+    items.push_back(known ? (*known != 0 ? value : other) : emit(ops::select, {is_chosen, value, other}));
   }
   return emit.tuple(items);
 }

@@ -1,6 +1,8 @@
 // NumPy's universal functions: each chooses an element type, converts its operands, and applies one primitive.
 #include "ufuncs.hpp"
 
+#include <graft/ops.hpp>
+
 #include "memory_order.hpp"
 
 namespace graft::numpy {
@@ -74,9 +76,10 @@ DType loop_dtype(std::string_view name, Loop loop, const Nodes& operands) {
 Node compare_across_signs(const Emitter& emit, std::string_view name, Node a, Node b) {
   const bool signed_first = is_signed(a.type().dtype());
   const Node signed_one = signed_first ? a : b;
-  const Node is_negative = emit("less", {signed_one, emit.constant_of(signed_one.type().dtype(), 0)});
+  const Node is_negative = emit(ops::less, {signed_one, emit.constant_of(signed_one.type().dtype(), 0)});
   const Node if_negative = emit(name, {emit.boolean(!signed_first), emit.boolean(signed_first)});
-  return emit("select", {is_negative, if_negative, emit(name, {emit.cast(a, DType::U64), emit.cast(b, DType::U64)})});
+  return emit(ops::select,
+              {is_negative, if_negative, emit(name, {emit.cast(a, DType::U64), emit.cast(b, DType::U64)})});
 }
 
 Node compare(const Emitter& emit, std::string_view name, DType dtype, Node a, Node b) {
@@ -95,27 +98,27 @@ Node compare(const Emitter& emit, std::string_view name, DType dtype, Node a, No
 Node power(const Emitter& emit, Node base, Node exponent) {
   const DType dtype = base.type().dtype();
   const auto known = known_real(exponent);
-  if (known == 2) return emit("multiply", {base, base});
+  if (known == 2) return emit(ops::multiply, {base, base});
   if (is_float(dtype) && base.type().is_tensor()) {
-    if (known == 0.5) return emit("sqrt", {base});
-    if (known == -1) return emit("divide", {emit.constant_of(dtype, 1), base});
+    if (known == 0.5) return emit(ops::sqrt, {base});
+    if (known == -1) return emit(ops::divide, {emit.constant_of(dtype, 1), base});
     if (known == 3 || known == 4) {
-      const Node square = emit("multiply", {base, base});
-      return emit("multiply", {square, known == 3 ? base : square});
+      const Node square = emit(ops::multiply, {base, base});
+      return emit(ops::multiply, {square, known == 3 ? base : square});
     }
   }
   if (is_float(dtype) && base.type().is_tensor() && !known && rank_of(exponent) == 0) {
     // NumPy takes the square root, which differs from the power at -0.0 and at -inf.
-    const Node is_half = emit("equal", {exponent, emit.constant_of(dtype, 0.5)});
-    return emit("select", {is_half, emit("sqrt", {base}), emit("power", {base, exponent})});
+    const Node is_half = emit(ops::equal, {exponent, emit.constant_of(dtype, 0.5)});
+    return emit(ops::select, {is_half, emit(ops::sqrt, {base}), emit(ops::power, {base, exponent})});
   }
   if (is_signed(dtype) && !(known >= 0)) {
-    const Node is_natural = emit("greater_equal", {exponent, emit.constant_of(dtype, 0)});
-    const Node is_unused = emit("equal", {emit.size(base), emit.integer(0)});
+    const Node is_natural = emit(ops::greater_equal, {exponent, emit.constant_of(dtype, 0)});
+    const Node is_unused = emit(ops::equal, {emit.size(base), emit.integer(0)});
     exponent = emit.require(exponent, emit.either(is_natural, is_unused), "ValueError",
                             "Integers to negative integer powers are not allowed.");
   }
-  return emit("power", {base, exponent});
+  return emit(ops::power, {base, exponent});
 }
 
 Node compute(const Emitter& emit, std::string_view name, Nodes operands) {
@@ -124,16 +127,16 @@ Node compute(const Emitter& emit, std::string_view name, Nodes operands) {
   if (loop == Loop::Comparison) return compare(emit, name, dtype, operands[0], operands[1]);
   for (Node& operand : operands) operand = emit.to_operand(operand, dtype);
   const bool changes_nothing = name == "positive" || (loop == Loop::Rounding && !is_float(dtype)) ||
-                               (name == "abs" && (dtype == DType::Bool || is_unsigned(dtype)));
-  if (changes_nothing) return operands[0].type().is_tensor() ? emit("copy", operands) : operands[0];
-  if (name == "matmul" && (rank_of(operands[0]) == 0 || rank_of(operands[1]) == 0)) {
+                               (name == ops::abs && (dtype == DType::Bool || is_unsigned(dtype)));
+  if (changes_nothing) return operands[0].type().is_tensor() ? emit(ops::copy, operands) : operands[0];
+  if (name == ops::matmul && (rank_of(operands[0]) == 0 || rank_of(operands[1]) == 0)) {
     raise_error("ValueError", "matmul: an operand does not have enough dimensions");
   }
-  return name == "power" ? power(emit, operands[0], operands[1]) : emit(name, operands);
+  return name == ops::power ? power(emit, operands[0], operands[1]) : emit(name, operands);
 }
 
 bool gives_bool(std::string_view name, size_t arity) {
-  return find_loop(name, arity) == Loop::Comparison || name == "is_nan" || name == "is_inf" || name == "signbit";
+  return find_loop(name, arity) == Loop::Comparison || name == ops::is_nan || name == ops::is_inf || name == "signbit";
 }
 
 [[noreturn]] void raise_no_loop(std::string_view name, DType dtype) {
@@ -185,7 +188,7 @@ Node apply_ufunc_in(const Emitter& emit, std::string_view name, const Nodes& inp
 
 Node apply_ufunc(const Emitter& emit, std::string_view name, const Nodes& operands) {
   for (const Node operand : operands) numeric_dtype(operand);
-  const OrderRule rule = name == "matmul" ? OrderRule::Batched : OrderRule::Joint;
+  const OrderRule rule = name == ops::matmul ? OrderRule::Batched : OrderRule::Joint;
   return in_order(emit, rule, emit.to_numpy(compute(emit, name, operands)), operands);
 }
 

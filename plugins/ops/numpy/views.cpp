@@ -1,4 +1,6 @@
 // Where NumPy's views differ from the primitives: in the errors that they raise, and in which of them can be written.
+#include <graft/ops.hpp>
+
 #include "emitter.hpp"
 
 namespace graft::numpy {
@@ -9,11 +11,11 @@ Node expand_view_axes(const Emitter& emit, const Nodes& operands) {
   const std::string_view view = emit.attr("view").string();
   const int64_t rank = rank_of(operands[0]);
   if (operands.size() == 2 && operands[1].type().is(Kind::List)) {
-    return emit.again_with_tuple(operands, 1, view == "transpose" ? std::optional(rank) : std::nullopt);
+    return emit.again_with_tuple(operands, 1, view == ops::transpose ? std::optional(rank) : std::nullopt);
   }
   Nodes axes = emit.to_indices(operands.size() == 2 ? operands[1] : emit.tuple({operands.begin() + 1, operands.end()}));
-  if (view == "transpose" && std::ssize(axes) != rank) raise_error("ValueError", "axes don't match array");
-  const int64_t bound = view == "expand_dims" ? rank + std::ssize(axes) : rank;
+  if (view == ops::transpose && std::ssize(axes) != rank) raise_error("ValueError", "axes don't match array");
+  const int64_t bound = view == ops::expand_dims ? rank + std::ssize(axes) : rank;
   for (Node& axis : axes) axis = emit.existing_axis(axis, bound);
   return emit.tuple(axes);
 }
@@ -30,7 +32,7 @@ void add_writable_diagonal(const Backend& reference) {
     return x.with_dims(dims);
   };
   const auto expand = [](const Builder& builder, const Nodes& operands, const Application&) {
-    return builder.apply("diagonal", operands);
+    return builder.apply(ops::diagonal, operands);
   };
   const auto objection = [](const Application& application) {
     return application.operand(0).is_mutable() ? nullptr : "the tensor is never written";

@@ -28,13 +28,13 @@ Interval product_of(Interval a, Interval b) {
 
 /// Bounds on the exact result, where they are easy to tell.
 std::optional<Interval> exact_result(std::string_view operation, Interval a, Interval b) {
-  if (operation == "add") return Interval{a.low + b.low, a.high + b.high};
-  if (operation == "subtract") return Interval{a.low - b.high, a.high - b.low};
-  if (operation == "multiply") return product_of(a, b);
-  if (operation == "floor_divide" && (a.low > INT64_MIN || b.low > -1 || b.high < -1)) return Interval{0, 0};
-  if (operation == "shift_left" && b.low >= 0 && b.high < 64)
+  if (operation == ops::add) return Interval{a.low + b.low, a.high + b.high};
+  if (operation == ops::subtract) return Interval{a.low - b.high, a.high - b.low};
+  if (operation == ops::multiply) return product_of(a, b);
+  if (operation == ops::floor_divide && (a.low > INT64_MIN || b.low > -1 || b.high < -1)) return Interval{0, 0};
+  if (operation == ops::shift_left && b.low >= 0 && b.high < 64)
     return product_of(a, {Wide{1} << b.low, Wide{1} << b.high});
-  if (operation == "power" && (b.high <= 1 || (a.low >= -1 && a.high <= 1))) return a;
+  if (operation == ops::power && (b.high <= 1 || (a.low >= -1 && a.high <= 1))) return a;
   return std::nullopt;
 }
 
@@ -48,71 +48,76 @@ constexpr uint8_t k_equal = 2;
 constexpr uint8_t k_greater = 4;
 
 struct Elementwise {
-  const char* name;
-  size_t operand_count;
+  const OpDeclaration& declaration;
   Takes takes;
-  const char* help;
   bool gives_bool = false;
   uint8_t orders = 0;
   std::optional<int64_t> neutral = std::nullopt;  // the right operand that changes nothing
 };
 
 constexpr Elementwise k_elementwise[] = {
-    {"add", 2, Takes::All, "a + b; `or` on bools.", false, 0, 0},
-    {"subtract", 2, Takes::Numbers, "a - b.", false, 0, 0},
-    {"multiply", 2, Takes::All, "a * b; `and` on bools.", false, 0, 1},
-    {"divide", 2, Takes::Numbers, "a / b; truncated on integers.", false, 0, 1},
-    {"floor_divide", 2, Takes::Numbers, "a // b.", false, 0, 1},
-    {"remainder", 2, Takes::Numbers, "a % b, with the sign of b."},
-    {"fmod", 2, Takes::Numbers, "The remainder with the sign of a."},
-    {"power", 2, Takes::Numbers, "a ** b."},
-    {"minimum", 2, Takes::All, "The smaller operand; NaN if either is."},
-    {"maximum", 2, Takes::All, "The larger operand; NaN if either is."},
-    {"atan2", 2, Takes::Floats, "The angle of the point (b, a)."},
-    {"copy_sign", 2, Takes::Floats, "The magnitude of a with the sign bit of b, also of a zero or a NaN."},
-    {"bit_and", 2, Takes::Bits, "a & b."},
-    {"bit_or", 2, Takes::Bits, "a | b."},
-    {"bit_xor", 2, Takes::Bits, "a ^ b."},
-    {"shift_left", 2, Takes::Integers, "a << b; 0 past the width."},
-    {"shift_right", 2, Takes::Integers, "a >> b; the sign past the width."},
-    {"equal", 2, Takes::All, "a == b.", true, k_equal},
-    {"not_equal", 2, Takes::All, "a != b.", true, k_less | k_greater},
-    {"less", 2, Takes::All, "a < b.", true, k_less},
-    {"less_equal", 2, Takes::All, "a <= b.", true, k_less | k_equal},
-    {"greater", 2, Takes::All, "a > b.", true, k_greater},
-    {"greater_equal", 2, Takes::All, "a >= b.", true, k_greater | k_equal},
-    {"negate", 1, Takes::Numbers, "-x."},
-    {"abs", 1, Takes::All, "The magnitude."},
-    {"sign", 1, Takes::Numbers, "-1, 0 or 1; NaN stays."},
-    {"bit_not", 1, Takes::Bits, "~x; `not` on bools."},
-    {"floor", 1, Takes::All, "Rounds down."},
-    {"ceil", 1, Takes::All, "Rounds up."},
-    {"trunc", 1, Takes::All, "Rounds toward zero."},
-    {"round", 1, Takes::All, "Rounds to nearest, ties to even."},
-    {"is_nan", 1, Takes::All, "Whether it is NaN.", true},
-    {"is_inf", 1, Takes::All, "Whether it is infinite.", true},
-    {"exp", 1, Takes::Floats, "e ** x."},
-    {"expm1", 1, Takes::Floats, "e ** x - 1, exact near zero."},
-    {"log", 1, Takes::Floats, "The natural logarithm."},
-    {"log1p", 1, Takes::Floats, "log(1 + x), exact near zero."},
-    {"log2", 1, Takes::Floats, "The logarithm to base 2."},
-    {"log10", 1, Takes::Floats, "The logarithm to base 10."},
-    {"sqrt", 1, Takes::Floats, "The square root."},
-    {"sigmoid", 1, Takes::Floats, "1 / (1 + e ** -x)."},
-    {"erf", 1, Takes::Floats, "The error function."},
-    {"sin", 1, Takes::Floats, "The sine."},
-    {"cos", 1, Takes::Floats, "The cosine."},
-    {"tan", 1, Takes::Floats, "The tangent."},
-    {"asin", 1, Takes::Floats, "The inverse sine."},
-    {"acos", 1, Takes::Floats, "The inverse cosine."},
-    {"atan", 1, Takes::Floats, "The inverse tangent."},
-    {"sinh", 1, Takes::Floats, "The hyperbolic sine."},
-    {"cosh", 1, Takes::Floats, "The hyperbolic cosine."},
-    {"tanh", 1, Takes::Floats, "The hyperbolic tangent."},
-    {"asinh", 1, Takes::Floats, "The inverse hyperbolic sine."},
-    {"acosh", 1, Takes::Floats, "The inverse hyperbolic cosine."},
-    {"atanh", 1, Takes::Floats, "The inverse hyperbolic tangent."},
+    {ops::add, Takes::All, false, 0, 0},
+    {ops::subtract, Takes::Numbers, false, 0, 0},
+    {ops::multiply, Takes::All, false, 0, 1},
+    {ops::divide, Takes::Numbers, false, 0, 1},
+    {ops::floor_divide, Takes::Numbers, false, 0, 1},
+    {ops::remainder, Takes::Numbers},
+    {ops::fmod, Takes::Numbers},
+    {ops::power, Takes::Numbers},
+    {ops::minimum, Takes::All},
+    {ops::maximum, Takes::All},
+    {ops::atan2, Takes::Floats},
+    {ops::copy_sign, Takes::Floats},
+    {ops::bit_and, Takes::Bits},
+    {ops::bit_or, Takes::Bits},
+    {ops::bit_xor, Takes::Bits},
+    {ops::shift_left, Takes::Integers},
+    {ops::shift_right, Takes::Integers},
+    {ops::equal, Takes::All, true, k_equal},
+    {ops::not_equal, Takes::All, true, k_less | k_greater},
+    {ops::less, Takes::All, true, k_less},
+    {ops::less_equal, Takes::All, true, k_less | k_equal},
+    {ops::greater, Takes::All, true, k_greater},
+    {ops::greater_equal, Takes::All, true, k_greater | k_equal},
+    {ops::negate, Takes::Numbers},
+    {ops::abs, Takes::All},
+    {ops::sign, Takes::Numbers},
+    {ops::bit_not, Takes::Bits},
+    {ops::floor, Takes::All},
+    {ops::ceil, Takes::All},
+    {ops::trunc, Takes::All},
+    {ops::round, Takes::All},
+    {ops::is_nan, Takes::All, true},
+    {ops::is_inf, Takes::All, true},
+    {ops::exp, Takes::Floats},
+    {ops::expm1, Takes::Floats},
+    {ops::log, Takes::Floats},
+    {ops::log1p, Takes::Floats},
+    {ops::log2, Takes::Floats},
+    {ops::log10, Takes::Floats},
+    {ops::sqrt, Takes::Floats},
+    {ops::sigmoid, Takes::Floats},
+    {ops::erf, Takes::Floats},
+    {ops::sin, Takes::Floats},
+    {ops::cos, Takes::Floats},
+    {ops::tan, Takes::Floats},
+    {ops::asin, Takes::Floats},
+    {ops::acos, Takes::Floats},
+    {ops::atan, Takes::Floats},
+    {ops::sinh, Takes::Floats},
+    {ops::cosh, Takes::Floats},
+    {ops::tanh, Takes::Floats},
+    {ops::asinh, Takes::Floats},
+    {ops::acosh, Takes::Floats},
+    {ops::atanh, Takes::Floats},
 };
+
+/// A minimum or maximum does not: of two zeros with different signs, it returns the second.
+bool commutes(const OpName& op) {
+  constexpr std::array<OpName, 7> k_commutative = {ops::add,     ops::multiply, ops::bit_and,  ops::bit_or,
+                                                   ops::bit_xor, ops::equal,    ops::not_equal};
+  return std::ranges::any_of(k_commutative, [&](const OpName& one) { return one.key() == op.key(); });
+}
 
 bool accepts(Takes takes, DType dtype) {
   switch (takes) {
@@ -151,8 +156,7 @@ Type with_symbol_of(Type result, Type source) {
 Type refine_on_symbols(const Elementwise& op, Type result, Type a, Type b) {
   if (!is_symbol(a.as_dim()) && !is_symbol(b.as_dim())) return result;
   if (op.neutral && b.integer() == op.neutral) return with_symbol_of(result, a);
-  // Only the operations that take bools too are commutative.
-  if (op.neutral && op.takes == Takes::All && a.integer() == op.neutral) return with_symbol_of(result, b);
+  if (op.neutral && commutes(op.declaration) && a.integer() == op.neutral) return with_symbol_of(result, b);
   if (op.orders == 0) return result;
   const Interval x = interval_of(a);
   const Interval y = interval_of(b);
@@ -166,11 +170,10 @@ Type refine_on_symbols(const Elementwise& op, Type result, Type a, Type b) {
 }
 
 Type infer_elementwise(const Elementwise& op, Application& application) {
-  expect_operands(application, op.operand_count);
   const Type a = numeric(application, 0);
-  const Type b = numeric(application, op.operand_count - 1);
+  const Type b = numeric(application, application.operands.size() - 1);
   expect_same_dtype(application, a, b);
-  if (!accepts(op.takes, a.dtype())) type_error(text("'", op.name, "' is not defined for ", a));
+  if (!accepts(op.takes, a.dtype())) type_error(text("'", application.op.name(), "' is not defined for ", a));
   const Type result = broadcast_result(application, op.gives_bool ? DType::Bool : a.dtype());
   return result.is_scalar() && a.dtype() == DType::I64 ? refine_on_symbols(op, result, a, b) : result;
 }
@@ -207,7 +210,7 @@ Type infer_to_tensor(Application& application) {
 
 Type infer_to_scalar(Application& application) {
   const Type x = single(application, 0);
-  const bool python = application.attr("python").boolean(false);
+  const bool python = ops::to_scalar.python(application);
   if (python && !is_python_dtype(x.dtype())) type_error(text("a Python number cannot hold ", x.dtype()));
   return with_symbol_of(application.module().type(python ? Kind::Number : Kind::Scalar, x.dtype()), x);
 }
@@ -215,8 +218,7 @@ Type infer_to_scalar(Application& application) {
 // Checks
 
 Type infer_check_overflow(Application& application) {
-  const std::string_view operation =
-      choice(application, "operation", {"add", "subtract", "multiply", "floor_divide", "power", "shift_left"});
+  const std::string_view operation = ops::check_overflow.operation(application);
   const Type a = numeric(application, 0);
   const Type b = numeric(application, 1);
   expect_same_dtype(application, a, b);
@@ -256,22 +258,22 @@ Type infer_check(Application& application) {
 }
 
 constexpr Primitive k_elementwise_primitives[] = {
-    {"select", 3, infer_select, "(condition, a, b): a where the condition holds, else b.", GRAFT_OP_ELEMENTWISE},
-    {"cast", 1, infer_cast, "{dtype}(x): x in another element type.", GRAFT_OP_ELEMENTWISE},
-    {"to_tensor", 1, infer_to_tensor, "(scalar): a tensor of rank 0."},
-    {"to_scalar", 1, infer_to_scalar, "{python}(x): the only element, as a NumPy scalar or a Python number."},
-    {"check_overflow", 2, infer_check_overflow, "{operation}(a, b): a, if the exact result fits in 64 bits.",
-     GRAFT_OP_CHECK},
-    {"check_nonzero", 1, infer_check_nonzero, "{message}(b): b, if no element is zero.", GRAFT_OP_CHECK},
-    {"check", 2, infer_check, "{error, message}(x, condition): x, if the condition holds everywhere.", GRAFT_OP_CHECK},
+    {ops::select, infer_select, GRAFT_OP_ELEMENTWISE},
+    {ops::cast, infer_cast, GRAFT_OP_ELEMENTWISE},
+    {ops::to_tensor, infer_to_tensor},
+    {ops::to_scalar, infer_to_scalar},
+    {ops::check_overflow, infer_check_overflow, GRAFT_OP_CHECK},
+    {ops::check_nonzero, infer_check_nonzero, GRAFT_OP_CHECK},
+    {ops::check, infer_check, GRAFT_OP_CHECK},
 };
 
 }  // namespace
 
-void add_elementwise(const Plugin& plugin) {
+void add_elementwise_ops(const Plugin& plugin) {
   for (const Elementwise& op : k_elementwise) {
     const auto infer = [&op](Application& application) { return infer_elementwise(op, application); };
-    plugin.add_op({op.name, op.help, GRAFT_OP_ELEMENTWISE, {}, infer});
+    const uint32_t flags = GRAFT_OP_ELEMENTWISE | (commutes(op.declaration) ? GRAFT_OP_COMMUTATIVE : 0);
+    plugin.add_op(op.declaration, {.flags = flags, .infer = infer});
   }
   add_primitives(plugin, k_elementwise_primitives);
 }
@@ -279,7 +281,8 @@ void add_elementwise(const Plugin& plugin) {
 }  // namespace graft::tensor_ops
 
 GRAFT_PLUGIN("tensor_ops", "1.0.0", plugin) {
-  graft::tensor_ops::add_elementwise(plugin);
+  graft::tensor_ops::add_elementwise_ops(plugin);
+  graft::tensor_ops::add_identities(plugin);
   graft::tensor_ops::add_layout(plugin);
   graft::tensor_ops::add_indexing(plugin);
 }

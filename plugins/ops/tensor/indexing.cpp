@@ -86,7 +86,6 @@ Type infer_gather_nd(Application& application) {
 }
 
 Type infer_scatter_nd(Application& application) {
-  choice(application, "reduction", {"none", "add", "multiply", "minimum", "maximum"});
   expect_scatter(application);
   return tensor_like(application.operand(0), application.operand(0).shape());
 }
@@ -119,7 +118,7 @@ Type infer_argsort(Application& application) { return infer_along_axis(applicati
 
 Type infer_top_positions(Application& application) {
   const Type x = numeric(application, 0);
-  application.attr("largest").boolean(true);
+  ops::top_positions.largest(application);
   const auto axis = known_axis(application, 1, x.rank());
   const std::optional<int64_t> count = known_int(application.operand(2));
   Dims dims = axis ? x.shape() : unknown_dims(x.rank());
@@ -133,22 +132,19 @@ Type infer_search_sorted(Application& application) {
   const Type sorted = numeric(application, 0);
   const Type values = numeric(application, 1);
   expect_same_dtype(application, sorted, values);
-  application.attr("right").boolean(false);
+  ops::search_sorted.right(application);
   if (sorted.rank() != 1) raise_error("ValueError", "the sorted array must have one dimension");
   return application.module().tensor_type(DType::I64, values.shape());
 }
 
 // Reductions
 
-Type infer_cumulate(Application& application) {
-  choice(application, "kind", {"sum", "product"});
-  return infer_along_axis(application);
-}
+Type infer_cumulate(Application& application) { return infer_along_axis(application); }
 
 /// The shape after reducing along the axes in operand 1. `on_empty` is the error if there must be an element.
 Dims reduced_dims(Application& application, const std::string& on_empty) {
   const Type x = numeric(application, 0);
-  const bool keep = application.attr("keepdims").boolean(false);
+  const bool keep = ops::reduce.keepdims(application);
   const size_t count = int_items(application.operand(1)).size();
   const auto axes = known_ints(application.operand(1));
   if (!axes) {
@@ -168,7 +164,7 @@ Dims reduced_dims(Application& application, const std::string& on_empty) {
 }
 
 Type infer_reduce(Application& application) {
-  const std::string_view kind = choice(application, "kind", {"sum", "product", "minimum", "maximum"});
+  const std::string_view kind = ops::reduce.kind(application);
   const bool has_identity = kind == "sum" || kind == "product";
   const Dims dims = reduced_dims(
       application, has_identity ? "" : text("zero-size array to reduction operation ", kind, " which has no identity"));
@@ -176,20 +172,19 @@ Type infer_reduce(Application& application) {
 }
 
 Type infer_cast_reduce(Application& application) {
-  if (application.operands.size() != 2) type_error("'cast_reduce' takes 2 operands");
   return application.module()
       .type(Kind::Tensor, application.attr("dtype").dtype())
       .with_dims(infer_reduce(application).dims());
 }
 
 Node expand_cast_reduce(const Builder& builder, const Nodes& operands, const Application& application) {
-  const Node cast = builder.apply("cast", {operands[0]}, {{"dtype", application.attr("dtype")}});
-  return builder.apply(builder.module().op("reduce"), {cast, operands[1]}, application.attrs.with("dtype", Attr()));
+  const Node cast = builder.apply(ops::cast, {operands[0]}, {{"dtype", application.attr("dtype")}});
+  return builder.apply(builder.module().op(ops::reduce), {cast, operands[1]}, application.attrs.with("dtype", Attr()));
 }
 
 Type infer_arg_reduce(Application& application) {
-  const std::string_view kind = choice(application, "kind", {"maximum", "minimum"});
-  application.attr("last").boolean(false);
+  const std::string_view kind = ops::arg_reduce.kind(application);
+  ops::arg_reduce.last(application);
   known_int(application.operand(1));
   const Dims dims = reduced_dims(application, text("attempt to get arg", kind.substr(0, 3), " of an empty sequence"));
   return application.module().tensor_type(DType::I64, dims);
@@ -241,35 +236,30 @@ Type infer_write_nd(Application& application) {
 }
 
 constexpr Primitive k_indexing_primitives[] = {
-    {"read_element", k_variadic, infer_read_element, "(x, i...): one element.", GRAFT_OP_IN_PLACE_READ},
-    {"gather", 3, infer_gather, "(x, indices, axis): the positions of one axis, as numpy.take."},
-    {"gather_nd", 2, infer_gather_nd, "(x, indices): the parts at the coordinates in the last axis, or under a mask."},
-    {"scatter_nd", 3, infer_scatter_nd, "{reduction}(x, indices, updates): a copy with those parts updated, in order."},
-    {"gather_elements", 3, infer_gather_elements, "(x, indices, axis): one element for each index."},
-    {"nonzero", 1, infer_nonzero, "(x): the coordinates of the elements that are not zero, one row per axis."},
-    {"sort", 2, infer_along_axis, "(x, axis): ascending, with NaN last."},
-    {"argsort", 2, infer_argsort, "(x, axis): the positions that sort x; stable."},
-    {"top_positions", 3, infer_top_positions, "{largest}(x, axis, count): where the largest or smallest elements are."},
-    {"search_sorted", 2, infer_search_sorted, "{right}(sorted, values): where each value would be inserted."},
-    {"cumulate", 2, infer_cumulate, "{kind}(x, axis): the running sum or product."},
-    {"reduce", 2, infer_reduce, "{kind, keepdims}(x, axes): the sum, product, minimum or maximum."},
-    {"arg_reduce", 2, infer_arg_reduce, "{kind, keepdims, last}(x, axis): the position of the minimum or maximum."},
-    {"matmul", 2, infer_matmul, "(a, b): NumPy's matrix product."},
-    {"write", 2, infer_write, "(target, values): assigns every element.", GRAFT_OP_WRITES, effect::write},
-    {"write_element", k_variadic, infer_write_element, "(target, value, i...): assigns one element.", GRAFT_OP_WRITES,
-     effect::write},
-    {"write_nd", 3, infer_write_nd, "(target, indices, values): assigns the parts that gather_nd would read.",
-     GRAFT_OP_WRITES, effect::write},
+    {ops::read_element, infer_read_element, GRAFT_OP_IN_PLACE_READ},
+    {ops::gather, infer_gather},
+    {ops::gather_nd, infer_gather_nd},
+    {ops::scatter_nd, infer_scatter_nd},
+    {ops::gather_elements, infer_gather_elements},
+    {ops::nonzero, infer_nonzero},
+    {ops::sort, infer_along_axis},
+    {ops::argsort, infer_argsort},
+    {ops::top_positions, infer_top_positions},
+    {ops::search_sorted, infer_search_sorted},
+    {ops::cumulate, infer_cumulate},
+    {ops::reduce, infer_reduce},
+    {ops::arg_reduce, infer_arg_reduce},
+    {ops::matmul, infer_matmul},
+    {ops::write, infer_write, GRAFT_OP_WRITES, effect::write},
+    {ops::write_element, infer_write_element, GRAFT_OP_WRITES, effect::write},
+    {ops::write_nd, infer_write_nd, GRAFT_OP_WRITES, effect::write},
 };
 
 }  // namespace
 
 void add_indexing(const Plugin& plugin) {
   add_primitives(plugin, k_indexing_primitives);
-  plugin.add_op({.name = "cast_reduce",
-                 .help = "{dtype, kind, keepdims}(x, axes): the reduction of a cast, without an array between the two.",
-                 .infer = infer_cast_reduce,
-                 .expand = expand_cast_reduce});
+  plugin.add_op(ops::cast_reduce, {.infer = infer_cast_reduce, .expand = expand_cast_reduce});
 }
 
 }  // namespace graft::tensor_ops

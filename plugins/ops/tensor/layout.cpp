@@ -352,32 +352,30 @@ Type infer_pad(Application& application) {
 }
 
 Type infer_random(Application& application) {
-  choice(application, "distribution", {"uniform", "normal"});
   const DType dtype = application.attr("dtype").dtype();
   if (!is_float(dtype)) type_error(text("'random' makes floating-point numbers, not ", dtype));
   return tensor_like(application.module().scalar_type(dtype), requested_dims(application, 0));
 }
 
 constexpr Primitive k_layout_primitives[] = {
-    {"dim", 2, infer_dim, "(x, axis): the size of one axis.", GRAFT_OP_SHAPE_ONLY},
-    {"shape", 1, infer_shape, "(x): the sizes of all axes, as a tensor.", GRAFT_OP_SHAPE_ONLY},
-    {"reshape", 2, infer_reshape, "(x, shape): the same elements in row-major order; one size may be -1.",
-     GRAFT_OP_VIEW},
-    {"transpose", 2, infer_transpose, "(x, axes): the axes in another order.", GRAFT_OP_VIEW},
-    {"slice", 5, infer_slice, "(x, axis, start, stop, step): Python's slice along one axis.", GRAFT_OP_VIEW},
-    {"index", 3, infer_index, "(x, axis, i): one position of an axis, without the axis.", GRAFT_OP_VIEW},
-    {"broadcast", 2, infer_broadcast, "(x, shape): x repeated to a shape; read-only.", GRAFT_OP_VIEW},
-    {"expand_dims", 2, infer_expand_dims, "(x, axes): with new axes of size 1.", GRAFT_OP_VIEW},
-    {"squeeze", 2, infer_squeeze, "(x, axes): without these axes of size 1.", GRAFT_OP_VIEW},
-    {"diagonal", 2, infer_diagonal, "(x, offset): a diagonal of the last two axes.", GRAFT_OP_VIEW},
-    {"copy", 1, infer_copy, "(x): a row-major copy."},
-    {"full", 2, infer_full, "(shape, value): one value everywhere."},
-    {"iota", 1, infer_iota, "(count): 0, 1, 2 and so on."},
-    {"pack", k_variadic, infer_pack, "(scalars...): a tensor of rank 1."},
-    {"concat", 2, infer_concat, "(sequence, axis): tensors joined along an axis."},
-    {"stack", 2, infer_stack, "(sequence, axis): tensors joined along a new axis."},
-    {"pad", 4, infer_pad, "(x, before, after, value): x inside a border; a negative width crops."},
-    {"random", 1, infer_random, "{distribution, dtype}(shape): uniform in [0, 1), or standard normal.", 0, effect::io},
+    {ops::dim, infer_dim, GRAFT_OP_SHAPE_ONLY},
+    {ops::shape, infer_shape, GRAFT_OP_SHAPE_ONLY},
+    {ops::reshape, infer_reshape, GRAFT_OP_VIEW},
+    {ops::transpose, infer_transpose, GRAFT_OP_VIEW},
+    {ops::slice, infer_slice, GRAFT_OP_VIEW},
+    {ops::index, infer_index, GRAFT_OP_VIEW},
+    {ops::broadcast, infer_broadcast, GRAFT_OP_VIEW},
+    {ops::expand_dims, infer_expand_dims, GRAFT_OP_VIEW},
+    {ops::squeeze, infer_squeeze, GRAFT_OP_VIEW},
+    {ops::diagonal, infer_diagonal, GRAFT_OP_VIEW},
+    {ops::copy, infer_copy},
+    {ops::full, infer_full},
+    {ops::iota, infer_iota},
+    {ops::pack, infer_pack},
+    {ops::concat, infer_concat},
+    {ops::stack, infer_stack},
+    {ops::pad, infer_pad},
+    {ops::random, infer_random, 0, effect::io},
 };
 
 }  // namespace

@@ -5,40 +5,29 @@
 #pragma once
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
 #include <graft/shape.hpp>
 
 namespace graft::tensor_ops {
 
 struct Primitive {
-  const char* name;
-  size_t operand_count;  // or k_variadic
+  const OpDeclaration& declaration;
   Type (*infer)(Application&);
-  const char* help;
   uint32_t flags = 0;
   Effects effects = {};
 };
 
-inline constexpr size_t k_variadic = SIZE_MAX;
-
-void add_elementwise(const Plugin& plugin);
+void add_elementwise_ops(const Plugin& plugin);
+void add_identities(const Plugin& plugin);
 void add_layout(const Plugin& plugin);
 void add_indexing(const Plugin& plugin);
 
-inline void expect_operands(const Application& application, size_t count) {
-  if (count != k_variadic && application.operands.size() != count) {
-    refuse(text("'", application.op.name(), "' takes ", count, " operands, got ", application.operands.size()));
-  }
-}
-
 inline void add_primitives(const Plugin& plugin, std::span<const Primitive> primitives) {
   for (const Primitive& primitive : primitives) {
-    const auto infer = [&primitive](Application& application) {
-      expect_operands(application, primitive.operand_count);
-      return primitive.infer(application);
-    };
     plugin.add_op(
-        {primitive.name, primitive.help, primitive.flags | GRAFT_OP_FORWARDS_VALUES, primitive.effects, infer});
+        primitive.declaration,
+        {.flags = primitive.flags | GRAFT_OP_FORWARDS_VALUES, .effects = primitive.effects, .infer = primitive.infer});
   }
 }
 
@@ -63,16 +52,6 @@ inline Type single(Application& application, size_t index) {
     application.may_fail(size != 1);
   }
   return type;
-}
-
-/// An attribute that must be one of the choices, the first of which is the default.
-inline std::string_view choice(const Application& application, std::string_view name,
-                               std::initializer_list<std::string_view> choices) {
-  const std::string_view chosen = application.attr(name).string(*choices.begin());
-  if (std::find(choices.begin(), choices.end(), chosen) == choices.end()) {
-    refuse(text("'", application.op.name(), "' has no ", name, " '", chosen, "'"));
-  }
-  return chosen;
 }
 
 /// The axis that an operand names, if it is known.

@@ -8,6 +8,7 @@
 // A loaded value shares the memory of its array, and a write copies only while such a value is alive. Releasing each
 // value right after its last use therefore leaves copies only where a later step really reads the old elements.
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
 #include <graft/tokens.hpp>
 
@@ -21,13 +22,13 @@ bool hoist_readers(Function function, SideTable<Node, uint32_t>& epochs) {
   for (const Node node : function.body()) {
     epochs[node] = static_cast<uint32_t>(writes.size());
     if (node.effects().has(effect::write)) writes.push_back(node);
-    if (!node.effects().empty() || node.is("call")) continue;
+    if (!node.effects().empty() || node.is(ops::call)) continue;
     uint32_t ready = 0;
     bool reads_loaded = false;
     for (const Node operand : node.operands()) {
       if (!operand.is_application()) continue;
       ready = std::max(ready, epochs[operand] + (operand.effects().has(effect::write) ? 1 : 0));
-      reads_loaded |= operand.type().is_tensor() && operand.is("load");
+      reads_loaded |= operand.type().is_tensor() && operand.is(ops::load);
     }
     if (!reads_loaded || ready == writes.size()) continue;
     node.move_before(writes[ready]);
@@ -66,7 +67,7 @@ class Ownership {
   bool dies(Node value) { return is_owned(value) && std::exchange(needed_later_[value], 1) == 0; }
 
   void release(const Builder& builder, const Nodes& values) const {
-    if (!values.empty()) builder.create(release_, values, {}, module_.none_type(), effect::keep);
+    if (!values.empty()) builder.create(ops::release, values, {}, module_.none_type(), effect::keep);
   }
 
   void assign(Function function) {
@@ -75,13 +76,13 @@ class Ownership {
     for (auto node = body.rbegin(); node != body.rend(); ++node) {
       Nodes dead;
       if (dies(*node)) dead.push_back(*node);
-      if (node->is(call_)) {
+      if (node->is(ops::call)) {
         hand_over_arguments(*node);
       } else {
         std::copy_if(node->operands().begin(), node->operands().end(), std::back_inserter(dead),
                      [&](Node value) { return dies(value); });
       }
-      if (node->is(array_) && !dead.empty() && dead.back() == node->operand(0))
+      if (node->is(ops::array) && !dead.empty() && dead.back() == node->operand(0))
         node->set_attrs(module_.dict({{"last_use", true}}));
       if (!node->type().is(Kind::Never)) release(Builder::after(*node), dead);
     }
@@ -94,16 +95,12 @@ class Ownership {
     Nodes operands = call.operands();
     for (auto operand = operands.rbegin(); operand != operands.rend(); ++operand) {
       if (!is_owned(*operand) || dies(*operand)) continue;
-      *operand = Builder::before(call).create(share_, {*operand}, {}, operand->type(), effect::keep);
+      *operand = Builder::before(call).create(ops::share, {*operand}, {}, operand->type(), effect::keep);
     }
     call.set_operands(operands);
   }
 
   Module module_;
-  Op call_ = module_.op("call");
-  Op array_ = module_.op("array");
-  Op share_ = module_.op("share");
-  Op release_ = module_.op("release");
   SideTable<Node, uint8_t> needed_later_;
 };
 

@@ -11,6 +11,7 @@
 // function values that typed IR and later passes bring in.
 #include <graft/calls.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
 
 namespace graft {
@@ -35,7 +36,7 @@ class ClosureRemover {
     // All uses are rewritten first, while the types still name the functions.
     for (const Function function : functions) {
       for (const Node node : function.body()) {
-        if (node.is(partial_) || (node.is(call_) && !is_direct_callee(node.operand(0)))) rewrite(node);
+        if (node.is(ops::partial) || (node.is(ops::call) && !is_direct_callee(node.operand(0)))) rewrite(node);
       }
     }
     for (const Function function : module_.functions()) retype(function);
@@ -48,17 +49,17 @@ class ClosureRemover {
     Nodes operands;
     for (const Type bound : member.children()) {
       operands.push_back(
-          builder.create(item_, {closure, builder.integer(static_cast<int64_t>(operands.size()))}, {}, bound));
+          builder.create(ops::item, {closure, builder.integer(static_cast<int64_t>(operands.size()))}, {}, bound));
     }
     operands.insert(operands.end(), rest.begin(), rest.end());
-    if (original.is(call_)) {
+    if (original.is(ops::call)) {
       operands.insert(operands.begin(), member.function().value());
-      return builder.create(call_, operands, {}, member.function().result_type(), original.effects());
+      return builder.create(ops::call, operands, {}, member.function().result_type(), original.effects());
     }
     Types bound;
     for (const Node operand : operands) bound.push_back(operand.type());
     const Type made = member.with_children(bound);
-    return builder.create(module_.op("tuple"), operands, module_.dict({{"name", as_record(made).name()}}), made);
+    return builder.create(ops::tuple, operands, module_.dict({{"name", as_record(made).name()}}), made);
   }
 
   Function thunk(Node original, Type member) const {
@@ -66,8 +67,7 @@ class ClosureRemover {
     for (const Node operand : original.operands())
       function.add_parameter(operand.is_constant() ? operand.type().without_value() : operand.type());
     const Builder builder(function, original.location());
-    const Node closure =
-        builder.create(module_.op("narrow"), {function.parameter(0)}, module_.dict({{"type", member}}), member);
+    const Node closure = builder.create(ops::narrow, {function.parameter(0)}, module_.dict({{"type", member}}), member);
     builder.finish(apply_to(builder, original, member, closure, function.parameters().drop(1)));
     function.set_result_type(original.type());
     function.set_effects(original.effects());
@@ -85,30 +85,31 @@ class ClosureRemover {
     }
     if (members.size() == 1) return node.replace(apply_to(builder, node, members[0], closure, node.operands().drop(1)));
     const Attr which = module_.dict({{"type", module_.tuple_type(members)}});
-    Nodes choices{builder.create(module_.op("which"), {closure}, which, module_.int_type())};
+    Nodes choices{builder.create(ops::which, {closure}, which, module_.int_type())};
     Types thunks;
     for (const Type member : members) {
       choices.push_back(thunk(node, member).value());
       thunks.push_back(choices.back().type());
     }
     Nodes operands = node.operands();
-    operands.insert(operands.begin(), builder.create(switch_, choices, {}, union_of(module_, thunks)));
-    node.replace(builder.create(call_, operands, {}, node.type(), node.effects()));
+    operands.insert(operands.begin(), builder.create(ops::switch_, choices, {}, union_of(module_, thunks)));
+    node.replace(builder.create(ops::call, operands, {}, node.type(), node.effects()));
   }
 
   /// A switch between functions that is only called stays as it is.
   bool is_branch(Node node) const {
-    const Nodes users = node.is(switch_) && is_direct_callee(node) ? node.users() : Nodes();
+    const Nodes users = node.is(ops::switch_) && is_direct_callee(node) ? node.users() : Nodes();
     return !users.empty() && std::all_of(users.begin(), users.end(), [&](Node user) {
       const Range<Node> arguments = user.operands().drop(1);
-      return user.is("update_state") || (user.is(call_) && std::count(arguments.begin(), arguments.end(), node) == 0);
+      return user.is(ops::update_state) ||
+             (user.is(ops::call) && std::count(arguments.begin(), arguments.end(), node) == 0);
     });
   }
 
   /// A switch that is both called and passed on: each call gets one of its own.
   void separate_branch(Node node) const {
     for (const Node user : node.users()) {
-      if (user.is(call_) && user.operand(0) == node)
+      if (user.is(ops::call) && user.operand(0) == node)
         user.set_operand(0, Builder::before(node).clone(node, node.operands()));
     }
   }
@@ -120,13 +121,13 @@ class ClosureRemover {
     nodes.push_back(function.terminator());
     for (const Node node : nodes) {
       if (!node.op().has(GRAFT_OP_STRUCTURAL) || is_branch(node)) continue;
-      if (node.is(switch_) && is_direct_callee(node)) separate_branch(node);
+      if (node.is(ops::switch_) && is_direct_callee(node)) separate_branch(node);
       retype(node);
       for (const char* key : {"type", "element"}) {
         const Attr pattern = node.attr(key);
         if (pattern && has_function(pattern.type())) node.set_attrs(node.attrs().with(key, as_record(pattern.type())));
       }
-      for (size_t i = node.is(call_) ? 1 : 0; i < node.operands().size(); ++i) {
+      for (size_t i = node.is(ops::call) ? 1 : 0; i < node.operands().size(); ++i) {
         const Node operand = node.operand(i);
         if (!operand.is_constant() || !has_function(operand.type())) continue;
         node.set_operand(i, module_.constant(as_record(operand.type())));
@@ -142,10 +143,6 @@ class ClosureRemover {
   }
 
   Module module_;
-  Op call_ = module_.op("call");
-  Op partial_ = module_.op("partial");
-  Op switch_ = module_.op("switch");
-  Op item_ = module_.op("item");
   bool changed_ = false;
 };
 

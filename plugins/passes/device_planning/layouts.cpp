@@ -8,6 +8,7 @@
 //                               return %4
 //
 // Everything else sees plain tensors: views, containers, calls and other backends.
+#include <graft/ops.hpp>
 #include <map>
 
 #include "passes.hpp"
@@ -22,7 +23,7 @@ class LayoutAssigner {
   bool run(Function function) {
     for (const Node node : function.body()) {
       const Attr backend = node.notes()["backend"];
-      if (!backend || node.op().has(GRAFT_OP_STRUCTURAL) || node.is("relayout")) continue;
+      if (!backend || node.op().has(GRAFT_OP_STRUCTURAL) || node.is(ops::relayout)) continue;
       const Range<Attr> layouts = function.module().kernel(backend, node.application())["layouts"].items();
       for (size_t i = 0; i + 1 < layouts.size(); ++i) {
         if (layouts[i] != plain_ && node.operand(i).type().is_tensor()) convert_operand(node, i, layouts[i]);
@@ -56,7 +57,7 @@ class LayoutAssigner {
   Node relayout(const Builder& builder, Node x, Node kernel, Attr from, Attr to) {
     const Module module = builder.module();
     const Attr backend = kernel.notes()["backend"];
-    const Node node = builder.apply("relayout", {x}, {{"from", from}, {"to", to}});
+    const Node node = builder.apply(ops::relayout, {x}, {{"from", from}, {"to", to}});
     if (const std::string_view objection = module.objection(backend, node.application()); !objection.empty()) {
       refuse(text("the backend '", backend.string(), "' cannot change the layout of ", x.type(), " from '",
                   from.string(), "' to '", to.string(), "' for its '", kernel.op().name(), "': ", objection),

@@ -1,14 +1,13 @@
 // Declares the passes for devices, and the operation that changes a tensor's layout. See docs/devices.md.
 #include <graft/c/runtime.h>
 
+#include <graft/ops.hpp>
 #include "passes.hpp"
 
 namespace graft::device_planning {
 namespace {
 
 Type infer_relayout(Application& application) {
-  application.attr("from").string();
-  application.attr("to").string();
   const Type x = application.operand(0);
   if (!x.is_tensor() || x.is_mutable()) type_error(text("'relayout' expects an immutable tensor, got ", x));
   // A change of layout must never be folded: its operand's value would come out unchanged.
@@ -17,9 +16,7 @@ Type infer_relayout(Application& application) {
 }
 
 void define(const Plugin& plugin) {
-  plugin.add_op({.name = "relayout",
-                 .help = "{from, to}(x): the same tensor in another layout on a device.",
-                 .infer = infer_relayout});
+  plugin.add_op(ops::relayout, {.infer = infer_relayout});
   plugin.add_pass({.name = "widen-halves",
                    .help = "Computes f16 and bf16 in f32 where the preferred backend takes only that.",
                    .needs = "typed !kernels-selected",

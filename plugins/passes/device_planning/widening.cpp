@@ -6,6 +6,7 @@
 //                                     %2 = cast{dtype = "f16"}(%5)
 //
 // Casts cancel between two widened nodes, so the value there is not rounded.
+#include <graft/ops.hpp>
 #include <unordered_map>
 
 #include "passes.hpp"
@@ -40,7 +41,7 @@ bool widen(Function function, Attr backend) {
     Nodes operands = node.operands();
     for (Node& operand : operands) {
       if (!is_half(operand.type())) continue;
-      if (!wide.contains(operand)) wide[operand] = builder.apply("cast", {operand}, {{"dtype", DType::F32}});
+      if (!wide.contains(operand)) wide[operand] = builder.apply(ops::cast, {operand}, {{"dtype", DType::F32}});
       operand = wide[operand];
     }
     node.set_operands(operands);
@@ -48,7 +49,7 @@ bool widen(Function function, Attr backend) {
     const Type result = node.type();
     if (!is_half(result)) continue;
     node.set_type(widened(result));
-    narrowings.push_back(Builder::after(node).apply("cast", {node}, {{"dtype", result.dtype()}}));
+    narrowings.push_back(Builder::after(node).apply(ops::cast, {node}, {{"dtype", result.dtype()}}));
     redirect_uses(node, narrowings.back(), narrowings.back());
     wide[narrowings.back()] = node;
   }

@@ -9,13 +9,14 @@
 // and loads cost nothing, so each group that wants one gets a copy. A computed value joins only if the group holds all
 // of its users and would compute each of its elements once. Nothing that reads or computes moves past a write, and
 // nothing that can fail moves past another effect. A group is made only if a backend has a kernel for it.
+#include <graft/analysis/control_flow.hpp>
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "passes.hpp"
-#include "support/cycles.hpp"
 
 namespace graft::fusion {
 namespace {
@@ -67,28 +68,27 @@ bool has_half_floats(Node node) {
 Role role_of_view(Node node) {
   const auto known = [&](size_t operand) { return node.operand(operand).type().is_known(); };
   if (!node.operand(0).type().is_tensor()) return Role::Outsider;
-  if (node.is("reshape")) {
+  if (node.is(ops::reshape)) {
     return only_adds_and_drops_ones(node.operand(0).type(), node.type()) ? Role::Renaming : Role::Address;
   }
-  if (node.is("broadcast")) return node.type().is_mutable() ? Role::Address : Role::Renaming;
-  if (node.is("transpose") || node.is("expand_dims") || node.is("squeeze"))
-    return known(1) ? Role::Renaming : Role::Outsider;
-  const bool addresses = node.is("load") || (node.is("index") && known(1)) ||
-                         (node.is("slice") && known(1) && known(4)) ||
-                         (node.is("gather") && node.operand(1).type().rank() == 0 && known(2));
+  if (node.is(ops::broadcast)) return node.type().is_mutable() ? Role::Address : Role::Renaming;
+  if (node.is(ops::transpose, ops::expand_dims, ops::squeeze)) return known(1) ? Role::Renaming : Role::Outsider;
+  const bool addresses = node.is(ops::load) || (node.is(ops::index) && known(1)) ||
+                         (node.is(ops::slice) && known(1) && known(4)) ||
+                         (node.is(ops::gather) && node.operand(1).type().rank() == 0 && known(2));
   return addresses ? Role::Address : Role::Outsider;
 }
 
 Role role_of(Node node) {
   if (!node.is_application() || node.effects().has(effect::keep) || has_half_floats(node)) return Role::Outsider;
-  if (node.op().has(GRAFT_OP_VIEW) || node.is("load") || node.is("gather")) return role_of_view(node);
-  if (node.is("full") || node.is("to_tensor")) return Role::Filling;
-  if (node.op().has(GRAFT_OP_ELEMENTWISE) || node.is("copy"))
+  if (node.op().has(GRAFT_OP_VIEW) || node.is(ops::load, ops::gather)) return role_of_view(node);
+  if (node.is(ops::full, ops::to_tensor)) return Role::Filling;
+  if (node.op().has(GRAFT_OP_ELEMENTWISE) || node.is(ops::copy))
     return node.type().is_tensor() ? Role::Computed : Role::Outsider;
-  if (node.is("reduce") || node.is("arg_reduce"))
+  if (node.is(ops::reduce, ops::arg_reduce))
     return node.operand(1).type().is_known() ? Role::Reduction : Role::Outsider;
-  const bool consumes = node.is("write") || node.is("read_element") || node.is("write_element") ||
-                        node.is("to_scalar") || (node.is("matmul") && is_small_product(node));
+  const bool consumes = node.is(ops::write, ops::read_element, ops::write_element, ops::to_scalar) ||
+                        (node.is(ops::matmul) && is_small_product(node));
   return consumes ? Role::Consumer : Role::Outsider;
 }
 
@@ -126,9 +126,9 @@ Walk broadcast_walk(const Walk& walk, Type operand) {
 /// The walk of operand 0 of a renaming or of a reduction along rows.
 Walk walk_through(Node node, const Walk& walk) {
   const Type operand = node.operand(0).type();
-  if (!walk || node.is("broadcast")) return walk ? broadcast_walk(walk, operand) : walk;
+  if (!walk || node.is(ops::broadcast)) return walk ? broadcast_walk(walk, operand) : walk;
   std::vector<int> loops(operand.rank(), k_stays);
-  if (node.is("transpose")) {
+  if (node.is(ops::transpose)) {
     const std::vector<int64_t> order = *known_ints(node.operand(1).type());
     for (size_t axis = 0; axis < order.size(); ++axis) loops[normalize_axis(order[axis], order.size())] = (*walk)[axis];
     return loops;
@@ -159,7 +159,7 @@ bool is_barrier(Node node) { return node.effects().ordered().has(effect::write |
 class Group {
  public:
   Group(Node root, const SideTable<Node, Place>& places) : root_(root), places_(places) {
-    const bool walks_operand = root.is("write") || root.is("reduce") || root.is("arg_reduce");
+    const bool walks_operand = root.is(ops::write, ops::reduce, ops::arg_reduce);
     domain_ = walks_operand ? root.operand(0).type() : root.type();
     const Walk walk = walk_all(domain_);
     outer_loops_ = outer_loops(walk);
@@ -168,8 +168,8 @@ class Group {
       want(root.operand(0), walk);
     } else if (role_of(root) == Role::Consumer) {
       want(root.operand(0), std::nullopt);
-      if (root.is("write")) want(root.operand(1), broadcast_walk(walk, root.operand(1).type()));
-      if (root.is("matmul")) want(root.operand(1), std::nullopt);
+      if (root.is(ops::write)) want(root.operand(1), broadcast_walk(walk, root.operand(1).type()));
+      if (root.is(ops::matmul)) want(root.operand(1), std::nullopt);
     } else {
       want_operands(root, walk);
     }
@@ -205,7 +205,7 @@ class Group {
     Nodes operands{Node()};
     const Function body = make_body(operands);
     operands[0] = body.value();
-    const Node fused = Builder::before(root_).create(module.op("fused"), operands, {}, root_.type(), body.effects());
+    const Node fused = Builder::before(root_).create(ops::fused, operands, {}, root_.type(), body.effects());
     const Range<Attr> backends = module.backends();
     if (std::none_of(backends.begin(), backends.end(),
                      [&](Attr b) { return module.objection(b, fused.application()).empty(); })) {
@@ -248,7 +248,7 @@ class Group {
   /// Whether the group reads the node only as an array. An index or a size must be ready before the loops start.
   bool is_read_as_array(Node node) const {
     for (const Node member : members_) {
-      const bool any_operand = role_of(member) == Role::Computed || member.is("write") || member.is("matmul");
+      const bool any_operand = role_of(member) == Role::Computed || member.is(ops::write, ops::matmul);
       for (size_t i = role_of(member) == Role::Filling ? 0 : 1; !any_operand && i < member.operands().size(); ++i) {
         if (member.operand(i) == node) return false;
       }
@@ -262,24 +262,42 @@ class Group {
     return std::all_of(users.begin(), users.end(), [&](Node user) { return moved_.contains(user); });
   }
 
+  /// Whether the node would give the same value at the root's place, where the group runs.
+  bool gives_same_value_at_root(Node node) const {
+    const bool reads_nothing = is_view(node) && !node.effects().has(effect::read);
+    return reads_nothing || places_[node].writes == places_[root_].writes;
+  }
+
+  /// Whether the node can leave its place. One that may fail takes all effects between it and the root along.
+  bool can_move(Node node) const {
+    const size_t barriers_between = places_[root_].barriers - places_[node].barriers - 1;
+    return (!is_barrier(node) || barriers_between == moved_barriers_) && has_all_users(node);
+  }
+
+  /// Whether the group's loops would compute each element of the node just once.
+  bool computes_once(Node node, const Walk& walk) const {
+    if (outer_loops(walk) != outer_loops_) return false;
+    return role_of(node) != Role::Reduction || (reduces_rows(node) && std::ranges::count(*walk, k_row) == 0);
+  }
+
+  /// Whether the group can have a copy of a view or a filling whose original stays for other users.
+  static bool can_copy(Node node) {
+    if (node.effects().has(effect::allocate)) return false;
+    // The original of a view that can fail stays as a check. A tiny one may as well give its elements.
+    return !node.effects().has(effect::fail) || (is_view(node) && !is_tiny(node.type()));
+  }
+
+  static bool is_view(Node node) { return role_of(node) == Role::Address || role_of(node) == Role::Renaming; }
+
+  /// Lets an operand of a member join, if it can. `walk` is how the group's loops would go through it.
   void consider(Node node, const Walk& walk) {
     const Role role = role_of(node);
-    const Place& from = places_[node];
-    const Place& to = places_[root_];
-    const bool is_view = role == Role::Address || role == Role::Renaming;
-    if (role == Role::Consumer || (!is_view && !walk) || !is_read_as_array(node)) return;
-    if (to.writes != from.writes && (!is_view || node.effects().has(effect::read))) return;
-    const bool keeps_order = !is_barrier(node) || to.barriers - from.barriers - 1 == moved_barriers_;
-    const bool moves = keeps_order && has_all_users(node);
-    if (role == Role::Computed || role == Role::Reduction) {
-      if (!moves || outer_loops(walk) != outer_loops_) return;
-      if (role == Role::Reduction && (!reduces_rows(node) || std::count(walk->begin(), walk->end(), k_row) != 0))
-        return;
-    } else if (!moves) {
-      // The original of a view that can fail stays as a check. A tiny one may as well give its elements.
-      const bool fails = node.effects().has(effect::fail);
-      if (node.effects().has(effect::allocate) || (fails && (is_tiny(node.type()) || !is_view))) return;
-    }
+    const bool must_be_in_memory = !walk && !is_view(node);
+    if (role == Role::Consumer || must_be_in_memory || !is_read_as_array(node) || !gives_same_value_at_root(node))
+      return;
+    const bool moves = can_move(node);
+    const bool costs_work = role == Role::Computed || role == Role::Reduction;
+    if (costs_work ? !moves || !computes_once(node, walk) : !moves && !can_copy(node)) return;
     add(node, moves);
     want_operands(node, walk);
   }
@@ -326,7 +344,7 @@ bool can_be_root(Node node) {
   switch (role_of(node)) {
     case Role::Address:
     case Role::Renaming: return is_tiny(node.type()) && node.use_count() > 0;
-    case Role::Reduction: return node.is("reduce") || reduces_rows(node);
+    case Role::Reduction: return node.is(ops::reduce) || reduces_rows(node);
     case Role::Computed:
     case Role::Consumer: return true;
     default: return false;
@@ -357,7 +375,8 @@ Nodes number_nodes(Function function, SideTable<Node, Place>& places) {
 bool detach_parts(Function function, SideTable<Node, Place>& places) {
   bool changed = false;
   for (const Node load : number_nodes(function, places)) {
-    if (!load.is("load") || is_tiny(load.type()) || !(load.operand(0).is("index") || load.operand(0).is("slice")))
+    if (!load.is(ops::load) || is_tiny(load.type()) ||
+        !(load.operand(0).is(ops::index) || load.operand(0).is(ops::slice)))
       continue;
     const Nodes users = load.users();
     const size_t writes = places[load].writes;
@@ -365,7 +384,7 @@ bool detach_parts(Function function, SideTable<Node, Place>& places) {
       return user.op().has(GRAFT_OP_STRUCTURAL) || places[user].writes != writes;
     };
     if (std::none_of(users.begin(), users.end(), outlasts)) continue;
-    const Node copy = Builder::after(load).apply("copy", {load});
+    const Node copy = Builder::after(load).apply(ops::copy, {load});
     load.replace_uses(copy);
     copy.set_operands({load});
     changed = true;
@@ -393,43 +412,19 @@ bool fuse_function(Function function, Threshold threshold, SideTable<Node, Place
   return changed;
 }
 
-/// The functions of loops and recursions, and those that they call and return from.
-std::vector<bool> find_repeated(const std::vector<Function>& functions) {
-  std::unordered_map<Function, size_t> index;
-  for (const Function function : functions) index.emplace(function, index.size());
-  Adjacency calls(functions.size());
-  std::vector<std::pair<size_t, size_t>> returning;
-  for (size_t caller = 0; caller < functions.size(); ++caller) {
-    for (const Node node : functions[caller].body()) {
-      if (!node.is("call")) continue;
-      for (const Function target : targets_of(node)) {
-        calls[caller].push_back(index.at(target));
-        if (node != functions[caller].result()) returning.emplace_back(caller, index.at(target));
-      }
-    }
-  }
-  const std::vector<bool> cyclic = on_cycles(calls);
-  std::vector<bool> repeated(functions.size());
-  for (const auto& [caller, callee] : returning) repeated[callee] = repeated[callee] || cyclic[caller];
-  spread(calls, repeated);
-  for (size_t i = 0; i < repeated.size(); ++i) repeated[i] = repeated[i] || cyclic[i];
-  return repeated;
-}
-
 }  // namespace
 
 Outcome fuse(Module module, Attr options) {
-  const std::vector<Function> functions = module.functions();
-  const std::vector<bool> repeated = find_repeated(functions);
+  const ControlFlow flow(module);
   // A program with loops starts a compiler anyway, so one more group costs it less.
   Threshold once{options["least_saving"].integer()};
-  if (std::count(repeated.begin(), repeated.end(), true) != 0) once = {once.least_saving / 4, k_typical_dim};
+  if (std::ranges::any_of(flow.blocks(), &BasicBlock::hot)) once = {once.least_saving / 4, k_typical_dim};
   SideTable<Node, Place> places;
   bool changed = false;
-  for (size_t i = 0; i < functions.size(); ++i) {
-    if (functions[i].attr("kernel")) continue;
+  for (const Function function : module.functions()) {
+    if (function.attr("kernel")) continue;
     module.poll();
-    changed = fuse_function(functions[i], repeated[i] ? Threshold() : once, places) || changed;
+    changed |= fuse_function(function, flow.first_block(function).hot ? Threshold() : once, places);
   }
   return changed_if(changed);
 }

@@ -1,5 +1,6 @@
 // The operation `fused`, the pass that makes it, and the pass that moves work out of loops.
 #include <graft/clone.hpp>
+#include <graft/ops.hpp>
 
 #include "passes.hpp"
 
@@ -29,10 +30,7 @@ Node expand_fused(const Builder& builder, const Nodes& arguments, const Applicat
 
 GRAFT_PLUGIN("fusion", "1.0.0", plugin) {
   using namespace graft;
-  plugin.add_op({.name = "fused",
-                 .help = "(@body, inputs...): what the body computes, which a backend may do in one loop nest.",
-                 .infer = fusion::infer_fused,
-                 .expand = fusion::expand_fused});
+  plugin.add_op(ops::fused, {.infer = fusion::infer_fused, .expand = fusion::expand_fused});
   plugin.add_pass({.name = "hoist",
                    .help = "Moves tensor operations that are the same on each turn out of loops.",
                    .needs = "ordered first-order !owned",

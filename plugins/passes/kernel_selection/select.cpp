@@ -5,6 +5,7 @@
 //
 // A large cast that only reductions read is absorbed by them: each becomes a `cast_reduce`, if its backend has that and
 // got the cast too. So the sum of an array of bools, or of a broadcast view, needs no array of its own.
+#include <graft/ops.hpp>
 #include <map>
 #include <unordered_map>
 
@@ -116,22 +117,22 @@ bool absorb_cast(Node reduction) {
   constexpr int64_t k_fewest_elements = int64_t{1} << 16;
   const Module module = reduction.module();
   const Node cast = reduction.operand(0);
-  if (!cast.is("cast") || !cast.tokens().empty() || !cast.type().is_tensor() ||
+  if (!cast.is(ops::cast) || !cast.tokens().empty() || !cast.type().is_tensor() ||
       cast.type().element_count().value_or(k_fewest_elements) < k_fewest_elements) {
     return false;
   }
   // A mean also asks for the sizes, which the cast's operand has too.
-  const auto reads_sizes = [](Node user) { return user.is("dim") || user.is("shape"); };
-  if (!std::ranges::all_of(cast.users(), [&](Node user) { return user.is("reduce") || reads_sizes(user); }))
+  const auto reads_sizes = [](Node user) { return user.is(ops::dim, ops::shape); };
+  if (!std::ranges::all_of(cast.users(), [&](Node user) { return user.is(ops::reduce) || reads_sizes(user); }))
     return false;
   const Attr backend = reduction.notes()["backend"];
   if (cast.notes()["backend"] != backend || cast.notes()["pinned"] || reduction.notes()["pinned"]) return false;
   if (cast.operand(0).type().is_mutable() || is_body_of_operation(reduction.function())) return false;
   Nodes operands = reduction.operands();
   operands[0] = cast.operand(0);
-  const Node both = Builder::before(reduction).create(module.op("cast_reduce"), operands,
-                                                      reduction.attrs().with("dtype", cast.attr("dtype")),
-                                                      reduction.type(), reduction.effects());
+  const Node both =
+      Builder::before(reduction).create(ops::cast_reduce, operands, reduction.attrs().with("dtype", cast.attr("dtype")),
+                                        reduction.type(), reduction.effects());
   if (!module.objection(backend, both.application()).empty()) {
     both.erase();
     return false;
@@ -158,7 +159,7 @@ Outcome select_kernels(Module module, Attr options) {
       const Attr notes = with_choice(node.notes(), choice);
       changed |= notes != node.notes();
       node.set_notes(notes);
-      if (node.is("reduce")) reductions.push_back(node);
+      if (node.is(ops::reduce)) reductions.push_back(node);
     }
   }
   for (const Node reduction : reductions) changed |= absorb_cast(reduction);

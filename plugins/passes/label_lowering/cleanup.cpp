@@ -1,3 +1,5 @@
+#include <graft/ops.hpp>
+
 #include "stream.hpp"
 
 namespace graft::label_lowering {
@@ -9,8 +11,8 @@ class Cleaner {
 
   void run() {
     for (Node node = stream_.first(); node; node = node.next()) {
-      if (node.is(set_)) place_of(label_of(node)).node = node;
-      if (node.is(goto_) || node.is(switch_)) jumps_.push_back(node);
+      if (node.is(ops::label_set)) place_of(label_of(node)).node = node;
+      if (node.is(ops::label_goto, ops::label_switch)) jumps_.push_back(node);
     }
     for (const Node jump : jumps_) retarget(jump);
     erase_unreached();
@@ -31,7 +33,7 @@ class Cleaner {
   Place& place_of(Label label) { return places_[static_cast<size_t>(label)]; }
 
   void retarget(Node jump) {
-    std::vector<Label> labels = jump.is(goto_) ? std::vector{label_of(jump)} : jump.attr("labels").integers();
+    std::vector<Label> labels = jump.is(ops::label_goto) ? std::vector{label_of(jump)} : jump.attr("labels").integers();
     bool changed = false;
     for (Label& label : labels) {
       const Label last = destination(label);
@@ -39,7 +41,8 @@ class Cleaner {
       ++place_of(label).references;
     }
     if (changed)
-      jump.set_attrs(jump.is(goto_) ? module_.dict({{"label", labels[0]}}) : module_.dict({{"labels", labels}}));
+      jump.set_attrs(jump.is(ops::label_goto) ? module_.dict({{"label", labels[0]}})
+                                              : module_.dict({{"labels", labels}}));
   }
 
   /// Follows labels that only lead to other labels. An empty endless loop ends the search where it closes.
@@ -48,7 +51,7 @@ class Cleaner {
     while (!place_of(label).destination) {
       place_of(label).destination = label;
       path_.push_back(label);
-      if (const Node next = place_of(label).node.next(); next.is(goto_)) label = label_of(next);
+      if (const Node next = place_of(label).node.next(); next.is(ops::label_goto)) label = label_of(next);
     }
     const Label last = place_of(label).destination.value_or(label);
     for (const Label passed : path_) place_of(passed).destination = last;
@@ -65,31 +68,27 @@ class Cleaner {
     bool reached = true;
     for (Node node = stream_.first(); node;) {
       const Node visited = std::exchange(node, node.next());
-      if (visited.is(set_)) {
+      if (visited.is(ops::label_set)) {
         reached |= place_of(label_of(visited)).references != 0;
-      } else if (visited.is(goto_) && !reached) {
+      } else if (visited.is(ops::label_goto) && !reached) {
         erase_jump(visited);
       } else {
-        reached = !visited.is(goto_) && !visited.is(switch_) && !visited.is(return_);
+        reached = !visited.is(ops::label_goto, ops::label_switch, ops::return_);
       }
     }
   }
 
   void erase_jumps_to_next_line() {
     for (const Node jump : jumps_) {
-      if (!jump.exists() || !jump.is(goto_)) continue;
+      if (!jump.exists() || !jump.is(ops::label_goto)) continue;
       Node next = jump.next();
-      while (next.is(set_) && next.attrs() != jump.attrs()) next = next.next();
-      if (next.is(set_)) erase_jump(jump);
+      while (next.is(ops::label_set) && next.attrs() != jump.attrs()) next = next.next();
+      if (next.is(ops::label_set)) erase_jump(jump);
     }
   }
 
   Function stream_;
   Module module_ = stream_.module();
-  Op set_ = module_.op("label_set");
-  Op goto_ = module_.op("label_goto");
-  Op switch_ = module_.op("label_switch");
-  Op return_ = module_.op("return");
   Nodes jumps_;
   std::vector<Place> places_;  // by label
   std::vector<Label> path_;
@@ -98,7 +97,7 @@ class Cleaner {
 /// A stream that ends in a `return` step can let its terminator do that.
 void merge_last_return(Function stream) {
   const Node last = stream.terminator().previous();
-  if (!last.is("return")) return;
+  if (!last.is(ops::return_)) return;
   const Node placeholder = stream.result();
   stream.set_result(last.operand(0));
   last.erase();

@@ -1,5 +1,7 @@
 #include "layout.hpp"
 
+#include <graft/ops.hpp>
+
 #include <unordered_set>
 
 namespace graft::label_lowering {
@@ -8,15 +10,15 @@ namespace {
 /// Two rounds more than loops are nested settle the copies. Past this, every parameter just gets a slot.
 constexpr int k_max_rounds = 32;
 
-Piece piece_from(const Regions& regions, Op call, Node first) {
+Piece piece_from(const Regions& regions, Node first) {
   const auto ends_piece = [&](Node node) {
-    return node.is(call) && (is_tail(node) || !is_plain_function(node.operand(0)) ||
-                             !regions.stays_call(node, node.operand(0).type().function()));
+    return node.is(ops::call) && (is_tail(node) || !is_plain_function(node.operand(0)) ||
+                                  !regions.stays_call(node, node.operand(0).type().function()));
   };
   Piece piece{first.previous(), first, first};
   while (piece.last.next() && !ends_piece(piece.last)) piece.last = piece.last.next();
-  if (piece.last.is(call)) piece.targets = targets_of(piece.last);
-  piece.returns = piece.last.is(call) && !is_tail(piece.last);
+  if (piece.last.is(ops::call)) piece.targets = targets_of(piece.last);
+  piece.returns = piece.last.is(ops::call) && !is_tail(piece.last);
   return piece;
 }
 
@@ -24,21 +26,20 @@ Piece piece_from(const Regions& regions, Op call, Node first) {
 
 /// What is finished first comes last: so a callee stands before its return point, and the true side before the false.
 std::vector<Piece> order_pieces(const Regions& regions, Function head) {
-  const Op call = head.module().op("call");
   std::vector<std::pair<Piece, size_t>> path;  // with the number of successors visited
   std::unordered_set<Function> seen{head};
   std::vector<Piece> finished;
-  for (path.emplace_back(piece_from(regions, call, head.first()), 0); !path.empty();) {
+  for (path.emplace_back(piece_from(regions, head.first()), 0); !path.empty();) {
     Piece& piece = path.back().first;
     const size_t next = path.back().second++;
     if (next > piece.targets.size()) {
       finished.push_back(std::move(piece));
       path.pop_back();
     } else if (next == 0) {
-      if (piece.returns) path.emplace_back(piece_from(regions, call, piece.last.next()), 0);
+      if (piece.returns) path.emplace_back(piece_from(regions, piece.last.next()), 0);
     } else if (const Function target = piece.targets[next - 1];
                !regions.stays_call(piece.last, target) && seen.insert(target).second) {
-      path.emplace_back(piece_from(regions, call, target.first()), 0);
+      path.emplace_back(piece_from(regions, target.first()), 0);
     }
   }
   std::reverse(finished.begin(), finished.end());

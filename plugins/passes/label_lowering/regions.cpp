@@ -1,16 +1,15 @@
 #include "regions.hpp"
 
-#include "support/components.hpp"
+#include <graft/analysis/graph.hpp>
+#include <graft/ops.hpp>
 
 namespace graft::label_lowering {
 namespace {
 
-using Edges = std::vector<std::pair<size_t, size_t>>;
-
-std::vector<size_t> component_numbers(size_t vertex_count, const Edges& edges) {
-  std::vector<size_t> numbers(vertex_count);
+std::vector<size_t> component_numbers(Module module, const Adjacency& graph) {
+  std::vector<size_t> numbers(graph.size());
   size_t number = 0;
-  for (const std::vector<size_t>& component : components(vertex_count, edges)) {
+  for (const std::vector<size_t>& component : strong_components(module, graph)) {
     for (const size_t vertex : component) numbers[vertex] = number;
     ++number;
   }
@@ -24,25 +23,25 @@ Regions::Regions(Module module, bool keeps_calls) : keeps_calls_(keeps_calls) {
   SideTable<Function, size_t> index;
   for (size_t i = 0; i < functions.size(); ++i) index[functions[i]] = i;
 
-  Edges tail_calls;
-  Edges links;  // both ways, so that components are connected parts
+  Adjacency tail_calls(functions.size());
+  Adjacency links(functions.size());  // both ways, so that components are connected parts
   Nodes returning_calls;
-  const Op call = module.op("call");
   for (const Function function : functions) {
     for (Node node = function.first(); node; node = node.next()) {
-      if (!node.is(call)) continue;
+      if (!node.is(ops::call)) continue;
       const std::vector<Function> targets = targets_of(node);
       const size_t anchor = index[is_tail(node) ? function : targets[0]];
       for (const Function target : targets) {
-        links.insert(links.end(), {{anchor, index[target]}, {index[target], anchor}});
-        if (is_tail(node)) tail_calls.emplace_back(anchor, index[target]);
+        links[anchor].push_back(index[target]);
+        links[index[target]].push_back(anchor);
+        if (is_tail(node)) tail_calls[anchor].push_back(index[target]);
       }
       if (!is_tail(node)) returning_calls.push_back(node);
     }
   }
 
-  const std::vector<size_t> regions = component_numbers(functions.size(), links);
-  const std::vector<size_t> loops = component_numbers(functions.size(), tail_calls);
+  const std::vector<size_t> regions = component_numbers(module, links);
+  const std::vector<size_t> loops = component_numbers(module, tail_calls);
   return_points_.resize(functions.size());
   for (size_t i = 0; i < functions.size(); ++i) {
     region_[functions[i]] = regions[i];
@@ -50,12 +49,13 @@ Regions::Regions(Module module, bool keeps_calls) : keeps_calls_(keeps_calls) {
     return_points_[regions[i]] += functions[i].is_root() ? 1 : 0;
   }
 
-  Edges between_regions;
+  Adjacency between_regions(functions.size());
   for (const Node node : returning_calls) {
-    between_regions.emplace_back(of(node.function()), of(targets_of(node)[0]));
-    ++return_points_[between_regions.back().second];
+    const size_t called = of(targets_of(node)[0]);
+    between_regions[of(node.function())].push_back(called);
+    ++return_points_[called];
   }
-  cycle_ = component_numbers(functions.size(), between_regions);
+  cycle_ = component_numbers(module, between_regions);
   for (const Node node : returning_calls) {
     for (const Function target : targets_of(node)) called_[target] |= stays_call(node, target) ? 1 : 0;
   }

@@ -2,6 +2,7 @@
 
 #include <graft/builder.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include <map>
 #include <set>
@@ -56,22 +57,28 @@ class StreamWriter {
  private:
   // Steps
 
-  void step(const Builder& builder, Op op, const Nodes& operands, Attr attrs = {}) const {
-    builder.create(op, operands, attrs, op == goto_ || op == switch_ || op == return_ ? never_ : none_, effect::keep);
+  void step(const Builder& builder, OpName name, const Nodes& operands, Attr attrs = {}) const {
+    const Op op = builder.module().op(name);
+    builder.create(op, operands, attrs, op.is(ops::label_goto, ops::label_switch, ops::return_) ? never_ : none_,
+                   effect::keep);
   }
 
-  void place(const Builder& builder, Label label) const { step(builder, set_, {}, module_.dict({{"label", label}})); }
-  void jump(const Builder& builder, Label label) const { step(builder, goto_, {}, module_.dict({{"label", label}})); }
+  void place(const Builder& builder, Label label) const {
+    step(builder, ops::label_set, {}, module_.dict({{"label", label}}));
+  }
+  void jump(const Builder& builder, Label label) const {
+    step(builder, ops::label_goto, {}, module_.dict({{"label", label}}));
+  }
 
   void jump(const Builder& builder, Node index, const std::vector<Label>& labels) const {
-    step(builder, switch_, {index}, module_.dict({{"labels", labels}}));
+    step(builder, ops::label_switch, {index}, module_.dict({{"labels", labels}}));
   }
 
   // Slots
 
   Node slot(Type type) {
     const Builder builder = last_slot_ ? Builder::after(last_slot_) : Builder::before(stream_.first()).at({});
-    return last_slot_ = builder.create(module_.op("slot"), {}, {}, type, effect::keep);
+    return last_slot_ = builder.create(ops::slot, {}, {}, type, effect::keep);
   }
 
   /// For a value that lives only from one step to the next few.
@@ -142,7 +149,7 @@ class StreamWriter {
 
   /// All at once: a slot is assigned only after the moves that read it, and a cycle is broken through a spare slot.
   void assign_all(const Builder& builder, std::vector<Move> moves) {
-    if (moves.size() == 1) return step(builder, assign_, {moves[0].slot, moves[0].value});
+    if (moves.size() == 1) return step(builder, ops::assign, {moves[0].slot, moves[0].value});
     std::unordered_map<Node, size_t> readers;
     std::unordered_map<Node, Move*> writer;
     for (Move& move : moves) {
@@ -151,7 +158,7 @@ class StreamWriter {
     }
     const auto drain = [&](Move* move, Node saved, Node spare) {
       while (move != nullptr && move->slot && readers[move->slot] == 0) {
-        step(builder, assign_, {std::exchange(move->slot, {}), move->value == saved ? spare : move->value});
+        step(builder, ops::assign, {std::exchange(move->slot, {}), move->value == saved ? spare : move->value});
         --readers[move->value];
         move = writer[move->value];
       }
@@ -160,7 +167,7 @@ class StreamWriter {
     for (Move& move : moves) {
       if (!move.slot) continue;
       const Node spare = pooled_slot(move.slot.type());
-      step(builder, assign_, {spare, move.slot});
+      step(builder, ops::assign, {spare, move.slot});
       readers[move.slot] = 0;
       drain(&move, move.slot, spare);
     }
@@ -173,7 +180,7 @@ class StreamWriter {
     std::set<Node, decltype(by_id)> live;
     for (Node node = function.terminator(); node; node = node.previous()) {
       live.erase(node);
-      if (node.is(call_) && !is_tail(node) && regions_.is_recursive(node))
+      if (node.is(ops::call) && !is_tail(node) && regions_.is_recursive(node))
         return_points_[node].live = Nodes(live.begin(), live.end());
       for (const Node operand : node.operands()) {
         const Node used = operand.is_application() && is_direct_callee(operand) ? operand.operand(0) : operand;
@@ -184,7 +191,7 @@ class StreamWriter {
 
   /// Pushes or pops what a recursive call could overwrite: the live values, and where their function returns to. Each
   /// cycle of calls has a region with several return points, so endless recursion always fills the stack.
-  void transfer_live_values(const Builder& builder, Op op, Node call) {
+  void transfer_live_values(const Builder& builder, OpName op, Node call) {
     const std::optional<Nodes>& live = return_points_[call].live;
     if (!live) return;
     Nodes values;
@@ -198,19 +205,19 @@ class StreamWriter {
   // Calls and returns
 
   void assign_return_index(const Builder& builder, const Exit& exit, int64_t position) const {
-    if (exit.index) step(builder, assign_, {exit.index, builder.integer(position)});
+    if (exit.index) step(builder, ops::assign, {exit.index, builder.integer(position)});
   }
 
   void write_return(const Builder& builder, Function from, Node value) {
     const Exit& exit = exit_of(from);
     if (!exit.index) return return_to(builder, exit.points[0], value);
-    step(builder, assign_, {exit.result, value});
+    step(builder, ops::assign, {exit.result, value});
     jump(builder, exit.label);
   }
 
   void return_to(const Builder& builder, Node call, Node value) {
-    if (!call) return step(builder, return_, {value});
-    step(builder, assign_, {value_of(call), value});
+    if (!call) return step(builder, ops::return_, {value});
+    step(builder, ops::assign, {value_of(call), value});
     jump(builder, return_points_[call].label);
   }
 
@@ -222,13 +229,13 @@ class StreamWriter {
     jump(builder, exit.index, labels);
     if (exit.points[0]) return;
     place(builder, labels[0]);
-    step(builder, return_, {exit.result});
+    step(builder, ops::return_, {exit.result});
   }
 
   Node write_kept_call(const Builder& builder, Node call, Function target, Type type) const {
     Nodes operands = values_of(call.operands().drop(1));
     operands.insert(operands.begin(), workspace_.streams[target].value());
-    return builder.create(call_, operands, {}, type, call.effects());
+    return builder.create(ops::call, operands, {}, type, call.effects());
   }
 
   void write_edge(const Builder& builder, const Piece& piece, Function target, const Nodes& arguments) {
@@ -244,7 +251,7 @@ class StreamWriter {
     const Node call = piece.last;
     const Builder builder(stream_, call.location());
     if (const Exit* exit = piece.returns ? return_points_[call].exit : nullptr) {
-      transfer_live_values(builder, push_, call);
+      transfer_live_values(builder, ops::push, call);
       assign_return_index(builder, *exit, return_points_[call].position);
     }
     const Nodes arguments = values_of(call.operands().drop(1));
@@ -268,13 +275,13 @@ class StreamWriter {
   void write_return_point(Node call) {
     const Builder builder(stream_, call.location());
     const Exit* exit = return_points_[call].exit;
-    if (exit != nullptr && exit->index) step(builder, assign_, {value_of(call), exit->result});
-    transfer_live_values(builder, pop_, call);
+    if (exit != nullptr && exit->index) step(builder, ops::assign, {value_of(call), exit->result});
+    transfer_live_values(builder, ops::pop, call);
   }
 
   void write_step(const Builder& builder, Node node, bool moves) const {
     const Range<Node> operands = node.operands();
-    if (node.is(call_)) {
+    if (node.is(ops::call)) {
       const Function target = node.operand(0).type().function();
       workspace_.values[node] = write_kept_call(builder.at(node.location()), node, target, node.type()).raw();
     } else if (!moves) {
@@ -304,14 +311,6 @@ class StreamWriter {
   Function head_ = pieces_[0].function();
   Function stream_ = workspace_.streams[head_];
   Module module_ = head_.module();
-  Op call_ = module_.op("call");
-  Op assign_ = module_.op("assign");
-  Op set_ = module_.op("label_set");
-  Op goto_ = module_.op("label_goto");
-  Op switch_ = module_.op("label_switch");
-  Op push_ = module_.op("push");
-  Op pop_ = module_.op("pop");
-  Op return_ = module_.op("return");
   Type never_ = module_.never_type();
   Type none_ = module_.none_type();
   std::map<size_t, Exit> exits_;

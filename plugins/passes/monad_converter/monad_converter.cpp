@@ -11,6 +11,7 @@
 // A function's list is a valid order of its effects with or without tokens. So after a later pass has inserted an
 // effect, the pass simply drops all tokens and threads them again.
 #include <graft/calls.hpp>
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
 #include <graft/tokens.hpp>
 
@@ -48,7 +49,7 @@ class Converter {
   /// The effects for which the node must take a token.
   Effects demands(Node node) const {
     Effects effects = node.effects().ordered();
-    if (!node.is(call_)) return effects;
+    if (!node.is(ops::call)) return effects;
     for (const Function target : targets_of(node)) effects |= signatures_[target];
     return effects;
   }
@@ -91,7 +92,7 @@ class Converter {
 
   void advance(Chain& chain, const Builder& builder, Nodes awaited) const {
     awaited.insert(awaited.begin(), chain.last);
-    chain.last = builder.create(update_state_, awaited, {}, chain.last.type());
+    chain.last = builder.create(ops::update_state, awaited, {}, chain.last.type());
   }
 
   /// In batches, since editing a node costs as much as it has operands.
@@ -109,7 +110,7 @@ class Converter {
     io_ = begin_chain(function, io_type_, k_on_io);
     reads_.clear();
     for (const Node node : function.body()) {
-      if (node.is(call_) && is_tail(node)) return give_tokens(node, true);
+      if (node.is(ops::call) && is_tail(node)) return give_tokens(node, true);
       give_tokens(node, false);
       take_tokens(node);
     }
@@ -117,7 +118,7 @@ class Converter {
     for (const Chain* chain : {&memory_, &io_}) {
       if (chain->last != chain->start) awaited.push_back(chain->last);
     }
-    if (awaited.size() > 1) function.set_result(Builder(function).create(depend_, awaited, {}, awaited[0].type()));
+    if (awaited.size() > 1) function.set_result(Builder(function).create(ops::depend, awaited, {}, awaited[0].type()));
   }
 
   /// A tail call stays the result, so it also takes the tokens that the result would have depended on.
@@ -151,9 +152,6 @@ class Converter {
   }
 
   Module module_;
-  Op call_ = module_.op("call");
-  Op depend_ = module_.op("depend");
-  Op update_state_ = module_.op("update_state");
   Type memory_type_ = module_.token_type(k_memory_token);
   Type io_type_ = module_.token_type(k_io_token);
   SideTable<Function, Effects> signatures_;

@@ -8,6 +8,7 @@
 //
 // Operands are already of one element type, and checks are operations of their own, so each operation keeps its name
 // and meaning. A conversion stays where a true scalar is needed: by a branch, a call, a container or a result.
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
 
 #include <unordered_map>
@@ -17,14 +18,14 @@ namespace {
 
 /// The operands that are sizes or positions, as bit masks: those that are lists of them, and those that are one.
 struct SizeOperands {
-  const char* op;
+  OpName op;
   uint32_t shapes;
   uint32_t indices;
 };
 
 constexpr SizeOperands k_size_operands[] = {
-    {"reshape", 0b10, 0}, {"broadcast", 0b10, 0}, {"full", 0b1, 0b10},   {"random", 0b1, 0},
-    {"pad", 0b110, 0},    {"iota", 0, 0b1},       {"slice", 0, 0b11100}, {"index", 0, 0b100},
+    {ops::reshape, 0b10, 0}, {ops::broadcast, 0b10, 0}, {ops::full, 0b1, 0b10},   {ops::random, 0b1, 0},
+    {ops::pad, 0b110, 0},    {ops::iota, 0, 0b1},       {ops::slice, 0, 0b11100}, {ops::index, 0, 0b100},
 };
 
 class ScalarRewriter {
@@ -39,7 +40,7 @@ class ScalarRewriter {
       // The conversions and tuples that all their users have bypassed.
       for (Node node = function.terminator().previous(); node;) {
         const Node visited = std::exchange(node, node.previous());
-        if (visited.use_count() == 0 && visited.effects().empty() && (visited.is(to_scalar_) || visited.is(tuple_)))
+        if (visited.use_count() == 0 && visited.effects().empty() && (visited.is(ops::to_scalar, ops::tuple)))
           visited.erase();
       }
     }
@@ -53,9 +54,9 @@ class ScalarRewriter {
 
   void rewrite(Node node) {
     const Op op = node.op();
-    if (op == dim_ && node.operand(1).type().integer()) {
+    if (op.is(ops::dim) && node.operand(1).type().integer()) {
       rewrite_dim(node);
-    } else if (op == to_tensor_ && node.operand(0).is(to_scalar_)) {
+    } else if (op.is(ops::to_tensor) && node.operand(0).is(ops::to_scalar)) {
       node.replace(tensor_of(node.operand(0), node));
       changed_ = true;
     } else if (is_arithmetic(node)) {
@@ -68,7 +69,7 @@ class ScalarRewriter {
   Type rank_zero(Type scalar) const { return module_.tensor_type(scalar.dtype(), {}); }
 
   Node tensor_of(Node scalar, Node user) {
-    if (scalar.is(to_scalar_) && scalar.operand(0).type().rank() == 0 && !scalar.operand(0).type().is_mutable() &&
+    if (scalar.is(ops::to_scalar) && scalar.operand(0).type().rank() == 0 && !scalar.operand(0).type().is_mutable() &&
         scalar.operand(0).type().is_tensor()) {
       return scalar.operand(0);
     }
@@ -76,7 +77,7 @@ class ScalarRewriter {
     if (tensor.id == 0) {
       const Type type = scalar.type();
       tensor = (scalar.is_constant() ? constant_tensor(type, user)
-                                     : Builder::before(user).create(to_tensor_, {scalar}, {}, rank_zero(type)))
+                                     : Builder::before(user).create(ops::to_tensor, {scalar}, {}, rank_zero(type)))
                    .raw();
     }
     return {module_.raw(), tensor};
@@ -94,9 +95,10 @@ class ScalarRewriter {
   void convert_back(Node node, Type scalar) {
     Node converted;
     for (const Node user : node.users()) {
-      if (user.is(update_state_) || is_arithmetic(user)) continue;
+      if (user.is(ops::update_state) || is_arithmetic(user)) continue;
       if (!converted)
-        converted = Builder::after(node).create(to_scalar_, {node}, scalar.is(Kind::Number) ? python_ : numpy_, scalar);
+        converted =
+            Builder::after(node).create(ops::to_scalar, {node}, scalar.is(Kind::Number) ? python_ : numpy_, scalar);
       Nodes operands = user.operands();
       std::replace(operands.begin(), operands.end(), node, converted);
       user.set_operands(operands);
@@ -125,9 +127,8 @@ class ScalarRewriter {
     const Builder builder = Builder::before(node);
     Node unshared;
     Node& shape = tensor.is_constant() ? unshared : shapes_[tensor];
-    if (!shape) shape = builder.apply("shape", {tensor});
-    const Node element =
-        builder.create(module_.op("index"), {shape, builder.integer(0), node.operand(1)}, {}, rank_zero(type));
+    if (!shape) shape = builder.apply(ops::shape, {tensor});
+    const Node element = builder.create(ops::index, {shape, builder.integer(0), node.operand(1)}, {}, rank_zero(type));
     node.replace(element);
     convert_back(element, type);
     changed_ = true;
@@ -137,9 +138,9 @@ class ScalarRewriter {
     for (size_t i = 0; i < node.inputs().size(); ++i) {
       const Node operand = node.operand(i);
       const bool is_shape = (sizes.shapes >> i & 1) != 0;
-      if (is_shape && operand.is(tuple_)) {
+      if (is_shape && operand.is(ops::tuple)) {
         node.set_operand(i, narrowed(stacked(operand, node), node));
-      } else if ((is_shape || (sizes.indices >> i & 1) != 0) && operand.is(to_scalar_)) {
+      } else if ((is_shape || (sizes.indices >> i & 1) != 0) && operand.is(ops::to_scalar)) {
         node.set_operand(i, is_shape ? narrowed(tensor_of(operand, node), node) : tensor_of(operand, node));
       } else {
         continue;
@@ -153,20 +154,20 @@ class ScalarRewriter {
     Nodes items;
     for (const Node item : tuple.operands()) {
       const Node tensor = item.type().is_scalar() ? tensor_of(item, user) : item;
-      items.push_back(tensor.type().dtype() == DType::I64 ? tensor
-                                                          : builder.apply("cast", {tensor}, {{"dtype", DType::I64}}));
+      items.push_back(
+          tensor.type().dtype() == DType::I64 ? tensor : builder.apply(ops::cast, {tensor}, {{"dtype", DType::I64}}));
     }
-    return builder.apply("stack", {builder.tuple(items), builder.integer(0)});
+    return builder.apply(ops::stack, {builder.tuple(items), builder.integer(0)});
   }
 
   /// The user consumes the check, so that needs no token to come first.
   Node narrowed(Node shape, Node user) const {
     if (!narrows_) return shape;
     const Builder builder = Builder::before(user);
-    const Node narrow = builder.apply("cast", {shape}, {{"dtype", DType::I32}});
+    const Node narrow = builder.apply(ops::cast, {shape}, {{"dtype", DType::I32}});
     const Node fits =
-        builder.apply("equal", {builder.apply("cast", {narrow}, {{"dtype", shape.type().dtype()}}), shape});
-    const Node checked = builder.apply("check", {narrow, fits},
+        builder.apply(ops::equal, {builder.apply(ops::cast, {narrow}, {{"dtype", shape.type().dtype()}}), shape});
+    const Node checked = builder.apply(ops::check, {narrow, fits},
                                        {{"error", "OverflowError"}, {"message", "a size does not fit in 32 bits"}});
     if (checked != narrow && checked.is_application()) checked.set_effects(checked.effects() | effect::unordered);
     return checked;
@@ -174,11 +175,6 @@ class ScalarRewriter {
 
   Module module_;
   bool narrows_;
-  Op dim_ = module_.op("dim");
-  Op to_tensor_ = module_.op("to_tensor");
-  Op to_scalar_ = module_.op("to_scalar");
-  Op tuple_ = module_.op("tuple");
-  Op update_state_ = module_.op("update_state");
   Attr python_ = module_.dict({{"python", true}});
   Attr numpy_ = module_.dict({{"python", false}});
   std::unordered_map<Op, const SizeOperands*> sizes_;

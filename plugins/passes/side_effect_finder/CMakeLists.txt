@@ -1,2 +1,1 @@
 graft_add_plugin(side_effect_finder side_effect_finder.cpp)
-target_link_libraries(side_effect_finder PRIVATE graft_plugin_support)

@@ -7,13 +7,13 @@
 //
 // Types say which functions can arrive at a call, through whatever parameters, tuples and switches they travel, so
 // nothing is traced here. A callee whose type does not say has every effect.
+#include <graft/analysis/graph.hpp>
 #include <graft/calls.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
 
 #include <deque>
-
-#include "support/components.hpp"
 
 namespace graft::side_effect_finder {
 namespace {
@@ -46,10 +46,10 @@ class Finder {
   explicit Finder(Module module) : module_(module), functions_(module.functions()) {}
 
   Outcome run() {
-    std::vector<std::pair<size_t, size_t>> edges;
+    Adjacency edges(functions_.size());
     for (size_t i = 0; i < functions_.size(); ++i) index_[functions_[i]] = i;
     for (const Function function : functions_) scan(function, edges);
-    for (const std::vector<size_t>& component : components(functions_.size(), edges)) settle(component);
+    for (const std::vector<size_t>& component : strong_components(module_, edges)) settle(component);
     return changed_if(changed_);
   }
 
@@ -78,18 +78,18 @@ class Finder {
     subject.set_effects(effects);
   }
 
-  void scan(Function function, std::vector<std::pair<size_t, size_t>>& edges) {
+  void scan(Function function, Adjacency& edges) {
     // What never returns must not be removed as unused.
     Effects own = function.result_type().is(Kind::Never) ? effect::fail : Effects();
     for (Node node = function.first(); node != function.terminator(); node = node.next()) {
-      if (!node.is(call_)) {
+      if (!node.is(ops::call)) {
         assign(node, own_effects(node));
         own = combine(own, node.effects());
         continue;
       }
       Call call{node, targets_of(node), node.effects() & k_marks};
       for (const Function target : call.targets) {
-        edges.emplace_back(index_[function], index_[target]);
+        edges[index_[function]].push_back(index_[target]);
         call.marks = call.marks - (target.effects() & k_marks);  // Those came from an earlier run.
       }
       calls_[function].push_back(std::move(call));
@@ -123,7 +123,7 @@ class Finder {
       const auto& [function, chain] = pending.front();
       for (const Node node : function.body()) {
         if (!node.effects().has(one)) continue;
-        const std::vector<Function> targets = node.is(call_) ? targets_of(node) : std::vector<Function>();
+        const std::vector<Function> targets = node.is(ops::call) ? targets_of(node) : std::vector<Function>();
         if (targets.empty()) return text(chain, "it has '", node.op().name(), "' at ", node.location());
         for (const Function target : targets) {
           if (std::exchange(seen[target], 1) == 0)
@@ -135,7 +135,6 @@ class Finder {
   }
 
   Module module_;
-  Op call_ = module_.op("call");
   std::vector<Function> functions_;
   SideTable<Function, size_t> index_;
   SideTable<Function, std::vector<Call>> calls_;

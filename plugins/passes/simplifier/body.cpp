@@ -1,5 +1,7 @@
 #include <graft/clone.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
+#include <graft/rewrite.hpp>
 #include <graft/tokens.hpp>
 
 #include "phases.hpp"
@@ -72,6 +74,18 @@ class Available {
   size_t count_ = 0;
 };
 
+/// A bug in the work is reported as that plugin's.
+template <class Work>
+void blame(std::string_view plugin, const Work& work) {
+  try {
+    work();
+  } catch (Error& error) {
+    const bool is_bug = error.kind == ErrorKind::Contract || error.kind == ErrorKind::Internal;
+    if (is_bug) error.message = text("plugin '", plugin, "': ", error.message);
+    throw;
+  }
+}
+
 class BodySimplifier {
  public:
   BodySimplifier(Module module, size_t inline_limit) : module_(module), inline_limit_(inline_limit) {}
@@ -102,7 +116,7 @@ class BodySimplifier {
     if (std::exchange(reached_[function], 1) == 0) order_.push_back(function);
   }
 
-  bool only_orders(Node user) const { return user.is(update_state_) || user.is(depend_) || !user.next(); }
+  bool only_orders(Node user) const { return user.is(ops::update_state, ops::depend) || !user.next(); }
 
   void replace(Node node, Node with) {
     if (node.type() != with.type() || with.is_constant()) {
@@ -127,16 +141,17 @@ class BodySimplifier {
   void rewrite(Function function) {
     const SameValue same{io_token_};
     Available available(same);
+    for (Node node = function.first(); node; node = node.next()) budget_.earn();
     for (Node node = function.first(); node != function.terminator();) {
       const Node previous = node.previous();
-      if (node.is(call_) && inline_call(node)) {
+      if (node.is(ops::call) ? inline_call(node) : apply_simplification(node)) {
         node = previous ? previous.next() : function.first();
         continue;
       }
       const Node visited = std::exchange(node, node.next());
       if (const Node simpler = simplified(visited)) {
         replace(visited, simpler);
-      } else if (visited.is(depend_)) {
+      } else if (visited.is(ops::depend)) {
         replace_value(visited, visited.operand(0));
       } else if (visited.type().is_known()) {
         replace_value(visited, module_.constant(visited.type()));
@@ -151,7 +166,26 @@ class BodySimplifier {
     if (effects.has(effect::write | effect::io | effect::allocate | effect::keep) || node.is_token()) return false;
     if (effects.has(effect::read) && effects.has(effect::unordered)) return false;
     // A switch between functions belongs to its call, and a tail call must stay one.
-    return !(node.is(switch_) && is_direct_callee(node)) && !(node.is(call_) && node == node.function().result());
+    return !(node.is(ops::switch_) && is_direct_callee(node)) &&
+           !(node.is(ops::call) && node == node.function().result());
+  }
+
+  /// Asks the plugins that have rules for the operation.
+  bool apply_simplification(Node node) {
+    std::optional<std::vector<GraftImplementation>>& rules = simplifications_[node.op()];
+    if (!rules) rules = node.op().implementations(GRAFT_SIMPLIFICATION);
+    for (const auto& [methods, plugin] : *rules) {
+      const auto& rule = *static_cast<const GraftSimplification*>(methods);
+      GraftNode simpler{};
+      blame(plugin, [&] {
+        detail::check(module_.raw(), rule.simplify(rule.data, module_.raw(), node.raw(), &simpler));
+        if (simpler.id != 0) budget_.spend(node);
+      });
+      if (simpler.id == 0) continue;
+      replace(node, {module_.raw(), simpler});
+      return true;
+    }
+    return false;
   }
 
   // Folding
@@ -159,15 +193,15 @@ class BodySimplifier {
   /// An existing node with the same value, or none.
   Node simplified(Node node) {
     const Range<Node> inputs = node.inputs();
-    if (node.is(narrow_) && same_alternative(inputs[0].type(), node.type())) return inputs[0];
-    if (const auto index = node.is(switch_) ? inputs[0].type().integer() : std::nullopt) {
+    if (node.is(ops::narrow) && same_alternative(inputs[0].type(), node.type())) return inputs[0];
+    if (const auto index = node.is(ops::switch_) ? inputs[0].type().integer() : std::nullopt) {
       return static_cast<uint64_t>(*index) < inputs.size() - 1 ? inputs[static_cast<size_t>(*index) + 1] : Node();
     }
-    if (const auto index = node.is(item_) && inputs[0].is(tuple_) ? inputs[1].type().integer() : std::nullopt) {
+    if (const auto index = node.is(ops::item) && inputs[0].is(ops::tuple) ? inputs[1].type().integer() : std::nullopt) {
       const auto count = static_cast<int64_t>(inputs[0].operands().size());
       if (*index >= -count && *index < count) return inputs[0].operand(static_cast<size_t>((*index + count) % count));
     }
-    if (node.op().has(GRAFT_OP_STRUCTURAL) && !node.is(item_) && !node.is(tuple_) && !node.is(which_)) return {};
+    if (node.op().has(GRAFT_OP_STRUCTURAL) && !node.is(ops::item, ops::tuple, ops::which)) return {};
     const auto is_constant = [](Node input) { return input.is_constant(); };
     return narrowed_[node] != 0 || std::all_of(inputs.begin(), inputs.end(), is_constant) ? infer_again(node) : Node();
   }
@@ -203,7 +237,7 @@ class BodySimplifier {
     size_t size = 0;
     for (Node node = function.first(); node != function.terminator(); node = node.next()) {
       size += node.is_token() ? 0 : 1;
-      if (node.is(call_) || size > inline_limit_) return false;
+      if (node.is(ops::call) || size > inline_limit_) return false;
     }
     return true;
   }
@@ -216,6 +250,7 @@ class BodySimplifier {
     const bool moves = callee.use_count() == 1 && reached_[function] == 0;
     if (function == call.function() || function.is_root() || (!moves && !is_small(function))) return false;
 
+    for (Node node = function.first(); node; node = node.next()) budget_.earn();
     Nodes arguments = call.inputs().drop(1);
     for (const Node token : function.parameters().drop(arguments.size()))
       arguments.push_back(find_token(call.tokens(), token.type()));
@@ -245,19 +280,19 @@ class BodySimplifier {
   /// awaits the tokens of the inlined call, and those of a tail call that now stops being one.
   Node with_tokens_kept(Node call, Function callee, Node result) const {
     const bool is_result = call == call.function().result();
-    if (!is_result || !result.is(call_) || result.next() != call) {
+    if (!is_result || !result.is(ops::call) || result.next() != call) {
       Nodes awaited = is_result ? call.tokens() : Range<Node>();
-      if (result.is(call_)) awaited.insert(awaited.end(), result.tokens().begin(), result.tokens().end());
+      if (result.is(ops::call)) awaited.insert(awaited.end(), result.tokens().begin(), result.tokens().end());
       if (awaited.empty()) return result;
       awaited.insert(awaited.begin(), result);
-      return Builder::before(call).create(depend_, awaited, {}, result.type());
+      return Builder::before(call).create(ops::depend, awaited, {}, result.type());
     }
     Nodes operands = result.inputs();
     for (const Type type : {memory_token_, io_token_}) {
       const Node inner = find_token(result.tokens(), type);
       const Node outer = find_token(call.tokens(), type);
       if (inner && outer && !find_token(callee.parameters(), type)) {
-        operands.push_back(Builder::before(result).create(update_state_, {outer, inner}, {}, type));
+        operands.push_back(Builder::before(result).create(ops::update_state, {outer, inner}, {}, type));
       } else if (inner || outer) {
         operands.push_back(inner ? inner : outer);
       }
@@ -268,19 +303,13 @@ class BodySimplifier {
 
   Module module_;
   size_t inline_limit_;
-  Op call_ = module_.op("call");
-  Op switch_ = module_.op("switch");
-  Op tuple_ = module_.op("tuple");
-  Op item_ = module_.op("item");
-  Op which_ = module_.op("which");
-  Op narrow_ = module_.op("narrow");
-  Op depend_ = module_.op("depend");
-  Op update_state_ = module_.op("update_state");
   Type memory_token_ = module_.token_type(k_memory_token);
   Type io_token_ = module_.token_type(k_io_token);
   std::vector<Function> order_;
   SideTable<Function, uint8_t> reached_;
   SideTable<Node, uint8_t> narrowed_;  // An operand has a more exact type than when the node's was inferred.
+  SideTable<Op, std::optional<std::vector<GraftImplementation>>> simplifications_;
+  RewriteBudget budget_;
   BodyChanges changes_;
 };
 

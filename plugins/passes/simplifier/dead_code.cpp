@@ -1,3 +1,5 @@
+#include <graft/ops.hpp>
+
 #include "phases.hpp"
 
 namespace graft::simplifier {
@@ -30,9 +32,7 @@ bool erase_needless_waits(Node waiter) {
 }  // namespace
 
 bool erase_dead_nodes(Function function) {
-  const Op update_state = function.module().op("update_state");
-  const Op depend = function.module().op("depend");
-  const auto only_waits = [&](Node user) { return user.is(update_state); };
+  const auto only_waits = [&](Node user) { return user.is(ops::update_state); };
   bool changed = false;
   for (Node node = function.terminator().previous(); node;) {
     const Node visited = std::exchange(node, node.previous());
@@ -48,7 +48,7 @@ bool erase_dead_nodes(Function function) {
   }
   for (Node node = function.terminator().previous(); node;) {
     const Node visited = std::exchange(node, node.previous());
-    if (visited.is(update_state) || visited.is(depend)) changed |= erase_needless_waits(visited);
+    if (visited.is(ops::update_state, ops::depend)) changed |= erase_needless_waits(visited);
   }
   return changed;
 }

@@ -1,4 +1,5 @@
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include "phases.hpp"
 
@@ -35,7 +36,7 @@ void split_parameters(Function function, const std::vector<bool>& splits) {
     }
     const Attr name(type.raw_module(), type.info().name);
     old[i].replace_uses(
-        builder.apply("tuple", items, {{"name", name}, {"fields", Attr(type.raw_module(), type.info().fields)}}));
+        builder.apply(ops::tuple, items, {{"name", name}, {"fields", Attr(type.raw_module(), type.info().fields)}}));
   }
   function.set_parameters(parameters);
 }
@@ -49,8 +50,8 @@ void split_arguments(Node call, const std::vector<bool>& splits) {
       continue;
     }
     for (size_t item = 0; item < old[i].type().children().size(); ++item) {
-      operands.push_back(old[i].is("tuple") ? old[i].operand(item)
-                                            : Builder::before(call).item(old[i], static_cast<int64_t>(item)));
+      operands.push_back(old[i].is(ops::tuple) ? old[i].operand(item)
+                                               : Builder::before(call).item(old[i], static_cast<int64_t>(item)));
     }
   }
   call.set_operands(operands);
@@ -63,7 +64,7 @@ size_t input_count(const SignatureGroup& group) {
 /// Marks what results and effects need, and an argument only once its parameter is marked.
 class Liveness {
  public:
-  Liveness(Module module, const std::vector<SignatureGroup>& groups) : update_state_(module.op("update_state")) {
+  Liveness(Module module, const std::vector<SignatureGroup>& groups) : update_state_(module.op(ops::update_state)) {
     for (const SignatureGroup& group : groups) {
       for (size_t position = 0; position < input_count(group); ++position) {
         for (const Function function : group.functions) parameters_[function.parameter(position)] = {&group, position};

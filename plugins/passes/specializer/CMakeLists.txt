@@ -1,3 +1,2 @@
 graft_add_plugin(specializer analysis.cpp contexts.cpp emitter.cpp expansions.cpp growth.cpp heap.cpp
                  memory_order.cpp mutation.cpp nan_identity.cpp plugin.cpp unused_items.cpp)
-target_link_libraries(specializer PRIVATE graft_plugin_support)

@@ -1,5 +1,7 @@
 #include "contexts.hpp"
 
+#include <graft/ops.hpp>
+
 namespace graft::specializer {
 namespace {
 
@@ -12,34 +14,34 @@ constexpr size_t k_max_cases = 4096;
 constexpr const char* k_endless_hint = "make the types of the arguments stop changing, for example by using a list";
 
 struct FormEntry {
-  const char* name;
+  OpName name;
   Form form;
   uint32_t dispatched;
 };
 
 constexpr FormEntry k_forms[] = {
-    {"return", Form::Return, 0},
-    {"call", Form::Call, 1},
-    {"switch", Form::Switch, 1},
-    {"tuple", Form::Aggregate, 0},
-    {"partial", Form::Partial, 1},
-    {"item", Form::Item, 2},
-    {"which", Form::Which, 0},
-    {"narrow", Form::Narrow, 0},
-    {"ref", Form::NewCell, 0},
-    {"global", Form::Global, 0},
-    {"load", Form::Load, 1},
-    {"store", Form::Store, 1},
-    {"is_set", Form::IsSet, 1},
-    {"list", Form::NewList, 0},
-    {"list_length", Form::ListLength, 1},
-    {"list_get", Form::Item, 2},
-    {"list_set", Form::ListSet, 2},
-    {"list_append", Form::ListChange, 1},
-    {"list_insert", Form::ListChange, 2},
-    {"list_clear", Form::ListChange, 1},
-    {"list_pop", Form::ListPop, 2},
-    {"call_host", Form::Other, 0},
+    {ops::return_, Form::Return, 0},
+    {ops::call, Form::Call, 1},
+    {ops::switch_, Form::Switch, 1},
+    {ops::tuple, Form::Aggregate, 0},
+    {ops::partial, Form::Partial, 1},
+    {ops::item, Form::Item, 2},
+    {ops::which, Form::Which, 0},
+    {ops::narrow, Form::Narrow, 0},
+    {ops::ref, Form::NewCell, 0},
+    {ops::global, Form::Global, 0},
+    {ops::load, Form::Load, 1},
+    {ops::store, Form::Store, 1},
+    {ops::is_set, Form::IsSet, 1},
+    {ops::list, Form::NewList, 0},
+    {ops::list_length, Form::ListLength, 1},
+    {ops::list_get, Form::Item, 2},
+    {ops::list_set, Form::ListSet, 2},
+    {ops::list_append, Form::ListChange, 1},
+    {ops::list_insert, Form::ListChange, 2},
+    {ops::list_clear, Form::ListChange, 1},
+    {ops::list_pop, Form::ListPop, 2},
+    {ops::call_host, Form::Other, 0},
 };
 
 bool is_branch(Node node) {
@@ -50,7 +52,7 @@ bool is_branch(Node node) {
   if (choices.empty() || node.use_count() != 1 || !std::all_of(choices.begin(), choices.end(), is_function))
     return false;
   const Node user = node.users()[0];
-  return user.is("call") && user.operand(0) == node;
+  return user.is(ops::call) && user.operand(0) == node;
 }
 
 bool is_longer_string(Type type, Type other) {

@@ -1,5 +1,7 @@
 #include "emitter.hpp"
 
+#include <graft/ops.hpp>
+
 #include <unordered_set>
 
 namespace graft::specializer {
@@ -91,11 +93,11 @@ class Emitter {
       const Node node = emit_step(builder, site, std::move(operands));
       if (node.type().is(Kind::Never) || index == context.reached) {
         // Ending here would make it a tail call, and endless recursion an endless loop.
-        const bool must_nest = node.is(call_) && !body.is_tail(index);
+        const bool must_nest = node.is(ops::call) && !body.is_tail(index);
         return must_nest ? builder.raise("SystemError", "a call that cannot return has returned") : node;
       }
       // A tail call stays one, even where its result is known.
-      if (body.is_tail(index) && node.is(call_) && node.next() == builder.position()) {
+      if (body.is_tail(index) && node.is(ops::call) && node.next() == builder.position()) {
         const auto& ending = context.steps.back().details;
         return ending && ending->error ? emit_error(builder, *ending->error, *context.activation) : node;
       }
@@ -133,20 +135,22 @@ class Emitter {
       case Form::Partial: operands = unpacked_closure(builder, operands); [[fallthrough]];
       case Form::NewList:
         if (type.is(Kind::Tuple)) {
-          op = tuple_;
+          op = module_.op(ops::tuple);
           attrs = module_.dict({{"name", type.name()}});
         } else {
           attrs = module_.dict({{"element", type.child()}});
         }
         break;
-      case Form::Item: op = operands[0].type().is(Kind::List) ? list_get_ : item_; break;
+      case Form::Item:
+        op = operands[0].type().is(Kind::List) ? module_.op(ops::list_get) : module_.op(ops::item);
+        break;
       case Form::Which: attrs = module_.dict({{"type", lowered_members(step, context)}}); break;
       case Form::Narrow:
         if (!operands[0].type().is(Kind::Union)) return operands[0];
         attrs = module_.dict({{"type", type}});
         break;
       case Form::Load:
-        if (!context.activation->in_initializer && operands[0].is(global_) &&
+        if (!context.activation->in_initializer && operands[0].is(ops::global) &&
             operands[0].attr("definite").boolean(false))
           attrs = {};
         break;
@@ -221,12 +225,12 @@ class Emitter {
       result = heap_.join(result, target->activation->result);
     }
     if (targets.size() > 1) {
-      const bool in_range = index.type().dtype() == DType::Bool || index.is(which_);
+      const bool in_range = index.type().dtype() == DType::Bool || index.is(ops::which);
       choices.insert(choices.begin(), index);
-      choices = {builder.create(switch_, choices, {}, callee, in_range ? Effects() : effect::fail)};
+      choices = {builder.create(ops::switch_, choices, {}, callee, in_range ? Effects() : effect::fail)};
     }
     operands.insert(operands.begin(), choices[0]);
-    return builder.create(call_, operands, {}, heap_.lowered(result), effect::all | marks_of(step.node));
+    return builder.create(ops::call, operands, {}, heap_.lowered(result), effect::all | marks_of(step.node));
   }
 
   /// Most globals hold functions and constants, whose loads have all been replaced.
@@ -235,12 +239,12 @@ class Emitter {
     Nodes cells;
     for (const Function function : module_.functions()) {
       for (Node node = function.first(); node; node = node.next()) {
-        if (node.is(global_)) cells.push_back(node);
+        if (node.is(ops::global)) cells.push_back(node);
       }
     }
     for (const Node cell : cells) {
       for (const Node user : cell.users()) {
-        if (!user.is(store_) || user.operand(1) == cell) read.insert(cell.attr("name"));
+        if (!user.is(ops::store) || user.operand(1) == cell) read.insert(cell.attr("name"));
       }
     }
     for (const Node cell : cells) {
@@ -253,14 +257,6 @@ class Emitter {
   Module module_;
   Analysis& analysis_;
   Heap& heap_;
-  Op call_ = module_.op("call");
-  Op switch_ = module_.op("switch");
-  Op tuple_ = module_.op("tuple");
-  Op item_ = module_.op("item");
-  Op list_get_ = module_.op("list_get");
-  Op which_ = module_.op("which");
-  Op global_ = module_.op("global");
-  Op store_ = module_.op("store");
   std::vector<Function> functions_;  // by context
   std::vector<const Context*> order_;
   SideTable<Node, GraftNode> copies_;

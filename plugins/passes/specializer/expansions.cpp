@@ -2,6 +2,7 @@
 
 #include <graft/clone.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 namespace graft::specializer {
 namespace {
@@ -23,19 +24,19 @@ bool needs_analysis(Type type) {
 
 Node part_at(const Builder& builder, Node whole, std::span<const size_t> path) {
   for (const size_t position : path)
-    whole = builder.untyped("item", {whole, builder.integer(static_cast<int64_t>(position))});
+    whole = builder.untyped(ops::item, {whole, builder.integer(static_cast<int64_t>(position))});
   return whole;
 }
 
 /// A copy of `whole`, which has the given type, with the value at the path narrowed to `member`.
 Node narrowed(const Builder& builder, Node whole, Type type, std::span<const size_t> path, Type member) {
-  if (path.empty()) return builder.untyped("narrow", {whole}, {{"type", member}});
+  if (path.empty()) return builder.untyped(ops::narrow, {whole}, {{"type", member}});
   Nodes items;
   for (size_t i = 0; i < type.children().size(); ++i) items.push_back(part_at(builder, whole, {&i, 1}));
   items[path[0]] = narrowed(builder, items[path[0]], type.child(path[0]), path.subspan(1), member);
-  if (type.is_mutable()) return builder.untyped("list", items);
+  if (type.is_mutable()) return builder.untyped(ops::list, items);
   GraftModule* module = type.raw_module();
-  return builder.untyped("tuple", items,
+  return builder.untyped(ops::tuple, items,
                          {{"name", Attr(module, type.info().name)}, {"fields", Attr(module, type.info().fields)}});
 }
 
@@ -65,7 +66,7 @@ Type type_at(const Types& operands, const Path& path) {
 }
 
 Expansions::Expansions(Module module)
-    : module_(module), plain_structural_{module.op("tuple"), module.op("item"), module.op("switch")} {}
+    : module_(module), plain_structural_{module.op(ops::tuple), module.op(ops::item), module.op(ops::switch_)} {}
 
 Expansion Expansions::expand(const Application& application, bool closed) {
   std::u32string key = key_of(application);
@@ -118,7 +119,7 @@ Function Expansions::dispatch(const Application& application, const Path& path) 
   const Function function = untyped_function(module_, "dispatch", count);
   const Builder builder(function);
   const Node value = part_at(builder, function.parameter(path[0]), inside);
-  Nodes choices{builder.untyped("which", {value}, {{"type", module_.tuple_type(members)}})};
+  Nodes choices{builder.untyped(ops::which, {value}, {{"type", module_.tuple_type(members)}})};
   for (const Type member : members) {
     const Function block = untyped_function(module_, "case", count);
     block.set_attr("block", 0);
@@ -129,8 +130,8 @@ Function Expansions::dispatch(const Application& application, const Path& path) 
     choices.push_back(block.value());
   }
   Nodes call = function.parameters();
-  call.insert(call.begin(), builder.untyped("switch", choices));
-  builder.finish(builder.untyped("call", call));
+  call.insert(call.begin(), builder.untyped(ops::switch_, choices));
+  builder.finish(builder.untyped(ops::call, call));
   return made.function = function;
 }
 

@@ -1,5 +1,7 @@
 #include "heap.hpp"
 
+#include <graft/records.hpp>
+
 namespace graft::specializer {
 namespace {
 
@@ -221,7 +223,7 @@ Type Heap::shown(Type type, Site reader, int depth) {
   if (!list.items) return module_.list_type(shown(list.content, reader, depth + 1));
   Types items = *list.items;
   for (Type& item : items) item = shown(item, reader, depth + 1);
-  return module_.record_type("list", {}, items).with_flag(GRAFT_TYPE_MUTABLE);
+  return module_.record_type(records::fixed_list, {}, items).with_flag(GRAFT_TYPE_MUTABLE);
 }
 
 Type Heap::lowered(Type type, int depth) {
@@ -258,7 +260,7 @@ Type Heap::spelled_out(Type type) {
     Types children = target.items.value_or(Types{target.content});
     for (Type& child : children) child = spell(child);
     open.pop_back();
-    return target.items ? module_.record_type("list", {}, children) : part.with_children(children);
+    return target.items ? module_.record_type(records::fixed_list, {}, children) : part.with_children(children);
   };
   return spell(type);
 }
@@ -268,7 +270,7 @@ Type Heap::lower_container(Type type, int depth) {
   if (target.items) {
     Types items = *target.items;
     for (Type& item : items) item = lowered(item, depth);
-    return module_.record_type("list", {}, items);
+    return module_.record_type(records::fixed_list, {}, items);
   }
   // Objects refer to each other freely, so a cell's content is spelled out only at the top.
   const int inner = type.is(Kind::Ref) ? k_lowered_depth : depth + 1;

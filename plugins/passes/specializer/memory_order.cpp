@@ -10,10 +10,10 @@
 // most programs keep none.
 #include "memory_order.hpp"
 
+#include <graft/analysis/graph.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <unordered_set>
-
-#include "support/cycles.hpp"
 
 namespace graft::specializer {
 namespace {
@@ -31,7 +31,7 @@ bool arranges(Node node) { return node.is_application() && node.op().has(GRAFT_O
 
 /// After these views, a row-major tensor still has its axes in that order in memory.
 bool keeps_row_major(Node view) {
-  return view.is("slice") || view.is("index") || view.is("expand_dims") || view.is("squeeze") || view.is("reshape");
+  return view.is(ops::slice, ops::index, ops::expand_dims, ops::squeeze, ops::reshape);
 }
 
 /// Erases a node that has become unused, and then the operands that only it used.
@@ -129,7 +129,7 @@ class Influence {
       for (Node node = function.first(); node; node = node.next()) {
         const bool permutes = node.op().has(GRAFT_OP_VIEW) && !arranges(node) && !keeps_row_major(node);
         if (observers.observes(node)) is_observed_[vertex(flow_.of(node))] = true;
-        if (permutes || node.is("call_host")) add_source(node);
+        if (permutes || node.is(ops::call_host)) add_source(node);
       }
     }
     for (const Node arrangement : arrangements) connect(arrangement);

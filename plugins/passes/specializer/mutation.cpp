@@ -11,6 +11,7 @@
 #include <graft/builder.hpp>
 #include <graft/flow.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include <unordered_set>
 
@@ -76,7 +77,7 @@ class Marker {
     if (value.type() == type) return value;
     const Types members = type.alternatives();
     if (std::all_of(members.begin(), members.end(), [](Type member) { return member.is_tensor(); })) {
-      return builder.create(module_.op("array"), {value}, {}, type, effect::allocate);
+      return builder.create(ops::array, {value}, {}, type, effect::allocate);
     }
     if (!type.is(Kind::Tuple)) {
       refuse(text("an array inside this ", value.type(), " is written later"), "write into a copy of it",
@@ -87,7 +88,7 @@ class Marker {
       items.push_back(made_mutable(builder, builder.item(value, static_cast<int64_t>(items.size())), child));
     }
     const Attr name(module_.raw(), type.info().name);
-    return builder.apply("tuple", items, {{"name", name}, {"fields", Attr(module_.raw(), type.info().fields)}});
+    return builder.apply(ops::tuple, items, {{"name", name}, {"fields", Attr(module_.raw(), type.info().fields)}});
   }
 
   void load_operands(Node node) {
@@ -103,7 +104,7 @@ class Marker {
         node.set_effects(node.effects() | effect::read);
         continue;
       }
-      operands[i] = builder.apply("load", {operand});
+      operands[i] = builder.apply(ops::load, {operand});
       // A snapshot that is alive during a write would copy the whole array, not just the part that was read.
       if (op.has(GRAFT_OP_WRITES) && copy_ && flow_.of(operand) == flow_.of(operands[0])) {
         operands[i] = builder.apply(copy_, {operands[i]});
@@ -119,7 +120,7 @@ class Marker {
   }
 
   Module module_;
-  Op copy_ = module_.find_op("copy");
+  Op copy_ = module_.find_op(ops::copy);
   Flow flow_;
   std::unordered_set<FlowClass> written_;
 };

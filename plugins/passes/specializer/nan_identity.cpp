@@ -8,6 +8,7 @@
 
 #include <graft/builder.hpp>
 #include <graft/flow.hpp>
+#include <graft/ops.hpp>
 #include <unordered_set>
 
 namespace graft::specializer {
@@ -33,7 +34,7 @@ Nodes find_origins(Module module, const Nodes& questions) {
     if (function.is_root()) std::ranges::copy_if(function.parameters(), std::back_inserter(origins), is_float_scalar);
     for (Node node = function.first(); node; node = node.next()) {
       if (!is_float_scalar(node) || flow.passes_values_on(node)) continue;
-      if (!node.is("select")) {
+      if (!node.is(ops::select)) {
         origins.push_back(node);
         continue;
       }

@@ -10,6 +10,7 @@
 
 #include <graft/flow.hpp>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include <set>
 
@@ -98,12 +99,12 @@ class ItemUse {
 
   void visit(Node node) {
     const Range<Node> operands = node.operands();
-    if (node.is(tuple_)) classes_[flow_.of(node)].makers.push_back(node);
+    if (node.is(ops::tuple)) classes_[flow_.of(node)].makers.push_back(node);
     for (size_t i = 0; i < operands.size(); ++i) {
-      if (!node.is(tuple_) || is_used(flow_.of(node), i)) mark(operands[i]);
+      if (!node.is(ops::tuple) || is_used(flow_.of(node), i)) mark(operands[i]);
     }
-    if (node.is(item_)) return visit_item(node);
-    if (node.op().has(GRAFT_OP_STRUCTURAL) && !node.is(call_host_)) return;
+    if (node.is(ops::item)) return visit_item(node);
+    if (node.op().has(GRAFT_OP_STRUCTURAL) && !node.is(ops::call_host)) return;
     if (!node.type().children().empty()) expose(flow_.of(node));
     for (const Node operand : operands) {
       if (!operand.is_constant() && !operand.type().children().empty()) expose(flow_.of(operand));
@@ -121,7 +122,7 @@ class ItemUse {
 
   std::vector<int64_t> unused_positions(Node node) {
     std::vector<int64_t> positions;
-    for (size_t i = 0; node.is(tuple_) && i < node.operands().size(); ++i) {
+    for (size_t i = 0; node.is(ops::tuple) && i < node.operands().size(); ++i) {
       if (!is_used(flow_.of(node), i)) positions.push_back(static_cast<int64_t>(i));
     }
     return positions;
@@ -142,9 +143,6 @@ class ItemUse {
   }
 
   Module module_;
-  Op tuple_ = module_.op("tuple");
-  Op item_ = module_.op("item");
-  Op call_host_ = module_.op("call_host");
   Node none_ = module_.constant(module_.none_type());
   Flow flow_;
   std::unordered_map<FlowClass, Tuples> classes_;
@@ -153,10 +151,9 @@ class ItemUse {
 };
 
 bool makes_tuples(Module module) {
-  const Op tuple = module.op("tuple");
   for (const Function function : module.functions()) {
     for (Node node = function.first(); node; node = node.next()) {
-      if (node.is(tuple)) return true;
+      if (node.is(ops::tuple)) return true;
     }
   }
   return false;

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(my_ops LANGUAGES CXX)
 
 if(NOT TARGET graft::sdk)
-  find_package(graft 1.0 REQUIRED)
+  find_package(graft 1.1 REQUIRED)
 endif()
 
 graft_add_plugin(my_ops plugin.cpp)

@@ -1,4 +1,4 @@
-// An operation with its type rule and its kernel.
+// An operation with its declaration, its type rule and its kernel.
 //
 // Python source calls it as `my_ops.softshrink(x, limit)`; tests/my_ops.py is the same function for CPython. An ONNX
 // model calls it as the node type `softshrink` of the domain `my_ops`.
@@ -8,10 +8,11 @@ namespace {
 
 using namespace graft;
 
+GRAFT_NAMED_OP(softshrink, "my_ops.softshrink", "Moves each element towards zero by at most the limit.", (x, limit));
+
 Type infer_softshrink(Application& application) {
-  if (application.operands.size() != 2) type_error("softshrink takes an array and a limit");
-  const Type x = application.operand(0);
-  const Type limit = application.operand(1);
+  const Type x = application.operand(softshrink.x);
+  const Type limit = application.operand(softshrink.limit);
   if (!x.is_tensor() || (x.dtype() != DType::F32 && x.dtype() != DType::F64)) {
     refuse(text("softshrink needs an array of float32 or float64, not ", x), "convert it with astype");
   }
@@ -20,9 +21,10 @@ Type infer_softshrink(Application& application) {
 }
 
 template <class T>
-void softshrink(Launch& launch) {
-  const TensorView x = launch.contiguous(0);
-  const auto limit = static_cast<T>(read_real(launch.tensor(1).dtype, launch.tensor(1).data));
+void run_softshrink(Launch& launch) {
+  const TensorView x = launch.contiguous(softshrink.x);
+  const TensorView given = launch.tensor(softshrink.limit);
+  const auto limit = static_cast<T>(read_real(given.dtype, given.data));
   const TensorView result = launch.make_result(x.dims);
   std::transform(x.as<T>(), x.as<T>() + x.count(), result.as<T>(),
                  [limit](T value) { return value - std::min(std::max(value, -limit), limit); });
@@ -31,12 +33,11 @@ void softshrink(Launch& launch) {
 }  // namespace
 
 GRAFT_PLUGIN("my_ops", "0.1.0", plugin) {
-  plugin.add_op({.name = "my_ops.softshrink",
-                 .help = "(x, limit): moves each element towards zero by at most the limit.",
-                 .infer = infer_softshrink});
+  plugin.add_op(softshrink, {.infer = infer_softshrink});
   // Every shipped pipeline falls back to `reference`, so a kernel there runs on all of them.
   Backend(plugin, "reference")
-      .add_kernel({.operation = "my_ops.softshrink", .prepare = [](const Application& application) {
-                     return Kernel(application.result.dtype() == DType::F32 ? softshrink<float> : softshrink<double>);
+      .add_kernel({.operation = softshrink.c_str(), .prepare = [](const Application& application) {
+                     return Kernel(application.result.dtype() == DType::F32 ? run_softshrink<float>
+                                                                            : run_softshrink<double>);
                    }});
 }

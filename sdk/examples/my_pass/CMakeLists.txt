@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(my_pass LANGUAGES CXX)
 
 if(NOT TARGET graft::sdk)
-  find_package(graft 1.0 REQUIRED)
+  find_package(graft 1.1 REQUIRED)
 endif()
 
 graft_add_plugin(my_pass plugin.cpp)

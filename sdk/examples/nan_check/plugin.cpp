@@ -6,6 +6,7 @@
 //
 // The pass knows nothing of state tokens. It declares that it destroys `monadic`, so a pipeline is only accepted if
 // `convert-monads` runs after it, and that orders each check against the program's prints and writes.
+#include <graft/ops.hpp>
 #include <graft/plugin.hpp>
 
 namespace {
@@ -22,7 +23,7 @@ void insert_check(Node node) {
   const Builder builder = Builder::after(node);
   const Nodes users = node.users();
   const Node checked =
-      builder.apply("check", {node, builder.apply("equal", {node, node})},
+      builder.apply(ops::check, {node, builder.apply(ops::equal, {node, node})},
                     {{"error", "FloatingPointError"}, {"message", text(node.op().name(), " produced a NaN")}});
   for (const Node user : users) {
     Nodes operands = user.operands();

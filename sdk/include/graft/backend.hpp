@@ -15,7 +15,7 @@ namespace graft {
 using Kernel = std::function<void(Launch&)>;
 
 struct KernelDefinition {
-  const char* operation;
+  OpName operation;
   uint32_t dtypes = 0;  // see dtype_set; 0 for all
   /// Why it cannot run the application, or null.
   std::function<const char*(const Application&)> objection;
@@ -47,7 +47,7 @@ class Backend {
   void add_kernel(KernelDefinition definition) const {
     KernelDefinition& kernel = plugin_.keep(std::move(definition));
     const auto destroy = [](void* state) { delete static_cast<Kernel*>(state); };
-    GraftKernelDefinition raw{sizeof raw, kernel.dtypes, 0,       name_,   kernel.operation,
+    GraftKernelDefinition raw{sizeof raw, kernel.dtypes, 0,       name_,   kernel.operation.c_str(),
                               &kernel,    objection,     prepare, destroy, launch};
     if (!kernel.objection) raw.objection = nullptr;
     Plugin::check(plugin_.raw()->add_kernel(plugin_.raw(), &raw));

@@ -3,6 +3,7 @@
 
 #include "element.hpp"
 #include "ir.hpp"
+#include "ops/structural.hpp"
 
 namespace graft {
 
@@ -92,6 +93,10 @@ class Builder {
     return detail::created<Node>(host, host->api->node_create(host, &raw, ids.data(), location_, before_.raw()));
   }
 
+  Node create(const OpName& op, const Nodes& operands, Attr attrs, Type type, Effects effects = {}) const {
+    return create(module().op(op), operands, attrs, type, effects);
+  }
+
   /// Leaves all typing to the specializer, as a front end does.
   Node untyped(std::string_view op, const Nodes& operands, const Entries& attrs = {}) const {
     return create(module().op(op), operands, module().dict(attrs), module().any_type());
@@ -105,22 +110,22 @@ class Builder {
     return copy;
   }
 
-  Node tuple(const Nodes& items) const { return apply("tuple", items); }
-  Node item(Node tuple, int64_t index) const { return apply("item", {tuple, integer(index)}); }
+  Node tuple(const Nodes& items) const { return apply(ops::tuple, items); }
+  Node item(Node tuple, int64_t index) const { return apply(ops::item, {tuple, integer(index)}); }
   Node call(Function callee, const Nodes& arguments) const { return call(callee.value(), arguments); }
 
   Node call(Node callee, Nodes arguments) const {
     arguments.insert(arguments.begin(), callee);
-    return apply("call", arguments);
+    return apply(ops::call, arguments);
   }
 
   /// Calls one of two functions, by a Python or NumPy bool.
   Node branch(Node condition, Function if_true, Function if_false, const Nodes& arguments) const {
-    return call(apply("switch", {condition, if_false.value(), if_true.value()}), arguments);
+    return call(apply(ops::switch_, {condition, if_false.value(), if_true.value()}), arguments);
   }
 
   Node raise(std::string_view error, std::string_view message) const {
-    return apply("raise", {string(message)}, {{"error", error}});
+    return apply(ops::raise, {string(message)}, {{"error", error}});
   }
 
   /// Makes the node the function's result.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir.hpp"
+#include "ops/structural.hpp"
 
 namespace graft {
 
@@ -12,7 +13,7 @@ namespace graft {
 inline std::vector<Function> targets_of(Node call) {
   const Node callee = call.operand(0);
   Types types;
-  if (callee.is("switch")) {
+  if (callee.is(ops::switch_)) {
     for (const Node choice : callee.inputs().drop(1)) types.push_back(choice.type());
   }
   const auto is_function = [](Type type) { return type.is(Kind::Function); };
@@ -29,9 +30,40 @@ inline bool is_plain_function(Node node) {
 
 /// Whether the node is a function constant, or a switch between such constants.
 inline bool is_direct_callee(Node node) {
-  if (!node.is("switch")) return is_plain_function(node);
+  if (!node.is(ops::switch_)) return is_plain_function(node);
   const Range<Node> choices = node.inputs().drop(1);
   return std::all_of(choices.begin(), choices.end(), is_plain_function);
+}
+
+/// The call that a use of a function's constant leads to, directly or through a switch; none if it is another use.
+inline Node call_through(Node user, Node function) {
+  if (user.is(ops::switch_) && user.use_count() == 1) function = std::exchange(user, user.users().front());
+  return user.is(ops::call) && user.operand(ops::call.callee) == function ? user : Node();
+}
+
+/// Each parameter of one of the call's targets, with its argument. Tokens and bound parameters are left out.
+inline std::vector<std::pair<Node, Node>> bindings_of(Node call, Function target) {
+  const Range<Node> arguments = call.inputs().drop(ops::call.arguments);
+  Nodes parameters = target.parameters();
+  std::erase_if(parameters, [](Node parameter) { return parameter.is_token(); });
+  std::vector<std::pair<Node, Node>> bindings;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    bindings.emplace_back(parameters.at(parameters.size() - arguments.size() + i), arguments[i]);
+  }
+  return bindings;
+}
+
+/// Replaces each target of a call with a direct callee. A switch between targets must serve this call alone.
+inline void redirect(Node call, const std::function<Function(Function)>& replacement) {
+  const Node callee = call.operand(ops::call.callee);
+  const auto replaced = [&](Node target) { return replacement(target.type().function()).value(); };
+  if (callee.is_constant()) return call.set_operand(ops::call.callee, replaced(callee));
+  Nodes choices = callee.operands();
+  for (size_t i = ops::switch_.first; i < callee.inputs().size(); ++i) choices[i] = replaced(choices[i]);
+  callee.set_operands(choices);
+  Application application = callee.application();
+  call.module().infer(application);
+  callee.set_type(application.result);
 }
 
 /// Whether the node is the last step of its function, and its result.
@@ -58,11 +90,10 @@ inline std::vector<SignatureGroup> signature_groups(Module module) {
     while (parent[at] != at) at = parent[at] = parent[parent[at]];
     return at;
   };
-  const Op call = module.op("call");
   std::vector<std::pair<Node, Function>> calls;
   for (const Function function : functions) {
     for (Node node = function.first(); node; node = node.next()) {
-      const std::vector<Function> targets = node.is(call) ? targets_of(node) : std::vector<Function>();
+      const std::vector<Function> targets = node.is(ops::call) ? targets_of(node) : std::vector<Function>();
       for (const Function target : targets) parent[find(target)] = find(targets[0]);
       if (!targets.empty()) calls.emplace_back(node, targets[0]);
     }
@@ -72,7 +103,7 @@ inline std::vector<SignatureGroup> signature_groups(Module module) {
     const Nodes users = callee.users();
     return std::all_of(users.begin(), users.end(), [&](Node user) {
       const Range<Node> arguments = user.operands().drop(1);
-      return user.is(call) && std::find(arguments.begin(), arguments.end(), callee) == arguments.end();
+      return user.is(ops::call) && std::find(arguments.begin(), arguments.end(), callee) == arguments.end();
     });
   };
   std::vector<SignatureGroup> groups;
@@ -83,10 +114,10 @@ inline std::vector<SignatureGroup> signature_groups(Module module) {
     groups[at].functions.push_back(function);
     groups[at].is_open |= function.is_root();
     for (const Node user : function.value().users()) {
-      const bool called = user.is(call) &&
+      const bool called = user.is(ops::call) &&
                           std::count(user.operands().begin(), user.operands().end(), function.value()) == 1 &&
                           user.operand(0) == function.value();
-      groups[at].is_open |= !called && !(user.is("switch") && is_only_called(user));
+      groups[at].is_open |= !called && !(user.is(ops::switch_) && is_only_called(user));
     }
   }
   for (const auto& [node, target] : calls) {

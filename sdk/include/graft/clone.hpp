@@ -21,6 +21,22 @@ inline Node inline_body(const Builder& builder, Function source, const Nodes& ar
   return copy_of(source.result());
 }
 
+/// A function with the parameters, the result type and the effects of `model`, and with no body yet.
+inline Function function_like(Function model, std::string_view suffix) {
+  const Function function = model.module().create_function(text(model.name(), suffix));
+  for (const Node parameter : model.parameters()) function.add_parameter(parameter.type());
+  function.set_result_type(model.result_type());
+  function.set_effects(model.effects());
+  return function;
+}
+
+/// The copy has none of the source's attributes, so it is no entry.
+inline Function clone_function(Function source, std::string_view suffix) {
+  const Function copy = function_like(source, suffix);
+  copy.set_result(inline_body(Builder(copy), source, copy.parameters()));
+  return copy;
+}
+
 /// Builds the expansion of an operation in place, so that its result has a type at once.
 inline Node expand_here(const Builder& builder, Op op, const Nodes& operands, Attr attrs = {}) {
   Application application{op, attrs};

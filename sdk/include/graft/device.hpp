@@ -126,7 +126,7 @@ inline constexpr Layout k_nchw8c{"nchw8c", "0123", 1, 8};
 // Definitions
 
 struct DeviceKernelDefinition {
-  const char* operation;
+  OpName operation;
   uint32_t dtypes = 0;       // see dtype_set; 0 for all
   uint64_t host_inputs = 0;  // 1 << i for each input that it reads on the host, such as a shape
   /// The layouts of the leading inputs and of the result, as in "nhwc plain -> nhwc"; null if all are plain.
@@ -180,7 +180,7 @@ class DeviceBackend {
                                     kernel.dtypes,
                                     kernel.host_inputs,
                                     name_,
-                                    kernel.operation,
+                                    kernel.operation.c_str(),
                                     &kernel,
                                     kernel.objection ? objection : nullptr,
                                     prepare,

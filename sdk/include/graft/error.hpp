@@ -97,7 +97,12 @@ struct Error : std::exception {
   throw Error(ErrorKind::Internal, {}, std::move(message));
 }
 
-/// Writes each as Python's repr does, for a message or a name that travels as a C string and would end there.
+/// A plugin has misused the SDK.
+[[noreturn]] inline void broken_contract(std::string message) {
+  throw Error(ErrorKind::Contract, {}, std::move(message));
+}
+
+/// Writes each zero byte as Python's repr does, for a message or a name that travels as a C string and would end there.
 inline std::string escape_zero_bytes(std::string_view words) {
   std::string escaped;
   for (const char& c : words) escaped += c == '\0' ? std::string_view("\\x00") : std::string_view(&c, 1);

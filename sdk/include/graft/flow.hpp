@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "ir.hpp"
+#include "ops/structural.hpp"
 
 namespace graft {
 
@@ -63,12 +64,13 @@ class Flow {
  private:
   enum class Rule : uint8_t { Call, Choice, Same, Aggregate, Partial, Item, Container, Global, Get, Put };
 
-  static constexpr std::pair<const char*, Rule> k_rules[] = {
-      {"call", Rule::Call},       {"switch", Rule::Choice},   {"narrow", Rule::Same},     {"depend", Rule::Same},
-      {"share", Rule::Same},      {"tuple", Rule::Aggregate}, {"partial", Rule::Partial}, {"item", Rule::Item},
-      {"ref", Rule::Container},   {"list", Rule::Container},  {"global", Rule::Global},   {"load", Rule::Get},
-      {"list_get", Rule::Get},    {"list_pop", Rule::Get},    {"store", Rule::Put},       {"list_set", Rule::Put},
-      {"list_append", Rule::Put}, {"list_insert", Rule::Put},
+  static constexpr std::pair<OpName, Rule> k_rules[] = {
+      {ops::call, Rule::Call},       {ops::switch_, Rule::Choice},  {ops::narrow, Rule::Same},
+      {ops::depend, Rule::Same},     {ops::share, Rule::Same},      {ops::tuple, Rule::Aggregate},
+      {ops::partial, Rule::Partial}, {ops::item, Rule::Item},       {ops::ref, Rule::Container},
+      {ops::list, Rule::Container},  {ops::global, Rule::Global},   {ops::load, Rule::Get},
+      {ops::list_get, Rule::Get},    {ops::list_pop, Rule::Get},    {ops::store, Rule::Put},
+      {ops::list_set, Rule::Put},    {ops::list_append, Rule::Put}, {ops::list_insert, Rule::Put},
   };
 
   using Key = std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, size_t>;

@@ -67,6 +67,25 @@ class Location : public Handle<GraftLocation> {
   }
 };
 
+/// The name of an operation, which nodes are quick to compare with. Each declaration is one; see declaration.hpp.
+class OpName {
+ public:
+  constexpr OpName(const char* name = "") : name_(name) {
+    for (const char* at = name; at != nullptr && *at != '\0'; ++at)
+      key_ = (key_ ^ static_cast<unsigned char>(*at)) * k_fnv_prime;
+  }
+
+  constexpr const char* c_str() const { return name_; }
+  constexpr operator std::string_view() const { return name_; }
+  constexpr uint64_t key() const { return key_; }
+
+ private:
+  static constexpr uint64_t k_fnv_basis = 0xcbf29ce484222325, k_fnv_prime = 0x100000001b3;
+
+  const char* name_;
+  uint64_t key_ = k_fnv_basis;
+};
+
 class Op : public Handle<GraftOp> {
  public:
   using Handle::Handle;
@@ -76,6 +95,20 @@ class Op : public Handle<GraftOp> {
   Effects effects() const { return Effects(info().effects); }
   /// Whether it has any of these GRAFT_OP_* flags.
   bool has(uint32_t flags) const { return *this && (info().flags & flags) != 0; }
+
+  /// Whether it is one of these.
+  template <std::derived_from<OpName>... Names>
+  bool is(const Names&... names) const {
+    const uint64_t key = *this ? info().key : 0;
+    return ((key == static_cast<const OpName&>(names).key()) || ...);
+  }
+
+  /// What plugins have attached to it with Plugin::add_interface.
+  std::vector<GraftImplementation> implementations(const char* interface) const {
+    std::vector<GraftImplementation> found(api().op_interfaces(module_, id_, interface, nullptr, 0));
+    api().op_interfaces(module_, id_, interface, found.data(), found.size());
+    return found;
+  }
 };
 
 /// An operation applied to types, without tokens.
@@ -140,7 +173,14 @@ class Node : public Handle<GraftNode> {
   bool is_application() const { return info().kind == GRAFT_NODE_APPLICATION; }
   bool is_token() const { return type().is(Kind::Token); }
   bool is(Op wanted) const { return wanted && op() == wanted; }
+  /// For a name that is known only at run time.
   bool is(std::string_view op_name) const { return is_application() && op().name() == op_name; }
+
+  /// Whether it applies one of these operations, as in `node.is(ops::add, ops::subtract)`.
+  template <std::derived_from<OpName>... Names>
+  bool is(const Names&... names) const {
+    return op().is(names...);
+  }
 
   Op op() const { return {module_, info().op}; }
   Type type() const { return {module_, info().type}; }

@@ -9,6 +9,7 @@
 
 #include "builder.hpp"
 #include "c/plugin.h"
+#include "declaration.hpp"
 
 namespace graft {
 
@@ -52,8 +53,8 @@ struct PassDefinition {
 };
 
 struct OpDefinition {
-  const char* name;
-  const char* help;
+  const char* name = nullptr;
+  const char* help = nullptr;
   uint32_t flags = 0;  // GRAFT_OP_*
   Effects effects;
   /// Returns the result type, and may call may_fail. Without it the operation is generic.
@@ -97,11 +98,21 @@ class Plugin {
     check(registry_->add_pass(registry_, &raw));
   }
 
-  void add_op(OpDefinition definition) const {
-    OpDefinition& op = keep(std::move(definition));
-    const GraftOpDefinition raw{sizeof raw, op.flags, op.effects.bits(),          op.name,
-                                op.help,    &op,      op.infer ? infer : nullptr, op.expand ? expand : nullptr};
-    check(registry_->add_op(registry_, &raw));
+  /// The declaration gives the name and the help, and the host checks each application against it.
+  void add_op(const OpDeclaration& declaration, OpDefinition definition) const {
+    definition.name = declaration.c_str();
+    definition.help = declaration.help();
+    register_op(std::move(definition), declaration.members());
+  }
+
+  /// An operation that takes any operands and attributes, and checks them itself.
+  void add_op(OpDefinition definition) const { register_op(std::move(definition), {}); }
+
+  /// Answers an interface for an operation of any plugin. `methods` is the C struct that the interface asks for.
+  template <class Methods>
+  void add_interface(const OpName& op, const char* interface, Methods methods) const {
+    const GraftInterfaceDefinition raw{sizeof raw, interface, op.c_str(), &keep(methods)};
+    check(registry_->add_interface(registry_, &raw));
   }
 
   using Read = std::function<void(Module, Attr request)>;
@@ -146,6 +157,21 @@ class Plugin {
   }
 
  private:
+  void register_op(OpDefinition definition, std::span<const GraftOpMember> members) const {
+    OpDefinition& op = keep(std::move(definition));
+    const GraftOpDefinition raw{.size = sizeof raw,
+                                .flags = op.flags,
+                                .effects = op.effects.bits(),
+                                .name = op.name,
+                                .help = op.help,
+                                .data = &op,
+                                .infer = op.infer ? infer : nullptr,
+                                .expand = op.expand ? expand : nullptr,
+                                .members = members.data(),
+                                .member_count = members.size()};
+    check(registry_->add_op(registry_, &raw));
+  }
+
   static GraftStatus infer(void* data, GraftModule* module, GraftApplication* raw) {
     return detail::guard(module, [&] {
       Application application = Application::from(module, *raw);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "builder.hpp"
+#include "ops/tensor.hpp"
 
 namespace graft {
 
@@ -164,7 +165,7 @@ inline Dims broadcast_dims(std::span<const int64_t> a, std::span<const int64_t> 
 
 /// The size of one axis, as a Python int.
 inline Node dim_of(const Builder& builder, Node x, int64_t axis) {
-  return builder.apply("dim", {x, builder.integer(axis)});
+  return builder.apply(ops::dim, {x, builder.integer(axis)});
 }
 
 /// The sizes of all axes, as Python ints.
@@ -176,12 +177,12 @@ inline Nodes dims_of(const Builder& builder, Node x) {
 
 /// `x` itself if it has the element type.
 inline Node cast_to(const Builder& builder, Node x, DType dtype) {
-  return x.type().dtype() == dtype ? x : builder.apply("cast", {x}, {{"dtype", dtype}});
+  return x.type().dtype() == dtype ? x : builder.apply(ops::cast, {x}, {{"dtype", dtype}});
 }
 
 /// `x` itself if it is a tensor.
 inline Node as_tensor(const Builder& builder, Node x) {
-  return x.type().is_tensor() ? x : builder.apply("to_tensor", {x});
+  return x.type().is_tensor() ? x : builder.apply(ops::to_tensor, {x});
 }
 
 }  // namespace graft

@@ -1,10 +1,11 @@
 // Tensor formulas for expansions, written with the operators of C++ and built from the primitives of tensor_ops.
 //
 //   const Term x(builder, arguments[0]);
-//   return x / (1 + (-x).apply("exp"));
+//   return x / (1 + (-x).apply(ops::exp));
 #pragma once
 
 #include "builder.hpp"
+#include "ops/tensor.hpp"
 
 namespace graft {
 
@@ -76,42 +77,42 @@ class Term : public Operand {
 
   // Elements
 
-  Term cast(DType to) const { return to == dtype() ? *this : apply("cast", {}, {{"dtype", to}}); }
+  Term cast(DType to) const { return to == dtype() ? *this : apply(ops::cast, {}, {{"dtype", to}}); }
   /// 16-bit floats as f32, for formulas of several steps.
   Term widened() const { return is_float(dtype()) && size_of(dtype()) == 2 ? cast(DType::F32) : *this; }
-  Term minimum(const Operand& other) const { return apply("minimum", {other}); }
-  Term maximum(const Operand& other) const { return apply("maximum", {other}); }
+  Term minimum(const Operand& other) const { return apply(ops::minimum, {other}); }
+  Term maximum(const Operand& other) const { return apply(ops::maximum, {other}); }
   Term clamp(const Operand& low, const Operand& high) const { return maximum(low).minimum(high); }
-  Term floor_divide(const Operand& by) const { return like(by).known() == 1 ? *this : apply("floor_divide", {by}); }
+  Term floor_divide(const Operand& by) const { return like(by).known() == 1 ? *this : apply(ops::floor_divide, {by}); }
 
   /// This term where the condition holds.
   Term where(const Term& condition, const Operand& otherwise) const {
-    return condition.apply("select", {*this, like(otherwise)});
+    return condition.apply(ops::select, {*this, like(otherwise)});
   }
 
   Term equals(const Operand& other) const {
     const bool proved = same_dim(type().as_dim(), like(other).type().as_dim());
-    return proved ? term(builder_.boolean(true)) : apply("equal", {other});
+    return proved ? term(builder_.boolean(true)) : apply(ops::equal, {other});
   }
 
   /// This term, after a ValueError unless all of the condition holds.
   Term checked(const Term& condition, const std::string& message) const {
     if (condition.known() == 1) return *this;
     if (condition.known() == 0) raise_error("ValueError", message);
-    return apply("check", {condition}, {{"error", "ValueError"}, {"message", message}});
+    return apply(ops::check, {condition}, {{"error", "ValueError"}, {"message", message}});
   }
 
   /// The only element, as a Python int or float.
   Term number() const {
     const Term wide = cast(is_float(dtype()) ? DType::F64 : DType::I64);
-    return wide.type().is(Kind::Number) ? wide : wide.apply("to_scalar", {}, {{"python", true}});
+    return wide.type().is(Kind::Number) ? wide : wide.apply(ops::to_scalar, {}, {{"python", true}});
   }
 
   // Shapes
 
   Term dim(int64_t axis) const {
     const int64_t size = type().dim(axis);
-    return is_fixed(size) ? integer(size) : apply("dim", {integer(axis)});
+    return is_fixed(size) ? integer(size) : apply(ops::dim, {integer(axis)});
   }
 
   /// The sizes of the axes from `first` to before `last`.
@@ -129,15 +130,15 @@ class Term : public Operand {
     return result;
   }
 
-  Term reshape(const Operands& sizes) const { return apply("reshape", {tuple(sizes)}); }
-  Term broadcast(const Operands& sizes) const { return apply("broadcast", {tuple(sizes)}); }
-  Term transpose(const Dims& order) const { return apply("transpose", {builder_.integers(order)}); }
-  Term expand_dims(const Dims& axes) const { return apply("expand_dims", {builder_.integers(axes)}); }
-  Term index(int64_t axis, const Operand& at) const { return apply("index", {integer(axis), integer(at)}); }
-  Term gather(const Term& indices, int64_t axis) const { return apply("gather", {indices, integer(axis)}); }
+  Term reshape(const Operands& sizes) const { return apply(ops::reshape, {tuple(sizes)}); }
+  Term broadcast(const Operands& sizes) const { return apply(ops::broadcast, {tuple(sizes)}); }
+  Term transpose(const Dims& order) const { return apply(ops::transpose, {builder_.integers(order)}); }
+  Term expand_dims(const Dims& axes) const { return apply(ops::expand_dims, {builder_.integers(axes)}); }
+  Term index(int64_t axis, const Operand& at) const { return apply(ops::index, {integer(axis), integer(at)}); }
+  Term gather(const Term& indices, int64_t axis) const { return apply(ops::gather, {indices, integer(axis)}); }
 
   Term slice(int64_t axis, const Operand& start, const Operand& stop, int64_t step = 1) const {
-    return apply("slice", {integer(axis), integer(start), integer(stop), integer(step)});
+    return apply(ops::slice, {integer(axis), integer(start), integer(stop), integer(step)});
   }
 
   /// Both axes are counted from the front.
@@ -158,22 +159,22 @@ class Term : public Operand {
   // New tensors
 
   /// A tensor of this term's element type.
-  Term full(const Operands& sizes, const Operand& value) const { return tuple(sizes).apply("full", {like(value)}); }
-  Term iota(const Operand& count) const { return integer(count).apply("iota"); }
-  Term concat(const Operands& rest, int64_t axis) const { return joined("concat", rest, axis); }
-  Term stack(const Operands& rest, int64_t axis) const { return joined("stack", rest, axis); }
-  Term matmul(const Term& right) const { return apply("matmul", {right}); }
+  Term full(const Operands& sizes, const Operand& value) const { return tuple(sizes).apply(ops::full, {like(value)}); }
+  Term iota(const Operand& count) const { return integer(count).apply(ops::iota); }
+  Term concat(const Operands& rest, int64_t axis) const { return joined(ops::concat, rest, axis); }
+  Term stack(const Operands& rest, int64_t axis) const { return joined(ops::stack, rest, axis); }
+  Term matmul(const Term& right) const { return apply(ops::matmul, {right}); }
 
   /// Pads the last axes, one for each of the sizes given.
   Term pad(const Operands& before, const Operands& after, const Operand& value) const {
     const Operands all = before + after;
     if (std::all_of(all.begin(), all.end(), [&](auto& size) { return integer(size).known() == 0; })) return *this;
     const Operands unpadded(type().rank() - std::min(before.size(), type().rank()), 0);
-    return apply("pad", {tuple(unpadded + before), tuple(unpadded + after), value});
+    return apply(ops::pad, {tuple(unpadded + before), tuple(unpadded + after), value});
   }
 
   Term reduce(std::string_view kind, const Dims& over, bool keepdims = true) const {
-    return apply("reduce", {builder_.integers(over)}, {{"kind", kind}, {"keepdims", keepdims}});
+    return apply(ops::reduce, {builder_.integers(over)}, {{"kind", kind}, {"keepdims", keepdims}});
   }
 
   Term mean(const Dims& over, bool keepdims = true) const {
@@ -191,24 +192,24 @@ class Term : public Operand {
 
   // Operators. One side must be a term.
 
-  Term operator-() const { return apply("negate"); }
-  friend Term operator+(const Term& a, const Operand& b) { return a.combine("add", b, 0); }
-  friend Term operator-(const Term& a, const Operand& b) { return a.combine("subtract", b, 0); }
+  Term operator-() const { return apply(ops::negate); }
+  friend Term operator+(const Term& a, const Operand& b) { return a.combine(ops::add, b, 0); }
+  friend Term operator-(const Term& a, const Operand& b) { return a.combine(ops::subtract, b, 0); }
   friend Term operator*(const Term& a, const Operand& b) { return a.known() == 1 ? a.like(b) : a.times(b); }
-  friend Term operator/(const Term& a, const Operand& b) { return a.apply("divide", {b}); }
-  friend Term operator<(const Term& a, const Operand& b) { return a.apply("less", {b}); }
-  friend Term operator<=(const Term& a, const Operand& b) { return a.apply("less_equal", {b}); }
-  friend Term operator>(const Term& a, const Operand& b) { return a.apply("greater", {b}); }
-  friend Term operator>=(const Term& a, const Operand& b) { return a.apply("greater_equal", {b}); }
-  friend Term operator&(const Term& a, const Term& b) { return a.apply("bit_and", {b}); }
-  friend Term operator|(const Term& a, const Term& b) { return a.apply("bit_or", {b}); }
+  friend Term operator/(const Term& a, const Operand& b) { return a.apply(ops::divide, {b}); }
+  friend Term operator<(const Term& a, const Operand& b) { return a.apply(ops::less, {b}); }
+  friend Term operator<=(const Term& a, const Operand& b) { return a.apply(ops::less_equal, {b}); }
+  friend Term operator>(const Term& a, const Operand& b) { return a.apply(ops::greater, {b}); }
+  friend Term operator>=(const Term& a, const Operand& b) { return a.apply(ops::greater_equal, {b}); }
+  friend Term operator&(const Term& a, const Term& b) { return a.apply(ops::bit_and, {b}); }
+  friend Term operator|(const Term& a, const Term& b) { return a.apply(ops::bit_or, {b}); }
   friend Term operator+(double a, const Term& b) { return b + a; }
   friend Term operator*(double a, const Term& b) { return b * a; }
   friend Term operator-(double a, const Term& b) { return b.like(a) - b; }
   friend Term operator/(double a, const Term& b) { return b.like(a) / b; }
 
  private:
-  Term times(const Operand& other) const { return combine("multiply", other, 1); }
+  Term times(const Operand& other) const { return combine(ops::multiply, other, 1); }
 
   /// Leaves out a neutral integer, so that a symbolic size keeps its name.
   Term combine(std::string_view op, const Operand& other, int64_t neutral) const {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "ir.hpp"
+#include "ops/structural.hpp"
 
 namespace graft {
 
@@ -20,16 +21,15 @@ inline Node find_token(Range<Node> nodes, Type token) {
 
 /// Removes all tokens, which makes each function's list the order of its effects. Says whether there were any.
 inline bool erase_tokens(Module module) {
-  const Op depend = module.op("depend");
   bool changed = false;
   for (const Function function : module.functions()) {
     for (Node node = function.terminator().previous(); node;) {
       const Node visited = std::exchange(node, node.previous());
-      if (visited.tokens().empty() && !visited.is_token() && !visited.is(depend)) continue;
+      if (visited.tokens().empty() && !visited.is_token() && !visited.is(ops::depend)) continue;
       changed = true;
       if (visited.is_token()) {
         visited.erase();
-      } else if (visited.is(depend)) {
+      } else if (visited.is(ops::depend)) {
         visited.replace(visited.operand(0));
       } else {
         visited.set_operands(visited.inputs());

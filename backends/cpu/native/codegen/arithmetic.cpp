@@ -1,6 +1,8 @@
 // One table of formulas for each family of element types.
 #include "arithmetic.hpp"
 
+#include <graft/ops.hpp>
+
 #include <bit>
 #include <limits>
 #include <span>
@@ -159,80 +161,82 @@ Ssa real_sign(const Arguments& x) {
 using X = const Arguments&;
 
 constexpr Rule k_bool_rules[] = {
-    {"add", [](X x) { return x.a | x.b; }},
-    {"multiply", [](X x) { return x.a & x.b; }},
+    {ops::add, [](X x) { return x.a | x.b; }},
+    {ops::multiply, [](X x) { return x.a & x.b; }},
 };
 
 /// Also for bools.
 constexpr Rule k_integer_rules[] = {
-    {"divide", truncated_quotient, k_polynomial_cost},
-    {"fmod", truncated_rest, k_polynomial_cost},
-    {"floor_divide", floored_quotient, k_polynomial_cost},
-    {"remainder", floored_rest, k_polynomial_cost},
-    {"power", integer_power, k_polynomial_cost},
-    {"minimum", [](X x) { return intrinsic(x.is_signed() ? "llvm.smin" : "llvm.umin", {x.a, x.b}); }},
-    {"maximum", [](X x) { return intrinsic(x.is_signed() ? "llvm.smax" : "llvm.umax", {x.a, x.b}); }},
-    {"bit_and", [](X x) { return x.a & x.b; }},
-    {"bit_or", [](X x) { return x.a | x.b; }},
-    {"bit_xor", [](X x) { return x.a ^ x.b; }},
-    {"bit_not", [](X x) { return ~x.a; }},
-    {"shift_left", shift_left},
-    {"shift_right", shift_right},
-    {"less", [](X x) { return x.less(x.a, x.b); }},
-    {"less_equal", [](X x) { return ~x.less(x.b, x.a); }},
-    {"greater", [](X x) { return x.less(x.b, x.a); }},
-    {"greater_equal", [](X x) { return ~x.less(x.a, x.b); }},
-    {"abs", [](X x) { return select(x.negative(x.a), -x.a, x.a); }},
-    {"sign", [](X x) { return select(x.negative(x.a), x.number(-1), convert(LLVMZExt, differ(x.a, 0), x.a.type())); }},
-    {"floor", unchanged},
-    {"ceil", unchanged},
-    {"trunc", unchanged},
-    {"round", unchanged},
-    {"is_nan", never},
-    {"is_inf", never},
+    {ops::divide, truncated_quotient, k_polynomial_cost},
+    {ops::fmod, truncated_rest, k_polynomial_cost},
+    {ops::floor_divide, floored_quotient, k_polynomial_cost},
+    {ops::remainder, floored_rest, k_polynomial_cost},
+    {ops::power, integer_power, k_polynomial_cost},
+    {ops::minimum, [](X x) { return intrinsic(x.is_signed() ? "llvm.smin" : "llvm.umin", {x.a, x.b}); }},
+    {ops::maximum, [](X x) { return intrinsic(x.is_signed() ? "llvm.smax" : "llvm.umax", {x.a, x.b}); }},
+    {ops::bit_and, [](X x) { return x.a & x.b; }},
+    {ops::bit_or, [](X x) { return x.a | x.b; }},
+    {ops::bit_xor, [](X x) { return x.a ^ x.b; }},
+    {ops::bit_not, [](X x) { return ~x.a; }},
+    {ops::shift_left, shift_left},
+    {ops::shift_right, shift_right},
+    {ops::less, [](X x) { return x.less(x.a, x.b); }},
+    {ops::less_equal, [](X x) { return ~x.less(x.b, x.a); }},
+    {ops::greater, [](X x) { return x.less(x.b, x.a); }},
+    {ops::greater_equal, [](X x) { return ~x.less(x.a, x.b); }},
+    {ops::abs, [](X x) { return select(x.negative(x.a), -x.a, x.a); }},
+    {ops::sign,
+     [](X x) { return select(x.negative(x.a), x.number(-1), convert(LLVMZExt, differ(x.a, 0), x.a.type())); }},
+    {ops::floor, unchanged},
+    {ops::ceil, unchanged},
+    {ops::trunc, unchanged},
+    {ops::round, unchanged},
+    {ops::is_nan, never},
+    {ops::is_inf, never},
 };
 
 constexpr Rule k_real_rules[] = {
-    {"divide", [](X x) { return x.a / x.b; }, k_division_cost},
-    {"fmod", [](X x) { return library("fmod", {x.a, x.b}); }, k_call_cost},
-    {"floor_divide", [](X x) { return library("graft_floor_divide", {x.a, x.b}); }, k_call_cost},
-    {"atan2", [](X x) { return library("atan2", {x.a, x.b}); }, k_call_cost},
-    {"remainder", real_remainder, k_call_cost},
-    {"power", real_power, k_call_cost},
-    {"minimum", [](X x) { return select(differ(x.a, x.a), x.a, select(x.a < x.b, x.a, x.b)); }},
-    {"maximum", [](X x) { return select(differ(x.a, x.a), x.a, select(x.a > x.b, x.a, x.b)); }},
-    {"less", [](X x) { return x.a < x.b; }},
-    {"less_equal", [](X x) { return x.a <= x.b; }},
-    {"greater", [](X x) { return x.a > x.b; }},
-    {"greater_equal", [](X x) { return x.a >= x.b; }},
-    {"abs", [](X x) { return intrinsic("llvm.fabs", {x.a}); }},
-    {"sign", real_sign},
-    {"floor", [](X x) { return intrinsic("llvm.floor", {x.a}); }},
-    {"ceil", [](X x) { return intrinsic("llvm.ceil", {x.a}); }},
-    {"trunc", [](X x) { return intrinsic("llvm.trunc", {x.a}); }},
-    {"round", [](X x) { return intrinsic("llvm.roundeven", {x.a}); }},
-    {"sqrt", [](X x) { return intrinsic("llvm.sqrt", {x.a}); }, k_division_cost},
-    {"is_nan", [](X x) { return differ(x.a, x.a); }},
-    {"is_inf", [](X x) { return equal(intrinsic("llvm.fabs", {x.a}), std::numeric_limits<double>::infinity()); }},
-    {"exp", [](X x) { return exponential(x, x.a); }, k_polynomial_cost},
-    {"log", [](X x) { return x.on_array ? vector_log(x.a) : library("log", {x.a}); }, k_polynomial_cost},
-    {"log1p", [](X x) { return x.on_array ? vector_log1p(x.a) : library("log1p", {x.a}); }, k_polynomial_cost},
-    {"expm1", [](X x) { return x.on_array ? vector_expm1(x.a) : library("expm1", {x.a}); }, k_polynomial_cost},
-    {"tanh", [](X x) { return x.on_array ? vector_tanh(x.a) : library("tanh", {x.a}); }, k_polynomial_cost},
-    {"sin", [](X x) { return sine(x, "sin", 0); }, k_polynomial_cost},
-    {"cos", [](X x) { return sine(x, "cos", 1); }, k_polynomial_cost},
-    {"sigmoid", sigmoid, k_polynomial_cost},
+    {ops::divide, [](X x) { return x.a / x.b; }, k_division_cost},
+    {ops::fmod, [](X x) { return library("fmod", {x.a, x.b}); }, k_call_cost},
+    {ops::floor_divide, [](X x) { return library("graft_floor_divide", {x.a, x.b}); }, k_call_cost},
+    {ops::atan2, [](X x) { return library("atan2", {x.a, x.b}); }, k_call_cost},
+    {ops::remainder, real_remainder, k_call_cost},
+    {ops::power, real_power, k_call_cost},
+    {ops::minimum, [](X x) { return select(differ(x.a, x.a), x.a, select(x.a < x.b, x.a, x.b)); }},
+    {ops::maximum, [](X x) { return select(differ(x.a, x.a), x.a, select(x.a > x.b, x.a, x.b)); }},
+    {ops::less, [](X x) { return x.a < x.b; }},
+    {ops::less_equal, [](X x) { return x.a <= x.b; }},
+    {ops::greater, [](X x) { return x.a > x.b; }},
+    {ops::greater_equal, [](X x) { return x.a >= x.b; }},
+    {ops::abs, [](X x) { return intrinsic("llvm.fabs", {x.a}); }},
+    {ops::sign, real_sign},
+    {ops::floor, [](X x) { return intrinsic("llvm.floor", {x.a}); }},
+    {ops::ceil, [](X x) { return intrinsic("llvm.ceil", {x.a}); }},
+    {ops::trunc, [](X x) { return intrinsic("llvm.trunc", {x.a}); }},
+    {ops::round, [](X x) { return intrinsic("llvm.roundeven", {x.a}); }},
+    {ops::sqrt, [](X x) { return intrinsic("llvm.sqrt", {x.a}); }, k_division_cost},
+    {ops::is_nan, [](X x) { return differ(x.a, x.a); }},
+    {ops::is_inf, [](X x) { return equal(intrinsic("llvm.fabs", {x.a}), std::numeric_limits<double>::infinity()); }},
+    {ops::exp, [](X x) { return exponential(x, x.a); }, k_polynomial_cost},
+    {ops::log, [](X x) { return x.on_array ? vector_log(x.a) : library("log", {x.a}); }, k_polynomial_cost},
+    {ops::log1p, [](X x) { return x.on_array ? vector_log1p(x.a) : library("log1p", {x.a}); }, k_polynomial_cost},
+    {ops::expm1, [](X x) { return x.on_array ? vector_expm1(x.a) : library("expm1", {x.a}); }, k_polynomial_cost},
+    {ops::tanh, [](X x) { return x.on_array ? vector_tanh(x.a) : library("tanh", {x.a}); }, k_polynomial_cost},
+    {ops::sin, [](X x) { return sine(x, "sin", 0); }, k_polynomial_cost},
+    {ops::cos, [](X x) { return sine(x, "cos", 1); }, k_polynomial_cost},
+    {ops::sigmoid, sigmoid, k_polynomial_cost},
 };
 
 constexpr Rule k_common_rules[] = {
-    {"add", [](X x) { return x.a + x.b; }},         {"subtract", [](X x) { return x.a - x.b; }},
-    {"multiply", [](X x) { return x.a * x.b; }},    {"negate", [](X x) { return -x.a; }},
-    {"equal", [](X x) { return equal(x.a, x.b); }}, {"not_equal", [](X x) { return differ(x.a, x.b); }},
+    {ops::add, [](X x) { return x.a + x.b; }},         {ops::subtract, [](X x) { return x.a - x.b; }},
+    {ops::multiply, [](X x) { return x.a * x.b; }},    {ops::negate, [](X x) { return -x.a; }},
+    {ops::equal, [](X x) { return equal(x.a, x.b); }}, {ops::not_equal, [](X x) { return differ(x.a, x.b); }},
 };
 
 /// The operations on one float that have the name of the C library's function.
-constexpr std::string_view k_library_functions[] = {"log2", "log10", "erf",  "tan",   "asin",  "acos",
-                                                    "atan", "sinh",  "cosh", "asinh", "acosh", "atanh"};
+constexpr std::string_view k_library_functions[] = {ops::log2, ops::log10, ops::erf,   ops::tan,
+                                                    ops::asin, ops::acos,  ops::atan,  ops::sinh,
+                                                    ops::cosh, ops::asinh, ops::acosh, ops::atanh};
 
 const Rule* find_rule(const Formula& formula) {
   using Rules = std::span<const Rule>;
@@ -274,7 +278,7 @@ bool is_computable(DType dtype) { return dtype != DType::F16 && dtype != DType::
 
 bool is_computable(const Formula& formula) {
   return is_computable(formula.operand) && is_computable(formula.result) &&
-         (formula.operation == "cast" || formula.operation == "select" || find_rule(formula) != nullptr ||
+         (formula.operation == ops::cast || formula.operation == ops::select || find_rule(formula) != nullptr ||
           is_library_function(formula));
 }
 
@@ -284,8 +288,8 @@ int64_t cost_of(const Formula& formula) {
 }
 
 Ssa compute(const Formula& formula, const Ssas& operands) {
-  if (formula.operation == "cast") return cast(operands.at(0), formula.operand, formula.result);
-  if (formula.operation == "select") return select(operands.at(0), operands.at(1), operands.at(2));
+  if (formula.operation == ops::cast) return cast(operands.at(0), formula.operand, formula.result);
+  if (formula.operation == ops::select) return select(operands.at(0), operands.at(1), operands.at(2));
   if (const Rule* rule = find_rule(formula)) {
     return rule->make({operands.front(), operands.back(), formula.operand, formula.on_array});
   }
@@ -304,21 +308,21 @@ Ssa cast(Ssa value, DType from, DType to) {
 
 Ssa overflows(std::string_view operation, Ssa a, Ssa b) {
   // With a constant, a comparison does it. That ties up no flags, and LLVM drops it where it knows the range.
-  if (a.known() && (operation == "add" || operation == "multiply")) std::swap(a, b);
+  if (a.known() && (operation == ops::add || operation == ops::multiply)) std::swap(a, b);
   if (const int64_t known = b.known().value_or(0); known > 0) {
-    if (operation == "add") return a > INT64_MAX - known;
-    if (operation == "subtract") return a < INT64_MIN + known;
-    if (operation == "multiply") return below(a.like(INT64_MAX / known) - INT64_MIN / known, a - INT64_MIN / known);
+    if (operation == ops::add) return a > INT64_MAX - known;
+    if (operation == ops::subtract) return a < INT64_MIN + known;
+    if (operation == ops::multiply) return below(a.like(INT64_MAX / known) - INT64_MIN / known, a - INT64_MIN / known);
   }
-  constexpr std::pair<std::string_view, std::string_view> k_intrinsics[] = {{"add", "llvm.sadd.with.overflow"},
-                                                                            {"subtract", "llvm.ssub.with.overflow"},
-                                                                            {"multiply", "llvm.smul.with.overflow"}};
+  constexpr std::pair<std::string_view, std::string_view> k_intrinsics[] = {{ops::add, "llvm.sadd.with.overflow"},
+                                                                            {ops::subtract, "llvm.ssub.with.overflow"},
+                                                                            {ops::multiply, "llvm.smul.with.overflow"}};
   for (const auto& [known, name] : k_intrinsics) {
     if (known != operation) continue;
     return a.code().wrap(LLVMBuildExtractValue(a.code().builder(), intrinsic(name, {a, b}).raw(), 1, ""));
   }
-  if (operation == "floor_divide") return equal(a, INT64_MIN) & equal(b, -1);
-  if (operation != "shift_left") return {};
+  if (operation == ops::floor_divide) return equal(a, INT64_MIN) & equal(b, -1);
+  if (operation != ops::shift_left) return {};
   return (b > 0) & differ(shift_right({shift_left({a, b, DType::I64, false}), b, DType::I64, false}), a);
 }
 

@@ -1,6 +1,8 @@
 // The carries of a nest lie in the workspace, one for each element of the output, in the order of the loops.
 #include "carries.hpp"
 
+#include <graft/ops.hpp>
+
 #include <limits>
 
 namespace graft::native {
@@ -67,7 +69,7 @@ std::pair<Ssa, Ssa> two_sum(Ssa a, Ssa b) {
 }
 
 void begin_carries(Values& values, Nest& nest) {
-  if (nest.accumulate != "add" || !is_float(nest.output.dtype)) return;
+  if (nest.accumulate != ops::add || !is_float(nest.output.dtype)) return;
   const Ssa needed = has_many_rows(nest);
   if (needed.known() == 0) return;
   Code& code = values.code();

@@ -3,17 +3,14 @@
 // Such a loop is generated twice, and the copy without those checks runs if the test passes.
 #pragma once
 
-#include "facts.hpp"
 #include "memory.hpp"
+#include "quiet_loops.hpp"
 
 namespace graft::native {
 
 struct CountedLoop {
-  Node counter;
-  /// The header's comparison of the counter with its bound.
-  Node test;
-  /// 1 or -1.
-  int64_t step = 0;
+  /// Its step is 1 or -1.
+  Counter counter;
   /// A longer run keeps its checks.
   int64_t most_turns = 0;
   /// The loop's integer steps that are linear in the counter, in order.
@@ -23,7 +20,7 @@ struct CountedLoop {
 };
 
 /// Nothing unless the loop is short, works on scalars alone, and has an access that moves with the counter.
-std::optional<CountedLoop> as_counted(const Blocks& blocks, const QuietLoop& loop);
+std::optional<CountedLoop> as_counted(Module module, const Blocks& blocks, const QuietLoop& loop);
 
 /// The test before one run of a counted loop, and the steps that it frees of their checks.
 class Proof {

@@ -2,6 +2,7 @@
 #include "expression.hpp"
 
 #include <bit>
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 namespace graft::native {
@@ -15,7 +16,7 @@ Index follow(const std::vector<int>& targets, const Index& index) {
   return mapped;
 }
 
-bool is_reduction(Node node) { return node.is("reduce") || node.is("arg_reduce"); }
+bool is_reduction(Node node) { return node.is(ops::reduce, ops::arg_reduce); }
 
 }  // namespace
 
@@ -37,7 +38,7 @@ Index lay_out(Nest& nest, const Ssas& dims, bool sweeps) {
 }
 
 std::string_view reduction_of(Node node) {
-  const std::string_view kind = node.attr("kind").string(node.is("reduce") ? "sum" : "maximum");
+  const std::string_view kind = node.attr("kind").string(node.is(ops::reduce) ? "sum" : "maximum");
   return kind == "sum" ? "add" : (kind == "product" ? "multiply" : kind);
 }
 
@@ -84,7 +85,7 @@ Expression::Known Expression::elementwise(Node member) {
 Expression::Known Expression::reduction(Node member) {
   const Ssas& sizes = dims(member.operand(0));
   Known result{.axes = known_axes(member.operand(1).type(), sizes.size())};
-  const bool has_identity = reduction_of(member) == "add" || reduction_of(member) == "multiply";
+  const bool has_identity = reduction_of(member) == ops::add || reduction_of(member) == ops::multiply;
   std::vector<int> targets;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     const bool reduced = has_axis(result.axes, axis);
@@ -100,7 +101,7 @@ Expression::Known Expression::reduction(Node member) {
 Expression::Known Expression::view(Node member) {
   const Known& source = known(member.operand(0));
   if (source.memory) {
-    Memory viewed = member.is("load") ? *source.memory : views_.apply(member, *source.memory);
+    Memory viewed = member.is(ops::load) ? *source.memory : views_.apply(member, *source.memory);
     return {viewed.dims, viewed};
   }
   std::optional<AxisMap> map = views_.axis_map(member, source.dims);
@@ -115,15 +116,15 @@ Expression::Known Expression::repeat(Node scalar, Ssas sizes) {
 
 void Expression::add_member(Node member) {
   Known result;
-  if (member.op().has(GRAFT_OP_ELEMENTWISE) || member.is("copy")) {
+  if (member.op().has(GRAFT_OP_ELEMENTWISE) || member.is(ops::copy)) {
     result = elementwise(member);
-  } else if (member.op().has(GRAFT_OP_VIEW) || member.is("load") || member.is("gather")) {
+  } else if (member.op().has(GRAFT_OP_VIEW) || member.is(ops::load, ops::gather)) {
     result = view(member);
   } else if (is_reduction(member)) {
     result = reduction(member);
-  } else if (member.is("full")) {
+  } else if (member.is(ops::full)) {
     result = repeat(member.operand(1), views_.shape(member.operand(0)));
-  } else if (member.is("to_scalar") || member.is("to_tensor")) {
+  } else if (member.is(ops::to_scalar, ops::to_tensor)) {
     result = repeat(member.operand(0), {});
   } else {
     throw NotInline();
@@ -191,21 +192,21 @@ std::optional<size_t> Expression::computed_term(Nest& nest, Node member, const I
   if (member.op().has(GRAFT_OP_ELEMENTWISE)) return nest.apply(member.op().name(), member.type().dtype(), operands);
   if (facts.axes == 0) return operands.front();
   const Ssa length = dims(member.operand(0))[axis];
-  if (member.is("reduce")) return nest.reduce(reduction_of(member), operands.front(), length);
+  if (member.is(ops::reduce)) return nest.reduce(reduction_of(member), operands.front(), length);
   return position_of_extreme(nest, member, operands.front(), length);
 }
 
 /// One sweep finds the extreme, and a second the first or last position that holds it. A NaN is the extreme.
 size_t Expression::position_of_extreme(Nest& nest, Node member, size_t operand, Ssa length) {
   const DType counter = length.known().value_or(INT64_MAX) < INT32_MAX ? DType::I32 : DType::I64;
-  const std::string_view choice = member.attr("last").boolean(false) ? "maximum" : "minimum";
+  const std::string_view choice = ops::arg_reduce.last(member) ? OpName(ops::maximum) : OpName(ops::minimum);
   const size_t extreme = nest.reduce(reduction_of(member), operand, length);
-  const size_t holds =
-      nest.apply("bit_or", DType::Bool,
-                 {nest.apply("equal", DType::Bool, {operand, extreme}), nest.apply("is_nan", DType::Bool, {operand})});
+  const size_t holds = nest.apply(
+      ops::bit_or, DType::Bool,
+      {nest.apply(ops::equal, DType::Bool, {operand, extreme}), nest.apply(ops::is_nan, DType::Bool, {operand})});
   const size_t elsewhere = nest.scalar(counter, identity_of(code_, choice, counter));
-  const size_t candidates = nest.apply("select", counter, {holds, nest.position(counter), elsewhere});
-  return nest.apply("cast", DType::I64, {nest.reduce(choice, candidates, length)});
+  const size_t candidates = nest.apply(ops::select, counter, {holds, nest.position(counter), elsewhere});
+  return nest.apply(ops::cast, DType::I64, {nest.reduce(choice, candidates, length)});
 }
 
 }  // namespace graft::native

@@ -1,11 +1,11 @@
 #include "functions.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <unordered_set>
 
 #include "calls.hpp"
 #include "counted.hpp"
-#include "facts.hpp"
 #include "memory.hpp"
 #include "region.hpp"
 #include "speculation.hpp"
@@ -29,8 +29,8 @@ bool pays_two_levels(Function function) {
   constexpr int k_most_calls = 3;
   const Nodes steps = function.body();
   const auto calls = std::ranges::count_if(
-      steps, [&](Node step) { return step.is("call") && step.operand(0).type().function() == function; });
-  const auto needs_stack = [](Node step) { return step.is("fused") || contains(step.type(), is_small); };
+      steps, [&](Node step) { return step.is(ops::call) && step.operand(0).type().function() == function; });
+  const auto needs_stack = [](Node step) { return step.is(ops::fused) || contains(step.type(), is_small); };
   return calls > 0 && calls <= k_most_calls && steps.size() <= k_most_steps && std::ranges::none_of(steps, needs_stack);
 }
 
@@ -48,12 +48,12 @@ Node first_located_step(const Blocks& blocks) {
 class FunctionEmitter {
  public:
   /// `inner_level` is a copy of a head that LLVM inlines where the routine calls itself, or null.
-  FunctionEmitter(Unit& unit, const Plan& plan, const Part& part, const IntegerFacts& facts, LLVMValueRef inner_level,
+  FunctionEmitter(Unit& unit, const Plan& plan, const Part& part, const Ranges& ranges, LLVMValueRef inner_level,
                   const Ssas& parameters)
       : code_(unit.code),
         plan_(plan),
         part_(part),
-        facts_(facts),
+        ranges_(ranges),
         inner_level_(inner_level),
         values_(unit, parameters[0], make_failure(code_)) {
     make_variables();
@@ -62,7 +62,7 @@ class FunctionEmitter {
 
   void emit() {
     while (labels_.size() < blocks_.size()) labels_.push_back(code_.new_block());
-    const std::vector<QuietLoop> loops = find_quiet_loops(blocks_);
+    const std::vector<QuietLoop> loops = find_quiet_loops(routine_.function.module(), blocks_);
     std::vector<const QuietLoop*> loop_of(labels_.size());
     for (const QuietLoop& loop : loops) {
       for (const size_t member : loop.blocks) loop_of[member] = &loop;
@@ -97,9 +97,9 @@ class FunctionEmitter {
     for (const BasicBlock& each : blocks_) {
       for (const Node step : each.steps) {
         // An input that a step sets again has two sources, like a slot.
-        if (step.is("assign") || inputs.contains(step)) add(target_of(step));
+        if (step.is(ops::assign) || inputs.contains(step)) add(target_of(step));
         for (const Node operand : step.operands()) {
-          if (operand.is("slot")) add(operand);
+          if (operand.is(ops::slot)) add(operand);
         }
         if (each.hot && pays_inline(step, true)) read_in_loops_.insert(step.operands().begin(), step.operands().end());
       }
@@ -122,7 +122,7 @@ class FunctionEmitter {
       value = values_.convert(value, node.type());
     }
     if (value.form == Form::Object && is_indexed(node)) value.header = values_.read_header(value);
-    if (node.is("array") && !value.header.empty()) {
+    if (node.is(ops::array) && !value.header.empty()) {
       const auto rank = static_cast<std::ptrdiff_t>(node.type().rank());
       const Ssas strides = dense_strides(code_, {value.header.end() - 2 * rank, value.header.end() - rank});
       std::copy(strides.begin(), strides.end(), value.header.end() - rank);
@@ -141,7 +141,7 @@ class FunctionEmitter {
 
   Value operand_value(Node node) {
     Value value = value_of(node);
-    value.natural = facts_.naturals.contains(node) || (node.type().dtype() == DType::I64 && node.type().integer() >= 0);
+    value.natural = ranges_.of(node).is_natural();
     return value;
   }
 
@@ -158,7 +158,7 @@ class FunctionEmitter {
       Value value = value_of(tensor);
       if (loop_->written.contains(tensor)) {
         values_.begin_write(value);
-        value.writable = tensor.is("array") ? code_.boolean(true) : values_.is_writable(value);
+        value.writable = tensor.is(ops::array) ? code_.boolean(true) : values_.is_writable(value);
       }
       if (value.form == Form::Object) steady.emplace(tensor, std::move(value));
     }
@@ -168,7 +168,8 @@ class FunctionEmitter {
       value.header = values_.read_header(value);
       value.first_element = values_.first_element(value, value.header);
     }
-    const auto counted = values_.unit().profile ? std::nullopt : as_counted(blocks_, *loop_);
+    const auto counted =
+        values_.unit().profile ? std::nullopt : as_counted(routine_.function.module(), blocks_, *loop_);
     if (counted) emit_proved_copy(*counted);
     code_.jump(labels_[current_] = code_.new_block());
     code_.move_to(labels_[current_]);
@@ -207,12 +208,12 @@ class FunctionEmitter {
 
   void emit(Node step) {
     if (step.location()) values_.reach(step);
-    if (step.is("slot") || step.is("label_goto")) return;
-    if (step.is("assign")) return define(step.operand(0), value_of(step.operand(1)));
-    if (step.is("label_switch")) return branch(step);
-    if (step.is("return")) return leave(value_of(step.operand(0)));
-    if (step.is("call")) return define(step, call(step));
-    if (step.is("check_overflow") && facts_.counts.contains(step)) return define(step, value_of(step.operand(0)));
+    if (step.is(ops::slot, ops::label_goto)) return;
+    if (step.is(ops::assign)) return define(step.operand(0), value_of(step.operand(1)));
+    if (step.is(ops::label_switch)) return branch(step);
+    if (step.is(ops::return_)) return leave(value_of(step.operand(0)));
+    if (step.is(ops::call)) return define(step, call(step));
+    if (step.is(ops::check_overflow) && ranges_.always_passes(step)) return define(step, value_of(step.operand(0)));
     if (proof_ != nullptr && proof_->covers(step)) return define(step, proof_->emit(step, operands_of(step)));
     if (values_.unit().profile) mark(step);
     define(step, emit_step(values_, step, operands_of(step), block().hot));
@@ -221,7 +222,7 @@ class FunctionEmitter {
   /// Scalar arithmetic is timed by the line, since reading the clock takes longer than it does.
   void mark(Node step) {
     if (step.op().has(GRAFT_OP_STRUCTURAL) || !step.location()) return;
-    const bool on_scalars = step.type().is_scalar() && !step.is("fused");
+    const bool on_scalars = step.type().is_scalar() && !step.is(ops::fused);
     if (on_scalars && step.location().line() == marked_line_) return;
     marked_line_ = on_scalars ? step.location().line() : 0;
     values_.support("graft_mark", code_.nothing(), {link_to(step)});
@@ -341,7 +342,7 @@ class FunctionEmitter {
   const Part& part_;
   const Routine& routine_ = plan_.survey.routines[part_.routine];
   const Blocks& blocks_ = part_.blocks;
-  const IntegerFacts& facts_;
+  const Ranges& ranges_;
   LLVMValueRef inner_level_;
   Values values_;
   bool is_inner_level_ = LLVMGetBasicBlockParent(code_.here()) == inner_level_;
@@ -363,12 +364,12 @@ class FunctionEmitter {
 
 }  // namespace
 
-void emit_part(Unit& unit, const Plan& plan, const Part& part, const IntegerFacts& facts) {
+void emit_part(Unit& unit, const Plan& plan, const Part& part, const Ranges& ranges) {
   Code& code = unit.code;
   const Function function = plan.survey.routines[part.routine].function;
   LLVMValueRef inner_level = nullptr;
   const auto emit = [&](const Ssas& parameters) {
-    FunctionEmitter(unit, plan, part, facts, inner_level, parameters).emit();
+    FunctionEmitter(unit, plan, part, ranges, inner_level, parameters).emit();
   };
   if (part.entry) {
     const std::string symbol = part_symbol(part.routine, *part.entry);

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "../plan.hpp"
-#include "facts.hpp"
+#include "quiet_loops.hpp"
 #include "values.hpp"
 
 namespace graft::native {
 
-/// The facts are those of the part's routine.
-void emit_part(Unit& unit, const Plan& plan, const Part& part, const IntegerFacts& facts);
+void emit_part(Unit& unit, const Plan& plan, const Part& part, const Ranges& ranges);
 
 }  // namespace graft::native

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <span>
 
+#include "../target.hpp"
 #include "functions.hpp"
 
 namespace graft::native {
@@ -25,7 +26,6 @@ constexpr const char* k_loop_passes =
 /// Each batch takes a few milliseconds more, and one of this cost about a tenth of a second.
 constexpr size_t k_most_cost_of_batch = 800;
 constexpr unsigned k_cache_line = 64;
-constexpr const char* k_triple = "x86_64-unknown-linux-gnu";
 
 template <auto Dispose>
 struct Disposer {
@@ -119,19 +119,13 @@ class Generator {
   }
 
  private:
-  const IntegerFacts& facts_of(size_t routine) {
-    if (std::exchange(routine_of_facts_, routine) != routine)
-      facts_ = find_integer_facts(plan_.survey.routines[routine].function);
-    return facts_;
-  }
-
   void compile(std::span<const Part> parts) {
     Unit unit{tables_, profile_};
     LLVMModuleRef code = unit.code.module();
     const Owned<LLVMTargetDataRef, LLVMDisposeTargetData> layout(LLVMCreateTargetDataLayout(machine_.get()));
     LLVMSetTarget(code, k_triple);
     LLVMSetModuleDataLayout(code, layout.get());
-    for (const Part& part : parts) emit_part(unit, plan_, part, facts_of(part.routine));
+    for (const Part& part : parts) emit_part(unit, plan_, part, ranges_);
     attempt("accept the generated code",
             [&](char** message) { return LLVMVerifyModule(code, LLVMReturnStatusAction, message); });
     module_.poll();
@@ -150,8 +144,7 @@ class Generator {
   bool profile_;
   Machine machine_ = host_machine();
   Tables tables_;
-  size_t routine_of_facts_ = SIZE_MAX;
-  IntegerFacts facts_;
+  Ranges ranges_{module_};
   Compilation result_;
 };
 

@@ -1,6 +1,7 @@
 // Views become arithmetic on addresses and strides, which folds where the shapes are fixed.
 #include "memory.hpp"
 
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 #include "arithmetic.hpp"
@@ -191,7 +192,7 @@ Ssas Views::shape(Node ints) {
   Ssa count = code_.integer(1);
   for (const Ssa size : dims) {
     guards_.assume(size >= 0);
-    if (count.known() != 1 && !(count.known() && size.known())) guards_.assume(~overflows("multiply", count, size));
+    if (count.known() != 1 && !(count.known() && size.known())) guards_.assume(~overflows(ops::multiply, count, size));
     count = count * size;
   }
   return dims;
@@ -220,7 +221,7 @@ Ssas Views::reshaped(Node view, const Ssas& dims) {
   for (auto size = sizes.begin(); size != sizes.end(); ++size) {
     if (size == open) continue;
     guards_.assume(*size > 0);
-    if (count.known() != 1) guards_.assume(~overflows("multiply", count, *size));
+    if (count.known() != 1) guards_.assume(~overflows(ops::multiply, count, *size));
     count = count * *size;
   }
   if (open != sizes.end()) count = count * (*open = count.known() == 1 ? total : total / count);
@@ -238,22 +239,22 @@ std::optional<AxisMap> Views::axis_map(Node view, const Ssas& dims) {
     map.targets[from] = static_cast<int>(to);
     map.dims[to] = dims[from];
   };
-  if (view.is("broadcast")) return broadcast(dims, shape(view.operand(1)));
-  if (view.is("transpose")) {
+  if (view.is(ops::broadcast)) return broadcast(dims, shape(view.operand(1)));
+  if (view.is(ops::transpose)) {
     known_axes(view.operand(1).type(), rank);
     const std::vector<int64_t> order = *known_ints(view.operand(1).type());
     for (size_t to = 0; to < rank; ++to) pair(normalize_axis(order.at(to), rank), to);
-  } else if (view.is("expand_dims")) {
+  } else if (view.is(ops::expand_dims)) {
     const uint32_t added = known_axes(view.operand(1).type(), rank);
     for (size_t to = 0, from = 0; to < rank; ++to) {
       if (!has_axis(added, to)) pair(from++, to);
     }
-  } else if (view.is("squeeze")) {
+  } else if (view.is(ops::squeeze)) {
     const uint32_t dropped = known_axes(view.operand(1).type(), dims.size());
     for (size_t from = 0, to = 0; from < dims.size(); ++from) {
       has_axis(dropped, from) ? guards_.assume(equal(dims[from], 1)) : pair(from, to++);
     }
-  } else if (view.is("reshape") && keeps_axes(view.operand(0).type(), view.type())) {
+  } else if (view.is(ops::reshape) && keeps_axes(view.operand(0).type(), view.type())) {
     reshaped(view, dims);
     const std::vector<size_t> from = axes_longer_than_one(view.operand(0).type());
     const std::vector<size_t> to = axes_longer_than_one(view.type());
@@ -288,7 +289,7 @@ void Views::slice(Node view, Memory& memory) {
 }
 
 void Views::index(Node view, Memory& memory) {
-  const bool gathers = view.is("gather");
+  const bool gathers = view.is(ops::gather);
   if (gathers && view.operand(1).type().rank() != 0) throw NotInline();
   const size_t axis = known_axis(view.operand(gathers ? 2 : 1).type(), memory.dims.size());
   const Ssa position = guards_.position(values_, value_of_(view.operand(gathers ? 1 : 2)), memory.dims[axis]);
@@ -299,9 +300,9 @@ void Views::index(Node view, Memory& memory) {
 }
 
 Memory Views::apply(Node view, Memory memory) {
-  if (view.is("slice")) {
+  if (view.is(ops::slice)) {
     slice(view, memory);
-  } else if (view.is("index") || view.is("gather")) {
+  } else if (view.is(ops::index, ops::gather)) {
     index(view, memory);
   } else if (const std::optional<AxisMap> map = axis_map(view, memory.dims)) {
     Ssas strides(map->dims.size(), code_.integer(0));
@@ -311,9 +312,9 @@ Memory Views::apply(Node view, Memory memory) {
     }
     memory.dims = map->dims;
     memory.strides = std::move(strides);
-    memory.likely_dense = memory.likely_dense && !view.is("transpose") && !view.is("broadcast");
-    if (view.is("broadcast")) memory.owner = {};
-  } else if (view.is("reshape")) {
+    memory.likely_dense = memory.likely_dense && !view.is(ops::transpose, ops::broadcast);
+    if (view.is(ops::broadcast)) memory.owner = {};
+  } else if (view.is(ops::reshape)) {
     guards_.assume(is_dense(code_, memory.dims, memory.strides));
     memory.dims = reshaped(view, memory.dims);
     memory.strides = dense_strides(code_, memory.dims);

@@ -2,6 +2,8 @@
 // in registers.
 #include "nest.hpp"
 
+#include <graft/ops.hpp>
+
 #include <bit>
 #include <limits>
 
@@ -33,8 +35,6 @@ constexpr int64_t k_least_wide_cost = 16;
 constexpr int64_t k_least_cancellable_work = int64_t{1} << 27;
 constexpr int64_t k_least_cancellable_turn = 1024;
 constexpr size_t k_no_sweep = ~size_t{0};
-
-bool has_wide_vectors() { return __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"); }
 
 Formula formula_in(const Nest& nest, const Term& term) {
   return {term.operation, nest.terms[term.operands.back()].dtype, term.dtype, true};
@@ -251,7 +251,7 @@ class NestEmitter {
   Ssa reduce(size_t index) {
     const Term& term = nest_.terms[index];
     const int64_t length = term.number.known().value_or(INT64_MAX);
-    const bool adds_reals = is_float(term.dtype) && term.operation == "add";
+    const bool adds_reals = is_float(term.dtype) && term.operation == ops::add;
     const DType wide = adds_reals && length > k_longest_narrow_sum ? DType::F64 : term.dtype;
     const bool in_order = adds_reals && length < k_shortest_unordered_sum;
     unsigned lanes = lanes_for(term.dtype) * (term.number.known() >= k_shortest_paired_sweep ? 2 : 1);
@@ -378,9 +378,9 @@ size_t Nest::reduce(std::string_view operation, size_t operand, Ssa count) {
 
 Ssa identity_of(Code& code, std::string_view operation, DType dtype) {
   const Ssa zero = code.zero(code.type_of(dtype));
-  if (operation == "add") return zero;
-  if (operation == "multiply") return zero.like(int64_t{1});
-  const bool lowest = operation == "maximum";
+  if (operation == ops::add) return zero;
+  if (operation == ops::multiply) return zero.like(int64_t{1});
+  const bool lowest = operation == ops::maximum;
   if (is_float(dtype)) return zero.like((lowest ? -1 : 1) * std::numeric_limits<double>::infinity());
   const Ssa least = is_signed(dtype) ? zero.like(int64_t{1}) << (size_of(dtype) * 8 - 1) : zero;
   return lowest ? least : ~least;

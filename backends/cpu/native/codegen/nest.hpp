@@ -4,12 +4,11 @@
 // stores. A term either varies along the sweep in which it is used, or is a scalar that is computed once for the row.
 #pragma once
 
+#include "../target.hpp"
 #include "arithmetic.hpp"
 #include "memory.hpp"
 
 namespace graft::native {
-
-inline constexpr unsigned k_vector_bytes = 32;
 
 struct Access {
   DType dtype = DType::Invalid;

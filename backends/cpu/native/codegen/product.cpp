@@ -1,4 +1,6 @@
 // Small matrix products, where a call to the tuned kernel would cost more than the arithmetic.
+#include <graft/ops.hpp>
+
 #include "nest.hpp"
 
 namespace graft::native {
@@ -41,7 +43,7 @@ void emit_dots(Values& values, const Product& product) {
   Nest nest{.outer = {code.integer(product.rows), code.integer(product.columns)}};
   const size_t a = nest.read({product.dtype, product.a.data, {product.a.row_stride, zero}, product.a.column_stride});
   const size_t b = nest.read({product.dtype, product.b.data, {zero, product.b.column_stride}, product.b.row_stride});
-  nest.root = nest.reduce("add", nest.apply("multiply", product.dtype, {a, b}), code.integer(product.depth));
+  nest.root = nest.reduce(ops::add, nest.apply(ops::multiply, product.dtype, {a, b}), code.integer(product.depth));
   nest.output = {product.dtype, product.c.data, {product.c.row_stride, product.c.column_stride}};
   emit_nest(values, std::move(nest));
 }

@@ -3,6 +3,7 @@
 // their line, and the loops have no exits.
 #include "region.hpp"
 
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 #include "expression.hpp"
@@ -21,9 +22,9 @@ int64_t count_or_huge(Type type) { return type.element_count().value_or(INT64_MA
 
 /// What is left of a view that can fail once its users have their own copies of it.
 bool is_unused_view(Node step) {
-  if (!step.op().has(GRAFT_OP_VIEW) && !step.is("gather")) return false;
+  if (!step.op().has(GRAFT_OP_VIEW) && !step.is(ops::gather)) return false;
   const Nodes users = step.users();
-  return std::all_of(users.begin(), users.end(), [](Node user) { return user.is("release"); });
+  return std::all_of(users.begin(), users.end(), [](Node user) { return user.is(ops::release); });
 }
 
 class Region {
@@ -35,7 +36,7 @@ class Region {
         expression_(values, guards, [this](Node node) { return input(node); }),
         members_{step},
         only_checks_(is_unused_view(step)) {
-    const Function body = step.is("fused") ? step.operand(0).type().function() : Function();
+    const Function body = step.is(ops::fused) ? step.operand(0).type().function() : Function();
     if (body) members_ = body.body();
     for (size_t i = body ? 1 : 0; i < operands.size(); ++i) {
       inputs_.emplace(body ? body.parameter(i - 1) : step.operand(i), operands[i]);
@@ -57,19 +58,19 @@ class Region {
     if (root_.type().is_mutable()) throw NotInline();
     if (root_.op().has(GRAFT_OP_WRITES)) begin_write();
     for (const Node member : members_) expression_.add_member(member);
-    if (root_.is("read_element")) return read_element();
-    if (root_.is("write_element")) return write_element();
-    if (root_.is("write")) return write();
-    if (root_.is("matmul")) {
+    if (root_.is(ops::read_element)) return read_element();
+    if (root_.is(ops::write_element)) return write_element();
+    if (root_.is(ops::write)) return write();
+    if (root_.is(ops::matmul)) {
       emit_product(values_, guards_, expression_.memory(root_.operand(0)), expression_.memory(root_.operand(1)),
                    [&] { return allocate(fixed_dims(code_, root_.type())).data; });
-    } else if (root_.is("pack")) {
+    } else if (root_.is(ops::pack)) {
       pack();
-    } else if (root_.is("concat") || root_.is("stack")) {
+    } else if (root_.is(ops::concat, ops::stack)) {
       join();
     } else {
       expression_.add_member(root_);
-      root_.is("reduce") ? reduce() : compute();
+      root_.is(ops::reduce) ? reduce() : compute();
     }
     if (root_.type().is_tensor()) return result_;
     return {root_.type(), Form::Scalar, code_.load_elements(root_.type().dtype(), result_.word)};
@@ -154,42 +155,67 @@ class Region {
     emit_nest(values_, std::move(nest));
   }
 
-  /// Walks the operand in its own order. Where a reduced axis is an outer loop, the result gathers the totals.
-  void reduce() {
-    const Node operand = root_.operand(0);
-    const DType dtype = root_.type().dtype();
-    const Ssas dims = expression_.dims(operand);
-    const uint32_t axes = known_axes(root_.operand(1).type(), dims.size());
-    if (!is_computable(dtype)) throw NotInline();
-    auto [nest, index] = evaluate(operand, dims);
-    Ssas kept = dims;
-    bool to_one = true;
+  /// Where the loops of a reduction put what they find.
+  struct Totals {
+    /// The operand's sizes, with 1 for each reduced axis.
+    Ssas dims;
+    Index index;
+    /// Whether the innermost loop runs along a reduced axis, and whether an outer one does.
     bool along_sweep = false;
-    for (size_t axis = 0; axis < dims.size(); ++axis) {
-      to_one = to_one && (has_axis(axes, axis) || index[axis] == k_stays);
-      if (!has_axis(axes, axis)) continue;
-      along_sweep = along_sweep || index[axis] == k_swept;
-      if (index[axis] >= 0) nest.accumulate = reduction_of(root_);
-      kept[axis] = code_.integer(1);
-      index[axis] = k_stays;
-    }
-    if (to_one) flatten(nest);
-    if (nest.outer.empty()) nest.accumulate = {};
-    if (along_sweep) nest.root = nest.reduce(reduction_of(root_), nest.root, std::exchange(nest.length, {}));
-    // A sum starts from +0, even that of one element.
-    if (!along_sweep && is_float(dtype) && reduction_of(root_) == "add" && nest.accumulate.empty()) {
-      nest.root = nest.apply("add", dtype, {nest.scalar(dtype, identity_of(code_, "add", dtype)), nest.root});
-    }
+    bool along_outer_loop = false;
+    bool is_one_element = true;
+  };
 
+  Totals find_totals(const Ssas& dims, const Index& index) const {
+    const uint32_t reduced = known_axes(root_.operand(ops::reduce.axes).type(), dims.size());
+    Totals totals{dims, index};
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (!has_axis(reduced, axis)) {
+        totals.is_one_element &= index[axis] == k_stays;
+        continue;
+      }
+      totals.along_sweep |= index[axis] == k_swept;
+      totals.along_outer_loop |= index[axis] >= 0;
+      totals.dims[axis] = code_.integer(1);
+      totals.index[axis] = k_stays;
+    }
+    return totals;
+  }
+
+  /// Walks the operand in its own order. The innermost loop reduces in registers, and outer loops in the result's
+  /// memory.
+  void reduce() {
+    const Node operand = root_.operand(ops::reduce.x);
+    const DType dtype = root_.type().dtype();
+    const std::string_view operation = reduction_of(root_);
+    if (!is_computable(dtype)) throw NotInline();
+    const Ssas dims = expression_.dims(operand);
+    auto [nest, index] = evaluate(operand, dims);
+    const Totals totals = find_totals(dims, index);
+    if (totals.is_one_element) flatten(nest);
+    const bool accumulates = totals.along_outer_loop && !nest.outer.empty();
+    if (accumulates) nest.accumulate = operation;
+    if (totals.along_sweep) {
+      nest.root = nest.reduce(operation, nest.root, std::exchange(nest.length, {}));
+    } else if (!accumulates && operation == ops::add && is_float(dtype)) {
+      // A sum starts from +0, even that of one element.
+      nest.root = nest.apply(ops::add, dtype, {nest.scalar(dtype, identity_of(code_, ops::add, dtype)), nest.root});
+    }
+    emit_totals(std::move(nest), totals);
+  }
+
+  /// One f32 sum over many rows is kept in f64, since it would lose digits with each row.
+  void emit_totals(Nest nest, const Totals& totals) {
+    const DType dtype = root_.type().dtype();
     const Ssa result = allocate(expression_.dims(root_)).data;
-    const bool widens = to_one && dtype == DType::F32 && nest.accumulate == "add";
-    const Memory totals =
-        widens ? dense_memory(DType::F64, code_.stack_memory(sizeof(double)), kept) : dense_memory(dtype, result, kept);
-    if (widens) nest.root = nest.apply("cast", DType::F64, {nest.root});
-    if (!nest.accumulate.empty()) fill(totals, identity_of(code_, nest.accumulate, totals.dtype));
-    nest.output = expression_.access(nest, totals, index);
+    const bool widens = totals.is_one_element && dtype == DType::F32 && nest.accumulate == ops::add;
+    const Memory memory = widens ? dense_memory(DType::F64, code_.stack_memory(sizeof(double)), totals.dims)
+                                 : dense_memory(dtype, result, totals.dims);
+    if (widens) nest.root = nest.apply(ops::cast, DType::F64, {nest.root});
+    if (!nest.accumulate.empty()) fill(memory, identity_of(code_, nest.accumulate, memory.dtype));
+    nest.output = expression_.access(nest, memory, totals.index);
     emit_nest(values_, std::move(nest));
-    if (widens) code_.store(cast(code_.load_elements(DType::F64, totals.data), DType::F64, dtype), result);
+    if (widens) code_.store(cast(code_.load_elements(DType::F64, memory.data), DType::F64, dtype), result);
   }
 
   void fill(const Memory& dense, Ssa value) {
@@ -218,7 +244,7 @@ class Region {
     const size_t axis = known_axis(root_.operand(1).type(), root_.type().rank());
     Memory target = allocate(fixed_dims(code_, root_.type()));
     const Ssa stride = target.strides[axis];
-    if (root_.is("stack")) target.strides.erase(target.strides.begin() + static_cast<std::ptrdiff_t>(axis));
+    if (root_.is(ops::stack)) target.strides.erase(target.strides.begin() + static_cast<std::ptrdiff_t>(axis));
     for (size_t i = 0; i < sequence.type.children().size(); ++i) {
       const Memory part = memory_of(values_, values_.item(sequence, i));
       Nest nest;
@@ -226,7 +252,7 @@ class Region {
       nest.root = nest.read(expression_.access(nest, part, index));
       nest.output = expression_.access(nest, target, index);
       emit_nest(values_, std::move(nest));
-      target.data = code_.element(target.data, target.dtype, root_.is("stack") ? stride : stride * part.dims[axis]);
+      target.data = code_.element(target.data, target.dtype, root_.is(ops::stack) ? stride : stride * part.dims[axis]);
     }
   }
 
@@ -359,25 +385,25 @@ Value join_with_kernel(Values& values, Block exit, Node step, const std::vector<
 Value launch_region(Values& values, Node step, const std::vector<Value>& operands) {
   // A small result must not be a snapshot, which a QuietLoop would not notice.
   const Value launched = values.launch(step, operands);
-  const bool is_view = step.is("fused") || step.is("load");
+  const bool is_view = step.is(ops::fused, ops::load);
   return is_view && is_small(step.type()) ? values.convert(launched, step.type()) : launched;
 }
 
 }  // namespace
 
 bool pays_inline(Node step, bool hot) {
-  if (step.is("fused")) return true;
-  if (!hot || step.operands().empty() || (step.op().has(GRAFT_OP_STRUCTURAL) && !step.is("load"))) return false;
-  if (step.is("read_element") || step.is("write_element") || is_unused_view(step)) return true;
+  if (step.is(ops::fused)) return true;
+  if (!hot || step.operands().empty() || (step.op().has(GRAFT_OP_STRUCTURAL) && !step.is(ops::load))) return false;
+  if (step.is(ops::read_element, ops::write_element) || is_unused_view(step)) return true;
   const Type first = step.operand(0).type();
-  const Type result = step.is("write") ? first : step.type();
+  const Type result = step.is(ops::write) ? first : step.type();
   if (!result.is_numeric() || count_or_huge(result) > k_most_inline_elements) return false;
   // A view that is not copied costs less than that.
-  if (step.op().has(GRAFT_OP_VIEW) || step.is("load")) return is_small(result);
-  if (step.is("matmul"))
+  if (step.op().has(GRAFT_OP_VIEW) || step.is(ops::load)) return is_small(result);
+  if (step.is(ops::matmul))
     return is_fixed(first.dim(-1)) &&
            first.dim(-1) <= k_most_inline_products / std::max<int64_t>(count_or_huge(result), 1);
-  return !(step.is("reduce") || step.is("arg_reduce")) || count_or_huge(first) <= k_most_inline_elements;
+  return !(step.is(ops::reduce, ops::arg_reduce)) || count_or_huge(first) <= k_most_inline_elements;
 }
 
 Value emit_region(Values& values, Node step, const std::vector<Value>& operands) {

@@ -1,9 +1,9 @@
 // One test that the inputs are of a moderate size usually stands for all the checks of both sides.
 #include "speculation.hpp"
 
-#include <bit>
+#include <graft/analysis/ranges.hpp>
+#include <graft/ops.hpp>
 
-#include "facts.hpp"
 #include "steps.hpp"
 
 namespace graft::native {
@@ -12,44 +12,36 @@ namespace {
 constexpr size_t k_most_speculated_steps = 20;
 
 bool is_speculable(Node step) {
-  if (step.is("assign")) return step.operand(0).is("slot") && step.operand(0).type().is_scalar();
-  if (step.is("check_overflow")) {
+  if (step.is(ops::assign)) return step.operand(0).is(ops::slot) && step.operand(0).type().is_scalar();
+  if (step.is(ops::check_overflow)) {
     return step.operand(0).type().is_scalar() && step.operand(1).type().is_scalar() &&
-           step.attr("operation").string("add") != "power";
+           ops::check_overflow.operation(step) != ops::power;
   }
   if (!is_scalar_arithmetic(step)) return false;
-  const bool divides = step.is("floor_divide") || step.is("remainder");
+  const bool divides = step.is(ops::floor_divide, ops::remainder);
   return cost_of(formula_of(step)) == 1 || (divides && step.operand(1).type().integer());
 }
 
-/// The inputs that must be at most 2^`input_bits` in magnitude for no check to fail; nothing if that does not suffice.
-std::optional<Nodes> inputs_to_bound(const ShortBranch& branch, int input_bits) {
-  constexpr int k_any = 63;
+/// The inputs that must lie within `assumed` for no check to fail; nothing if that does not suffice.
+std::optional<Nodes> inputs_to_bound(const ShortBranch& branch, Interval assumed) {
   Nodes inputs;
   for (const Nodes& side : branch.sides) {
-    std::unordered_map<Node, int> bits;
-    const auto bits_of = [&](Node node) {
-      if (const auto known = node.type().integer()) {
-        return static_cast<int>(std::bit_width(static_cast<uint64_t>(*known < 0 ? ~*known : *known)));
-      }
-      if (bits.contains(node)) return bits.at(node);
-      if (std::count(inputs.begin(), inputs.end(), node) == 0) inputs.push_back(node);
-      return input_bits;
+    std::unordered_map<Node, Interval> intervals;
+    const auto interval_of = [&](Node node) {
+      if (const auto known = node.type().integer()) return Interval{*known, *known};
+      if (intervals.contains(node)) return intervals.at(node);
+      if (std::ranges::count(inputs, node) == 0) inputs.push_back(node);
+      return assumed;
     };
-    for (size_t i = 0; i < side.size(); ++i) {
-      const Node step = side[i];
-      const bool checks = step.is("check_overflow");
-      const std::string_view operation = checks ? step.attr("operation").string("add") : step.op().name();
-      const bool adds = operation == "add" || operation == "subtract";
-      const bool is_checked = checks || (i > 0 && guards(side[i - 1], step));
-      int result = k_any;
-      if (is_checked && (adds || operation == "multiply")) {
-        const int a = bits_of(step.operand(0));
-        const int b = bits_of(step.operand(1));
-        result = std::min(adds ? std::max(a, b) + 1 : a + b, k_any);
+    for (const Node step : side) {
+      const bool checks = step.is(ops::check_overflow);
+      std::optional<Interval> exact;
+      if (checks || is_checked_for_overflow(step)) {
+        exact = Interval::of(arithmetic_of(step), interval_of(step.operand(0)), interval_of(step.operand(1)));
+        if (!exact || !exact->fits()) return std::nullopt;
       }
-      if (checks && result == k_any) return std::nullopt;
-      bits[step.is("assign") ? step.operand(0) : step] = checks ? bits_of(step.operand(0)) : result;
+      const Node defined = step.is(ops::assign) ? step.operand(ops::assign.slot) : step;
+      intervals[defined] = checks ? interval_of(step.operand(0)) : exact.value_or(Interval());
     }
   }
   return inputs;
@@ -58,12 +50,12 @@ std::optional<Nodes> inputs_to_bound(const ShortBranch& branch, int input_bits) 
 /// Returns whether its test covers all the checks.
 bool bound_inputs(const ShortBranch& branch, const std::function<Value(Node)>& value_of, Block on_overflow) {
   for (const int bits : {52, 30}) {
-    const std::optional<Nodes> inputs = inputs_to_bound(branch, bits);
+    // LLVM would test against a power of two with a shift, which is slower than a comparison.
+    const int64_t most = (int64_t{1} << bits) - 1;
+    const std::optional<Nodes> inputs = inputs_to_bound(branch, {-most, most});
     if (!inputs) continue;
     for (const Node input : *inputs) {
       const Value value = value_of(input);
-      // LLVM would test against a power of two with a shift, which is slower than a comparison.
-      const int64_t most = (int64_t{1} << bits) - 1;
       value.word.code().require(value.natural ? below(value.word, most) : below(value.word + most, 2 * most),
                                 on_overflow);
     }
@@ -84,9 +76,9 @@ std::optional<ShortBranch> find_short_branch(const Blocks& blocks, const BasicBl
     if (side.successors.size() != 1 || side.steps.size() > k_most_speculated_steps / 2) return std::nullopt;
     joins[i] = side.successors[0];
     for (const Node step : side.steps) {
-      if (step.is("label_goto")) continue;
+      if (step.is(ops::label_goto)) continue;
       if (!is_speculable(step)) return std::nullopt;
-      checks = checks || step.is("check_overflow");
+      checks = checks || step.is(ops::check_overflow);
       branch.sides[i].push_back(step);
     }
   }
@@ -107,12 +99,12 @@ std::vector<std::pair<Node, Value>> speculate(const ShortBranch& branch, Ssa con
     for (const Node step : branch.sides[side]) {
       std::vector<Value> operands;
       for (const Node operand : step.operands()) operands.push_back(value_in(side, operand));
-      if (step.is("assign")) {
+      if (step.is(ops::assign)) {
         results[side][step.operand(0)] = operands[1];
         if (std::count(slots.begin(), slots.end(), step.operand(0)) == 0) slots.push_back(step.operand(0));
-      } else if (step.is("check_overflow")) {
+      } else if (step.is(ops::check_overflow)) {
         results[side][step] = operands[0];
-        const std::string_view operation = step.attr("operation").string("add");
+        const std::string_view operation = ops::check_overflow.operation(step);
         if (!bounded) code.require(~overflows(operation, operands[0].word, operands[1].word), on_overflow);
       } else {
         results[side][step] = compute_scalar(step, operands);

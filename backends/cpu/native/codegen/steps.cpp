@@ -2,6 +2,7 @@
 #include "steps.hpp"
 
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 #include "memory.hpp"
@@ -41,7 +42,7 @@ class StepEmitter {
 
   Result check_overflow() {
     if (!is_scalar(0) || !is_scalar(1)) return std::nullopt;
-    const Ssa overflow = overflows(step_.attr("operation").string("add"), operands_[0].word, operands_[1].word);
+    const Ssa overflow = overflows(ops::check_overflow.operation(step_), operands_[0].word, operands_[1].word);
     return overflow ? checked(~overflow) : std::nullopt;
   }
 
@@ -223,27 +224,27 @@ class StepEmitter {
 };
 
 constexpr std::pair<std::string_view, StepEmitter::Result (StepEmitter::*)()> k_rules[] = {
-    {"check", &StepEmitter::check_nonzero},
-    {"check_nonzero", &StepEmitter::check_nonzero},
-    {"check_overflow", &StepEmitter::check_overflow},
-    {"dim", &StepEmitter::dim},
-    {"global", &StepEmitter::global},
-    {"is_set", &StepEmitter::is_set},
-    {"item", &StepEmitter::item},
-    {"list_append", &StepEmitter::list_append},
-    {"list_get", &StepEmitter::list_get},
-    {"list_length", &StepEmitter::list_length},
-    {"list_set", &StepEmitter::list_set},
-    {"load", &StepEmitter::load},
-    {"narrow", &StepEmitter::narrow},
+    {ops::check, &StepEmitter::check_nonzero},
+    {ops::check_nonzero, &StepEmitter::check_nonzero},
+    {ops::check_overflow, &StepEmitter::check_overflow},
+    {ops::dim, &StepEmitter::dim},
+    {ops::global, &StepEmitter::global},
+    {ops::is_set, &StepEmitter::is_set},
+    {ops::item, &StepEmitter::item},
+    {ops::list_append, &StepEmitter::list_append},
+    {ops::list_get, &StepEmitter::list_get},
+    {ops::list_length, &StepEmitter::list_length},
+    {ops::list_set, &StepEmitter::list_set},
+    {ops::load, &StepEmitter::load},
+    {ops::narrow, &StepEmitter::narrow},
     {"new_nan", &StepEmitter::new_nan},
-    {"release", &StepEmitter::release},
-    {"share", &StepEmitter::share},
-    {"store", &StepEmitter::store},
-    {"switch", &StepEmitter::choose},
-    {"to_scalar", &StepEmitter::to_scalar},
-    {"tuple", &StepEmitter::tuple},
-    {"which", &StepEmitter::which},
+    {ops::release, &StepEmitter::release},
+    {ops::share, &StepEmitter::share},
+    {ops::store, &StepEmitter::store},
+    {ops::switch_, &StepEmitter::choose},
+    {ops::to_scalar, &StepEmitter::to_scalar},
+    {ops::tuple, &StepEmitter::tuple},
+    {ops::which, &StepEmitter::which},
 };
 
 }  // namespace
@@ -261,7 +262,7 @@ Value compute_scalar(Node step, const std::vector<Value>& operands) {
   // An unsigned loop test is the very bounds check that follows it, and unsigned division needs no correction.
   const bool is_natural =
       std::all_of(operands.begin(), operands.end(), [](const Value& value) { return value.natural; });
-  if (is_natural && !step.is("cast")) formula.operand = DType::U64;
+  if (is_natural && !step.is(ops::cast)) formula.operand = DType::U64;
   return {step.type(), Form::Scalar, compute(formula, scalars)};
 }
 

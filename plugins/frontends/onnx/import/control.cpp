@@ -1,5 +1,7 @@
 // The nodes that hold graphs. Those become untyped functions that take what they capture as arguments, so
 // the specializer never looks into a branch that cannot run, and results of different ranks meet as a union.
+#include <graft/ops.hpp>
+
 #include "../ops/flow.hpp"
 #include "importer.hpp"
 
@@ -117,7 +119,7 @@ Nodes import_if(const ControlNode& control) {
   if (if_false.graph().outputs.size() != count) refuse("the branches differ in their number of outputs");
   const auto body = [](const Closure& branch, size_t first) {
     return [&branch, first](const Builder& builder, const Nodes& captured) {
-      return builder.untyped("tuple", settled(builder, branch.run(builder, {}, after(captured, first)), false));
+      return builder.untyped(ops::tuple, settled(builder, branch.run(builder, {}, after(captured, first)), false));
     };
   };
   const Node condition = untyped_onnx(op, "truth", {op.raw_input(0)});
@@ -140,25 +142,26 @@ struct Iteration {
 /// Returns the last carried values, and then a list for each collected one.
 Nodes iterate(const Builder& outer, const Iteration& loop) {
   Nodes lists;
-  for (size_t i = 0; i < loop.collected; ++i) lists.push_back(outer.untyped("list", {}));
+  for (size_t i = 0; i < loop.collected; ++i) lists.push_back(outer.untyped(ops::list, {}));
   // The state is: the condition, the carried values, the limit, the lists, the fixed values.
   const size_t carried = loop.carried.size();
   const auto test = [&](const Builder& builder, Node count, const Nodes& state) {
-    return loop.limit ? builder.untyped("bit_and", {state[0], builder.untyped("less", {count, state[carried + 1]})})
-                      : state[0];
+    return loop.limit
+               ? builder.untyped(ops::bit_and, {state[0], builder.untyped(ops::less, {count, state[carried + 1]})})
+               : state[0];
   };
   const auto step = [&](const Builder& builder, Node count, const Nodes& state) {
     Nodes results = loop.step(builder, count, part_of(state, 1, carried), after(state, carried + 2 + lists.size()));
     if (!loop.condition) results.insert(results.begin(), state[0]);
     for (size_t i = 0; i < lists.size(); ++i) {
-      builder.untyped("list_append",
+      builder.untyped(ops::list_append,
                       {state[carried + 2 + i], untyped_onnx(builder, "tensor", {results[carried + 1 + i]})});
     }
     return joined(joined({results[0]}, settled(builder, part_of(results, 1, carried), true)),
                   after(state, carried + 1));
   };
   const auto finish = [&](const Builder& builder, const Nodes& state) {
-    return builder.untyped("tuple", part_of(state, 1, carried));
+    return builder.untyped(ops::tuple, part_of(state, 1, carried));
   };
   Nodes initial = joined({loop.condition ? loop.condition : outer.boolean(true)}, settled(outer, loop.carried, true));
   initial.push_back(loop.limit ? loop.limit : outer.none());
@@ -232,7 +235,7 @@ Nodes scan(const Builder& outer, const Operation& op, const Closure& body, const
                  body.outputs_after(carried)};
   loop.step = [&](const Builder& builder, Node count, Nodes arguments, const Nodes& fixed) {
     for (size_t i = 0; i < scanned; ++i) {
-      const Node position = backward[i] != 0 ? builder.untyped("subtract", {builder.integer(-1), count}) : count;
+      const Node position = backward[i] != 0 ? builder.untyped(ops::subtract, {builder.integer(-1), count}) : count;
       arguments.push_back(untyped_onnx(builder, "Gather", {fixed[i], position}, {{"axis", axes[i]}}));
     }
     return body.run(builder, arguments, after(fixed, scanned));

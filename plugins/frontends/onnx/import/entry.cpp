@@ -1,6 +1,7 @@
 // The entry's signature. An input's type is the one that the caller declares, else the model's, else that of the given
 // value. Every dimension that is not fixed becomes a symbol, so one compilation serves all sizes.
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <unordered_set>
 
 #include "../ops/flow.hpp"
@@ -144,7 +145,7 @@ void add_entry(Source& source, const Graph& graph, Attr request) {
     names.push_back(module.literal(graph.outputs[i].name));
   }
   entry.set_attr("results", module.list(names));
-  builder.finish(builder.untyped("tuple", outputs));
+  builder.finish(builder.untyped(ops::tuple, outputs));
 }
 
 }  // namespace graft::onnx

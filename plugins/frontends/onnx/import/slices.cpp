@@ -8,6 +8,9 @@
 namespace graft::onnx {
 namespace {
 
+constexpr OpName k_add("onnx.Add"), k_cast("onnx.Cast"), k_concat("onnx.Concat"), k_identity("onnx.Identity"),
+    k_reshape("onnx.Reshape"), k_slice("onnx.Slice"), k_unsqueeze("onnx.Unsqueeze");
+
 /// Bounds the search, whose cost could otherwise grow with the number of paths through the graph.
 constexpr int k_max_depth = 4;
 constexpr size_t k_max_parts = 16;
@@ -27,11 +30,11 @@ struct Bound {
 Bound bound_of(Node node) {
   int64_t offset = 0;
   for (int step = 0; step < k_max_depth && node.is_application() && !node.operands().empty(); ++step) {
-    if (node.is("onnx.Unsqueeze") || node.is("onnx.Reshape") || node.is("onnx.Identity")) {
+    if (node.is(k_unsqueeze, k_reshape, k_identity)) {
       node = node.operand(0);
       continue;
     }
-    if (!node.is("onnx.Add") || node.operands().size() != 2) break;
+    if (!node.is(k_add) || node.operands().size() != 2) break;
     const size_t constant = small_constant(node.operand(0)) ? 0 : 1;
     if (!small_constant(node.operand(constant))) break;
     offset += *small_constant(node.operand(constant));
@@ -51,11 +54,11 @@ std::optional<int64_t> slice_length(Node slice) {
 }
 
 Node rebuilt(const Builder& builder, Node shape, int depth) {
-  if (shape.is("onnx.Slice")) {
+  if (shape.is(k_slice)) {
     const auto length = slice_length(shape);
     return length ? untyped_onnx(builder, "sliced_shape", {shape}, {{"size", *length}}) : shape;
   }
-  const Nodes given = shape.is("onnx.Concat") || shape.is("onnx.Cast") ? Nodes(shape.operands()) : Nodes();
+  const Nodes given = shape.is(k_concat, k_cast) ? Nodes(shape.operands()) : Nodes();
   if (depth == k_max_depth || given.size() > k_max_parts) return shape;
   Nodes parts;
   for (const Node part : given) parts.push_back(rebuilt(builder, part, depth + 1));

@@ -1,4 +1,6 @@
 // Arithmetic, logic, casts and activations.
+#include <graft/ops.hpp>
+
 #include "nn.hpp"
 
 namespace graft::onnx {
@@ -7,38 +9,39 @@ namespace {
 struct Direct {
   const char* name;
   int64_t since;
-  const char* primitive;
+  OpName primitive;
 };
 
 constexpr std::array<Direct, 28> k_unary = {{
-    {"Abs", 1, "abs"},     {"Acos", 7, "acos"},   {"Acosh", 9, "acosh"},  {"Asin", 7, "asin"},
-    {"Asinh", 9, "asinh"}, {"Atan", 7, "atan"},   {"Atanh", 9, "atanh"},  {"BitwiseNot", 18, "bit_not"},
-    {"Ceil", 1, "ceil"},   {"Cos", 7, "cos"},     {"Cosh", 9, "cosh"},    {"Erf", 9, "erf"},
-    {"Exp", 1, "exp"},     {"Floor", 1, "floor"}, {"IsNaN", 9, "is_nan"}, {"Log", 1, "log"},
-    {"Neg", 1, "negate"},  {"Not", 1, "bit_not"}, {"Round", 11, "round"}, {"Sigmoid", 1, "sigmoid"},
-    {"Sign", 9, "sign"},   {"Sin", 7, "sin"},     {"Sinh", 9, "sinh"},    {"Sqrt", 1, "sqrt"},
-    {"Tan", 7, "tan"},     {"Tanh", 1, "tanh"},   {"Expm1", 29, "expm1"}, {"Log1p", 29, "log1p"},
+    {"Abs", 1, ops::abs},     {"Acos", 7, ops::acos},   {"Acosh", 9, ops::acosh},  {"Asin", 7, ops::asin},
+    {"Asinh", 9, ops::asinh}, {"Atan", 7, ops::atan},   {"Atanh", 9, ops::atanh},  {"BitwiseNot", 18, ops::bit_not},
+    {"Ceil", 1, ops::ceil},   {"Cos", 7, ops::cos},     {"Cosh", 9, ops::cosh},    {"Erf", 9, ops::erf},
+    {"Exp", 1, ops::exp},     {"Floor", 1, ops::floor}, {"IsNaN", 9, ops::is_nan}, {"Log", 1, ops::log},
+    {"Neg", 1, ops::negate},  {"Not", 1, ops::bit_not}, {"Round", 11, ops::round}, {"Sigmoid", 1, ops::sigmoid},
+    {"Sign", 9, ops::sign},   {"Sin", 7, ops::sin},     {"Sinh", 9, ops::sinh},    {"Sqrt", 1, ops::sqrt},
+    {"Tan", 7, ops::tan},     {"Tanh", 1, ops::tanh},   {"Expm1", 29, ops::expm1}, {"Log1p", 29, ops::log1p},
 }};
 
 constexpr std::array<Direct, 15> k_binary = {{
-    {"Add", 1, "add"},
-    {"And", 1, "bit_and"},
-    {"BitwiseAnd", 18, "bit_and"},
-    {"BitwiseOr", 18, "bit_or"},
-    {"BitwiseXor", 18, "bit_xor"},
-    {"Div", 1, "divide"},
-    {"Equal", 1, "equal"},
-    {"Greater", 1, "greater"},
-    {"GreaterOrEqual", 12, "greater_equal"},
-    {"Less", 1, "less"},
-    {"LessOrEqual", 12, "less_equal"},
-    {"Mul", 1, "multiply"},
-    {"Or", 1, "bit_or"},
-    {"Sub", 1, "subtract"},
-    {"Xor", 1, "bit_xor"},
+    {"Add", 1, ops::add},
+    {"And", 1, ops::bit_and},
+    {"BitwiseAnd", 18, ops::bit_and},
+    {"BitwiseOr", 18, ops::bit_or},
+    {"BitwiseXor", 18, ops::bit_xor},
+    {"Div", 1, ops::divide},
+    {"Equal", 1, ops::equal},
+    {"Greater", 1, ops::greater},
+    {"GreaterOrEqual", 12, ops::greater_equal},
+    {"Less", 1, ops::less},
+    {"LessOrEqual", 12, ops::less_equal},
+    {"Mul", 1, ops::multiply},
+    {"Or", 1, ops::bit_or},
+    {"Sub", 1, ops::subtract},
+    {"Xor", 1, ops::bit_xor},
 }};
 
-constexpr std::array<Direct, 3> k_variadic = {{{"Max", 1, "maximum"}, {"Min", 1, "minimum"}, {"Sum", 1, "add"}}};
+constexpr std::array<Direct, 3> k_variadic = {
+    {{"Max", 1, ops::maximum}, {"Min", 1, ops::minimum}, {"Sum", 1, ops::add}}};
 
 Value combine(const Operation& op, std::string_view primitive) {
   Value result = op.operand(0);
@@ -59,9 +62,9 @@ Value power(const Operation& op) {
     if (known && known->front() == 3) return x * x * x;
   }
   const bool exact = x.dtype() == exponent.dtype() || (is_float(x.dtype()) && size_of(x.dtype()) >= 4);
-  if (exact) return binary("power", x, exponent.cast(x.dtype()));
+  if (exact) return binary(ops::power, x, exponent.cast(x.dtype()));
   const DType wide = is_integer(x.dtype()) && is_integer(exponent.dtype()) ? DType::I64 : DType::F64;
-  return binary("power", x.cast(wide), exponent.cast(wide)).cast(x.dtype());
+  return binary(ops::power, x.cast(wide), exponent.cast(wide)).cast(x.dtype());
 }
 
 double largest_finite(DType dtype) {
@@ -78,28 +81,28 @@ Value clip(const Operation& op) {
   Value x = op.operand(0);
   const DType declared = op.attr("half") ? op.attr("half").dtype() : x.dtype();
   const double largest = largest_finite(op.opset() < 11 ? DType::F32 : declared);
-  const auto bound = [&](const char* primitive, const char* attribute, size_t input, double fallback) {
+  const auto bound = [&](OpName primitive, const char* attribute, size_t input, double fallback) {
     if (op.has(input)) x = binary(primitive, x, op.scalar_input(input));
     if (op.attr(attribute) || (!op.has(input) && is_float(x.dtype()) && op.opset() >= 6))
       x = binary(primitive, x, op.real(attribute, fallback));
   };
-  bound("maximum", "min", 1, -largest);
-  bound("minimum", "max", 2, largest);
+  bound(ops::maximum, "min", 1, -largest);
+  bound(ops::minimum, "max", 2, largest);
   return x;
 }
 
 Value is_infinite(const Operation& op) {
   const Value x = op.operand(0);
-  Value result = x.apply("is_inf");
+  Value result = x.apply(ops::is_inf);
   if (!op.flag("detect_negative", true)) result = result & (x > 0);
   if (!op.flag("detect_positive", true)) result = result & (x < 0);
   return result;
 }
 
 /// log(1 + exp(x)) without overflow.
-Value softplus(const Value& x) { return maximum(x, 0) + (-x.apply("abs")).apply("exp").apply("log1p"); }
+Value softplus(const Value& x) { return maximum(x, 0) + (-x.apply(ops::abs)).apply(ops::exp).apply(ops::log1p); }
 Value hard_sigmoid(const Value& x, double alpha, double beta) { return minimum(maximum(x * alpha + beta, 0), 1); }
-Value elu(const Value& x, double alpha) { return select(x < 0, x.apply("expm1") * alpha, x); }
+Value elu(const Value& x, double alpha) { return select(x < 0, x.apply(ops::expm1) * alpha, x); }
 
 Value shrink(const Operation& op, const Value& input) {
   const Value x = is_float(input.dtype()) ? input : input.cast(DType::F64);
@@ -124,7 +127,7 @@ void add_arithmetic(Table& table) {
   for (const Direct& row : k_variadic) {
     table.add({row.name, row.since}, [&row](const Operation& op) { return combine(op, row.primitive); });
   }
-  table.add({"Mean", 1}, [](const Operation& op) { return combine(op, "add") / op.input_count(); });
+  table.add({"Mean", 1}, [](const Operation& op) { return combine(op, ops::add) / op.input_count(); });
   table.add({"Pow", 1}, power);
   table.add({"Clip", 1, "min max"}, clip);
   table.add({"IsInf", 10, "detect_negative detect_positive"}, is_infinite);
@@ -133,7 +136,8 @@ void add_arithmetic(Table& table) {
             [](const Operation& op) { return combine_two(op, op.flag("fmod") ? "fmod" : "remainder"); });
   table.add({"BitShift", 11, "direction"}, [](const Operation& op) {
     op.required("direction");
-    return combine_two(op, op.choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? "shift_left" : "shift_right");
+    return combine_two(
+        op, op.choice("direction", {"LEFT", "RIGHT"}) == "LEFT" ? OpName(ops::shift_left) : OpName(ops::shift_right));
   });
   table.add({"Where", 9}, [](const Operation& op) { return select(op.operand(0), op.operand(1), op.operand(2)); });
   // `saturate` and `round_mode` concern only 8-bit floats.
@@ -142,7 +146,7 @@ void add_arithmetic(Table& table) {
   table.add({"CastLike", 15, "saturate round_mode"},
             [](const Operation& op) { return op.operand(0).cast(op.operand(1).dtype()); });
   table.add({"BitCast", 26, "to"}, [](const Operation& op) {
-    return op.make("onnx.reinterpret", {op.input(0)}, {{"dtype", op.element_type("to")}});
+    return op.make(ops::reinterpret, {op.input(0)}, {{"dtype", op.element_type("to")}});
   });
 }
 
@@ -161,18 +165,18 @@ void add_activations(Table& table) {
       [](Op op, X x) { return elu(x, op.real("alpha", 1.67326319217681885)) * op.real("gamma", 1.05070102214813232); });
   add({"Celu", 12, "alpha"}, [](Op op, X x) {
     const double alpha = op.real("alpha", 1);
-    return maximum(x, 0) + minimum((x / alpha).apply("expm1") * alpha, 0);
+    return maximum(x, 0) + minimum((x / alpha).apply(ops::expm1) * alpha, 0);
   });
   add({"HardSigmoid", 1, "alpha beta"},
       [](Op op, X x) { return hard_sigmoid(x, op.real("alpha", 0.2), op.real("beta", 0.5)); });
   add({"HardSwish", 14}, [](Op, X x) { return x * hard_sigmoid(x, 1.0 / 6, 0.5); });
   add({"Softplus", 1}, [](Op, X x) { return softplus(x); });
-  add({"Softsign", 1}, [](Op, X x) { return x / (x.apply("abs") + 1); });
-  add({"Mish", 18}, [](Op, X x) { return x * softplus(x).apply("tanh"); });
-  add({"Swish", 24, "alpha"}, [](Op op, X x) { return x * (x * op.real("alpha", 1)).apply("sigmoid"); });
+  add({"Softsign", 1}, [](Op, X x) { return x / (x.apply(ops::abs) + 1); });
+  add({"Mish", 18}, [](Op, X x) { return x * softplus(x).apply(ops::tanh); });
+  add({"Swish", 24, "alpha"}, [](Op op, X x) { return x * (x * op.real("alpha", 1)).apply(ops::sigmoid); });
   add({"Shrink", 9, "bias lambd"}, shrink);
   add({"Gelu", 20, "approximate"}, [](Op op, X x) {
-    return x.apply("gelu", {}, {{"approximate", op.choice("approximate", {"none", "tanh"}) == "tanh"}});
+    return x.apply(ops::gelu, {}, {{"approximate", op.choice("approximate", {"none", "tanh"}) == "tanh"}});
   });
   add({"GeGLU", 29, "approximate"}, [](Op op, X x) { return gated(op, "Gelu", x); });
   add({"SwiGLU", 28, "alpha"}, [](Op op, X x) { return gated(op, "Swish", x); });

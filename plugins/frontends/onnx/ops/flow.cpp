@@ -1,6 +1,8 @@
 // Builds branches and loops as functions and tail calls.
 #include "flow.hpp"
 
+#include <graft/ops.hpp>
+
 #include "operation.hpp"
 
 namespace graft::onnx {
@@ -18,11 +20,11 @@ Function define(Function function, Location location, const Body& body) {
 }
 
 Node call(const Builder& builder, Node callee, const Nodes& arguments) {
-  return builder.untyped("call", joined({callee}, arguments));
+  return builder.untyped(ops::call, joined({callee}, arguments));
 }
 
 Node call_either(const Builder& builder, Node condition, Function if_true, Function if_false, const Nodes& arguments) {
-  return call(builder, builder.untyped("switch", {condition, if_false.value(), if_true.value()}), arguments);
+  return call(builder, builder.untyped(ops::switch_, {condition, if_false.value(), if_true.value()}), arguments);
 }
 
 }  // namespace
@@ -55,7 +57,7 @@ Node build_loop(const Builder& outer, const Nodes& initial, const LoopParts& par
   });
   define(step, outer.location(), [&](const Builder& builder, const Nodes& parameters) {
     const Nodes next = parts.step(builder, parameters[0], state(parameters));
-    return call(builder, test.value(), joined({builder.untyped("add", {parameters[0], builder.integer(1)})}, next));
+    return call(builder, test.value(), joined({builder.untyped(ops::add, {parameters[0], builder.integer(1)})}, next));
   });
   define(finish, outer.location(),
          [&](const Builder& builder, const Nodes& parameters) { return parts.finish(builder, state(parameters)); });
@@ -69,33 +71,33 @@ Node build_loop(const Builder& outer, const Nodes& initial, const LoopParts& par
 Node build_list(const Builder& outer, Node count, const Nodes& values,
                 const std::function<Node(const Builder&, Node, const Nodes&)>& item) {
   const auto test = [](const Builder& builder, Node i, const Nodes& state) {
-    return builder.untyped("less", {i, state[1]});
+    return builder.untyped(ops::less, {i, state[1]});
   };
   const auto step = [&](const Builder& builder, Node i, const Nodes& state) {
-    builder.untyped("list_append", {state[0], item(builder, i, part_of(state, 2, values.size()))});
+    builder.untyped(ops::list_append, {state[0], item(builder, i, part_of(state, 2, values.size()))});
     return state;
   };
   const auto finish = [](const Builder&, const Nodes& state) { return state[0]; };
-  return build_loop(outer, joined({outer.untyped("list", {}), count}, values), {test, step, finish});
+  return build_loop(outer, joined({outer.untyped(ops::list, {}), count}, values), {test, step, finish});
 }
 
 Node stacked_steps(const Builder& outer, Node list, Node example) {
   const auto stack = [](const Builder& builder, const Nodes& values) {
-    return builder.untyped("stack", {values[0], builder.integer(0)});
+    return builder.untyped(ops::stack, {values[0], builder.integer(0)});
   };
   const auto nothing = [](const Builder& builder, const Nodes& values) {
     const Node zero = builder.integer(0);
-    return builder.untyped("slice",
-                           {builder.untyped("expand_dims", {values[1], zero}), zero, zero, zero, builder.none()});
+    return builder.untyped(ops::slice,
+                           {builder.untyped(ops::expand_dims, {values[1], zero}), zero, zero, zero, builder.none()});
   };
-  const Node any = outer.untyped("greater", {outer.untyped("list_length", {list}), outer.integer(0)});
+  const Node any = outer.untyped(ops::greater, {outer.untyped(ops::list_length, {list}), outer.integer(0)});
   return build_branch(outer, any, {list, example}, stack, nothing);
 }
 
 Nodes unpack(const Builder& builder, Node tuple, size_t count) {
   Nodes items;
   for (size_t i = 0; i < count; ++i)
-    items.push_back(builder.untyped("item", {tuple, builder.integer(static_cast<int64_t>(i))}));
+    items.push_back(builder.untyped(ops::item, {tuple, builder.integer(static_cast<int64_t>(i))}));
   return items;
 }
 

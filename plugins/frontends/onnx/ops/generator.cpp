@@ -1,4 +1,6 @@
 // Operations that make a tensor from a shape: constants and ranges.
+#include <graft/ops.hpp>
+
 #include "operation.hpp"
 #include "scalars.hpp"
 
@@ -27,7 +29,7 @@ Value constant_of_shape(const Operation& op) {
   if (!is_float(fill.dtype()) && sizes.size() == 1 && sizes[0].known().value_or(k_max_scalars + 1) <= k_max_scalars) {
     return fill.broadcast(sizes);
   }
-  return op.make("full", {op.group(sizes), fill});
+  return op.make(ops::full, {op.group(sizes), fill});
 }
 
 Value range(const Operation& op) {
@@ -44,8 +46,8 @@ Value range(const Operation& op) {
   const Value distance = limit.cast(wide) - start.cast(wide);
   Value steps = distance;
   if (is_float(wide)) {
-    steps = (distance / delta.cast(wide)).apply("ceil");
-    steps = steps.checked(steps.apply("abs") < 0x1p62, "Range has no finite length");
+    steps = (distance / delta.cast(wide)).apply(ops::ceil);
+    steps = steps.checked(steps.apply(ops::abs) < 0x1p62, "Range has no finite length");
   } else if (delta.known() != 1) {
     steps = -floor_divide(-distance, delta.cast(wide));
   }

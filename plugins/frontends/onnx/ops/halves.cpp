@@ -1,6 +1,8 @@
 // Decides which nodes are computed in f32, widens their inputs, and marks their outputs.
 #include "halves.hpp"
 
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 #include "scalars.hpp"
 
@@ -47,7 +49,7 @@ Node rounded(const Operation& op, Node value) {
 Node unrounded(const Operation& op, Node value, DType half) {
   if (value.type().is(Kind::Any)) return untyped_onnx(op, "unrounded", {value}, {{"dtype", half}});
   if (declared_element(value) != DType::F32) return value;
-  return op.apply("tuple", {value, op.scalar(half, 0)}, {{"name", k_record_name}});
+  return op.apply(ops::tuple, {value, op.scalar(half, 0)}, {{"name", k_record_name}});
 }
 
 /// The 16-bit type for which the node is computed in f32, if any.

@@ -1,4 +1,6 @@
 // Slices, gathers and masks.
+#include <graft/ops.hpp>
+
 #include "operation.hpp"
 
 namespace graft::onnx {
@@ -9,14 +11,14 @@ Value slice_axis(const Operation& op, const Value& x, const Value& axis, Value s
   const bool forward = step.known() > 0;
   if (!forward && !(start.known() >= -1)) {
     // Going backwards, a start before the first element is the first element, where Python would take nothing.
-    const Value length = axis.known() ? x.dim(*axis.known()) : x.tensor().apply("dim", {axis});
+    const Value length = axis.known() ? x.dim(*axis.known()) : x.tensor().apply(ops::dim, {axis});
     start = maximum(start, -length);
   }
   // Open bounds let the result keep a symbolic size.
   const Node first = forward && start.known() == 0 ? op.none() : Node(start);
   const Node last = forward && stop.known() == INT64_MAX ? op.none() : Node(stop);
   if (axis.known() && step.known()) return x.slice(*axis.known(), first, last, *step.known());
-  return x.tensor().apply("slice", {axis, first, last, step});
+  return x.tensor().apply(ops::slice, {axis, first, last, step});
 }
 
 /// How many axes a Slice cuts, if one of its lists has a fixed length.
@@ -56,7 +58,7 @@ Value gather_elements(const Operation& op) {
     const Value size = indices.dim(other);
     x = x.slice(other, op.none(), size.checked(size <= x.dim(other), "the indices are larger than the data")).tensor();
   }
-  return x.apply("gather_elements", {indices, op.integer(axis)});
+  return x.apply(ops::gather_elements, {indices, op.integer(axis)});
 }
 
 Value gather_nd(const Operation& op) {
@@ -72,19 +74,19 @@ Value gather_nd(const Operation& op) {
   Values parts;
   for (int64_t axis = 0; axis < batch_rank; ++axis) parts.push_back(positions_along(indices, axis).broadcast(column));
   parts.push_back(indices);
-  return x.apply("gather_nd", {concatenate(parts, -1).tensor()});
+  return x.apply(ops::gather_nd, {concatenate(parts, -1).tensor()});
 }
 
 Value compress(const Operation& op) {
   const Value condition = op.input(1);
-  const Value chosen = with_rank(condition, 1, "the condition").apply("nonzero").index(0, 0);
+  const Value chosen = with_rank(condition, 1, "the condition").apply(ops::nonzero).index(0, 0);
   const Value x = op.attr("axis") ? op.input(0) : op.input(0).reshape({op.input(0).size(0, op.input(0).rank())});
   return x.gather(chosen, op.integer("axis", 0));
 }
 
 Value nonzero(const Operation& op) {
   const Value x = op.input(0);
-  return (x.rank() == 0 ? x.expand_dims({0}).tensor() : x).apply("nonzero");
+  return (x.rank() == 0 ? x.expand_dims({0}).tensor() : x).apply(ops::nonzero);
 }
 
 Value one_hot(const Operation& op) {
@@ -116,7 +118,7 @@ Value reverse_sequence(const Operation& op) {
   const Value lengths = given.checked((given >= 0) & (given <= x.dim(time)), "a sequence length is out of range");
   const Value steps = positions_along(x, time);
   const Value source = select(steps < lengths, lengths - 1 - steps, steps);
-  return x.apply("gather_elements", {source.broadcast(x.dims()).tensor(), op.integer(time)});
+  return x.apply(ops::gather_elements, {source.broadcast(x.dims()).tensor(), op.integer(time)});
 }
 
 }  // namespace
@@ -128,7 +130,7 @@ Value indices_of(const Operation& op, size_t input) {
 }
 
 Value positions_along(const Value& x, int64_t axis) {
-  const Value positions = x.dim(axis).apply("iota");
+  const Value positions = x.dim(axis).apply(ops::iota);
   return positions.expand_dims(axis_range(1, x.rank() - normal_axis(axis, x.rank())));
 }
 

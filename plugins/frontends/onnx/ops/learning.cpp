@@ -1,4 +1,6 @@
 // Features for classical machine learning, and the optimizers of the training domain.
+#include <graft/ops.hpp>
+
 #include "operation.hpp"
 
 namespace graft::onnx {
@@ -52,7 +54,7 @@ Value tf_idf(const Operation& op) {
   Values sizes = counts.dims();
   sizes[0] = op.number(*std::max_element(places.begin(), places.end())) + 1;
   const Nodes placed{vector_of(op, places).expand_dims({1}).tensor(), counts};
-  Value result = op.full(sizes, DType::F32, 0).apply("scatter_nd", placed, {{"reduction", "add"}}).move_axis(0, -1);
+  Value result = op.full(sizes, DType::F32, 0).apply(ops::scatter_nd, placed, {{"reduction", "add"}}).move_axis(0, -1);
   const std::string_view mode = op.choice("mode", {"TF", "IDF", "TFIDF"});
   if (mode == "IDF") result = minimum(result, 1);
   if (mode == "TF" || !op.attr("weights")) return result;
@@ -92,7 +94,7 @@ Values optimize(const Operation& op, size_t moment_count, Values (*update)(const
 Values adagrad(const Operation& op, const TrainingStep& step) {
   const Value rate = step.rate / (step.count * op.real("decay_factor", 0) + 1);
   const Value squares = step.moments[0] + step.gradient * step.gradient;
-  return {step.weights - step.gradient * rate / (squares.apply("sqrt") + op.real("epsilon", 1e-6)), squares};
+  return {step.weights - step.gradient * rate / (squares.apply(ops::sqrt) + op.real("epsilon", 1e-6)), squares};
 }
 
 Values momentum(const Operation& op, const TrainingStep& step) {
@@ -109,9 +111,9 @@ Values adam(const Operation& op, const TrainingStep& step) {
   const Value velocity = step.moments[0] * alpha + step.gradient * (1 - alpha);
   const Value squares = step.moments[1] * beta + step.gradient * step.gradient * (1 - beta);
   // The moments start at zero, which makes them too small by this factor.
-  const auto filled = [&](double decay) { return -binary("power", step.count.like(decay), step.count) + 1; };
-  const Value rate = select(step.count > 0, step.rate * filled(beta).apply("sqrt") / filled(alpha), step.rate);
-  const Value weights = step.weights - velocity * rate / (squares.apply("sqrt") + op.real("epsilon", 1e-6));
+  const auto filled = [&](double decay) { return -binary(ops::power, step.count.like(decay), step.count) + 1; };
+  const Value rate = select(step.count > 0, step.rate * filled(beta).apply(ops::sqrt) / filled(alpha), step.rate);
+  const Value weights = step.weights - velocity * rate / (squares.apply(ops::sqrt) + op.real("epsilon", 1e-6));
   return {weights * (1 - op.real("norm_coefficient_post", 0)), velocity, squares};
 }
 

@@ -1,6 +1,8 @@
 // Fixes the size of an axis by a check, or by a branch for each size.
 #include "lengths.hpp"
 
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 
 namespace graft::onnx {
@@ -20,8 +22,8 @@ Node try_sizes(const Builder& outer, Op node, Attr attrs, const Nodes& inputs, c
   const auto differs = [&](const Builder& builder, const Nodes& values) {
     return try_sizes(builder, node, attrs, values, open, size + 1);
   };
-  const Node present = outer.untyped("dim", {inputs[open.input], outer.integer(open.axis)});
-  return build_branch(outer, outer.untyped("equal", {present, outer.integer(size)}), inputs, fits, differs);
+  const Node present = outer.untyped(ops::dim, {inputs[open.input], outer.integer(open.axis)});
+  return build_branch(outer, outer.untyped(ops::equal, {present, outer.integer(size)}), inputs, fits, differs);
 }
 
 /// The part of a shape that a slice gives, which the importer expects to have `size` elements.

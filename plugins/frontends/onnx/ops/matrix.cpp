@@ -1,11 +1,13 @@
 // Matrix products, Einsum and determinants.
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 #include "nn.hpp"
 
 namespace graft::onnx {
 namespace {
 
-Value matmul(const Value& a, const Value& b) { return a.tensor().apply("matmul", {b.tensor()}); }
+Value matmul(const Value& a, const Value& b) { return a.tensor().apply(ops::matmul, {b.tensor()}); }
 
 Value scaled(const Value& x, double factor) {
   if (factor == 1) return x;
@@ -44,26 +46,27 @@ Node grouped_matmul(const Operation& op) {
           .reshape({chosen.size(0, 2)})
           .tensor();
   const Node first = op.integer(0);
-  const Value order = groups.apply("argsort", {first});
-  const Value bounds = groups.gather(order, 0).tensor().apply("search_sorted", {op.iota(weights.dim(0) + 1)});
+  const Value order = groups.apply(ops::argsort, {first});
+  const Value bounds = groups.gather(order, 0).tensor().apply(ops::search_sorted, {op.iota(weights.dim(0) + 1)});
   const Value rows = x.gather(floor_divide(order, maximum(chosen.dim(1), 1)), 0).tensor();
 
   const auto product = [](const Builder& builder, Node group, const Nodes& values) {
     const Node zero = builder.integer(0);
-    const Node start = builder.untyped("read_element", {values[2], group});
-    const Node stop = builder.untyped("read_element", {values[2], builder.untyped("add", {group, builder.integer(1)})});
-    const Node part = builder.untyped("slice", {values[0], zero, start, stop, builder.none()});
-    return builder.untyped("matmul", {part, builder.untyped("index", {values[1], zero, group})});
+    const Node start = builder.untyped(ops::read_element, {values[2], group});
+    const Node stop =
+        builder.untyped(ops::read_element, {values[2], builder.untyped(ops::add, {group, builder.integer(1)})});
+    const Node part = builder.untyped(ops::slice, {values[0], zero, start, stop, builder.none()});
+    return builder.untyped(ops::matmul, {part, builder.untyped(ops::index, {values[1], zero, group})});
   };
   const Node products = build_list(op, weights.dim(0), {rows, weights, bounds}, product);
   // With no group at all, this part still gives the shape.
-  op.untyped("list_append", {products, op.full({op.number(0), weights.dim(2)}, x.dtype(), 0)});
+  op.untyped(ops::list_append, {products, op.full({op.number(0), weights.dim(2)}, x.dtype(), 0)});
   const Node in_order =
-      op.untyped("gather", {op.untyped("concat", {products, first}), order.apply("argsort", {first}), first});
-  const Node y = op.untyped("reshape", {in_order, op.group({x.dim(0), chosen.dim(1), weights.dim(2)})});
+      op.untyped(ops::gather, {op.untyped(ops::concat, {products, first}), order.apply(ops::argsort, {first}), first});
+  const Node y = op.untyped(ops::reshape, {in_order, op.group({x.dim(0), chosen.dim(1), weights.dim(2)})});
   if (!op.has(3)) return y;
   const Value bias = with_shape(op.input(3), {weights.dim(0), weights.dim(2)}, "the bias");
-  return op.untyped("add", {y, bias.gather(chosen, 0).tensor()});
+  return op.untyped(ops::add, {y, bias.gather(chosen, 0).tensor()});
 }
 
 // Einsum
@@ -112,7 +115,7 @@ Term without_repeats(Term term) {
     const Value last =
         term.value.move_axis(static_cast<int64_t>(second), -1).move_axis(static_cast<int64_t>(first), -1);
     const Value square = last.checked(equal(last.dim(-1), last.dim(-2)), "axes with one letter differ in size");
-    term.value = square.tensor().apply("diagonal", {square.builder().integer(0)});
+    term.value = square.tensor().apply(ops::diagonal, {square.builder().integer(0)});
     term.letters.erase(second, 1).erase(first, 1).push_back(letter);
   }
   return term;
@@ -216,11 +219,11 @@ Results eliminate(const Operation& op) {
   const auto rows_at = [&](const Value& rows, const Value& count) {
     Values sizes = matrices.dims();
     sizes.end()[-2] = count;
-    return matrices.apply("gather_elements", {rows.broadcast(sizes).tensor(), op.integer(-2)});
+    return matrices.apply(ops::gather_elements, {rows.broadcast(sizes).tensor(), op.integer(-2)});
   };
   const auto first_column = [&](const Value& x) { return x.slice(-1, op.none(), op.integer(1)); };
   const Entries largest{{"kind", "maximum"}, {"keepdims", true}, {"last", false}};
-  const Value chosen = first_column(matrices).apply("abs").apply("arg_reduce", {op.integer(-2)}, largest);
+  const Value chosen = first_column(matrices).apply(ops::abs).apply(ops::arg_reduce, {op.integer(-2)}, largest);
   const Value pivot_row = rows_at(chosen, op.number(1));
   const Value pivot = first_column(pivot_row);
   const Value below = op.iota(matrices.dim(-2) - 1).expand_dims({1});
@@ -237,15 +240,15 @@ Node determinant(const Operation& op) {
   Values batch = x.dims();
   batch.erase(batch.end() - 2, batch.end());
   const auto test = [](const Builder& builder, Node count, const Nodes& state) {
-    return builder.untyped("less", {count, state[2]});
+    return builder.untyped(ops::less, {count, state[2]});
   };
   const auto step = [](const Builder& builder, Node, const Nodes& state) {
     const Node next = untyped_onnx(builder, "eliminate", {state[0], state[1]}, {{"outputs", 2}});
-    return Nodes{builder.untyped("item", {next, builder.integer(0)}),
-                 builder.untyped("item", {next, builder.integer(1)}), state[2]};
+    return Nodes{builder.untyped(ops::item, {next, builder.integer(0)}),
+                 builder.untyped(ops::item, {next, builder.integer(1)}), state[2]};
   };
   const auto finish = [&](const Builder& builder, const Nodes& state) {
-    return builder.untyped("cast", {state[1]}, {{"dtype", x.dtype()}});
+    return builder.untyped(ops::cast, {state[1]}, {{"dtype", x.dtype()}});
   };
   return build_loop(op, {square.cast(wide).tensor(), op.full(batch, wide, 1), x.dim(-1)}, {test, step, finish});
 }

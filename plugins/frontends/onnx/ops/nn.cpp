@@ -1,6 +1,8 @@
 // The families of neural network operations, and the helpers that they share.
 #include "nn.hpp"
 
+#include <graft/ops.hpp>
+
 namespace graft::onnx {
 namespace {
 
@@ -88,13 +90,13 @@ Value pad_last(const Value& x, const Values& before, const Values& after, Node f
   const Builder& builder = x.builder();
   const Values unpadded(static_cast<size_t>(x.rank()) - before.size(), Value(builder, builder.integer(0)));
   const auto widths = [&](const Values& given) { return builder.tuple(nodes_of(unpadded + given)); };
-  return x.tensor().apply("pad", {widths(before), widths(after), fill});
+  return x.tensor().apply(ops::pad, {widths(before), widths(after), fill});
 }
 
 Value widen(const Value& x) { return is_float(x.dtype()) && size_of(x.dtype()) == 2 ? x.cast(DType::F32) : x; }
 
 Value saturate(const Value& real, DType element) {
-  return saturate_whole((size_of(element) > 2 ? real.cast(DType::F64) : widen(real)).apply("round"), element);
+  return saturate_whole((size_of(element) > 2 ? real.cast(DType::F64) : widen(real)).apply(ops::round), element);
 }
 
 Value saturate_whole(const Value& whole, DType element) {
@@ -106,7 +108,7 @@ Value saturate_whole(const Value& whole, DType element) {
 
 Value neighbours(const Operation& op, const Value& coordinates, const Value& half) {
   const Value steps = (op.iota(half * 2) - (half - 1)).cast(coordinates.dtype());
-  return placed_at(steps, 0, coordinates.rank() + 1) + coordinates.apply("floor");
+  return placed_at(steps, 0, coordinates.rank() + 1) + coordinates.apply(ops::floor);
 }
 
 Value linear_weight(const Value& distance) { return maximum(-distance + 1, 0); }

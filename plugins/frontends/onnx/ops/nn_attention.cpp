@@ -1,4 +1,6 @@
 // Attention, with its masks, windows, cache and grouped heads, and rotary position embeddings.
+#include <graft/ops.hpp>
+
 #include "nn.hpp"
 
 namespace graft::onnx {
@@ -102,23 +104,23 @@ struct Heads {
 double take_scale(const Operation& op, Value& query) {
   if (op.attr("scale")) return op.attr("scale").real();
   if (query.dim(3).known()) return 1 / std::sqrt(static_cast<double>(*query.dim(3).known()));
-  query = query / maximum(query.dim(3), 1).cast(DType::F64).apply("sqrt").cast(query.dtype());
+  query = query / maximum(query.dim(3), 1).cast(DType::F64).apply(ops::sqrt).cast(query.dtype());
   return 1;
 }
 
 Value products(const Heads& heads, double scale) {
-  return widen(heads.query).tensor().apply("matmul", {widen(heads.key).move_axis(-1, -2).tensor()}) * scale;
+  return widen(heads.query).tensor().apply(ops::matmul, {widen(heads.key).move_axis(-1, -2).tensor()}) * scale;
 }
 
 /// The scores after the product, the cap, the mask and the softmax, for a node that caps them or returns them.
 Values attention_stages(const Operation& op, const Heads& heads, double scale) {
   const Value product = products(heads, scale);
   const double cap = op.real("softcap", 0);
-  const Value capped = cap != 0 ? (product / cap).apply("tanh") * cap : product;
+  const Value capped = cap != 0 ? (product / cap).apply(ops::tanh) * cap : product;
   const Value masked = heads.mask ? capped + broadcasting_to(widen(*heads.mask), product.dims(), "the mask") : capped;
   const Value precise =
       op.element_type("softmax_precision", DType::F32) == DType::F64 ? masked.cast(DType::F64) : masked;
-  const Value weights = precise.apply("softmax", {op.number(product.rank() - 1)}).cast(product.dtype());
+  const Value weights = precise.apply(ops::softmax, {op.number(product.rank() - 1)}).cast(product.dtype());
   return {product, capped, masked, without_masked_rows(op, weights, heads.mask)};
 }
 
@@ -145,11 +147,11 @@ Results attention(const Operation& op) {
   const bool wants_double = op.element_type("softmax_precision", element) == DType::F64 && element != DType::F64;
   if (op.output_count() < 4 && op.real("softcap", 0) == 0 && !wants_double) {
     const Node mask = heads.mask ? *heads.mask : op.none();
-    const Value y = heads.query.apply("attention", {heads.key, heads.value, mask}, {{"scale", scale}});
+    const Value y = heads.query.apply(ops::attention, {heads.key, heads.value, mask}, {{"scale", scale}});
     return {merge_heads(op, Heads::ungroup(without_masked_rows(op, y, heads.mask))), given.key, given.value};
   }
   const Values stages = attention_stages(op, heads, scale);
-  const Value y = stages.back().apply("matmul", {widen(heads.value)}).cast(element);
+  const Value y = stages.back().apply(ops::matmul, {widen(heads.value)}).cast(element);
   return {merge_heads(op, Heads::ungroup(y)), given.key, given.value, Heads::ungroup(stages[stage]).cast(element)};
 }
 
@@ -171,7 +173,7 @@ Value flex_output(const Operation& op) {
   const Value value = op.input(1).cast(weights.dtype());
   Heads heads{weights, value, value};
   heads.group();
-  return Heads::ungroup(heads.query.apply("matmul", {heads.value})).cast(op.input(1).dtype());
+  return Heads::ungroup(heads.query.apply(ops::matmul, {heads.value})).cast(op.input(1).dtype());
 }
 
 Results rotary_embedding(const Operation& op) {

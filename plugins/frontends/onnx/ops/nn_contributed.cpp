@@ -1,4 +1,6 @@
 // Operations outside the standard that ONNX Runtime's optimizer and older exporters write, as standard ones.
+#include <graft/ops.hpp>
+
 #include "nn.hpp"
 
 namespace graft::onnx {
@@ -8,7 +10,7 @@ Value plus_optional(const Operation& op, const Value& x, size_t index) {
   return op.has(index) ? x + op.input(index) : x;
 }
 
-Value gelu(const Value& x, bool approximate) { return x.apply("gelu", {}, {{"approximate", approximate}}); }
+Value gelu(const Value& x, bool approximate) { return x.apply(ops::gelu, {}, {{"approximate", approximate}}); }
 
 /// With `batch`, the first axis holds the rows and the batch axes follow it.
 Value matrix_input(const Operation& op, size_t index, const char* transposed, const char* batch) {
@@ -19,7 +21,7 @@ Value matrix_input(const Operation& op, size_t index, const char* transposed, co
 
 Value fused_matmul(const Operation& op) {
   const Value left = matrix_input(op, 0, "transA", "transBatchA");
-  const Value product = left.apply("matmul", {matrix_input(op, 1, "transB", "transBatchB")});
+  const Value product = left.apply(ops::matmul, {matrix_input(op, 1, "transB", "transBatchB")});
   return op.real("alpha", 1) == 1 ? product : product * op.real("alpha", 1);
 }
 
@@ -31,7 +33,8 @@ Results simplified_layer_normalization(const Operation& op) {
   const Value y = op.onnx("RMSNormalization", {x, op.input(1)}, attrs);
   if (op.output_count() == 1) return y;
   const Value squares = (widen(x) * widen(x)).reduce("mean", axis_range(axis, x.rank()), true);
-  return {y, (squares.like(1.0) / (squares + epsilon).apply("sqrt")).cast(op.element_type("stash_type", DType::F32))};
+  return {y,
+          (squares.like(1.0) / (squares + epsilon).apply(ops::sqrt)).cast(op.element_type("stash_type", DType::F32))};
 }
 
 /// Normalizes the sum of the input, the skip and a bias. The outputs are the result, the mean, the inverse of the
@@ -46,7 +49,7 @@ Results skip_normalization(const Operation& op, bool centered) {
   const Dims last{x.rank() - 1};
   const Value mean = widen(sum).reduce("mean", last, true);
   const Value deviations = centered ? widen(sum) - mean : widen(sum);
-  const Value deviation = ((deviations * deviations).reduce("mean", last, true) + epsilon).apply("sqrt");
+  const Value deviation = ((deviations * deviations).reduce("mean", last, true) + epsilon).apply(ops::sqrt);
   const Value center = centered ? mean.cast(DType::F32) : op.full(mean.dims(), DType::F32, 0);
   return {y, center, (deviation.like(1.0) / deviation).cast(DType::F32), sum};
 }

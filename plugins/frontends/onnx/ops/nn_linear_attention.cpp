@@ -1,4 +1,6 @@
 // LinearAttention: a loop over the tokens that updates one matrix [key size, value size] for each head.
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 #include "nn.hpp"
 
@@ -13,9 +15,9 @@ Results linear_attention_step(const Operation& op) {
   Value state = op.input(1);
   if (op.has(5)) state = state * now(5);
   Value update = now(4);
-  if (op.has(6)) update = (update - key.apply("matmul", {state})) * now(6);
+  if (op.has(6)) update = (update - key.apply(ops::matmul, {state})) * now(6);
   state = state + key.move_axis(-1, -2) * update;
-  return {now(2).apply("matmul", {state}), state};
+  return {now(2).apply(ops::matmul, {state}), state};
 }
 
 class LinearAttention {
@@ -43,7 +45,7 @@ class LinearAttention {
                                              : op_.full(state_sizes, op_.input(Query).dtype(), 0);
     const Nodes results = unpack(op_, run(initial.cast(DType::F32).tensor()), 3);
     const auto shaped = [&](Node value, const Values& sizes, DType dtype) {
-      return op_.untyped("cast", {op_.untyped("reshape", {value, op_.group(sizes)})}, {{"dtype", dtype}});
+      return op_.untyped(ops::cast, {op_.untyped(ops::reshape, {value, op_.group(sizes)})}, {{"dtype", dtype}});
     };
     const Value width = value_size_ * std::max(query_heads_, heads_);
     Nodes outputs{shaped(results[0], tokens_ + Values{width}, op_.input(Query).dtype()),
@@ -89,12 +91,12 @@ class LinearAttention {
     const Value key_heads = op_.number(key_heads_);
     const Value query = unpacked(Query, key_heads, op_.number(query_heads_ / key_heads_), key_size_, "the query");
     const double scale = op_.real("scale", 0);
-    Nodes inputs{for_each_state(scale != 0 ? query * scale : query / key_size_.cast(DType::F32).apply("sqrt")),
+    Nodes inputs{for_each_state(scale != 0 ? query * scale : query / key_size_.cast(DType::F32).apply(ops::sqrt)),
                  for_each_state(unpacked(Key, key_heads, one, key_size_, "the key")),
                  unpacked(Content, heads, one, value_size_, "the value"), op_.none(), op_.none()};
     if (op_.has(Decay)) {
       const Value rows = floor_divide(width_of(Decay, heads, heads * key_size_, "the decay"), heads);
-      inputs[3] = unpacked(Decay, heads, rows, one, "the decay").apply("exp");
+      inputs[3] = unpacked(Decay, heads, rows, one, "the decay").apply(ops::exp);
     }
     if (op_.has(Beta)) inputs[4] = unpacked(Beta, width_of(Beta, heads, one, "beta"), one, one, "beta");
     return inputs;
@@ -108,24 +110,25 @@ class LinearAttention {
     const Values output_sizes{tokens_[0], op_.number(heads_), op_.number(query_heads_ / key_heads_), value_size_};
     LoopParts parts;
     parts.test = [](const Builder& builder, Node time, const Nodes& carried) {
-      return builder.untyped("less", {time, carried[Length]});
+      return builder.untyped(ops::less, {time, carried[Length]});
     };
     parts.step = [&](const Builder& builder, Node time, Nodes carried) {
       const Nodes inputs = joined({time}, part_of(carried, State, 1 + sequences.size()));
       const Nodes next = unpack(builder, untyped_onnx(builder, "LinearAttentionStep", inputs, {{"outputs", 2}}), 2);
-      builder.untyped("list_append", {carried[Outputs], next[0]});
-      if (keeps_states()) builder.untyped("list_append", {carried[States], next[1]});
+      builder.untyped(ops::list_append, {carried[Outputs], next[0]});
+      if (keeps_states()) builder.untyped(ops::list_append, {carried[States], next[1]});
       carried[State] = next[1];
       return carried;
     };
     parts.finish = [&](const Builder& builder, const Nodes& carried) {
       const auto stacked = [&](Node list, Node example) {
-        return builder.untyped("transpose", {stacked_steps(builder, list, example), builder.integers({1, 0, 2, 3, 4})});
+        return builder.untyped(ops::transpose,
+                               {stacked_steps(builder, list, example), builder.integers({1, 0, 2, 3, 4})});
       };
       const Node states = keeps_states() ? stacked(carried[States], carried[State]) : builder.none();
-      return builder.untyped("tuple", {stacked(carried[Outputs], carried[NoOutput]), carried[State], states});
+      return builder.untyped(ops::tuple, {stacked(carried[Outputs], carried[NoOutput]), carried[State], states});
     };
-    const Nodes carried{tokens_[1], op_.untyped("list", {}), op_.untyped("list", {}),
+    const Nodes carried{tokens_[1], op_.untyped(ops::list, {}), op_.untyped(ops::list, {}),
                         op_.full(output_sizes, DType::F32, 0), initial};
     return build_loop(op_, joined(carried, sequences), parts);
   }

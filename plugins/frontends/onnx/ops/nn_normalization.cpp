@@ -1,4 +1,6 @@
 // The normalizations and the losses.
+#include <graft/ops.hpp>
+
 #include "nn.hpp"
 
 namespace graft::onnx {
@@ -24,7 +26,7 @@ Moments moments(const Value& x, const Dims& axes) {
 
 Value layer_norm(const Operation& op, const Value& x, const Value& scale, std::optional<Value> bias, int64_t axis) {
   const Node shift = bias ? bias->cast(x.dtype()) : op.none();
-  return x.apply("layer_norm", {scale.cast(x.dtype()), shift, op.number(axis)}, {{"epsilon", epsilon(op)}});
+  return x.apply(ops::layer_norm, {scale.cast(x.dtype()), shift, op.number(axis)}, {{"epsilon", epsilon(op)}});
 }
 
 Results batch_normalization(const Operation& op) {
@@ -37,7 +39,7 @@ Results batch_normalization(const Operation& op) {
     return flatten ? value.reshape({x.dim(1)}) : with_shape(value, {x.dim(1)}, text("input ", index));
   };
   const auto normalized = [&](const Value& mean, const Value& variance) {
-    const Value y = x.apply("batch_norm", {parameter(1), parameter(2), mean, variance}, {{"epsilon", epsilon(op)}});
+    const Value y = x.apply(ops::batch_norm, {parameter(1), parameter(2), mean, variance}, {{"epsilon", epsilon(op)}});
     return (flatten ? y.reshape(input.dims()) : y).cast(input.dtype());
   };
   if (!op.flag("training_mode")) {
@@ -64,14 +66,14 @@ Results layer_normalization(const Operation& op) {
   if (op.output_count() == 1) return y;
   const DType stash = op.element_type("stash_type", DType::F32);
   const auto [mean, variance] = moments(x, axis_range(axis, x.rank()));
-  return {y, mean.cast(stash), (x.like(1.0) / (variance + epsilon(op)).apply("sqrt")).cast(stash)};
+  return {y, mean.cast(stash), (x.like(1.0) / (variance + epsilon(op)).apply(ops::sqrt)).cast(stash)};
 }
 
 Results rms_normalization(const Operation& op) {
   const Value x = stashed(op, float_input(op, 0, 1));
   const Value scale = float_input(op, 1);
   const Dims axes = axis_range(normal_axis(op.integer("axis", -1), x.rank()), x.rank());
-  const Value root = ((x * x).reduce("mean", axes, true) + epsilon(op)).apply("sqrt");
+  const Value root = ((x * x).reduce("mean", axes, true) + epsilon(op)).apply(ops::sqrt);
   return with_shape((x / root).cast(scale.dtype()) * scale, x.dims(), "the scaled input");
 }
 
@@ -103,7 +105,7 @@ Results lp_normalization(const Operation& op) {
   if (p != 1 && p != 2) refuse(text("the attribute 'p' must be 1 or 2, got ", p));
   const Dims axes{normal_axis(op.integer("axis", -1), x.rank())};
   const Value norm =
-      p == 1 ? x.apply("abs").reduce("sum", axes, true) : (x * x).reduce("sum", axes, true).apply("sqrt");
+      p == 1 ? x.apply(ops::abs).reduce("sum", axes, true) : (x * x).reduce("sum", axes, true).apply(ops::sqrt);
   return (x / select(equal(norm, 0), x.like(1.0), norm)).cast(input.dtype());
 }
 
@@ -112,7 +114,7 @@ Results mean_variance_normalization(const Operation& op) {
   const Value x = widen(input);
   const Dims axes = op.attr("axes") ? op.attr("axes").integers() : Dims{0, 2, 3};
   const auto [mean, variance] = moments(x, axes.empty() ? axis_range(0, x.rank()) : distinct_axes(axes, x.rank()));
-  return ((x - mean) / (variance.apply("sqrt") + op.real("epsilon", 1e-9))).cast(input.dtype());
+  return ((x - mean) / (variance.apply(ops::sqrt) + op.real("epsilon", 1e-9))).cast(input.dtype());
 }
 
 /// The loss for log-probabilities [batch, classes, others...], with the labels and weights in inputs 1 and 2.
@@ -126,7 +128,7 @@ Value negative_log_likelihood(const Operation& op, const Value& logarithms) {
   if (op.has(2)) {
     weights = weights * with_shape(float_input(op, 2), {x.dim(1)}, "the weights").cast(x.dtype()).gather(labels, 0);
   }
-  const Value picked = x.apply("gather_elements", {labels.expand_dims({1}), op.number(1)}).squeeze({1});
+  const Value picked = x.apply(ops::gather_elements, {labels.expand_dims({1}), op.number(1)}).squeeze({1});
   Value loss = select(counted, -picked * weights, 0);
   const std::string_view reduction = op.choice("reduction", {"mean", "sum", "none"});
   const Dims all = axis_range(0, loss.rank());
@@ -136,7 +138,7 @@ Value negative_log_likelihood(const Operation& op, const Value& logarithms) {
 }
 
 Results softmax_cross_entropy(const Operation& op) {
-  const Value logarithms = float_input(op, 0, 2).apply("log_softmax", {op.number(1)});
+  const Value logarithms = float_input(op, 0, 2).apply(ops::log_softmax, {op.number(1)});
   return {negative_log_likelihood(op, logarithms), logarithms};
 }
 

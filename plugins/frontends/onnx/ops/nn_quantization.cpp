@@ -1,4 +1,6 @@
 // Linear quantization, and the products and convolutions of quantized operands. These accumulate in i32.
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 #include "nn.hpp"
 #include "weights.hpp"
@@ -34,7 +36,7 @@ DType chosen_type(const Operation& op, const char* name, DType fallback) {
 Value quantize(const Value& steps, const Value& zero_point) {
   const DType element = zero_point.dtype();
   if (!is_integer(element) || size_of(element) > 2) refuse(text("cannot quantize to ", element));
-  const Value rounded = widen(steps).apply("round");
+  const Value rounded = widen(steps).apply(ops::round);
   return saturate_whole(rounded + zero_point.cast(rounded.dtype()), element);
 }
 
@@ -99,10 +101,10 @@ Value centered_matrix(const Operation& op, size_t index, size_t zero_point, int6
 }
 
 Value multiply_quantized(const Value& left, const Value& right) {
-  if (right.rank() == 2) return left.apply("widening_matmul", {right});
+  if (right.rank() == 2) return left.apply(ops::widening_matmul, {right});
   // Sums of such products stay far below 2^53, so f64 is exact, and it has fast kernels.
   const Value wide = left.cast(DType::F64);
-  return wide.apply("matmul", {right.cast(DType::F64)}).cast(DType::I64).cast(DType::I32);
+  return wide.apply(ops::matmul, {right.cast(DType::F64)}).cast(DType::I64).cast(DType::I32);
 }
 
 /// A convolution's input, whose zero point is one number, or its weights, which may have one for each output.

@@ -1,5 +1,7 @@
 // RNN, GRU and LSTM. The input's share of all gates is one matrix product for the whole sequence; what is left for each
 // step becomes the body of a loop, which the passes and backends treat like any other.
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 #include "nn.hpp"
 
@@ -33,7 +35,7 @@ using Activations = std::vector<ActivationKind>;
 
 Value activate(const Operation& op, const ActivationKind& activation, const Value& x) {
   if (activation.name == "Affine") return x * *activation.alpha + *activation.beta;
-  if (activation.name == "ScaledTanh") return (x * *activation.beta).apply("tanh") * *activation.alpha;
+  if (activation.name == "ScaledTanh") return (x * *activation.beta).apply(ops::tanh) * *activation.alpha;
   Entries attrs;
   if (activation.alpha) attrs.emplace_back("alpha", *activation.alpha);
   if (activation.beta) attrs.emplace_back("beta", *activation.beta);
@@ -78,7 +80,7 @@ struct Step {
   Values state;    ///< The hidden state, then any other.
 
   Value gate(const Value& all, int64_t index) const { return all.slice(-1, size * index, size * (index + 1)); }
-  Value recur(size_t matrix) const { return state[0].apply("matmul", {weights[matrix]}); }
+  Value recur(size_t matrix) const { return state[0].apply(ops::matmul, {weights[matrix]}); }
 
   Value activated(size_t index, const Value& x) const {
     const double clip = op.real("clip", k_infinity);
@@ -95,7 +97,7 @@ Values gru_step(const Step& step) {
   const Value reset = step.gate(gates, 1);
   const Value carried = step.op.flag("linear_before_reset")
                             ? reset * (step.recur(1) + step.weights[2])
-                            : (reset * step.state[0]).apply("matmul", {step.weights[1]}) + step.weights[2];
+                            : (reset * step.state[0]).apply(ops::matmul, {step.weights[1]}) + step.weights[2];
   const Value candidate = step.activated(1, step.gate(step.input, 2) + carried);
   return {candidate + update * (step.state[0] - candidate)};
 }
@@ -250,7 +252,7 @@ class Layer {
   Nodes items(const Builder& builder, Node tuple) const {
     Nodes all;
     while (all.size() <= cell_.states)
-      all.push_back(builder.untyped("item", {tuple, builder.integer(std::ssize(all))}));
+      all.push_back(builder.untyped(ops::item, {tuple, builder.integer(std::ssize(all))}));
     return all;
   }
 
@@ -288,7 +290,7 @@ class Layer {
       weights.push_back(part(op_.input(Peepholes), direction, {size_ * 3}, "the peepholes"));
     }
     const Value bias = biases.slice(0, op_.none(), width) + recurrent_bias;
-    const Value inputs = x_.apply("matmul", {matrix.transpose({1, 0})}) + bias;
+    const Value inputs = x_.apply(ops::matmul, {matrix.transpose({1, 0})}) + bias;
     return joined({in_order(op_, inputs, direction), active_steps(direction)}, nodes_of(weights));
   }
 
@@ -315,25 +317,25 @@ class Layer {
     };
     if (x_.dim(0).known() == 1) {
       Nodes results = step(op_, op_.number(0), initial);
-      results[0] = op_.untyped("expand_dims", {results[0], op_.integers({0})});
-      return op_.untyped("tuple", results);
+      results[0] = op_.untyped(ops::expand_dims, {results[0], op_.integers({0})});
+      return op_.untyped(ops::tuple, results);
     }
     // The loop also carries the number of steps and the list of outputs.
     LoopParts parts;
     parts.test = [&](const Builder& builder, Node time, const Nodes& carried) {
-      return builder.untyped("less", {time, carried[count]});
+      return builder.untyped(ops::less, {time, carried[count]});
     };
     parts.step = [&](const Builder& builder, Node time, Nodes carried) {
       const Nodes results = step(builder, time, carried);
-      builder.untyped("list_append", {carried.back(), results[0]});
+      builder.untyped(ops::list_append, {carried.back(), results[0]});
       std::copy(results.begin() + 1, results.end(), carried.begin() + std::ssize(fixed));
       return carried;
     };
     parts.finish = [&](const Builder& builder, const Nodes& carried) {
       const Node outputs = stacked_steps(builder, carried.back(), carried[fixed.size()]);
-      return builder.untyped("tuple", joined({outputs}, part_of(carried, fixed.size(), cell_.states)));
+      return builder.untyped(ops::tuple, joined({outputs}, part_of(carried, fixed.size(), cell_.states)));
     };
-    return build_loop(op_, joined(initial, {x_.dim(0), op_.untyped("list", {})}), parts);
+    return build_loop(op_, joined(initial, {x_.dim(0), op_.untyped(ops::list, {})}), parts);
   }
 
   const Operation& op_;

@@ -1,5 +1,7 @@
 // Resize and Upsample, one axis after the other: each is a gather, or a weighted sum of a few. The positions and
 // weights are small tensors, computed in f64, and constants where the sizes are known.
+#include <graft/ops.hpp>
+
 #include "nn.hpp"
 #include "scalars.hpp"
 
@@ -23,7 +25,7 @@ Value python_int(const Value& x) { return {x.builder(), scalar_of(x.builder(), x
 
 /// Element `index` of a vector of floats.
 Value real_at(const Operation& op, const Value& vector, size_t index) {
-  return real(vector.tensor().apply("read_element", {op.number(static_cast<int64_t>(index))}));
+  return real(vector.tensor().apply(ops::read_element, {op.number(static_cast<int64_t>(index))}));
 }
 
 /// Exporters write an absent input as an empty tensor too.
@@ -133,11 +135,11 @@ class Resizer {
   Value nearest(const Axis& axis, const Value& precise) const {
     // Scales are f32, so a coordinate that should be whole is only that close to it.
     const Value from = select(axis.input < (1 << 20), real(precise.cast(DType::F32)), precise);
-    if (legacy_) return select(axis.numerator < 1, from.apply("ceil"), from.apply("floor"));
+    if (legacy_) return select(axis.numerator < 1, from.apply(ops::ceil), from.apply(ops::floor));
     const std::string_view rounding =
         op_.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
-    if (rounding == "round_prefer_floor") return (from - 0.5).apply("ceil");
-    return rounding == "round_prefer_ceil" ? (from + 0.5).apply("floor") : from.apply(rounding);
+    if (rounding == "round_prefer_floor") return (from - 0.5).apply(ops::ceil);
+    return rounding == "round_prefer_ceil" ? (from + 0.5).apply(ops::floor) : from.apply(rounding);
   }
 
   /// The edge of the input goes on for ever.
@@ -150,9 +152,9 @@ class Resizer {
     const int64_t radius = mode_ == "linear" ? 1 : 2;
     // To filter while shrinking, the kernel is widened by the inverse of the scale.
     const Value width = antialias ? maximum(axis.denominator / axis.numerator, 1) : from.like(1.0);
-    const Value half = antialias ? python_int((width * radius).apply("ceil").cast(DType::I64)) : op_.number(radius);
+    const Value half = antialias ? python_int((width * radius).apply(ops::ceil).cast(DType::I64)) : op_.number(radius);
     const Value positions = neighbours(op_, from, half);
-    const Value distance = (positions - from).apply("abs") / width;
+    const Value distance = (positions - from).apply(ops::abs) / width;
     Value weights = radius == 1 ? linear_weight(distance) : cubic_weight(distance, op_.real("cubic_coeff_a", -0.75));
     if (op_.flag("exclude_outside")) weights = select((positions >= 0) & (positions < real(axis.input)), weights, 0);
     if (antialias || op_.flag("exclude_outside")) weights = weights / weights.reduce("sum", {0}, true);

@@ -1,4 +1,6 @@
 // Operations that read an image at places which are data: sampling grids, deformable convolution, regions and boxes.
+#include <graft/ops.hpp>
+
 #include "nn.hpp"
 
 namespace graft::onnx {
@@ -33,14 +35,14 @@ struct Sampler {
 
   Taps taps(Value at, const Value& size) const {
     if (mode == "nearest") {
-      const Value position = at.apply("round").expand_dims({0});
+      const Value position = at.apply(ops::round).expand_dims({0});
       return {indices(position, size), op.full(op.numbers({1, 1, 1}), at.dtype(), 1)};
     }
     // Further out, all taps read the same value.
     if (outside != "reflection") at = clamp(at, -2, size + 1);
     const bool cubic = mode.ends_with("cubic");
     const Value positions = neighbours(op, at, op.number(cubic ? 2 : 1));
-    const Value distance = (positions - at).apply("abs");
+    const Value distance = (positions - at).apply(ops::abs);
     return {indices(positions, size), cubic ? cubic_weight(distance, -0.75) : linear_weight(distance)};
   }
 
@@ -138,7 +140,7 @@ Results deformable_conv(const Operation& op) {
   const Value mixing = weights.reshape(Values{weights.dim(0), weights.size(1, x.rank())} + op.numbers(Dims(rank, 1)));
   const Node bias = op.has(3) ? widen(op.input(3)) : op.none();
   return columns.reshape(Values{x.dim(0), x.dim(1) * window} + counts)
-      .apply("conv", {mixing, bias}, {{"groups", size_attribute(op, "group", 1, 1)}})
+      .apply(ops::conv, {mixing, bias}, {{"groups", size_attribute(op, "group", 1, 1)}})
       .cast(input.dtype());
 }
 
@@ -146,7 +148,7 @@ Results roi_align(const Operation& op) {
   const bool half_pixel = op.opset() >= 16 && op.choice("coordinate_transformation_mode",
                                                         {"half_pixel", "output_half_pixel"}) == "half_pixel";
   const Dims size{size_attribute(op, "output_height", 1, 1), size_attribute(op, "output_width", 1, 1)};
-  return op.make("roi_align", {op.input(0), op.input(1), index_input(op, 2)},
+  return op.make(ops::roi_align, {op.input(0), op.input(1), index_input(op, 2)},
                  {{"kind", op.choice("mode", {"avg", "max"}) == "avg" ? "average" : "maximum"},
                   {"size", size},
                   {"samples", size_attribute(op, "sampling_ratio", 0, 0)},
@@ -158,7 +160,7 @@ Results max_roi_pool(const Operation& op) {
   op.required("pooled_shape");
   const Value regions = with_shape(float_input(op, 1, 2), {op.input(1).dim(0), op.number(5)}, "the regions");
   const Value images = regions.index(1, 0).cast(DType::I64);
-  return op.make("roi_pool", {op.input(0), regions.slice(1, op.number(1), op.none()), images},
+  return op.make(ops::roi_pool, {op.input(0), regions.slice(1, op.number(1), op.none()), images},
                  {{"size", sizes_attribute(op, "pooled_shape", 2, 1)}, {"scale", op.real("spatial_scale", 1)}});
 }
 
@@ -167,7 +169,7 @@ Results non_max_suppression(const Operation& op) {
   const Node limit = is_given(2) ? op.integer_input(2) : op.number(0);
   const Node overlap = is_given(3) ? op.scalar_input(3) : op.real(0.0);
   const Node least_score = is_given(4) ? op.scalar_input(4) : op.none();
-  return op.make("non_max_suppression", {op.input(0), op.input(1), limit, overlap, least_score},
+  return op.make(ops::non_max_suppression, {op.input(0), op.input(1), limit, overlap, least_score},
                  {{"centers", op.flag("center_point_box")}});
 }
 

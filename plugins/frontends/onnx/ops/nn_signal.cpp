@@ -1,4 +1,5 @@
 // Signal processing: window functions, Fourier transforms and the mel filter bank.
+#include <graft/ops.hpp>
 #include <numbers>
 
 #include "nn.hpp"
@@ -23,8 +24,8 @@ Value cosine_window(const Operation& op, const CosineWindow& window) {
   const Value size = size_input(op, 0, 0);
   const Value period = (op.flag("periodic", true) ? size : size - 1).cast(DType::F64);
   const Value angle = op.iota(size).cast(DType::F64) * (2 * std::numbers::pi) / period;
-  const Value first = angle.apply("cos") * -window.a1 + window.a0;
-  return (first + (angle * 2).apply("cos") * window.a2).cast(op.element_type("output_datatype", DType::F32));
+  const Value first = angle.apply(ops::cos) * -window.a1 + window.a0;
+  return (first + (angle * 2).apply(ops::cos) * window.a2).cast(op.element_type("output_datatype", DType::F32));
 }
 
 Value hamming_window(const Operation& op) {
@@ -35,7 +36,7 @@ Value hamming_window(const Operation& op) {
 Results discrete_fourier_transform(const Operation& op) {
   const Node length = op.has(1) ? op.integer_input(1) : op.none();
   const Node axis = op.has(2) ? op.integer_input(2) : op.number(op.integer("axis", op.opset() < 20 ? 1 : -2));
-  return op.make("fourier", {op.input(0), length, axis},
+  return op.make(ops::fourier, {op.input(0), length, axis},
                  {{"inverse", op.flag("inverse")}, {"onesided", op.flag("onesided")}});
 }
 
@@ -49,7 +50,7 @@ Results short_time_fourier_transform(const Operation& op) {
   const Value offsets = op.iota(length);
   Value frames = signal.gather(starts.expand_dims({1}) + offsets, 1);
   if (op.has(2)) frames = frames * with_shape(op.input(2), {length}, "the window").expand_dims({1});
-  return frames.apply("fourier", {op.none(), op.number(2)}, {{"onesided", op.flag("onesided", true)}});
+  return frames.apply(ops::fourier, {op.none(), op.number(2)}, {{"onesided", op.flag("onesided", true)}});
 }
 
 /// Triangles whose corners are evenly spaced in mels, and rounded down to bins of the spectrum.
@@ -59,13 +60,13 @@ Results mel_weight_matrix(const Operation& op) {
   const Value length = size_input(op, 1, 1);
   const Value rate = size_input(op, 2, 1).cast(DType::F64);
   const auto mel = [&](size_t index) {
-    return (op.scalar_input(index).cast(DType::F64) / k_break_hertz + 1).apply("log");
+    return (op.scalar_input(index).cast(DType::F64) / k_break_hertz + 1).apply(ops::log);
   };
   const Value low = mel(3);
   const Value step = (mel(4) - low) / (bands + 2).cast(DType::F64);
-  const Value hertz = (op.iota(bands + 2).cast(DType::F64) * step + low).apply("expm1") * k_break_hertz;
+  const Value hertz = (op.iota(bands + 2).cast(DType::F64) * step + low).apply(ops::expm1) * k_break_hertz;
   const Value count = floor_divide(length, 2) + 1;
-  const Value unchecked = (hertz * (length + 1).cast(DType::F64) / rate).apply("floor");
+  const Value unchecked = (hertz * (length + 1).cast(DType::F64) / rate).apply(ops::floor);
   const Value corners = unchecked.checked((unchecked >= 0) & (unchecked <= count.cast(DType::F64)),
                                           "an edge frequency is outside the spectrum");
   const auto corner = [&](int64_t first) { return corners.slice(0, op.number(first), bands + first); };

@@ -1,5 +1,6 @@
 // Convolution, pooling and the other operations that slide a window over [batch, channels, spatial...].
 #include <graft/clone.hpp>
+#include <graft/ops.hpp>
 
 #include "nn.hpp"
 
@@ -129,7 +130,7 @@ Results conv_transpose(const Operation& op) {
   }
   if (!totals.empty()) window.set_padding(surpluses);
   const Entries attrs = window.attributes({{"groups", size_attribute(op, "group", 1, 1)}, {"output_padding", extra}});
-  const Value whole = op.make("conv_transpose", {x, weights, optional_input(op, 2)}, attrs);
+  const Value whole = op.make(ops::conv_transpose, {x, weights, optional_input(op, 2)}, attrs);
   if (!window.pads_at_run_time()) return whole;
   Value y = window.cropped(whole);
   for (int64_t axis = 0; axis < rank; ++axis) {
@@ -164,7 +165,7 @@ Results causal_conv(const Operation& op) {
   Value y = unrolled ? term(0) : all_terms();
   for (int64_t tap = 1; unrolled && tap < taps; ++tap) y = y + term(tap);
   if (op.has(2)) y = y + with_shape(op.input(2), {x.dim(1)}, "the bias").expand_dims({1});
-  if (op.choice("activation", {"none", "silu", "swish"}) != "none") y = y * y.apply("sigmoid");
+  if (op.choice("activation", {"none", "silu", "swish"}) != "none") y = y * y.apply(ops::sigmoid);
   return {y, samples.slice(2, x.dim(2), op.none()).reshape(past_sizes)};
 }
 
@@ -188,7 +189,7 @@ struct Pooling {
   Value pool(const Value& x, const char* kind, Node fill, bool count_padding = false) const {
     Entries all = attrs;
     all.insert(all.end(), {{"kind", kind}, {"count_padding", count_padding}});
-    return window.padded(x, fill).apply("pool", {}, all);
+    return window.padded(x, fill).apply(ops::pool, {}, all);
   }
 
   /// [batch, channels, kernel..., positions...]
@@ -238,7 +239,7 @@ template <class Sum>
 Value lp_norm(const Operation& op, const Value& x, const Sum& sum) {
   const double p = op.real("p", 2);
   if (!(p > 0)) refuse(text("the attribute 'p' must be positive, got ", p));
-  return binary("power", sum(binary("power", widen(x).apply("abs"), p)), 1 / p).cast(x.dtype());
+  return binary(ops::power, sum(binary(ops::power, widen(x).apply(ops::abs), p)), 1 / p).cast(x.dtype());
 }
 
 Results lp_pool(const Operation& op) {
@@ -274,7 +275,7 @@ Results max_unpool(const Operation& op) {
   const Value valid = positions.checked(positions >= 0, "an index is negative", "IndexError");
   const Value zeros = op.full(sizes, x.dtype(), 0);
   const Value flat = zeros.reshape({zeros.size(0, x.rank())});
-  return flat.apply("scatter_nd", {valid, x.reshape({total})}, {{"reduction", "none"}}).reshape(sizes);
+  return flat.apply(ops::scatter_nd, {valid, x.reshape({total})}, {{"reduction", "none"}}).reshape(sizes);
 }
 
 // Others
@@ -289,8 +290,9 @@ Results local_response_normalization(const Operation& op) {
                          {"pads", Dims{(size - 1) / 2, 0, size / 2, 0}},
                          {"count_padding", true},
                          {"truncate", true}};  // An empty image gives an empty result.
-  const Value energy = squares.apply("pool", {}, attrs).reshape(x.dims()) * op.real("alpha", 1e-4) + op.real("bias", 1);
-  return (x / binary("power", energy, op.real("beta", 0.75))).cast(input.dtype());
+  const Value energy =
+      squares.apply(ops::pool, {}, attrs).reshape(x.dims()) * op.real("alpha", 1e-4) + op.real("bias", 1);
+  return (x / binary(ops::power, energy, op.real("beta", 0.75))).cast(input.dtype());
 }
 
 Results columns_to_image(const Operation& op) {
@@ -327,7 +329,7 @@ Value convolve(const Operation& op, const Value& x, const Value& weights, Node b
   const Value kernel = with_kernel(op, weights, x.rank() - 2);
   window.fit(x, some_dims(kernel, 2));
   const Entries attrs = window.attributes({{"groups", size_attribute(op, "group", 1, 1)}});
-  return op.make("conv", {window.padded(x, x.like(0.0)), kernel, bias}, attrs);
+  return op.make(ops::conv, {window.padded(x, x.like(0.0)), kernel, bias}, attrs);
 }
 
 Value convolve_quantized(const Operation& op, const Value& x, const Value& weights) {
@@ -355,7 +357,7 @@ Value convolve_quantized(const Operation& op, const Value& x, const Value& weigh
   const Value table = image.reshape({x.dim(0), x.dim(1), pixels}).transpose({0, 2, 1});
   const Value patches = pad_last(table, op.numbers({0, 0}), op.numbers({1, 0}), x.like(0.0)).gather(rows, 1);
   const Value matrix = kernel.move_axis(1, rank + 1).reshape({kernel.dim(0), op.number(*depth)}).transpose({1, 0});
-  const Value sums = patches.reshape({x.dim(0), count, op.number(*depth)}).apply("widening_matmul", {matrix});
+  const Value sums = patches.reshape({x.dim(0), count, op.number(*depth)}).apply(ops::widening_matmul, {matrix});
   return sums.transpose({0, 2, 1}).reshape(Values{x.dim(0), kernel.dim(0)} + positions);
 }
 

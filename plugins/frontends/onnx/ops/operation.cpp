@@ -1,6 +1,7 @@
 // The table of operations, and access to a node's inputs and attributes.
 #include "operation.hpp"
 
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 #include <sstream>
 
@@ -107,7 +108,7 @@ Values Operation::numbers(const Dims& values) const {
 }
 
 Value Operation::full(const Values& sizes, DType element, double fill) const {
-  return make("full", {group(sizes), scalar(element, fill)});
+  return make(ops::full, {group(sizes), scalar(element, fill)});
 }
 
 Value Operation::onnx(std::string_view name, const Nodes& inputs, const Entries& attrs) const {

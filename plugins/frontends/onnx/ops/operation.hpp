@@ -8,6 +8,8 @@
 // A row becomes the generic operation "onnx.LeakyRelu", which the specializer expands once the input types are known.
 #pragma once
 
+#include <graft/ops.hpp>
+
 #include "value.hpp"
 
 namespace graft::onnx {
@@ -81,9 +83,9 @@ class Operation : public Builder {
   Node group(const Values& items) const { return tuple(nodes_of(items)); }
   Value full(const Values& sizes, DType element, double fill) const;
   /// 0, 1, ... below a Python int, as i64.
-  Value iota(Node count) const { return make("iota", {count}); }
+  Value iota(Node count) const { return make(ops::iota, {count}); }
   Value concat(const Values& parts, int64_t axis) const { return concatenate(parts, axis); }
-  Value stack(const Values& parts, int64_t axis) const { return make("stack", {group(parts), integer(axis)}); }
+  Value stack(const Values& parts, int64_t axis) const { return make(ops::stack, {group(parts), integer(axis)}); }
   /// Lowers another ONNX operation here, in the newest opset, and returns its one output as a tensor.
   Value onnx(std::string_view name, const Nodes& inputs, const Entries& attrs = {}) const;
 

@@ -1,5 +1,6 @@
 // Codes of a few bits that are packed into words, and the blocks of quantized weights of GGUF files.
 #include <bit>
+#include <graft/ops.hpp>
 #include <numeric>
 
 #include "nn.hpp"
@@ -49,9 +50,9 @@ Value recut(const Operation& op, const Value& x, int64_t from, int64_t to, const
   const auto field = [&](int64_t next) {
     return fields.gather(floor_divide(starts, from) + next, -1).cast(DType::U64);
   };
-  Value bits = binary("shift_right", field(0), skipped);
+  Value bits = binary(ops::shift_right, field(0), skipped);
   for (int64_t next = 1; next < overlap; ++next)
-    bits = bits | binary("shift_left", field(next), skipped.like(next * from) - skipped);
+    bits = bits | binary(ops::shift_left, field(next), skipped.like(next * from) - skipped);
   return bits & ((uint64_t{1} << to) - 1);
 }
 
@@ -103,7 +104,7 @@ Value dequantize_packed(const Operation& op) {
   const DType element = op.element_type("output_dtype", DType::F32);
   if (!is_float(element)) type_error(text("output_dtype must be a type of floats, got ", element));
   const Entries attrs{{"format", format.substr(k_family.size())}, {"shape", op.required("shape").integers()}};
-  return op.input(0).apply("dequantize_blocks", {}, attrs).cast(element);
+  return op.input(0).apply(ops::dequantize_blocks, {}, attrs).cast(element);
 }
 
 }  // namespace

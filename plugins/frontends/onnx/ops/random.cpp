@@ -1,6 +1,7 @@
 // Operations that draw random numbers: from the instance's generator, or with a `seed` from the node's own stream.
 #include "random.hpp"
 
+#include <graft/ops.hpp>
 #include <numbers>
 
 namespace graft::onnx {
@@ -12,7 +13,7 @@ constexpr size_t k_turn_input = 3;
 /// Output number `index` of the generator SplitMix64 from a state. Both are u64.
 Value split_mix(const Value& state, const Value& index) {
   Value bits = state + (index + 1) * 0x9e3779b97f4a7c15;
-  const auto folded = [&](int64_t by) { return binary("bit_xor", bits, binary("shift_right", bits, by)); };
+  const auto folded = [&](int64_t by) { return binary(ops::bit_xor, bits, binary(ops::shift_right, bits, by)); };
   bits = folded(30) * 0xbf58476d1ce4e5b9;
   bits = folded(27) * 0x94d049bb133111eb;
   return folded(31);
@@ -35,20 +36,20 @@ Value seeded_random(const Operation& op, std::string_view distribution, const Va
   const Value shaped = op.full(sizes, DType::Bool, 0);
   const Value indices = op.iota(shaped.size(0, shaped.rank())).cast(DType::U64);
   const auto uniform = [&](const Value& at, int digits) {
-    return binary("shift_right", split_mix(state, at), 64 - digits).cast(DType::F64) * std::ldexp(1.0, -digits);
+    return binary(ops::shift_right, split_mix(state, at), 64 - digits).cast(DType::F64) * std::ldexp(1.0, -digits);
   };
   if (distribution == "uniform") return uniform(indices, digits_of(dtype)).cast(dtype).reshape(shaped.dims());
   // The Box-Muller transform.
   const int digits = digits_of(DType::F64);
-  const Value radius = ((-uniform(indices * 2, digits) + 1).apply("log") * -2).apply("sqrt");
+  const Value radius = ((-uniform(indices * 2, digits) + 1).apply(ops::log) * -2).apply(ops::sqrt);
   const Value angle = uniform(indices * 2 + 1, digits) * (2 * std::numbers::pi);
-  return (radius * angle.apply("cos")).cast(dtype).reshape(shaped.dims());
+  return (radius * angle.apply(ops::cos)).cast(dtype).reshape(shaped.dims());
 }
 
 Value random(const Operation& op, std::string_view distribution, const Values& sizes, DType dtype) {
   if (!is_float(dtype)) type_error(text("random numbers must be floats, got ", dtype));
   if (op.has(k_turn_input)) return seeded_random(op, distribution, sizes, dtype);
-  return op.make("random", {op.group(sizes)}, {{"distribution", distribution}, {"dtype", dtype}});
+  return op.make(ops::random, {op.group(sizes)}, {{"distribution", distribution}, {"dtype", dtype}});
 }
 
 /// The Like forms take the shape and the default element type from their input.
@@ -80,8 +81,8 @@ Value bernoulli(const Operation& op) {
 /// A sample is the number of classes whose cumulative weight is at most a uniform draw.
 Value multinomial(const Operation& op) {
   const Value logits = op.input(0).cast(DType::F64);
-  const Value weights = (with_rank(logits, 2, "the input") - logits.reduce("maximum", {1}, true)).apply("exp");
-  const Value bounds = weights.apply("cumulate", {op.integer(1)}, {{"kind", "sum"}}).expand_dims({1});
+  const Value weights = (with_rank(logits, 2, "the input") - logits.reduce("maximum", {1}, true)).apply(ops::exp);
+  const Value bounds = weights.apply(ops::cumulate, {op.integer(1)}, {{"kind", "sum"}}).expand_dims({1});
   const Value draws =
       random(op, "uniform", {logits.dim(0), op.number(op.integer("sample_size", 1)), op.number(1)}, DType::F64);
   const Value below = bounds.slice(2, op.none(), op.integer(-1)) <= draws * bounds.slice(2, op.integer(-1), op.none());
@@ -118,12 +119,14 @@ Nodes RandomStreams::with_turn(const Builder& builder, Nodes inputs) {
     initializer_.set_result(builder.none());
   }
   const std::string name = text("turn ", count_++);
-  const auto cell = [&](const Builder& at) { return at.untyped("global", {}, {{"name", name}, {"definite", true}}); };
+  const auto cell = [&](const Builder& at) {
+    return at.untyped(ops::global, {}, {{"name", name}, {"definite", true}});
+  };
   const Builder start(initializer_, builder.location());
-  start.untyped("store", {cell(start), start.integer(0)});
+  start.untyped(ops::store, {cell(start), start.integer(0)});
 
-  const Node turn = builder.untyped("load", {cell(builder)});
-  builder.untyped("store", {cell(builder), builder.untyped("add", {turn, builder.integer(1)})});
+  const Node turn = builder.untyped(ops::load, {cell(builder)});
+  builder.untyped(ops::store, {cell(builder), builder.untyped(ops::add, {turn, builder.integer(1)})});
   inputs.resize(k_turn_input, builder.none());
   inputs.push_back(turn);
   return inputs;

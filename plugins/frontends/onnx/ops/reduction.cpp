@@ -1,4 +1,6 @@
 // Reductions, cumulative operations and the softmax family.
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 #include "operation.hpp"
 #include "scalars.hpp"
@@ -23,7 +25,7 @@ class Reduction {
       const Value folded = fold(kind, x);
       return keepdims ? folded.expand_dims({0}) : folded;
     }
-    return x.tensor().apply("reduce", {op_.group(axes_)}, {{"kind", kind}, {"keepdims", keepdims}});
+    return x.tensor().apply(ops::reduce, {op_.group(axes_)}, {{"kind", kind}, {"keepdims", keepdims}});
   }
 
   Value mean(const Value& x) const {
@@ -35,15 +37,15 @@ class Reduction {
   Value count(const Value& x) const {
     Value product = op_.number(1);
     for (const Value& axis : axes_)
-      product = product * (axis.known() ? x.dim(*axis.known()) : x.tensor().apply("dim", {axis}));
+      product = product * (axis.known() ? x.dim(*axis.known()) : x.tensor().apply(ops::dim, {axis}));
     return product;
   }
 
   Value log_sum_exp(const Value& x) const {
-    const Value peak = apply("maximum", x, true);
-    const Value shift = select(peak.apply("is_inf"), peak.like(0.0), peak);
+    const Value peak = apply(ops::maximum, x, true);
+    const Value shift = select(peak.apply(ops::is_inf), peak.like(0.0), peak);
     // The outer sum only drops the axes, which have one element by then.
-    return apply("sum", apply("sum", (x - shift).apply("exp"), true).apply("log") + shift);
+    return apply("sum", apply("sum", (x - shift).apply(ops::exp), true).apply(ops::log) + shift);
   }
 
  private:
@@ -104,8 +106,8 @@ Node reduce(const Operation& op, const Reducer& reducer) {
     const Value is_empty = op.attr("empty") ? op.wrap(op.boolean(op.flag("empty"))) : equal(reduction.count(x), 0);
     if (!is_empty.known()) return branch_on_emptiness(op, reducer.name, is_empty);
     if (is_empty.known() == 1) {
-      return op.make(
-          "full", {op.group(reduction.apply("sum", x).dims()), end_of_range(x, reducer.if_empty == IfEmpty::Lowest)});
+      return op.make(ops::full, {op.group(reduction.apply("sum", x).dims()),
+                                 end_of_range(x, reducer.if_empty == IfEmpty::Lowest)});
     }
   }
   return reducer.formula(reduction, x.cast(working_type(x.dtype(), reducer.precision))).cast(x.dtype());
@@ -119,13 +121,13 @@ void add_reduce_family(Table& table) {
   const std::initializer_list<Reducer> reducers = {
       {"ReduceSum", Same, Computed, [](By by, X x) { return by.apply("sum", x); }},
       {"ReduceProd", Same, Computed, [](By by, X x) { return by.apply("product", x); }},
-      {"ReduceMax", Same, Lowest, [](By by, X x) { return by.apply("maximum", x); }},
-      {"ReduceMin", Same, Highest, [](By by, X x) { return by.apply("minimum", x); }},
+      {"ReduceMax", Same, Lowest, [](By by, X x) { return by.apply(ops::maximum, x); }},
+      {"ReduceMin", Same, Highest, [](By by, X x) { return by.apply(ops::minimum, x); }},
       {"ReduceMean", WideIntegers, Computed, [](By by, X x) { return by.mean(x); }},
-      {"ReduceL1", Same, Computed, [](By by, X x) { return by.apply("sum", x.apply("abs")); }},
+      {"ReduceL1", Same, Computed, [](By by, X x) { return by.apply("sum", x.apply(ops::abs)); }},
       {"ReduceSumSquare", Same, Computed, [](By by, X x) { return by.apply("sum", x * x); }},
-      {"ReduceL2", Real, Computed, [](By by, X x) { return by.apply("sum", x * x).apply("sqrt"); }},
-      {"ReduceLogSum", Real, Computed, [](By by, X x) { return by.apply("sum", x).apply("log"); }},
+      {"ReduceL2", Real, Computed, [](By by, X x) { return by.apply("sum", x * x).apply(ops::sqrt); }},
+      {"ReduceLogSum", Real, Computed, [](By by, X x) { return by.apply("sum", x).apply(ops::log); }},
       {"ReduceLogSumExp", Real, Lowest, [](By by, X x) { return by.log_sum_exp(x); }},
   };
   for (const Reducer& reducer : reducers) {
@@ -136,22 +138,22 @@ void add_reduce_family(Table& table) {
 
 Value arg_reduce(const Operation& op, std::string_view kind) {
   return op.input(0).apply(
-      "arg_reduce", {op.integer(op.integer("axis", 0))},
+      ops::arg_reduce, {op.integer(op.integer("axis", 0))},
       {{"kind", kind}, {"keepdims", op.flag("keepdims", true)}, {"last", op.flag("select_last_index")}});
 }
 
 Value cumulate(const Operation& op, std::string_view kind, double identity) {
   const Value axis = op.integer_input(1);
   const auto slice = [&](const Value& x, Node stop, int64_t step) {
-    return x.apply("slice", {axis, op.none(), stop, op.integer(step)});
+    return x.apply(ops::slice, {axis, op.none(), stop, op.integer(step)});
   };
   const auto directed = [&](const Value& x) { return op.flag("reverse") ? slice(x, op.none(), -1) : x; };
   Value x = directed(op.input(0));
   if (op.flag("exclusive")) {
     const Value first = op.full(slice(x, op.integer(1), 1).dims(), x.dtype(), identity);
-    x = op.make("concat", {op.group({first, slice(x, op.integer(-1), 1)}), axis}).reshape(x.dims());
+    x = op.make(ops::concat, {op.group({first, slice(x, op.integer(-1), 1)}), axis}).reshape(x.dims());
   }
-  return directed(x.apply("cumulate", {axis}, {{"kind", kind}}));
+  return directed(x.apply(ops::cumulate, {axis}, {{"kind", kind}}));
 }
 
 /// Before opset 13, these operations treat all axes from `axis` on as one.
@@ -164,7 +166,7 @@ Value along_axis(const Operation& op, Value (*formula)(const Value& x, int64_t a
 
 template <bool Logarithm>
 Value softmax(const Value& x, int64_t axis) {
-  return x.apply(Logarithm ? "log_softmax" : "softmax", {x.builder().integer(axis)});
+  return x.apply(Logarithm ? OpName(ops::log_softmax) : OpName(ops::softmax), {x.builder().integer(axis)});
 }
 
 Value hardmax(const Value& x, int64_t axis) {
@@ -174,7 +176,7 @@ Value hardmax(const Value& x, int64_t axis) {
   sizes.insert(sizes.begin(), minimum(x.dim(axis), 1));
   const Value lines = x.reshape(sizes).tensor();
   const Entries first_maximum{{"kind", "maximum"}, {"keepdims", true}, {"last", false}};
-  const Value chosen = lines.apply("arg_reduce", {x.builder().integer(axis + 1)}, first_maximum);
+  const Value chosen = lines.apply(ops::arg_reduce, {x.builder().integer(axis + 1)}, first_maximum);
   return equal(chosen, positions_along(lines, axis + 1)).cast(x.dtype()).reshape(x.dims());
 }
 
@@ -190,7 +192,7 @@ void add_reduction_operations(Table& table) {
   table.add({"CumProd", 26, "exclusive reverse"}, [](const Operation& op) { return cumulate(op, "product", 1); });
   table.add({"LogCumSumExp", 29, "axis"}, [](const Operation& op) {
     const Value x = op.input(0);
-    return x.apply("cumulate_log_sum_exp", {op.integer(normal_axis(op.integer("axis", 0), x.rank()))});
+    return x.apply(ops::cumulate_log_sum_exp, {op.integer(normal_axis(op.integer("axis", 0), x.rank()))});
   });
   table.add({"Softmax", 1, "axis"}, [](const Operation& op) { return along_axis(op, softmax<false>); });
   table.add({"LogSoftmax", 1, "axis"}, [](const Operation& op) { return along_axis(op, softmax<true>); });

@@ -1,6 +1,7 @@
 // Takes small tensors apart, moves their elements, and packs them again.
 #include "scalars.hpp"
 
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 #include <numeric>
 
@@ -70,7 +71,7 @@ Node record_of(const Builder& builder, const Scalars& scalars) {
   Nodes operands{builder.integers(scalars.shape)};
   for (const Node item : scalars.items) operands.push_back(scalar_of(builder, item));
   const Type type = builder.module().tensor_type(scalars.dtype, scalars.shape);
-  return builder.apply("tuple", operands, {{"name", text(k_record_prefix, type)}});
+  return builder.apply(ops::tuple, operands, {{"name", text(k_record_prefix, type)}});
 }
 
 }  // namespace
@@ -95,9 +96,9 @@ Node tensor_of(const Builder& builder, Node value) {
   if (value.type().is_tensor()) return value;
   const Scalars scalars = Scalars::of(builder, value);
   if (all_known(scalars.items)) return known_tensor(builder, scalars);
-  if (scalars.shape.empty()) return builder.apply("to_tensor", {value});
-  const Node flat = builder.apply("pack", scalars.items);
-  return scalars.shape.size() == 1 ? flat : builder.apply("reshape", {flat, builder.integers(scalars.shape)});
+  if (scalars.shape.empty()) return builder.apply(ops::to_tensor, {value});
+  const Node flat = builder.apply(ops::pack, scalars.items);
+  return scalars.shape.size() == 1 ? flat : builder.apply(ops::reshape, {flat, builder.integers(scalars.shape)});
 }
 
 Node scalar_of(const Builder& builder, Node value) {
@@ -106,7 +107,7 @@ Node scalar_of(const Builder& builder, Node value) {
   if (has_scalars(value.type())) value = Scalars::of(builder, value).items[0];
   const bool python = is_python_type(type.dtype());
   if (value.type().is(python ? Kind::Number : Kind::Scalar)) return value;
-  return builder.apply("to_scalar", {value}, {{"python", python}});
+  return builder.apply(ops::to_scalar, {value}, {{"python", python}});
 }
 
 Node keeping_length(const Builder& builder, Node value) {
@@ -126,7 +127,7 @@ Scalars Scalars::of(const Builder& builder, Node value) {
            "fix the sizes of the model's inputs with --type");
   }
   for (int64_t position = 0; position < count; ++position) {
-    if (value.is("tuple")) {
+    if (value.is(ops::tuple)) {
       scalars.items.push_back(value.operand(static_cast<size_t>(position) + 1));
     } else if (!value.type().is_tensor()) {
       scalars.items.push_back(builder.item(value, position + 1));
@@ -136,8 +137,8 @@ Scalars Scalars::of(const Builder& builder, Node value) {
       Nodes operands{value};
       for (const int64_t index : coordinates(position, scalars.shape)) operands.push_back(builder.integer(index));
       scalars.items.push_back(scalar_of(builder, type.rank() == 0
-                                                     ? builder.apply("to_scalar", {value}, {{"python", false}})
-                                                     : builder.apply("read_element", operands)));
+                                                     ? builder.apply(ops::to_scalar, {value}, {{"python", false}})
+                                                     : builder.apply(ops::read_element, operands)));
     }
   }
   return scalars;

@@ -1,11 +1,13 @@
 // Operations that give a copy of a tensor with some elements updated.
+#include <graft/ops.hpp>
+
 #include "operation.hpp"
 
 namespace graft::onnx {
 namespace {
 
 Value scatter_by(std::string_view reduction, const Value& x, const Value& indices, const Value& updates) {
-  return x.tensor().apply("scatter_nd", {indices, updates.tensor()}, {{"reduction", reduction}});
+  return x.tensor().apply(ops::scatter_nd, {indices, updates.tensor()}, {{"reduction", reduction}});
 }
 
 /// The mean of each element and its updates. It is right even where their sum would overflow.
@@ -17,14 +19,14 @@ Value scatter_mean(const Operation& op, const Value& data, const Value& indices,
   const Value updates = given.cast(wide);
   const auto sum = [&](const Value& own, const Value& others) { return scatter_by("add", own, indices, others); };
   const Value counts = sum(op.full(x.dims(), wide, 1), x.like(1.0));
-  const Value update_counts = counts.apply("gather_nd", {indices});
+  const Value update_counts = counts.apply(ops::gather_nd, {indices});
   if (!is_float(wide)) {
     const Value wholes = sum(floor_divide(x, counts), floor_divide(updates, update_counts));
     return (wholes + floor_divide(sum(x % counts, updates % update_counts), counts)).cast(data.dtype());
   }
   const Value total = sum(x, updates);
   if (data.dtype() != DType::F64) return (total / counts).cast(data.dtype());
-  return select(total.apply("abs") < HUGE_VAL, total / counts, sum(x / counts, updates / update_counts));
+  return select(total.apply(ops::abs) < HUGE_VAL, total / counts, sum(x / counts, updates / update_counts));
 }
 
 Value scatter(const Operation& op, const Value& x, const Value& indices, const Value& updates) {

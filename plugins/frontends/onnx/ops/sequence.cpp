@@ -4,6 +4,7 @@
 // can see the list. While its length is fixed it shows as a tuple, and edits at known positions cost nothing. An
 // optional is None or its value.
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 #include "flow.hpp"
@@ -32,18 +33,18 @@ Nodes items_of(const Builder& builder, Node sequence) {
 
 Value length_of(const Operation& op, Node sequence) {
   if (has_fixed_length(sequence)) return op.number(std::ssize(sequence.type().children()));
-  return op.make("list_length", {sequence});
+  return op.make(ops::list_length, {sequence});
 }
 
 /// A new list with the same items, whose length may change.
 Node growing_copy(const Operation& op, Node sequence) {
   if (!has_fixed_length(sequence)) {
     return build_list(op, length_of(op, sequence), {sequence}, [](const Builder& builder, Node i, const Nodes& values) {
-      return builder.untyped("list_get", {values[0], i});
+      return builder.untyped(ops::list_get, {values[0], i});
     });
   }
-  const Node copy = op.untyped("list", {});
-  for (const Node item : items_of(op, sequence)) op.untyped("list_append", {copy, item});
+  const Node copy = op.untyped(ops::list, {});
+  for (const Node item : items_of(op, sequence)) op.untyped(ops::list_append, {copy, item});
   return copy;
 }
 
@@ -72,10 +73,10 @@ Node insert(const Operation& op) {
   if (has_fixed_length(sequence) && position.known()) {
     Nodes items = items_of(op, sequence);
     items.insert(items.begin() + *position.known(), op.input(1));
-    return op.untyped("list", items);
+    return op.untyped(ops::list, items);
   }
   const Node list = editable(op, sequence);
-  op.untyped("list_insert", {list, position, op.input(1)});
+  op.untyped(ops::list_insert, {list, position, op.input(1)});
   return list;
 }
 
@@ -85,27 +86,28 @@ Node erase(const Operation& op) {
   if (has_fixed_length(sequence) && position.known()) {
     Nodes items = items_of(op, sequence);
     items.erase(items.begin() + *position.known());
-    return op.untyped("list", items);
+    return op.untyped(ops::list, items);
   }
   const Node list = editable(op, sequence);
-  op.untyped("list_pop", {list, position});
+  op.untyped(ops::list_pop, {list, position});
   return list;
 }
 
 Node construct(const Operation& op) {
   Nodes items;
   for (size_t i = 0; i < op.input_count(); ++i) items.push_back(op.input(i));
-  return op.untyped("list", items);
+  return op.untyped(ops::list, items);
 }
 
 /// The parts between consecutive `bounds`.
 Node split_at(const Operation& op, const Value& x, int64_t axis, const Value& bounds, bool keepdims) {
   return build_list(
       op, bounds.dim(0) - 1, {x, bounds.tensor()}, [&](const Builder& builder, Node i, const Nodes& values) {
-        const Node start = builder.untyped("read_element", {values[1], i});
-        if (!keepdims) return builder.untyped("index", {values[0], builder.integer(axis), start});
-        const Node stop = builder.untyped("read_element", {values[1], builder.untyped("add", {i, builder.integer(1)})});
-        return builder.untyped("slice", {values[0], builder.integer(axis), start, stop, builder.integer(1)});
+        const Node start = builder.untyped(ops::read_element, {values[1], i});
+        if (!keepdims) return builder.untyped(ops::index, {values[0], builder.integer(axis), start});
+        const Node stop =
+            builder.untyped(ops::read_element, {values[1], builder.untyped(ops::add, {i, builder.integer(1)})});
+        return builder.untyped(ops::slice, {values[0], builder.integer(axis), start, stop, builder.integer(1)});
       });
 }
 
@@ -113,12 +115,12 @@ Node split_by_sizes(const Operation& op, const Value& x, int64_t axis) {
   if (op.operand(1).tensor_type().element_count().value_or(INT64_MAX) <= k_max_unrolled_parts) {
     Nodes parts;
     for (const Value& part : split_along(x, axis, op.integer_inputs(1))) parts.push_back(part.tensor());
-    return op.untyped("list", parts);
+    return op.untyped(ops::list, parts);
   }
   const Value given = op.input(1).cast(DType::I64);
   const Value sizes = given.checked(given >= 0, "the size of a part is negative");
   const Value bounds =
-      concatenate({op.number(0).expand_dims({0}), sizes}, 0).apply("cumulate", {op.integer(0)}, {{"kind", "sum"}});
+      concatenate({op.number(0).expand_dims({0}), sizes}, 0).apply(ops::cumulate, {op.integer(0)}, {{"kind", "sum"}});
   const Value whole = equal(bounds.index(0, -1), x.dim(axis));
   return split_at(op, x, axis, bounds.checked(whole, "the sizes of the parts do not add up to the whole"), true);
 }
@@ -137,7 +139,7 @@ Node split_to_sequence(const Operation& op) {
   for (int64_t i = 0; i < *count.known(); ++i) {
     parts.push_back((keepdims ? x.slice(axis, size * i, size * (i + 1)) : x.index(axis, i)).tensor());
   }
-  return op.untyped("list", parts);
+  return op.untyped(ops::list, parts);
 }
 
 /// Gives a value the one form that it has wherever control flow meets, so that its type is no needless union.
@@ -159,7 +161,7 @@ bool has_open_rank(Node sequence) { return !has_fixed_length(sequence) && sequen
 /// Stacks or concatenates the items. Where their rank is open, the first one selects a branch of the specializer's.
 Node join_items(const Builder& builder, Node sequence, bool open_rank, std::string_view join, int64_t axis) {
   if (!open_rank) return builder.untyped(join, {sequence, builder.integer(axis)});
-  const Node first = builder.untyped("list_get", {sequence, builder.integer(0)});
+  const Node first = builder.untyped(ops::list_get, {sequence, builder.integer(0)});
   return untyped_onnx(builder, "join_like", {sequence, first}, {{"join", join}, {"axis", axis}});
 }
 
@@ -168,7 +170,7 @@ Node join_like(const Operation& op) {
   const Node sequence = op.raw_input(0);
   const int64_t rank = op.operand(1).rank();
   const auto item = [&](const Builder& builder, Node i, const Nodes& values) {
-    return untyped_onnx(builder, "item_of_rank", {builder.untyped("list_get", {values[0], i})}, {{"rank", rank}});
+    return untyped_onnx(builder, "item_of_rank", {builder.untyped(ops::list_get, {values[0], i})}, {{"rank", rank}});
   };
   const Node alike = build_list(op, length_of(op, sequence), {sequence}, item);
   return join_items(op, alike, false, op.required("join").string(), op.required("axis").integer());
@@ -208,7 +210,8 @@ Node stack_steps(const Operation& op) {
   const auto stack = [&](const Builder& builder, const Nodes& values) {
     const Node all = join_items(builder, values[0], has_open_rank(steps), "stack", axis);
     if (!op.flag("reverse")) return all;
-    return builder.untyped("slice", {all, builder.integer(axis), builder.none(), builder.none(), builder.integer(-1)});
+    return builder.untyped(ops::slice,
+                           {all, builder.integer(axis), builder.none(), builder.none(), builder.integer(-1)});
   };
   const auto nothing = [&](const Builder& builder, const Nodes&) {
     return empty_stack(builder, like_declared ? like_declared : items[0], axis);
@@ -244,7 +247,8 @@ void add_sequence_operations(Table& table) {
   using Op = const Operation&;
   const auto at = [](Op op) {
     const Node sequence = sequence_input(op, 0);
-    return op.untyped(has_fixed_length(sequence) ? "item" : "list_get", {sequence, op.integer_input(1)});
+    return op.untyped(has_fixed_length(sequence) ? OpName(ops::item) : OpName(ops::list_get),
+                      {sequence, op.integer_input(1)});
   };
   table.add({"SequenceEmpty", 11, "dtype"}, construct);
   table.add({"SequenceConstruct", 11}, construct);

@@ -1,4 +1,5 @@
 // Operations that read a shape or give the same elements another one.
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 #include "flow.hpp"
@@ -51,7 +52,7 @@ Node squeeze_all(const Operation& op, Value x, int64_t first) {
       ++axis;
     } else {
       const auto drop = [&](const Builder& builder, const Nodes& values) {
-        const Node dropped = builder.untyped("squeeze", {values[0], builder.integers({axis})});
+        const Node dropped = builder.untyped(ops::squeeze, {values[0], builder.integers({axis})});
         return untyped_onnx(builder, "Squeeze", {dropped}, {{"first", axis}});
       };
       const auto keep = [&](const Builder& builder, const Nodes& values) {
@@ -73,14 +74,14 @@ Node squeeze(const Operation& op) {
   if (axes.empty()) return squeeze_all(op, op.operand(0), op.integer("first", 0));
   const auto known = known_values(axes);
   return known ? op.operand(0).squeeze(distinct_axes(*known, op.operand(0).rank()))
-               : op.input(0).apply("squeeze", {op.group(axes)});
+               : op.input(0).apply(ops::squeeze, {op.group(axes)});
 }
 
 Value unsqueeze(const Operation& op) {
   if (!op.has(1)) op.required("axes");
   const Values axes = axes_of(op);
   const auto known = known_values(axes);
-  return known ? op.operand(0).expand_dims(*known) : op.input(0).apply("expand_dims", {op.group(axes)});
+  return known ? op.operand(0).expand_dims(*known) : op.input(0).apply(ops::expand_dims, {op.group(axes)});
 }
 
 Value transpose(const Operation& op) {
@@ -279,7 +280,7 @@ Value pad(const Operation& op) {
   if (mode == "constant") {
     const bool given = op.has(2) && op.operand(2).tensor_type().element_count() != 0;
     const Value fill = given ? op.scalar_input(2) : x.like(op.real("value", 0));
-    return x.apply("pad", {op.group(margins.before), op.group(margins.after), fill});
+    return x.apply(ops::pad, {op.group(margins.before), op.group(margins.after), fill});
   }
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Value& before = margins.before[static_cast<size_t>(axis)];
@@ -308,7 +309,7 @@ Value center_crop_pad(const Operation& op) {
     margins.after[at] = change - margins.before[at];
   }
   const Value x = crop(op, input, margins);
-  return x.apply("pad", {op.group(margins.before), op.group(margins.after), x.like(0.0)});
+  return x.apply(ops::pad, {op.group(margins.before), op.group(margins.after), x.like(0.0)});
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // TreeEnsemble. All rows descend all trees together, one level in each step of a loop, by gathers from a few tables.
+#include <graft/ops.hpp>
+
 #include "flow.hpp"
 #include "nn.hpp"
 
@@ -63,13 +65,13 @@ class Forest {
     const Nodes tables{integers(features_), reals(splits_), integers(next_), member_sets()};
     const int64_t levels = depth();
     const auto test = [&](const Builder& builder, Node level, const Nodes&) {
-      return builder.untyped("less", {level, builder.integer(levels)});
+      return builder.untyped(ops::less, {level, builder.integer(levels)});
     };
     const auto step = [&](const Builder& builder, Node, const Nodes& state) {
       return Nodes{untyped_onnx(builder, "TreeStep", joined(state, tables)), state[1]};
     };
     const auto finish = [&](const Builder& builder, const Nodes& state) {
-      return builder.untyped("subtract", {state[0], builder.integer(inner_)});
+      return builder.untyped(ops::subtract, {state[0], builder.integer(inner_)});
     };
     return build_loop(op_, {at, x.cast(DType::F64).tensor()}, {test, step, finish});
   }
@@ -161,13 +163,13 @@ class Forest {
 /// The next nodes. The inputs are the current ones, the rows, and the tables of features, splits, branches and sets.
 Value tree_step(const Operation& op) {
   const Value at = op.input(0);
-  const Value feature = op.input(1).apply("gather_elements", {op.input(2).gather(at, 0), op.integer(1)});
+  const Value feature = op.input(1).apply(ops::gather_elements, {op.input(2).gather(at, 0), op.integer(1)});
   const Value split = op.input(3).gather(at, 0);
   Value matches = equal(feature, split);
   if (op.has(5))
     matches = matches | equal(op.input(5).gather(at, 0), feature.expand_dims({2})).reduce("sum", {2}, false);
   const Value ordered = select(feature < split, op.number(Less), select(matches, op.number(Equal), op.number(Greater)));
-  const Value outcome = select(feature.apply("is_nan"), op.number(Missing), ordered);
+  const Value outcome = select(feature.apply(ops::is_nan), op.number(Missing), ordered);
   return op.input(4).gather(at * op.number(OutcomeCount) + outcome, 0);
 }
 

@@ -2,6 +2,7 @@
 // work is done here; all else, errors included, is left to the primitives.
 #include "value.hpp"
 
+#include <graft/ops.hpp>
 #include <graft/shape.hpp>
 
 #include "operation.hpp"
@@ -28,18 +29,18 @@ Node integer_identity(const Builder& builder, std::string_view op, Node a, Node 
   const auto right = b.type().integer();
   const bool symbolic = is_symbol(a.type().as_dim());
   const bool same = a == b || same_dim(a.type().as_dim(), b.type().as_dim());
-  if ((op == "add" && left == 0) || (op == "multiply" && left == 1)) return b;
-  if ((op == "add" || op == "subtract") && right == 0) return a;
-  if ((op == "multiply" || op == "divide" || op == "floor_divide") && right == 1) return a;
-  if (op == "maximum" && (same || (symbolic && right && *right <= 0))) return a;
-  if (op == "equal" && (same || (symbolic && right && *right < 0))) return builder.boolean(same);
-  if (op == "less" && (same || (symbolic && right && *right <= 0))) return builder.boolean(false);
-  if (op == "greater_equal" && (same || (symbolic && right && *right <= 0))) return builder.boolean(true);
+  if ((op == ops::add && left == 0) || (op == ops::multiply && left == 1)) return b;
+  if ((op == ops::add || op == ops::subtract) && right == 0) return a;
+  if ((op == ops::multiply || op == ops::divide || op == ops::floor_divide) && right == 1) return a;
+  if (op == ops::maximum && (same || (symbolic && right && *right <= 0))) return a;
+  if (op == ops::equal && (same || (symbolic && right && *right < 0))) return builder.boolean(same);
+  if (op == ops::less && (same || (symbolic && right && *right <= 0))) return builder.boolean(false);
+  if (op == ops::greater_equal && (same || (symbolic && right && *right <= 0))) return builder.boolean(true);
   return {};
 }
 
 Node apply_to_scalars(const Builder& builder, std::string_view op, const Nodes& operands, const Entries& attrs) {
-  if (op == "select" && operands[0].type().integer() && operands[1].type().dtype() == operands[2].type().dtype()) {
+  if (op == ops::select && operands[0].type().integer() && operands[1].type().dtype() == operands[2].type().dtype()) {
     return operands[operands[0].type().integer() != 0 ? 1 : 2];
   }
   const Node known = operands.size() == 2 ? integer_identity(builder, op, operands[0], operands[1]) : Node();
@@ -153,23 +154,25 @@ Value Value::size(int64_t first, int64_t last) const {
   return count;
 }
 
-Value Value::cast(DType element) const { return dtype() == element ? *this : apply("cast", {}, {{"dtype", element}}); }
+Value Value::cast(DType element) const {
+  return dtype() == element ? *this : apply(ops::cast, {}, {{"dtype", element}});
+}
 Value Value::reshape(const Values& sizes) const {
-  return wrap(regroup(*this, "reshape", builder_.tuple(nodes_of(sizes))));
+  return wrap(regroup(*this, ops::reshape, builder_.tuple(nodes_of(sizes))));
 }
 Value Value::expand_dims(const Dims& axes) const {
-  return axes.empty() ? *this : wrap(regroup(*this, "expand_dims", builder_.integers(axes)));
+  return axes.empty() ? *this : wrap(regroup(*this, ops::expand_dims, builder_.integers(axes)));
 }
 Value Value::squeeze(const Dims& axes) const {
-  return axes.empty() ? *this : wrap(regroup(*this, "squeeze", builder_.integers(axes)));
+  return axes.empty() ? *this : wrap(regroup(*this, ops::squeeze, builder_.integers(axes)));
 }
 
 Value Value::broadcast(const Values& sizes) const {
   const Node target = builder_.tuple(nodes_of(sizes));
   if (const auto known = known_values(sizes); known && prefers_scalars(type()) && is_small(*known)) {
-    return wrap(Scalars::of(builder_, *this).broadcast(inferred_shape(*this, "broadcast", {target})).node(builder_));
+    return wrap(Scalars::of(builder_, *this).broadcast(inferred_shape(*this, ops::broadcast, {target})).node(builder_));
   }
-  return tensor().apply("broadcast", {target});
+  return tensor().apply(ops::broadcast, {target});
 }
 
 Value Value::transpose(const Dims& order) const {
@@ -178,7 +181,7 @@ Value Value::transpose(const Dims& order) const {
   if (prefers_scalars(type()) && std::is_permutation(order.begin(), order.end(), identity.begin(), identity.end())) {
     return wrap(Scalars::of(builder_, *this).transposed(order).node(builder_));
   }
-  return tensor().apply("transpose", {builder_.integers(order)});
+  return tensor().apply(ops::transpose, {builder_.integers(order)});
 }
 
 Value Value::move_axis(int64_t from, int64_t to) const {
@@ -199,7 +202,7 @@ Value Value::slice(int64_t axis, Node start, Node stop, int64_t step) const {
     for (int64_t i = 0; i < range.count; ++i) positions.push_back(range.start + i * step);
     return wrap(Scalars::of(builder_, *this).taken(static_cast<size_t>(axis), positions).node(builder_));
   }
-  return tensor().apply("slice", {builder_.integer(axis), start, stop, builder_.integer(step)});
+  return tensor().apply(ops::slice, {builder_.integer(axis), start, stop, builder_.integer(step)});
 }
 
 Value Value::gather(Node indices, int64_t axis) const {
@@ -215,13 +218,13 @@ Value Value::gather(Node indices, int64_t axis) const {
     result.shape.insert(result.shape.erase(result.shape.begin() + axis), sizes.begin(), sizes.end());
     return wrap(result.node(builder_));
   }
-  if (where.rank() == 0) return tensor().apply("index", {builder_.integer(axis), scalar_of(builder_, indices)});
-  return tensor().apply("gather", {where.tensor(), builder_.integer(axis)});
+  if (where.rank() == 0) return tensor().apply(ops::index, {builder_.integer(axis), scalar_of(builder_, indices)});
+  return tensor().apply(ops::gather, {where.tensor(), builder_.integer(axis)});
 }
 
 Value Value::reduce(std::string_view kind, const Dims& axes, bool keepdims) const {
   if (kind != "mean")
-    return tensor().apply("reduce", {builder_.integers(axes)}, {{"kind", kind}, {"keepdims", keepdims}});
+    return tensor().apply(ops::reduce, {builder_.integers(axes)}, {{"kind", kind}, {"keepdims", keepdims}});
   if (is_float(dtype()) && size_of(dtype()) == 2) return cast(DType::F32).reduce(kind, axes, keepdims).cast(dtype());
   Value count = wrap(builder_.integer(1));
   for (const int64_t axis : axes) count = count * dim(axis);
@@ -231,13 +234,13 @@ Value Value::reduce(std::string_view kind, const Dims& axes, bool keepdims) cons
 Value Value::checked(Node condition, std::string_view message, std::string_view error) const {
   if (condition.type().integer() == 0) raise_error(std::string(error), std::string(message));
   if (condition.type().integer()) return *this;
-  return apply("check", {condition}, {{"error", error}, {"message", message}});
+  return apply(ops::check, {condition}, {{"error", error}, {"message", message}});
 }
 
 Value binary(std::string_view op, const Value& a, const Operand& b) { return a.apply(op, {b.beside(a)}); }
 
 Value select(const Value& condition, const Value& if_true, const Operand& if_false) {
-  return condition.apply("select", {if_true, if_false.beside(if_true)});
+  return condition.apply(ops::select, {if_true, if_false.beside(if_true)});
 }
 
 std::optional<Dims> known_values(const Values& values) {
@@ -261,7 +264,7 @@ Value concatenate(const Values& parts, int64_t axis) {
   }
   Nodes tensors;
   for (const Value& part : parts) tensors.push_back(part.tensor());
-  return {builder, builder.apply("concat", {builder.tuple(tensors), builder.integer(axis)})};
+  return {builder, builder.apply(ops::concat, {builder.tuple(tensors), builder.integer(axis)})};
 }
 
 }  // namespace graft::onnx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/builder.hpp>
+#include <graft/ops.hpp>
 
 namespace graft::onnx {
 
@@ -79,26 +80,26 @@ class Operand {
 Value binary(std::string_view op, const Value& a, const Operand& b);
 Value select(const Value& condition, const Value& if_true, const Operand& if_false);
 
-inline Value operator+(const Value& a, const Operand& b) { return binary("add", a, b); }
-inline Value operator-(const Value& a, const Operand& b) { return binary("subtract", a, b); }
-inline Value operator*(const Value& a, const Operand& b) { return binary("multiply", a, b); }
+inline Value operator+(const Value& a, const Operand& b) { return binary(ops::add, a, b); }
+inline Value operator-(const Value& a, const Operand& b) { return binary(ops::subtract, a, b); }
+inline Value operator*(const Value& a, const Operand& b) { return binary(ops::multiply, a, b); }
 /// Truncates on integers.
-inline Value operator/(const Value& a, const Operand& b) { return binary("divide", a, b); }
+inline Value operator/(const Value& a, const Operand& b) { return binary(ops::divide, a, b); }
 /// Has the sign of the divisor.
-inline Value operator%(const Value& a, const Operand& b) { return binary("remainder", a, b); }
-inline Value operator<(const Value& a, const Operand& b) { return binary("less", a, b); }
-inline Value operator<=(const Value& a, const Operand& b) { return binary("less_equal", a, b); }
-inline Value operator>(const Value& a, const Operand& b) { return binary("greater", a, b); }
-inline Value operator>=(const Value& a, const Operand& b) { return binary("greater_equal", a, b); }
-inline Value operator&(const Value& a, const Operand& b) { return binary("bit_and", a, b); }
-inline Value operator|(const Value& a, const Operand& b) { return binary("bit_or", a, b); }
-inline Value operator-(const Value& a) { return a.apply("negate"); }
-inline Value operator~(const Value& a) { return a.apply("bit_not"); }
+inline Value operator%(const Value& a, const Operand& b) { return binary(ops::remainder, a, b); }
+inline Value operator<(const Value& a, const Operand& b) { return binary(ops::less, a, b); }
+inline Value operator<=(const Value& a, const Operand& b) { return binary(ops::less_equal, a, b); }
+inline Value operator>(const Value& a, const Operand& b) { return binary(ops::greater, a, b); }
+inline Value operator>=(const Value& a, const Operand& b) { return binary(ops::greater_equal, a, b); }
+inline Value operator&(const Value& a, const Operand& b) { return binary(ops::bit_and, a, b); }
+inline Value operator|(const Value& a, const Operand& b) { return binary(ops::bit_or, a, b); }
+inline Value operator-(const Value& a) { return a.apply(ops::negate); }
+inline Value operator~(const Value& a) { return a.apply(ops::bit_not); }
 /// `==` compares handles, so elementwise equality has a name.
-inline Value equal(const Value& a, const Operand& b) { return binary("equal", a, b); }
-inline Value minimum(const Value& a, const Operand& b) { return binary("minimum", a, b); }
-inline Value maximum(const Value& a, const Operand& b) { return binary("maximum", a, b); }
-inline Value floor_divide(const Value& a, const Operand& b) { return binary("floor_divide", a, b); }
+inline Value equal(const Value& a, const Operand& b) { return binary(ops::equal, a, b); }
+inline Value minimum(const Value& a, const Operand& b) { return binary(ops::minimum, a, b); }
+inline Value maximum(const Value& a, const Operand& b) { return binary(ops::maximum, a, b); }
+inline Value floor_divide(const Value& a, const Operand& b) { return binary(ops::floor_divide, a, b); }
 
 /// The values of integer scalars, if all are known now.
 std::optional<Dims> known_values(const Values& values);

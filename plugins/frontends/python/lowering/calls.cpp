@@ -8,6 +8,11 @@ bool has_call(const Syntax& node) {
   return any_node(node, [](const Syntax& part) { return part.is(Form::call); });
 }
 
+/// Those before the first that has a keyword or a star.
+size_t count_plain_arguments(const Syntax& call) {
+  return static_cast<size_t>(std::find_if_not(call.begin() + 1, call.end(), is_plain_argument) - call.begin() - 1);
+}
+
 /// "a.b" for the library's `__op.a.b`; otherwise empty.
 std::string intrinsic_name(const syntax::Tree& tree, const Syntax& callee) {
   std::string name;
@@ -25,7 +30,7 @@ Node FunctionLowering::call(const Syntax& node, bool is_consumed) {
     if (const std::string op = intrinsic_name(source_.tree(), node[0]); !op.empty()) return intrinsic(node, op);
   }
   if (const std::string_view name = built_in_name(node[0]); !name.empty() && node.size() > 1) {
-    if (const Node result = special_call(node, name, is_consumed)) return result;
+    if (const Node result = call_built_in(node, name, is_consumed)) return result;
   }
   const Node callee = expression(node[0]);
   if (node.size() == 2 && node[1].is(Form::integer) && !is_literal(source_.tree(), node[1])) {
@@ -72,7 +77,7 @@ Node FunctionLowering::call_with(const Syntax& node, Node callee, const Nodes& l
   }
   if (!spread && dicts.empty()) return invoke(node, callee, arguments);
   if (!spread || !arguments.positional.empty()) flush();
-  const Node keywords = make_record(at(node), "keywords ", here(arguments.keyword_values), arguments.keywords);
+  const Node keywords = make_record(at(node), records::keywords, here(arguments.keyword_values), arguments.keywords);
   dicts.insert(dicts.begin(), {callee, spread, keywords});
   return emit(node, "py.call", dicts);
 }
@@ -98,42 +103,48 @@ Node FunctionLowering::call_library(const Syntax& place, std::string_view name, 
   return invoke(place, program_.library_value(at(place), "builtins", name), {arguments});
 }
 
-/// None where the call of the built-in is an ordinary one.
-Node FunctionLowering::special_call(const Syntax& node, std::string_view name, bool is_consumed) {
-  const auto count =
-      static_cast<size_t>(std::find_if_not(node.begin() + 1, node.end(), is_plain_argument) - node.begin() - 1);
-  const bool has_only = count + 1 == node.size();
-  if (name == "zip" && node.size() == 2 && node[1].is(Form::starred)) {
-    const Node rows = emit(node, "py.tuple", {iterable(node[1][0], k_unroll_for_tuple)});
-    return call_library(node, is_consumed ? "_zip_rows" : "_shared_zip_rows", {rows});
+/// `zip(*rows)`.
+Node FunctionLowering::zip_rows(const Syntax& node, bool is_consumed) {
+  const Node rows = emit(node, "py.tuple", {iterable(node[1][0], k_unroll_for_tuple)});
+  return call_library(node, is_consumed ? "_zip_rows" : "_shared_zip_rows", {rows});
+}
+
+/// `zip`, `enumerate`, `reversed` or `map`. An iterator that is consumed at once needs no cell for its state, so it has
+/// a cheaper form, whose name in the library starts with `_`. It then consumes the iterators that it is given too.
+Node FunctionLowering::make_iterator(const Syntax& node, std::string_view name, bool is_consumed) {
+  Nodes arguments;
+  for (size_t index = 0; index < count_plain_arguments(node); ++index) {
+    const Syntax& argument = node[index + 1];
+    const bool is_iterated = name == "zip" || (name == "enumerate" && index == 0) || (name == "map" && index > 0);
+    arguments.push_back(is_consumed && is_iterated && argument.is(Form::call) ? call(argument, true)
+                                                                              : expression(argument));
   }
-  if (is_listed("zip enumerate reversed map", name)) {
-    Nodes iterables;
-    for (size_t index = 0; index < count; ++index) {
-      const bool is_iterated =
-          is_consumed && (name == "zip" || (name == "enumerate" && index == 0) || (name == "map" && index > 0));
-      const Syntax& argument = node[index + 1];
-      iterables.push_back(is_iterated && argument.is(Form::call) ? call(argument, true) : expression(argument));
-    }
-    return call_with(node, program_.library_value(at(node), "builtins", text(is_consumed ? "_" : "", name)), iterables);
-  }
-  if (count == 0) return {};
-  if (has_only && count == 2 && name == "isinstance") {
-    return emit(node, "py.isinstance", {expression(node[1]), expression(node[2])});
-  }
-  if (has_only && count <= 2 && name == "next" && node[1].is(Form::generator)) return first_of_generator(node);
-  if (has_only && count == 1) {
-    if (name == "len") return emit(node, "py.len", {expression(node[1])});
-    if (name == "tuple") return emit(node, "py.tuple", {iterable(node[1], k_unroll_for_tuple)});
-    if (name == "list") return emit(node, "py.list", {iterable(node[1], k_unroll_for_list)});
-    if (name == "any" || name == "all") return any_or_all(node, name == "any");
-  }
-  if (name == "sum" || (count == 1 && is_listed("min max sorted dict", name))) {
-    if (node[1].is(Form::generator) && is_listed("sum min max", name)) return fold_generator(node, name);
-    const Node items = iterable(node[1], name == "dict" ? k_unroll_for_tuple : 0);
-    return call_with(node, program_.library_value(at(node), "builtins", name), {items});
-  }
-  return {};
+  return call_with(node, program_.library_value(at(node), "builtins", text(is_consumed ? "_" : "", name)), arguments);
+}
+
+/// A built-in such as `sum`, whose first argument is iterated to its end.
+Node FunctionLowering::consume_iterable(const Syntax& node, std::string_view name) {
+  if (node[1].is(Form::generator) && is_listed("sum min max", name)) return fold_generator(node, name);
+  const Node items = iterable(node[1], name == "dict" ? k_unroll_for_tuple : 0);
+  return call_with(node, program_.library_value(at(node), "builtins", name), {items});
+}
+
+/// Lowers the calls of built-ins that must see how their arguments are written. None for any other call.
+Node FunctionLowering::call_built_in(const Syntax& node, std::string_view name, bool is_consumed) {
+  const size_t plain = count_plain_arguments(node);
+  const auto is_call_of = [&](std::string_view names, size_t count) {
+    return is_listed(names, name) && plain == count && node.size() == count + 1;
+  };
+  if (name == "zip" && node.size() == 2 && node[1].is(Form::starred)) return zip_rows(node, is_consumed);
+  if (is_listed("zip enumerate reversed map", name)) return make_iterator(node, name, is_consumed);
+  if (is_call_of("isinstance", 2)) return emit(node, "py.isinstance", {expression(node[1]), expression(node[2])});
+  if (is_call_of("len", 1)) return emit(node, "py.len", {expression(node[1])});
+  if (is_call_of("tuple", 1)) return emit(node, "py.tuple", {iterable(node[1], k_unroll_for_tuple)});
+  if (is_call_of("list", 1)) return emit(node, "py.list", {iterable(node[1], k_unroll_for_list)});
+  if (is_call_of("any all", 1)) return any_or_all(node, name == "any");
+  if ((is_call_of("next", 1) || is_call_of("next", 2)) && node[1].is(Form::generator)) return first_of_generator(node);
+  const bool takes_iterable = name == "sum" ? plain > 0 : plain == 1 && is_listed("min max sorted dict", name);
+  return takes_iterable ? consume_iterable(node, name) : Node();
 }
 
 /// `__op.NAME(operands..., attribute=value...)`.
@@ -162,8 +173,8 @@ Node FunctionLowering::intrinsic(const Syntax& node, const std::string& op) {
     names.push_back(text_of(keyword));
     operands.push_back(expression(keyword[0]));
   }
-  const Node attributes = make_record(at(node), "keywords ", here(operands), names);
-  return emit(node, "py.call", {make_marker(program_.module(), text("operation ", op)), items, attributes});
+  const Node attributes = make_record(at(node), records::keywords, here(operands), names);
+  return emit(node, "py.call", {make_marker(program_.module(), records::operation.named(op)), items, attributes});
 }
 
 Node FunctionLowering::any_or_all(const Syntax& node, bool is_any) {

@@ -1,4 +1,6 @@
 // Functions, closures and classes.
+#include <graft/ops.hpp>
+
 #include "function.hpp"
 
 namespace graft::python {
@@ -57,7 +59,7 @@ Node FunctionLowering::closure(const Syntax& definition) {
     captured_.emplace(variable, operands.back());
   }
   operands.insert(operands.end(), defaults.begin(), defaults.end());
-  return operands.size() == 1 ? operands[0] : at(definition).apply("partial", here(operands));
+  return operands.size() == 1 ? operands[0] : at(definition).apply(ops::partial, here(operands));
 }
 
 /// The value that a `def` or `class` statement binds.
@@ -70,8 +72,9 @@ Node FunctionLowering::decorated(const Syntax& definition) {
   Node value = definition.is(Form::class_definition) ? class_value(definition) : closure(definition);
   for (size_t index = decorators.size(); index-- > 0;) {
     const Syntax& decorator = definition[1][index];
-    value = decorators[index] ? invoke(decorator, decorators[index], {{value}})
-                              : make_record(at(decorator), text("descriptor ", text_of(decorator)), here({value}));
+    value = decorators[index]
+                ? invoke(decorator, decorators[index], {{value}})
+                : make_record(at(decorator), records::descriptor.named(text_of(decorator)), here({value}));
   }
   return value;
 }
@@ -107,7 +110,7 @@ Node FunctionLowering::check_class(const Syntax& definition, bool is_named_tuple
 
 /// See records.hpp. For an ordinary class, an item is None where every instance has the attribute.
 Node FunctionLowering::class_layout(const Syntax& definition, bool is_named_tuple) {
-  const Node unbound = make_marker(program_.module(), k_unbound);
+  const Node unbound = make_marker(program_.module(), records::unbound);
   Names names;
   Nodes items;
   if (is_named_tuple) {
@@ -123,13 +126,13 @@ Node FunctionLowering::class_layout(const Syntax& definition, bool is_named_tupl
       items.push_back(attribute.is_definite ? at(definition).none() : unbound);
     }
   }
-  return make_record(at(definition), "layout ", items, names);
+  return make_record(at(definition), records::layout, items, names);
 }
 
 Node FunctionLowering::class_value(const Syntax& definition) {
   const Syntax& bases = definition[2];
   const bool is_named_tuple = bases.size() == 1 && built_in_name(bases[0]).empty() &&
-                              is_record(expression(bases[0]).type(), "module typing.NamedTuple");
+                              is_record(expression(bases[0]).type(), RecordKind("module typing.NamedTuple"));
   if (const Node refused = check_class(definition, is_named_tuple)) return refused;
 
   const Scope* outer = std::exchange(scope_, &source_.scopes().opened_by(definition));
@@ -147,7 +150,7 @@ Node FunctionLowering::class_value(const Syntax& definition) {
 
   const std::string_view name = text_of(definition[0]);
   if (!is_named_tuple) return make_record(at(definition), program_.class_name(source_, name), members, names);
-  const Node value = make_record(at(definition), text("namedtuple ", name), members, names);
+  const Node value = make_record(at(definition), records::named_tuple.named(name), members, names);
   if (members.size() == 1) return value;
   if (!value.is_constant() || program_.module().find_function(class_holder_name(name))) {
     return refusal(definition, "a named tuple with methods must have a name of its own, and constant defaults",

@@ -2,6 +2,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <memory>
 #include <system_error>
 
@@ -35,12 +36,12 @@ Node with_own_lists(const Builder& builder, Node value, Type type) {
   if (!type.is(Kind::Tuple) || !contains(type, is_fixed_list)) return value;
   Nodes items;
   for (const Type child : type.children()) {
-    const Node item = builder.untyped("item", {value, builder.integer(std::ssize(items))});
-    items.push_back(is_dict(type) ? with_own_lists(builder, builder.untyped("load", {item}), child.child())
+    const Node item = builder.untyped(ops::item, {value, builder.integer(std::ssize(items))});
+    items.push_back(is_dict(type) ? with_own_lists(builder, builder.untyped(ops::load, {item}), child.child())
                                   : with_own_lists(builder, item, child));
   }
   if (is_dict(type)) return make_dict(builder, field_names(type), items);
-  return is_fixed_list(type) ? builder.untyped("list", items)
+  return is_fixed_list(type) ? builder.untyped(ops::list, items)
                              : make_record(builder, type.name(), items, field_names(type));
 }
 

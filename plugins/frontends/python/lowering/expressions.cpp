@@ -1,5 +1,6 @@
 // Expressions, and conditions that lead to two places.
 #include <array>
+#include <graft/ops.hpp>
 
 #include "function.hpp"
 
@@ -7,7 +8,7 @@ namespace graft::python {
 namespace {
 
 bool is_certainly_numeric(Node value) {
-  return value.is_constant() ? value.type().is_scalar() : value.is("np.binary") || value.is("np.unary");
+  return value.is_constant() ? value.type().is_scalar() : value.is(OpName("np.binary"), OpName("np.unary"));
 }
 
 /// Whether np.binary alone gives Python's meaning, which saves the specializer an expansion.
@@ -52,7 +53,7 @@ Node FunctionLowering::expression(const Syntax& node) {
     case Form::subscript: return emit(node, "py.getitem", {expression(node[0]), expression(node[1])});
     case Form::slice: {
       const Nodes parts = here({expression(node[0]), expression(node[1]), expression(node[2])});
-      return make_record(at(node), "slice ", parts);
+      return make_record(at(node), records::slice, parts);
     }
     case Form::call: return call(node);
     case Form::unary: return unary(node);
@@ -92,7 +93,7 @@ Node FunctionLowering::sequence(const Syntax& place, std::span<const Syntax> ele
   const auto append = [&](Node part) {
     whole = whole ? emit(place, "py.binary", {whole, part}, {{"operator", "+"}}) : part;
   };
-  const auto flush = [&] { append(is_list ? emit(place, "list", items) : tuple(place, items)), items.clear(); };
+  const auto flush = [&] { append(is_list ? emit(place, ops::list, items) : tuple(place, items)), items.clear(); };
   for (const Syntax& element : elements) {
     if (!element.is(Form::starred)) {
       items.push_back(expression(element));
@@ -135,7 +136,7 @@ Node FunctionLowering::formatted_string(const Syntax& node) {
 
 Node FunctionLowering::attribute(const Syntax& node) {
   const Node object = expression(node[0]);
-  if (!is_record(object.type(), "module ")) {
+  if (!is_record(object.type(), records::module)) {
     return emit(node, "py.getattr", {object}, {{"name", text_of(node)}, {"lenient", source_.is_library()}});
   }
   return supported(node, program_.module_attribute(at(node), record_subject(object.type()), text_of(node)));
@@ -143,7 +144,7 @@ Node FunctionLowering::attribute(const Syntax& node) {
 
 Node FunctionLowering::unary(const Syntax& node) {
   const Node operand = expression(node[0]);
-  if (node.op == Operator::logical_not) return emit(node, "bit_not", {truth(node, operand)});
+  if (node.op == Operator::logical_not) return emit(node, ops::bit_not, {truth(node, operand)});
   return emit(node, source_.overloads_operators() ? "py.unary" : "np.unary", {operand},
               {{"operator", operator_text(node.op)}});
 }
@@ -152,7 +153,8 @@ Node FunctionLowering::binary(const Syntax& place, Operator op, Node left, Node 
   if (op == Operator::is) return emit(place, source_.is_library() ? "py.same" : "py.is", {left, right});
   if (op == Operator::in) return call_library(place, "_contains", {right, left});
   if (op == Operator::is_not || op == Operator::not_in) {
-    return emit(place, "bit_not", {binary(place, op == Operator::is_not ? Operator::is : Operator::in, left, right)});
+    return emit(place, ops::bit_not,
+                {binary(place, op == Operator::is_not ? Operator::is : Operator::in, left, right)});
   }
   // This is what skips `if __name__ == "__main__":`.
   if (op == Operator::equal && is_known_string(left) && is_known_string(right)) {
@@ -236,7 +238,7 @@ Node FunctionLowering::conditional(const Syntax& node) {
 
 Node FunctionLowering::truth(const Syntax& place, Node value) {
   if (const auto known = value.type().integer()) return at(place).boolean(*known != 0);
-  const bool is_bool = value.is_application() && is_listed("py.is py.same py.is_kind py.isinstance", value.op().name());
+  const bool is_bool = value.is(OpName("py.is"), OpName("py.same"), OpName("py.is_kind"), OpName("py.isinstance"));
   return is_bool ? value : emit(place, is_certainly_numeric(value) ? "np.truth" : "py.truth", {value});
 }
 

@@ -1,6 +1,8 @@
 // Blocks, and the variables that pass between them.
 #include "flow.hpp"
 
+#include <graft/ops.hpp>
+
 #include <utility>
 
 #include "records.hpp"
@@ -14,7 +16,7 @@ constexpr size_t k_max_block_parameters = 4'000'000;
 }  // namespace
 
 Flow::Flow(Function entry, Slot first_free_slot)
-    : module_(entry.module()), unbound_(make_marker(module_, k_unbound)), next_slot_(first_free_slot) {
+    : module_(entry.module()), unbound_(make_marker(module_, records::unbound)), next_slot_(first_free_slot) {
   open_.push_back(&blocks_.emplace_back(Block{.function = entry, .is_numbered = true}));
   block_of_.emplace(entry, open_[0]);
 }
@@ -136,13 +138,13 @@ void Flow::emit_jump(const Block& block) {
   const Builder at(block.function, block.location);
   Nodes operands{block.target->function.value()};
   if (block.condition) {
-    operands[0] = at.untyped("switch", {block.condition, block.target->sibling->function.value(), operands[0]});
+    operands[0] = at.untyped(ops::switch_, {block.condition, block.target->sibling->function.value(), operands[0]});
   }
   for (const Slot slot : block.target->parameters) {
     const auto found = values_.find(key(block, slot));
     operands.push_back(found == values_.end() ? unbound_ : found->second);
   }
-  at.finish(at.untyped("call", operands));
+  at.finish(at.untyped(ops::call, operands));
 }
 
 /// Follows unbound values forward through the jumps, and checks them where they are first read.
@@ -170,7 +172,7 @@ void Flow::propagate_unbound() {
     const Node check = at.untyped("py.bound", {read->value}, {{"error", read->error}, {"name", read->name}});
     for (const Node user : read->value.users()) {
       // A closure may capture the value before the read, and checks it itself.
-      if (user == check || user.is("partial")) continue;
+      if (user == check || user.is(ops::partial)) continue;
       Nodes operands = user.operands();
       std::replace(operands.begin(), operands.end(), read->value, check);
       user.set_operands(operands);

@@ -91,7 +91,10 @@ class FunctionLowering {
   Node call_with(const Syntax& node, Node callee, const Nodes& leading);
   Node invoke(const Syntax& place, Node callee, Arguments arguments);
   Node call_library(const Syntax& place, std::string_view name, const Nodes& arguments);
-  Node special_call(const Syntax& node, std::string_view name, bool is_consumed);
+  Node call_built_in(const Syntax& node, std::string_view name, bool is_consumed);
+  Node zip_rows(const Syntax& node, bool is_consumed);
+  Node make_iterator(const Syntax& node, std::string_view name, bool is_consumed);
+  Node consume_iterable(const Syntax& node, std::string_view name);
   Node intrinsic(const Syntax& node, const std::string& op);
   Node any_or_all(const Syntax& node, bool is_any);
   Node first_of_generator(const Syntax& node);

@@ -1,5 +1,7 @@
 // Loops and comprehensions. A generator expression is never a value: its loops are lowered around the code that takes
 // its elements.
+#include <graft/ops.hpp>
+
 #include "function.hpp"
 
 namespace graft::python {
@@ -30,8 +32,8 @@ Node FunctionLowering::begin_iteration(const Syntax& place, Iteration& iteration
   if (iteration.on_start) std::exchange(iteration.on_start, nullptr)();
   if (!iteration.collected) return iterator;
   const Node both = emit(place, "py.collect_from", {flow_.read(*iteration.collected), iterator});
-  flow_.write(*iteration.collected, emit(place, "item", {both, at(place).integer(0)}));
-  return emit(place, "item", {both, at(place).integer(1)});
+  flow_.write(*iteration.collected, emit(place, ops::item, {both, at(place).integer(0)}));
+  return emit(place, ops::item, {both, at(place).integer(1)});
 }
 
 /// Lowers `body` for each element, and continues where the elements have run out.
@@ -50,8 +52,8 @@ void FunctionLowering::for_each(const Syntax& node, Iteration& iteration, const 
   flow_.branch(emit(node, "py.has_next", {flow_.read(iterator)}), location(node), more, exhausted);
   flow_.merge(more, location(node));
   const Node step = emit(node, "py.next", {flow_.read(iterator)});
-  flow_.write(iterator, emit(node, "item", {step, at(node).integer(1)}));
-  body(emit(node, "item", {step, at(node).integer(0)}));
+  flow_.write(iterator, emit(node, ops::item, {step, at(node).integer(1)}));
+  body(emit(node, ops::item, {step, at(node).integer(0)}));
   // All paths of one unrolled turn meet before the next turn is specialized, which is then done once.
   if (flow_.is_reachable()) flow_.current();
   flow_.jump(header, location(node));
@@ -82,7 +84,7 @@ bool FunctionLowering::count_through(const Syntax& node, Iteration& iteration, c
   flow_.branch(emit(node, step > 0 ? "less" : "greater", {flow_.read(counter), stop}), location(node), more, exhausted);
   flow_.merge(more, location(node));
   const Node current = flow_.read(counter);
-  flow_.write(counter, emit(node, "add", {current, at(node).integer(step)}));
+  flow_.write(counter, emit(node, ops::add, {current, at(node).integer(step)}));
   body(current);
   flow_.jump(header, location(node));
   flow_.merge(exhausted, location(node));
@@ -102,7 +104,7 @@ bool FunctionLowering::enumerate_generator(const Syntax& node, Iteration& iterat
   flow_.write(counter, at(node).integer(static_cast<int64_t>(start)));
   generate(node[1], 1, iteration, [&](Node element) {
     const Node pair = tuple(node, {flow_.read(counter), element});
-    flow_.write(counter, emit(node, "add", {flow_.read(counter), at(node).integer(1)}));
+    flow_.write(counter, emit(node, ops::add, {flow_.read(counter), at(node).integer(1)}));
     body(pair);
   });
   return true;

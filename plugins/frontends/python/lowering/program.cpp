@@ -1,6 +1,8 @@
 // Functions, constants and imports of a program.
 #include "program.hpp"
 
+#include <graft/ops.hpp>
+
 #include "function.hpp"
 
 namespace graft::python {
@@ -58,9 +60,9 @@ Location Program::location(const SourceModule& source, const Syntax& node) const
 }
 
 std::string Program::class_name(const SourceModule& source, std::string_view name) {
-  if (source.is_library()) return text("class ", source.library_name(), '.', name);
+  if (source.is_library()) return text(records::class_, source.library_name(), '.', name);
   const int count = ++class_counts_[name];
-  return count == 1 ? text("class ", name) : text("class ", name, '#', count);
+  return count == 1 ? records::class_.named(name) : text(records::class_, name, '#', count);
 }
 
 Attr Program::signature(const SourceModule& source, const Syntax& definition) const {
@@ -137,7 +139,7 @@ Node Program::literal(const SourceModule& source, const Syntax& node) const {
   switch (node.kind) {
     case Form::true_literal:
     case Form::false_literal: return known(module_.bool_type(), node.is(Form::true_literal));
-    case Form::ellipsis: return make_marker(module_, "ellipsis ");
+    case Form::ellipsis: return make_marker(module_, records::ellipsis);
     case Form::integer: return known(module_.int_type(), tree.integer(node));
     case Form::real: return known(module_.float_type(), tree.real(node));
     case Form::string: return known(module_.string_type(), tree.text(node));
@@ -169,7 +171,7 @@ Node Program::global_value(const Builder& builder, const SourceModule& source, c
 Node Program::library_member(const Builder& builder, const SourceModule& source, const Syntax& statement,
                              const std::string& name) {
   if (statement.is(Form::class_definition) && find_member(source, statement, "__init__") == nullptr) {
-    return make_marker(module_, text("module ", name));
+    return make_marker(module_, records::module.named(name));
   }
   if (is_plain_definition(source.tree(), statement)) return function_for(source, statement).value();
   if (statement.is(Form::assignment)) {
@@ -189,7 +191,7 @@ Node Program::library_member(const Builder& builder, const SourceModule& source,
     function.set_attrs(module_.dict({{"inline", true}, {"library", GRAFT_RELEASE}}));
     tasks_.push_back({&source, &statement, function, true});
   }
-  return builder.untyped("call", {function.value()});
+  return builder.untyped(ops::call, {function.value()});
 }
 
 Node Program::library_value(const Builder& builder, std::string_view module, std::string_view name) {
@@ -211,23 +213,24 @@ bool Program::has_operation(const std::string& name) const {
 
 Node Program::module_attribute(const Builder& builder, std::string_view module, std::string_view name) {
   const std::string path = text(module, '.', name);
-  if (has_operation(path)) return make_marker(module_, text("operation ", path));
+  if (has_operation(path)) return make_marker(module_, records::operation.named(path));
   if (const Node value = library_value(builder, module, name)) {
     return module == "numpy" && !value.is_constant() ? builder.untyped("py.scalar_type", {value}) : value;
   }
-  if (path == "typing.NamedTuple") return make_marker(module_, text("module ", path));
+  if (path == "typing.NamedTuple") return make_marker(module_, records::module.named(path));
   // Annotations are ignored, but aliases of types such as `Pair = Tuple[int, int]` are ordinary statements.
   if (is_listed("typing numpy.typing collections.abc", module) || path == "numpy.typing") {
-    return make_marker(module_, "module typing");
+    return make_marker(module_, k_typing);
   }
-  return make_marker(module_, text("unsupported ", path));
+  return make_marker(module_, records::unsupported.named(path));
 }
 
 Node Program::imported(const Builder& builder, const SourceModule& source, const Syntax& statement,
                        const Syntax& alias) {
   const std::string_view name = source.tree().text(alias);
   if (statement.is(Form::import_from)) return module_attribute(builder, source.tree().text(statement), name);
-  return make_marker(module_, text("module ", alias.op == Operator::renamed ? name : name.substr(0, name.find('.'))));
+  return make_marker(module_,
+                     text(records::module, alias.op == Operator::renamed ? name : name.substr(0, name.find('.'))));
 }
 
 bool Program::can_import(const SourceModule& source, std::string_view module) const {

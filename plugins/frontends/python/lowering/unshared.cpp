@@ -51,8 +51,24 @@ class GrowthFinder {
     return std::ranges::all_of(nodes, [&](const Syntax& node) { return keeps_unshared(node, in_loop); });
   }
 
+  /// `x in NAME` or `x not in NAME`.
+  bool tests_membership(const Syntax& node) const {
+    return node.is(Form::comparison) && node.size() == 2 && is_name(node[1][0]) &&
+           (node[1].op == Operator::in || node[1].op == Operator::not_in);
+  }
+
+  /// Whether an inner function, class or comprehension may capture the name, or have a variable of its own by it.
+  bool is_in_inner_scope(const Syntax& node) const {
+    if (node.is(Form::clause)) return mentions_name(node[0]);
+    const bool opens_scope =
+        node.is(Form::function_definition) || node.is(Form::class_definition) || node.is(Form::lambda);
+    return opens_scope && mentions_name(node);
+  }
+
+  /// Whether the node uses the name only in ways that give nobody else the container. Those are `NAME[k]`,
+  /// `NAME.get(k)`, `k in NAME`, and `append` and `insert` as statements. Also notes the uses that may make it grow.
   bool keeps_unshared(const Syntax& node, bool in_loop) {
-    if (is_name(node)) return false;
+    if (is_name(node) || is_in_inner_scope(node)) return false;
     if (node.is(Form::subscript) && is_name(node[0])) {
       if (is_dict_) found_.push_back(&node);
       return keeps_unshared(node[1], in_loop);
@@ -63,15 +79,9 @@ class GrowthFinder {
       return all_keep_unshared(node[0].from(1), in_loop);
     }
     if (calls_method(node, "get")) return all_keep_unshared(node.from(1), in_loop);
-    if (node.is(Form::comparison) && node.size() == 2 && is_name(node[1][0]) &&
-        (node[1].op == Operator::in || node[1].op == Operator::not_in)) {
-      return keeps_unshared(node[0], in_loop);
-    }
-    // What these assign is not the variable, and a comprehension's loop is no statement.
-    const bool opens_scope = node.is(Form::function_definition) || node.is(Form::class_definition) ||
-                             node.is(Form::lambda) || node.is(Form::clause);
-    if (opens_scope && mentions_name(node.is(Form::clause) ? node[0] : node)) return false;
-    return all_keep_unshared(node.from(0), in_loop || node.is(Form::for_statement) || node.is(Form::while_statement));
+    if (tests_membership(node)) return keeps_unshared(node[0], in_loop);
+    const bool is_loop = node.is(Form::for_statement) || node.is(Form::while_statement);
+    return all_keep_unshared(node.from(0), in_loop || is_loop);
   }
 
   bool mentions_name(const Syntax& node) const {

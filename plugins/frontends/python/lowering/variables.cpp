@@ -1,5 +1,7 @@
 // Where each variable lives: in a slot of the flow, in a cell that closures share, in a cell of the instance, or
 // nowhere because it is a constant.
+#include <graft/ops.hpp>
+
 #include "function.hpp"
 
 namespace graft::python {
@@ -28,7 +30,7 @@ Node FunctionLowering::refusal(const Syntax& place, std::string_view cause, std:
 }
 
 Node FunctionLowering::supported(const Syntax& place, Node value) {
-  if (!is_record(value.type(), "unsupported ")) return value;
+  if (!is_record(value.type(), records::unsupported)) return value;
   const auto [cause, way_out] = explain_unsupported(value.type());
   return refusal(place, cause, way_out);
 }
@@ -38,7 +40,7 @@ Node FunctionLowering::built_in(const Syntax& place, std::string_view name) {
   if (name == "__name__") return at(place).string("<module>");
   if (name == "__debug__") return at(place).boolean(true);
   if (name.starts_with('_') && !source_.is_library()) return {};
-  if (is_built_in_exception(name)) return make_marker(program_.module(), text("exception ", name));
+  if (is_built_in_exception(name)) return make_marker(program_.module(), records::exception.named(name));
   return program_.library_value(at(place), "builtins", name);
 }
 
@@ -79,7 +81,7 @@ bool FunctionLowering::lives_in_slot(const Variable& variable) const {
 
 Node FunctionLowering::global_cell(const Syntax& place, const Variable& variable) {
   const bool is_definite = source_.global(variable).bound_at < k_after_top_level;
-  return emit(place, "global", {}, {{"name", source_.tree().text(variable.name)}, {"definite", is_definite}});
+  return emit(place, ops::global, {}, {{"name", source_.tree().text(variable.name)}, {"definite", is_definite}});
 }
 
 Node FunctionLowering::read_global(const Syntax& place, const Variable& variable, Moment moment) {
@@ -88,10 +90,11 @@ Node FunctionLowering::read_global(const Syntax& place, const Variable& variable
     return supported(place, program_.global_value(at(place), source_, variable));
   }
   const Node cell = global_cell(place, variable);
-  if (is_bound) return emit(place, "load", {cell});
+  if (is_bound) return emit(place, ops::load, {cell});
   const std::string_view name = source_.tree().text(variable.name);
   if (const Node shadowed = built_in(place, name)) return call_library(place, "_global_or", {cell, shadowed});
-  return emit(place, "load", {cell}, {{"error", "NameError"}, {"message", text("name '", name, "' is not defined")}});
+  return emit(place, ops::load, {cell},
+              {{"error", "NameError"}, {"message", text("name '", name, "' is not defined")}});
 }
 
 Node FunctionLowering::read_name(const Syntax& name) {
@@ -144,7 +147,8 @@ void FunctionLowering::finish(Node result) {
   if (flow_.is_reachable()) flow_.return_value(result);
   flow_.finish();
   for (const auto& [variable, value] : captured_) {
-    if (flow_.may_be_unbound(value) || is_record(value.type(), k_unbound)) program_.perhaps_unbound.insert(variable);
+    if (flow_.may_be_unbound(value) || is_record(value.type(), records::unbound))
+      program_.perhaps_unbound.insert(variable);
   }
 }
 
@@ -162,7 +166,7 @@ Node FunctionLowering::exported(const Syntax& place, Node value) {
 void FunctionLowering::lower_entry(const Variable& variable, const Syntax& place, const Arguments& arguments) {
   const Node result = invoke(place, read_global(place, variable, k_after_top_level), arguments);
   // Diagnostics list the calls that led to an error, and this one is not the program's.
-  if (result.is("call")) result.set_location({});
+  if (result.is(ops::call)) result.set_location({});
   finish(exported(place, result));
 }
 
@@ -170,7 +174,7 @@ void FunctionLowering::lower_state_access(const Variable& variable, Node stored)
   const Syntax& root = source_.tree().root();
   const Moment bound_at = source_.global(variable).bound_at;
   const Syntax& place = bound_at < root.size() ? root[bound_at] : root;
-  finish(stored ? emit(place, "store", {global_cell(place, variable), stored})
+  finish(stored ? emit(place, ops::store, {global_cell(place, variable), stored})
                 : read_global(place, variable, k_after_top_level));
 }
 

@@ -1,4 +1,6 @@
 // Calls of all that can be called: functions, classes, objects, partial applications and the operations of plugins.
+#include <graft/ops.hpp>
+
 #include "operations.hpp"
 
 namespace graft::python {
@@ -39,14 +41,15 @@ Node construct_object(const Builder& builder, Node class_value, Arguments argume
   for (const std::string_view attribute : fields) {
     // Until the instance has its own, a read finds the class's member.
     const bool falls_back = find_field(type, attribute) && !layout.child(items.size() - 1).is(Kind::None);
-    items.push_back(builder.untyped("ref", falls_back ? Nodes{make_marker(builder.module(), k_unbound)} : Nodes{}));
+    items.push_back(
+        builder.untyped(ops::ref, falls_back ? Nodes{make_marker(builder.module(), records::unbound)} : Nodes{}));
   }
   fields.insert(fields.begin(), "");
-  const Node object = make_record(builder, text("object ", record_subject(type)), items, fields);
+  const Node object = make_record(builder, records::object.named(record_subject(type)), items, fields);
   if (const auto initializer = find_field(type, "__init__")) {
     arguments.positional.insert(arguments.positional.begin(), object);
     const Node member = builder.item(class_value, *initializer);
-    call_value(builder, member.type().is(Kind::Ref) ? builder.untyped("load", {member}) : member, arguments);
+    call_value(builder, member.type().is(Kind::Ref) ? builder.untyped(ops::load, {member}) : member, arguments);
   } else if (!arguments.positional.empty() || !arguments.keywords.empty() || arguments.spread) {
     type_error(text(record_subject(type), "() takes no arguments"));
   }
@@ -59,7 +62,7 @@ Node construct_named_tuple(const Builder& builder, Node class_value, Arguments a
   const Names fields = field_names(layout.type());
   if (arguments.spread) {
     const size_t given = arguments.positional.size() + arguments.keywords.size();
-    if (!fields.empty() && !is_record(layout.type().children().back(), k_unbound)) refuse_spread();
+    if (!fields.empty() && !is_record(layout.type().children().back(), records::unbound)) refuse_spread();
     take_from_spread(builder, arguments, fields.size() - std::min(given, fields.size()), false);
   }
   Nodes items = arguments.positional;
@@ -76,7 +79,7 @@ Node construct_named_tuple(const Builder& builder, Node class_value, Arguments a
   for (size_t index = 0; index < items.size(); ++index) {
     if (items[index]) continue;
     items[index] = builder.item(layout, static_cast<int64_t>(index));
-    if (is_record(items[index].type(), k_unbound))
+    if (is_record(items[index].type(), records::unbound))
       type_error(text(name, "() is missing the argument '", fields[index], "'"));
   }
   return make_record(builder, name, items, fields);
@@ -102,7 +105,7 @@ Node call_operation(const Builder& builder, std::string_view name, const Argumen
     if (!arguments.keywords.empty()) {
       refuse(text("the application's function '", name, "' takes no keywords"), "pass the arguments by position");
     }
-    return builder.untyped("call_host", arguments.positional, {{"name", name}, {"result", result}});
+    return builder.untyped(ops::call_host, arguments.positional, {{"name", name}, {"result", result}});
   }
   Entries attrs;
   for (size_t index = 0; index < arguments.keywords.size(); ++index) {
@@ -127,7 +130,7 @@ Node expand_call(const Expansion& at) {
       }
       arguments.keywords.push_back(key);
     }
-    for (const Node cell : items_of(at, dict)) arguments.keyword_values.push_back(at.untyped("load", {cell}));
+    for (const Node cell : items_of(at, dict)) arguments.keyword_values.push_back(at.untyped(ops::load, {cell}));
   }
   return call_value(at, at.operand(0), arguments);
 }
@@ -136,8 +139,8 @@ Node expand_call(const Expansion& at) {
 Node expand_partial(const Expansion& at) {
   if (is_open_tuple(at.type(1))) refuse_spread();
   Arguments arguments{items_of(at, at.operand(1)), field_names(at.type(2))};
-  for (const Node cell : items_of(at, at.operand(2))) arguments.keyword_values.push_back(at.untyped("load", {cell}));
-  if (!is_record(at.type(0), "partial ")) return make_partial(at, at.operand(0), arguments);
+  for (const Node cell : items_of(at, at.operand(2))) arguments.keyword_values.push_back(at.untyped(ops::load, {cell}));
+  if (!is_record(at.type(0), records::partial)) return make_partial(at, at.operand(0), arguments);
   return make_partial(at, at.item(at.operand(0), 0), merge_partial(at, at.operand(0), arguments));
 }
 
@@ -148,7 +151,7 @@ Node unsigned_literal(const Expansion& at) {
 
 Node is_callable(const Expansion& at) {
   const Type type = at.type(0);
-  if (is_record(type, "unsupported ")) reject(type, {});
+  if (is_record(type, records::unsupported)) reject(type, {});
   return at.boolean(describe(type) == "function" || describe(type) == "type" ||
                     find_class_member(at, at.operand(0), "__call__"));
 }
@@ -156,7 +159,7 @@ Node is_callable(const Expansion& at) {
 Node expand_raise(const Expansion& at) {
   const Type type = at.type(0);
   if (type.is(Kind::None)) refuse("'raise' without an exception is not supported", "name the exception");
-  if (!is_record(type, "exception ")) reject(type, "exceptions must derive from BaseException");
+  if (!is_record(type, records::exception)) reject(type, "exceptions must derive from BaseException");
   const std::string_view error = record_subject(type);
   Node message = at.string("");
   if (!type.children().empty() && !type.child().children().empty()) {
@@ -164,7 +167,7 @@ Node expand_raise(const Expansion& at) {
     const Node shown = type.child().children().size() == 1 ? at.item(arguments, 0) : arguments;
     message = at.untyped("py.format", {shown, message}, {{"conversion", error == "KeyError" ? "repr" : "str"}});
   }
-  return at.untyped("raise", {message}, {{"error", error}});
+  return at.untyped(ops::raise, {message}, {{"error", error}});
 }
 
 }  // namespace
@@ -172,9 +175,9 @@ Node expand_raise(const Expansion& at) {
 Node make_partial(const Builder& builder, Node callee, const Arguments& arguments) {
   // With the callee in the name, a join of two partial applications keeps each with its own arguments.
   const Type type = callee.type();
-  return make_record(builder, text("partial ", type.is(Kind::Function) ? function_name(type) : type.name()),
+  return make_record(builder, text(records::partial, type.is(Kind::Function) ? function_name(type) : type.name()),
                      {callee, builder.tuple(arguments.positional),
-                      make_record(builder, "keywords ", arguments.keyword_values, arguments.keywords)});
+                      make_record(builder, records::keywords, arguments.keyword_values, arguments.keywords)});
 }
 
 Node call_value(const Builder& builder, Node callee, Arguments arguments) {
@@ -184,14 +187,14 @@ Node call_value(const Builder& builder, Node callee, Arguments arguments) {
     for (Node& argument : arguments.positional) argument = without_open_tuple(builder, argument);
   }
   if (type.is(Kind::Function)) return call_function(builder, callee, arguments);
-  if (is_record(type, "partial ")) {
+  if (is_record(type, records::partial)) {
     return call_value(builder, builder.item(callee, 0), merge_partial(builder, callee, arguments));
   }
-  if (is_record(type, "class ")) return construct_object(builder, callee, arguments);
-  if (is_record(type, "namedtuple ")) return construct_named_tuple(builder, callee, arguments);
-  if (arguments.spread && (is_record(type, "operation ") || is_record(type, "exception "))) refuse_spread();
-  if (is_record(type, "operation ")) return call_operation(builder, record_subject(type), arguments);
-  if (is_record(type, "exception ") && type.children().empty() && arguments.keywords.empty()) {
+  if (is_record(type, records::class_)) return construct_object(builder, callee, arguments);
+  if (is_record(type, records::named_tuple)) return construct_named_tuple(builder, callee, arguments);
+  if (arguments.spread && (is_record(type, records::operation, records::exception))) refuse_spread();
+  if (is_record(type, records::operation)) return call_operation(builder, record_subject(type), arguments);
+  if (is_record(type, records::exception) && type.children().empty() && arguments.keywords.empty()) {
     return make_record(builder, type.name(), {builder.tuple(arguments.positional)});
   }
   if (is_scalar_type(type)) return call_value(builder, builder.item(callee, 0), arguments);

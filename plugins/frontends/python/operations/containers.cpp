@@ -1,5 +1,6 @@
 // Making, indexing and unpacking tuples, lists and dicts. Arrays are handed to the NumPy operations.
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 #include <unordered_map>
 
 #include "lowering/function.hpp"
@@ -33,11 +34,11 @@ std::optional<Nodes> pick_slice(const Nodes& items, Type slice) {
 
 Node get_slice(const Builder& builder, Node sequence, Node slice) {
   const Type type = sequence.type();
-  if (is_record(type, "range ")) return call_builtin(builder, "_slice_range", {sequence, slice});
+  if (is_record(type, records::range)) return call_builtin(builder, "_slice_range", {sequence, slice});
   const auto items = known_elements(builder, sequence, 0);
   if (const auto picked = items ? pick_slice(*items, slice.type()) : std::nullopt) {
     if (type.is(Kind::String)) return builder.untyped("py.join", *picked);
-    return is_list(type) ? builder.untyped("list", *picked) : builder.tuple(*picked);
+    return is_list(type) ? builder.untyped(ops::list, *picked) : builder.tuple(*picked);
   }
   if (is_list(type)) return call_builtin(builder, "_slice_list", {sequence, slice});
   if (type.is(Kind::String)) refuse("a slice of a string needs constant bounds", "choose among constant strings");
@@ -73,19 +74,18 @@ Node get_item(const Expansion& at) {
   if (const Node result = call_special(at, container, "__getitem__", {{index}})) return result;
   if (is_dict(type)) {
     const Node cell = find_cell(at, container, index.type());
-    return cell ? at.untyped("load", {cell}) : call_builtin(at, "_look_up", {container, index});
+    return cell ? at.untyped(ops::load, {cell}) : call_builtin(at, "_look_up", {container, index});
   }
   // An alias of a type, such as `tuple[int, int]`.
-  if (is_record(type, "module typing") ||
-      is_listed("builtins.tuple builtins.list builtins.dict", function_name(type))) {
-    return make_marker(at.module(), "module typing");
+  if (is_record(type, k_typing) || is_listed("builtins.tuple builtins.list builtins.dict", function_name(type))) {
+    return make_marker(at.module(), k_typing);
   }
   if (type.is(Kind::String)) require_known_string(type);
-  if (!is_sequence(type) || is_record(type, "view "))
+  if (!is_sequence(type) || is_record(type, records::view))
     reject(type, text("'", describe(type), "' object is not subscriptable"));
-  if (is_record(index.type(), "slice ")) return get_slice(at, container, index);
-  if (is_list(type)) return at.untyped("list_get", {container, as_index(at, index)});
-  if (is_record(type, "range ")) return call_builtin(at, "_index_range", {container, as_index(at, index)});
+  if (is_record(index.type(), records::slice)) return get_slice(at, container, index);
+  if (is_list(type)) return at.untyped(ops::list_get, {container, as_index(at, index)});
+  if (is_record(type, records::range)) return call_builtin(at, "_index_range", {container, as_index(at, index)});
   return element_at(at, container, as_index(at, index));
 }
 
@@ -96,7 +96,7 @@ bool gives_view(Type index) {
                        [](Type part) { return !is_tuple(part) && gives_view(part); });
   }
   if (index.is(Kind::Union)) type_error("the index may be of several types");
-  return index.is(Kind::None) || is_record(index, "slice ") || is_record(index, "ellipsis ") ||
+  return index.is(Kind::None) || is_record(index, records::slice, records::ellipsis) ||
          (index.is_scalar() && is_integer(index.dtype()));
 }
 
@@ -114,7 +114,7 @@ Node set_item(const Expansion& at) {
   }
   if (const Node result = call_special(at, container, "__setitem__", {{index, value}})) return result;
   if (is_dict(type)) {
-    if (const Node cell = find_cell(at, container, index.type())) return at.untyped("store", {cell, value});
+    if (const Node cell = find_cell(at, container, index.type())) return at.untyped(ops::store, {cell, value});
     if (index.type().is(Kind::String) && !index.type().value())
       return call_builtin(at, "_assign_key", {container, index, value});
     // An augmented assignment has already failed to read the key.
@@ -124,8 +124,8 @@ Node set_item(const Expansion& at) {
            "passed on");
   }
   if (!is_list(type)) reject(type, text("'", describe(type), "' object does not support item assignment"));
-  if (is_record(index.type(), "slice ")) return call_builtin(at, "_assign_slice", {container, index, value});
-  return at.untyped("list_set", {container, as_index(at, index), value});
+  if (is_record(index.type(), records::slice)) return call_builtin(at, "_assign_slice", {container, index, value});
+  return at.untyped(ops::list_set, {container, as_index(at, index), value});
 }
 
 /// The dict itself, unless the key is new.
@@ -138,8 +138,8 @@ Node with_item(const Expansion& at) {
   Names keys = field_names(dict.type());
   keys.push_back(at.type(1).value().string());
   Nodes cells = items_of(at, dict);
-  cells.push_back(at.untyped("ref", {at.item(at.operand(2), 0)}));
-  return make_record(at, "dict", cells, keys);
+  cells.push_back(at.untyped(ops::ref, {at.item(at.operand(2), 0)}));
+  return make_record(at, records::dict, cells, keys);
 }
 
 /// The elements of any iterable as a new list, which is a fixed one if their number is known and at most `limit`.
@@ -167,7 +167,7 @@ Node tuple_of_list(const Expansion& at) {
 
 Node to_list(const Expansion& at) {
   const auto elements = known_elements(at, at.operand(0), k_unroll_for_list);
-  return elements ? at.untyped("list", *elements) : gather(at, at.operand(0), k_unroll_for_list);
+  return elements ? at.untyped(ops::list, *elements) : gather(at, at.operand(0), k_unroll_for_list);
 }
 
 /// A tuple of `count` values. The one at `star`, unless that is -1, is a list of those that the others leave.
@@ -182,7 +182,7 @@ Node unpack(const Expansion& at) {
   const Node length = length_of(at, value);
   const int64_t needed = star < 0 ? count : count - 1;
   const auto require = [&](Node guarded, std::string_view comparison, std::string_view problem) {
-    return at.apply("check", {guarded, at.apply(comparison, {length, at.integer(needed)})},
+    return at.apply(ops::check, {guarded, at.apply(comparison, {length, at.integer(needed)})},
                     {{"error", error}, {"message", text(problem, " values to unpack (expected ", needed, ")")}});
   };
   const auto known = length.type().integer();
@@ -198,11 +198,11 @@ Node unpack(const Expansion& at) {
     if (index == star) {
       const Node stop = index + 1 == count ? at.none() : at.integer(index + 1 - count);
       items.push_back(at.untyped("py.getitem", {at.untyped("py.list", {value}),
-                                                make_record(at, "slice ", {at.integer(star), stop, at.none()})}));
+                                                make_record(at, records::slice, {at.integer(star), stop, at.none()})}));
     } else {
       const bool is_from_end = star >= 0 && index > star;
       items.push_back(element_at(
-          at, value, is_from_end ? at.apply("add", {length, at.integer(index - count)}) : at.integer(index)));
+          at, value, is_from_end ? at.apply(ops::add, {length, at.integer(index - count)}) : at.integer(index)));
     }
   }
   return at.tuple(items);

@@ -1,16 +1,22 @@
-// Sequences and iterators. An iterator is a value, and py.next gives the one that follows it:
-//
-//   "iterator forward", "iterator backward"   (sequence, position); a pinned position unrolls the loop
-//   "iterator enumerate"                      (iterator, count, start)
-//   "iterator zip", "iterator zip strict"     (iterators...)
-//   "iterator map"                            (iterator of tuples, function)
-//   "iterator shared"                         (cell of an iterator); for one that the program may hold on to
+// Sequences and iterators. An iterator is a value, and py.next gives the one that follows it.
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include "operations.hpp"
 
 namespace graft::python {
 namespace {
+
+/// (sequence, position). A pinned position unrolls the loop.
+constexpr RecordKind k_forward("iterator forward"), k_backward("iterator backward");
+/// (iterator, count, start)
+constexpr RecordKind k_enumerate("iterator enumerate");
+/// (iterators...). The first kind covers the second.
+constexpr RecordKind k_zip("iterator zip"), k_strict_zip("iterator zip strict");
+/// (iterator of tuples, function)
+constexpr RecordKind k_map("iterator map");
+/// (cell of an iterator), for one that the program may hold on to.
+constexpr RecordKind k_shared("iterator shared");
 
 /// Longer tuples and lists whose elements are alike are not unrolled. Strings often are keys, which should stay known.
 constexpr size_t k_unroll_alike = 8;
@@ -37,7 +43,7 @@ Type outline(Type type) {
 }
 
 bool unrolls_by_itself(Type sequence) {
-  if (is_dict(sequence) || is_record(sequence, "view ")) return true;
+  if (is_dict(sequence) || is_record(sequence, records::view)) return true;
   if (!is_tuple(sequence) && !is_fixed_list(sequence)) return false;
   const Range<Type> items = sequence.children();
   if (items.size() <= k_unroll_alike) return true;
@@ -48,15 +54,12 @@ bool unrolls_by_itself(Type sequence) {
   return !std::all_of(items.begin(), items.end(), is_numeric_or_alike);
 }
 
-bool is_positional(Type iterator) {
-  return is_record(iterator, "iterator forward") || is_record(iterator, "iterator backward");
-}
+bool is_positional(Type iterator) { return is_record(iterator, k_forward) || is_record(iterator, k_backward); }
 
 /// The iterators inside one.
 Types inner_iterators(Type iterator) {
-  if (is_record(iterator, "iterator zip")) return iterator.children();
-  return is_record(iterator, "iterator enumerate") || is_record(iterator, "iterator map") ? Types{iterator.child()}
-                                                                                          : Types{};
+  if (is_record(iterator, k_zip)) return iterator.children();
+  return is_record(iterator, k_enumerate) || is_record(iterator, k_map) ? Types{iterator.child()} : Types{};
 }
 
 bool is_unrolled(Type iterator) {
@@ -68,7 +71,7 @@ bool is_unrolled(Type iterator) {
 /// Whether stepping it changes something or runs code of the program.
 bool steps_with_effects(Type iterator) {
   const Types inner = inner_iterators(iterator);
-  return is_record(iterator, "iterator shared") || is_record(iterator, "iterator map") ||
+  return is_record(iterator, k_shared) || is_record(iterator, k_map) ||
          std::any_of(inner.begin(), inner.end(), steps_with_effects);
 }
 
@@ -96,23 +99,23 @@ Node unrolled(const Builder& builder, Node iterator, int64_t limit) {
 Node make_iterator(const Expansion& at) {
   const Node value = at.operand(0);
   const int64_t limit = at.attr("unroll").integer(0);
-  if (is_record(value.type(), "iterator ")) return unrolled(at, value, limit);
+  if (is_record(value.type(), k_iterator)) return unrolled(at, value, limit);
   if (find_class_member(at, value, "__next__")) {
     refuse("a loop over an object with __next__ is not supported", "let __iter__ return iter() of a list or a range");
   }
   if (const Node own = call_special(at, value, "__iter__")) return at.untyped("py.iter", {own}, {{"unroll", limit}});
   if (value.type().is(Kind::String)) require_known_string(value.type());
-  if (is_record(value.type(), "object ") && find_class_member(at, value, "__getitem__")) {
+  if (is_record(value.type(), records::object) && find_class_member(at, value, "__getitem__")) {
     refuse("a loop over an object with __getitem__ is not supported", "loop over range(len(...)) instead");
   }
   if (!is_sequence(value.type())) reject(value.type(), text("'", describe(value.type()), "' object is not iterable"));
-  return unrolled(at, make_record(at, "iterator forward", {value, at.integer(0)}), limit);
+  return unrolled(at, make_record(at, k_forward, {value, at.integer(0)}), limit);
 }
 
 Node make_reversed(const Expansion& at) {
   if (!is_sequence(at.type(0))) reject(at.type(0), text("'", describe(at.type(0)), "' object is not reversible"));
-  const Node last = at.apply("subtract", {length_of(at, at.operand(0)), at.integer(1)});
-  return make_record(at, "iterator backward", {at.operand(0), last});
+  const Node last = at.apply(ops::subtract, {length_of(at, at.operand(0)), at.integer(1)});
+  return make_record(at, k_backward, {at.operand(0), last});
 }
 
 Node make_zip(const Expansion& at) {
@@ -121,34 +124,34 @@ Node make_zip(const Expansion& at) {
                                               [](Node iterator) { return steps_with_effects(iterator.type()); })) {
     refuse("zip cannot take a map, or an iterator that is held in a variable", "make a list of it first");
   }
-  return make_record(at, at.attr("strict").boolean(false) ? "iterator zip strict" : "iterator zip", at.operands());
+  return make_record(at, at.attr("strict").boolean(false) ? k_strict_zip : k_zip, at.operands());
 }
 
 Node has_next(const Builder& builder, Node iterator) {
   const Type type = iterator.type();
-  if (!is_record(type, "iterator ")) reject(type, text("'", describe(type), "' object is not an iterator"));
+  if (!is_record(type, k_iterator)) reject(type, text("'", describe(type), "' object is not an iterator"));
   const Nodes parts = items_of(builder, iterator);
-  if (is_record(type, "iterator shared")) return builder.untyped("py.has_next", {builder.untyped("load", {parts[0]})});
+  if (is_record(type, k_shared)) return builder.untyped("py.has_next", {builder.untyped(ops::load, {parts[0]})});
   Nodes conditions;
   if (is_positional(type)) {
-    const bool is_backward = is_record(type, "iterator backward");
-    if (is_backward) conditions.push_back(builder.apply("greater_equal", {parts[1], builder.integer(0)}));
+    const bool is_backward = is_record(type, k_backward);
+    if (is_backward) conditions.push_back(builder.apply(ops::greater_equal, {parts[1], builder.integer(0)}));
     // A list may shrink while a loop runs over it.
     if (!is_backward || parts[0].type().is(Kind::List)) {
-      conditions.push_back(builder.apply("less", {parts[1], turns_of(builder, parts[0])}));
+      conditions.push_back(builder.apply(ops::less, {parts[1], turns_of(builder, parts[0])}));
     }
   }
   for (size_t index = 0; index < inner_iterators(type).size(); ++index)
     conditions.push_back(has_next(builder, parts[index]));
-  for (size_t index = 1; is_record(type, "iterator zip strict") && index < conditions.size(); ++index) {
-    builder.untyped("check", {conditions[0], builder.apply("equal", {conditions[0], conditions[index]})},
+  for (size_t index = 1; is_record(type, k_strict_zip) && index < conditions.size(); ++index) {
+    builder.untyped(ops::check, {conditions[0], builder.apply(ops::equal, {conditions[0], conditions[index]})},
                     {{"error", "ValueError"}, {"message", "zip() arguments have different lengths"}});
   }
   Node all;
   for (const Node condition : conditions) {
     const auto known = condition.type().integer();
     if (known == 0) return condition;
-    if (!known) all = all ? builder.apply("bit_and", {all, condition}) : condition;
+    if (!known) all = all ? builder.apply(ops::bit_and, {all, condition}) : condition;
   }
   return all ? all : builder.boolean(!conditions.empty());
 }
@@ -157,18 +160,18 @@ Node has_next(const Builder& builder, Node iterator) {
 Node counted_from(const Builder& builder, Node start, Node count) {
   const auto known = start.type().integer();
   if (known == 0) return count;
-  if (!known || *known > INT32_MAX) count = builder.apply("check_overflow", {count, start}, {{"operation", "add"}});
-  return builder.apply("add", {count, start});
+  if (!known || *known > INT32_MAX) count = builder.apply(ops::check_overflow, {count, start}, {{"operation", "add"}});
+  return builder.apply(ops::add, {count, start});
 }
 
 /// The element, and the iterator after it.
 std::pair<Node, Node> advance(const Builder& builder, Node iterator) {
   const Type type = iterator.type();
-  if (!is_record(type, "iterator ")) reject(type, text("'", describe(type), "' object is not an iterator"));
+  if (!is_record(type, k_iterator)) reject(type, text("'", describe(type), "' object is not an iterator"));
   Nodes parts = items_of(builder, iterator);
-  if (is_record(type, "iterator shared")) {
-    const Node step = builder.untyped("py.next", {builder.untyped("load", {parts[0]})});
-    builder.untyped("store", {parts[0], builder.item(step, 1)});
+  if (is_record(type, k_shared)) {
+    const Node step = builder.untyped("py.next", {builder.untyped(ops::load, {parts[0]})});
+    builder.untyped(ops::store, {parts[0], builder.item(step, 1)});
     return {builder.item(step, 0), iterator};
   }
   Nodes elements;
@@ -177,18 +180,18 @@ std::pair<Node, Node> advance(const Builder& builder, Node iterator) {
   }
   Node element;
   if (is_positional(type)) {
-    const int64_t step = is_record(type, "iterator backward") ? -1 : 1;
+    const int64_t step = is_record(type, k_backward) ? -1 : 1;
     const Type position = parts[1].type();
     // The list was found to change after this turn was unrolled. The loop is entered anew, so nothing comes here.
     if (position.is_pinned() && parts[0].type().is(Kind::List)) raise_error("SystemError", "an unrolled loop is stale");
     element = element_at(builder, parts[0], parts[1]);
     parts[1] = position.is_pinned() ? pinned(builder, *position.integer() + step)
-                                    : builder.apply("add", {parts[1], builder.integer(step)});
-  } else if (is_record(type, "iterator enumerate")) {
+                                    : builder.apply(ops::add, {parts[1], builder.integer(step)});
+  } else if (is_record(type, k_enumerate)) {
     element = builder.tuple({counted_from(builder, parts[2], parts[1]), elements[0]});
-    parts[1] = builder.apply("add", {parts[1], builder.integer(1)});
-  } else if (is_record(type, "iterator map")) {
-    element = builder.untyped("py.call", {parts[1], elements[0], make_marker(builder.module(), "keywords ")});
+    parts[1] = builder.apply(ops::add, {parts[1], builder.integer(1)});
+  } else if (is_record(type, k_map)) {
+    element = builder.untyped("py.call", {parts[1], elements[0], make_marker(builder.module(), records::keywords)});
   } else {
     element = builder.tuple(elements);
   }
@@ -203,7 +206,7 @@ Node next_of(const Expansion& at) {
 /// The iterator comes back too, so that the specializer never enters the loop with one changed and the other not.
 Node collect_from(const Expansion& at) {
   const bool stays = !is_tuple(at.type(0)) || is_unrolled(at.type(1));
-  return at.tuple({stays ? at.operand(0) : at.untyped("list", items_of(at, at.operand(0))), at.operand(1)});
+  return at.tuple({stays ? at.operand(0) : at.untyped(ops::list, items_of(at, at.operand(0))), at.operand(1)});
 }
 
 Node collect_one(const Expansion& at) {
@@ -211,7 +214,7 @@ Node collect_one(const Expansion& at) {
   if (!is_tuple(at.type(0))) {
     // A union means that a condition made the length depend on the path.
     const Node list = at.type(0).is(Kind::Union) ? at.untyped("py.collected", {at.operand(0)}) : at.operand(0);
-    at.untyped("list_append", {list, element});
+    at.untyped(ops::list_append, {list, element});
     return list;
   }
   Nodes items = items_of(at, at.operand(0));
@@ -220,7 +223,7 @@ Node collect_one(const Expansion& at) {
 }
 
 Node collected_list(const Expansion& at) {
-  return is_tuple(at.type(0)) ? at.untyped("list", items_of(at, at.operand(0))) : at.operand(0);
+  return is_tuple(at.type(0)) ? at.untyped(ops::list, items_of(at, at.operand(0))) : at.operand(0);
 }
 
 }  // namespace
@@ -236,47 +239,47 @@ Nodes items_of(const Builder& builder, Node record) {
 }
 
 bool is_sequence(Type type) {
-  return is_tuple(type) || is_open_tuple(type) || is_list(type) || is_dict(type) || is_record(type, "view ") ||
-         is_record(type, "range ") || is_known_string(type) || (type.is_tensor() && type.rank() > 0);
+  return is_tuple(type) || is_open_tuple(type) || is_list(type) || is_dict(type) || is_record(type, records::view) ||
+         is_record(type, records::range) || is_known_string(type) || (type.is_tensor() && type.rank() > 0);
 }
 
 Node length_of(const Builder& builder, Node sequence) {
   const Type type = sequence.type();
   if (type.is(Kind::String) && !is_sequence(type)) return builder.untyped("py.string_length", {sequence});
   if (!is_sequence(type)) reject(type, text("an object of type '", describe(type), "' has no len()"));
-  if (type.is_tensor()) return builder.apply("dim", {sequence, builder.integer(0)});
-  if (type.is(Kind::List)) return builder.untyped("list_length", {sequence});
-  if (is_record(type, "range ")) return range_length(builder, sequence);
-  if (is_record(type, "view ") || is_open_tuple(type)) return length_of(builder, builder.item(sequence, 0));
+  if (type.is_tensor()) return builder.apply(ops::dim, {sequence, builder.integer(0)});
+  if (type.is(Kind::List)) return builder.untyped(ops::list_length, {sequence});
+  if (is_record(type, records::range)) return range_length(builder, sequence);
+  if (is_record(type, records::view) || is_open_tuple(type)) return length_of(builder, builder.item(sequence, 0));
   const size_t count =
       type.is(Kind::String) ? characters(builder, type.value().string()).size() : type.children().size();
   return builder.integer(static_cast<int64_t>(count));
 }
 
 Node turns_of(const Builder& builder, Node sequence) {
-  return is_record(sequence.type(), "range ") ? builder.item(sequence, 3) : length_of(builder, sequence);
+  return is_record(sequence.type(), records::range) ? builder.item(sequence, 3) : length_of(builder, sequence);
 }
 
 Node element_at(const Builder& builder, Node sequence, Node position) {
   const Type type = sequence.type();
   if (type.is_tensor()) {
-    return type.rank() == 1 ? builder.untyped("read_element", {sequence, position})
-                            : builder.untyped("index", {sequence, builder.integer(0), position});
+    return type.rank() == 1 ? builder.untyped(ops::read_element, {sequence, position})
+                            : builder.untyped(ops::index, {sequence, builder.integer(0), position});
   }
   if (type.is(Kind::List) || is_open_tuple(type))
-    return builder.untyped("list_get", {without_open_tuple(builder, sequence), position});
-  if (is_record(type, "range ")) return range_element(builder, sequence, position);
-  if (is_record(type, "view ")) {
+    return builder.untyped(ops::list_get, {without_open_tuple(builder, sequence), position});
+  if (is_record(type, records::range)) return range_element(builder, sequence, position);
+  if (is_record(type, records::view)) {
     const Node dict = builder.item(sequence, 0);
     if (record_subject(type) == "keys") return element_at(builder, dict, position);
-    const Node value = builder.untyped("load", {builder.apply("item", {dict, position})});
+    const Node value = builder.untyped(ops::load, {builder.apply(ops::item, {dict, position})});
     return record_subject(type) == "values" ? value : builder.tuple({element_at(builder, dict, position), value});
   }
   if (is_dict(type)) sequence = key_tuple(builder, type);
   if (type.is(Kind::String)) sequence = builder.tuple(characters(builder, type.value().string()));
   if (!sequence.type().is(Kind::Tuple)) reject(type, text("'", describe(type), "' object is not a sequence"));
-  return position.type().integer() ? builder.apply("item", {sequence, position})
-                                   : builder.untyped("item", {sequence, position});
+  return position.type().integer() ? builder.apply(ops::item, {sequence, position})
+                                   : builder.untyped(ops::item, {sequence, position});
 }
 
 std::optional<Nodes> known_elements(const Builder& builder, Node value, int64_t limit) {

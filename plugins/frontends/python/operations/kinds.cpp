@@ -2,6 +2,7 @@
 // from their answers.
 #include <array>
 #include <graft/lattice.hpp>
+#include <graft/ops.hpp>
 
 #include "operations.hpp"
 
@@ -25,8 +26,8 @@ constexpr auto k_built_in_types = std::to_array<BuiltInType>({
     {"builtins", "tuple", [](Type t) { return is_tuple(t) || is_open_tuple(t); }},
     {"builtins", "list", is_list},
     {"builtins", "dict", is_dict},
-    {"builtins", "range", [](Type t) { return is_record(t, "range "); }},
-    {"builtins", "slice", [](Type t) { return is_record(t, "slice "); }},
+    {"builtins", "range", [](Type t) { return is_record(t, records::range); }},
+    {"builtins", "slice", [](Type t) { return is_record(t, records::slice); }},
     {"numpy", "ndarray", [](Type t) { return t.is_tensor(); }},
     {"numpy", "generic", [](Type t) { return t.is(Kind::Scalar); }},
     {"numpy", "number", [](Type t) { return t.is(Kind::Scalar) && t.dtype() != DType::Bool; }},
@@ -39,17 +40,17 @@ constexpr auto k_built_in_types = std::to_array<BuiltInType>({
 });
 
 bool is_instance(Type value, Type pattern) {
-  if (is_record(value, "unsupported ") || is_record(value, k_unbound)) reject(value, {});
-  if (is_tuple(pattern) || is_record(pattern, "type union")) {
+  if (is_record(value, records::unsupported, records::unbound)) reject(value, {});
+  if (is_tuple(pattern) || is_record(pattern, records::union_type)) {
     const Range<Type> choices = pattern.children();
     return std::any_of(choices.begin(), choices.end(), [&](Type choice) { return is_instance(value, choice); });
   }
-  if (pattern.is(Kind::None) || is_record(pattern, "type NoneType")) return value.is(Kind::None);
+  if (pattern.is(Kind::None) || is_record(pattern, records::none_type)) return value.is(Kind::None);
   pattern = as_dtype(pattern);
   if (pattern.is(Kind::DType)) return value.is(Kind::Scalar) && value.dtype() == pattern.dtype();
-  if (is_record(pattern, "class "))
-    return is_record(value, "object ") && record_subject(value) == record_subject(pattern);
-  if (is_record(pattern, "namedtuple ")) return is_tuple(value) && value.name() == record_subject(pattern);
+  if (is_record(pattern, records::class_))
+    return is_record(value, records::object) && record_subject(value) == record_subject(pattern);
+  if (is_record(pattern, records::named_tuple)) return is_tuple(value) && value.name() == record_subject(pattern);
   for (const BuiltInType& type : k_built_in_types) {
     if (function_name(pattern) == text(type.module, '.', type.name)) return type.has_instance(value);
   }
@@ -59,13 +60,13 @@ bool is_instance(Type value, Type pattern) {
 
 Node type_of(const Expansion& at) {
   const Type type = at.type(0);
-  if (type.is(Kind::None)) return make_marker(at.module(), "type NoneType");
+  if (type.is(Kind::None)) return make_marker(at.module(), records::none_type);
   if (type.is(Kind::Scalar)) return make_scalar_type(at, type.dtype());
-  if (is_record(type, "object ")) return at.item(at.operand(0), 0);
+  if (is_record(type, records::object)) return at.item(at.operand(0), 0);
   if (is_tuple(type) && !type.name().empty()) {
-    const Nodes defaults(type.children().size(), make_marker(at.module(), k_unbound));
-    return make_record(at, text("namedtuple ", type.name()), {make_record(at, "layout ", defaults, field_names(type))},
-                       {""});
+    const Nodes defaults(type.children().size(), make_marker(at.module(), records::unbound));
+    return make_record(at, records::named_tuple.named(type.name()),
+                       {make_record(at, records::layout, defaults, field_names(type))}, {""});
   }
   const auto* found = std::find_if(k_built_in_types.begin(), k_built_in_types.end(),
                                    [&](const BuiltInType& entry) { return entry.has_instance(type); });
@@ -84,7 +85,7 @@ Node is_kind(const Expansion& at) {
   for (const auto& [name, answer] : answers) {
     if (name == kind) return at.boolean(answer);
   }
-  return at.boolean(type.name() == kind || is_record(type, text(kind, ' ')));
+  return at.boolean(type.name() == kind || is_record(type, RecordKind(text(kind, ' '))));
 }
 
 Node python_is(const Expansion& at) {
@@ -96,7 +97,7 @@ Node python_is(const Expansion& at) {
 
 /// Whether an object or a dict can be told from all others by its last cell.
 bool has_own_cell(Type type) {
-  return (is_record(type, "object ") || is_dict(type)) && !type.children().empty() &&
+  return (is_record(type, records::object) || is_dict(type)) && !type.children().empty() &&
          type.children().back().is(Kind::Ref);
 }
 
@@ -116,7 +117,7 @@ Node narrow_to_match(const Expansion& at) {
 }
 
 Node require_bound(const Expansion& at) {
-  if (!is_record(at.type(0), k_unbound)) return at.operand(0);
+  if (!is_record(at.type(0), records::unbound)) return at.operand(0);
   return at.raise(at.attr("error").string(), unbound_message(at.attr("name").string()));
 }
 
@@ -136,9 +137,10 @@ std::string describe(Type type) {
   if (type.is(Kind::Scalar)) return text("numpy.", info(type.dtype()).numpy_name);
   if (type.is_tensor()) return "numpy.ndarray";
   if (type.is(Kind::DType)) return "numpy.dtype";
-  if (type.is(Kind::Function) || is_record(type, "partial ") || is_record(type, "operation ")) return "function";
-  if (is_record(type, "class ") || is_record(type, "namedtuple ")) return "type";
-  if (is_record(type, "object ")) return std::string(record_subject(type).substr(0, record_subject(type).find('#')));
+  if (type.is(Kind::Function) || is_record(type, records::partial, records::operation)) return "function";
+  if (is_record(type, records::class_, records::named_tuple)) return "type";
+  if (is_record(type, records::object))
+    return std::string(record_subject(type).substr(0, record_subject(type).find('#')));
   if (type.is(Kind::Tuple) && !type.name().empty()) return std::string(type.name().substr(0, type.name().find(' ')));
   for (const BuiltInType& entry : std::span(k_built_in_types).first(k_built_in_types.size() - 1)) {
     if (entry.has_instance(type)) return std::string(entry.name);
@@ -147,8 +149,8 @@ std::string describe(Type type) {
 }
 
 void reject(Type type, const std::string& message, std::string error) {
-  if (is_record(type, k_unbound)) type_error("a variable is read before it has a value", "UnboundLocalError");
-  if (!is_record(type, "unsupported ")) type_error(message, std::move(error));
+  if (is_record(type, records::unbound)) type_error("a variable is read before it has a value", "UnboundLocalError");
+  if (!is_record(type, records::unsupported)) type_error(message, std::move(error));
   auto [cause, way_out] = explain_unsupported(type);
   refuse(std::move(cause), std::move(way_out));
 }
@@ -159,28 +161,28 @@ void require_known_string(Type type) {
 }
 
 bool has_only_identity(Type type) {
-  return type.is(Kind::Function) ||
-         (type.is(Kind::Tuple) && !is_sequence(type) && !is_record(type, "slice ") && !is_record(type, "unsupported "));
+  return type.is(Kind::Function) || (type.is(Kind::Tuple) && !is_sequence(type) && !is_record(type, records::slice) &&
+                                     !is_record(type, records::unsupported));
 }
 
 Node identical(const Builder& builder, Node a, Node b) {
   const Type left = a.type();
   const Type right = b.type();
   for (const Type type : {left, right}) {
-    if (is_record(type, "unsupported ")) reject(type, {});
+    if (is_record(type, records::unsupported)) reject(type, {});
   }
   if (!same_alternative(left, right)) return builder.boolean(false);
   if (left.is(Kind::List)) return builder.untyped("py.same_container", {a, b});
   if (has_own_cell(left)) {
     return builder.untyped("py.same_container", {builder.item(a, -1), builder.item(b, -1)});
   }
-  if (is_number_of(left, DType::Bool)) return builder.apply("equal", {a, b});
-  const bool is_unique = left.is(Kind::None) || as_dtype(left).is(Kind::DType) || is_record(left, "class ") ||
-                         is_record(left, "namedtuple ") || (has_only_identity(left) && left.children().empty());
+  if (is_number_of(left, DType::Bool)) return builder.apply(ops::equal, {a, b});
+  const bool is_unique = left.is(Kind::None) || as_dtype(left).is(Kind::DType) || is_record(left, records::class_) ||
+                         is_record(left, records::named_tuple) || (has_only_identity(left) && left.children().empty());
   if (is_unique && !(left.is(Kind::Function) && left.function().attr("signature")["nested"]))
     return builder.boolean(true);
   refuse(text("the identity of two values of type '", describe(left), "' cannot be compared"),
-         is_record(left, "object ") ? "give the class an attribute" : "compare their contents with ==");
+         is_record(left, records::object) ? "give the class an attribute" : "compare their contents with ==");
 }
 
 Operations kind_operations() {

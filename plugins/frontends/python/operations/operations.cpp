@@ -4,7 +4,6 @@
 namespace graft::python {
 
 void add_operations(const Plugin& plugin) {
-  add_primitives(plugin);
   for (const auto& family : {attribute_operations, call_operations, container_operations, iteration_operations,
                              kind_operations, operator_operations, text_operations}) {
     for (const GenericOperation& operation : family()) {

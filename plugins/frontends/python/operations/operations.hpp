@@ -46,7 +46,6 @@ Operations iteration_operations();
 Operations kind_operations();
 Operations operator_operations();
 Operations text_operations();
-void add_primitives(const Plugin& plugin);
 void add_operations(const Plugin& plugin);
 
 // kinds.cpp

@@ -1,5 +1,6 @@
 // Operators and truth. Numbers and arrays are handed to the NumPy operations.
 #include <array>
+#include <graft/ops.hpp>
 
 #include "lowering/program.hpp"
 #include "operations.hpp"
@@ -37,6 +38,7 @@ const SpecialMethod& special_method(std::string_view symbol) {
 bool is_numpy_value(Type type) { return type.is_tensor() || type.is(Kind::Scalar); }
 bool is_any_tuple(Type type) { return is_tuple(type) || is_open_tuple(type); }
 bool is_tuple_or_list(Type type) { return is_any_tuple(type) || is_list(type); }
+bool is_repeatable(Type type) { return is_tuple_or_list(type) || type.is(Kind::String); }
 bool is_count(Type type) {
   return type.is_scalar() && (is_integer(type.dtype()) || (type.is(Kind::Number) && type.dtype() == DType::Bool));
 }
@@ -51,29 +53,20 @@ class BinaryOperation {
         left_(a_.type()),
         right_(b_.type()) {}
 
+  /// The cases are in the order in which Python tries them.
   Node expand() const {
     if (left_.is_numeric() && right_.is_numeric()) return numeric();
     if (const Node result = overloaded()) return result;
-    if (symbol_ == "*" && is_count(right_) && (is_tuple_or_list(left_) || left_.is(Kind::String)))
-      return repeat(a_, b_);
-    if (symbol_ == "*" && is_count(left_) && (is_tuple_or_list(right_) || right_.is(Kind::String)))
-      return repeat(b_, a_);
+    if (symbol_ == "*" && is_repeatable(left_) && is_count(right_)) return repeat(a_, b_);
+    if (symbol_ == "*" && is_count(left_) && is_repeatable(right_)) return repeat(b_, a_);
     if (symbol_ == "%" && left_.is(Kind::String)) return at_.untyped("py.percent", {a_, b_});
-    if (is_numpy_value(left_) || is_numpy_value(right_)) {
-      if (is_tuple_or_list(left_) || is_tuple_or_list(right_)) return numeric();
-      if (left_.is_tensor() || right_.is_tensor()) {
-        if (symbol_ != "==" && symbol_ != "!=") fail();
-        if (left_.is(Kind::None) || right_.is(Kind::None)) {
-          const Nodes arguments{left_.is_tensor() ? a_ : b_, at_.boolean(symbol_ == "!=")};
-          return call_value(at_, module_attribute(at_, "numpy", "_same_answer"), {arguments});
-        }
-        refuse(text("an array cannot be compared with a '", describe(left_.is_tensor() ? right_ : left_), "'"),
-               "use 'is'");
-      }
-    }
+    // NumPy makes an array of a tuple or a list.
+    if (either_is(is_numpy_value) && either_is(is_tuple_or_list)) return numeric();
+    if (left_.is_tensor()) return compare_array(a_, right_);
+    if (right_.is_tensor()) return compare_array(b_, left_);
     if (symbol_ == "==") return equal();
-    if (symbol_ == "!=") return at_.apply("bit_not", {equal()});
-    if (!special_method(symbol_).mirror.empty()) return order();
+    if (symbol_ == "!=") return at_.apply(ops::bit_not, {equal()});
+    if (is_listed("< <= > >=", symbol_)) return order();
     if (symbol_ == "+") return concatenate();
     if (symbol_ == "|") return either();
     fail();
@@ -81,8 +74,17 @@ class BinaryOperation {
 
  private:
   [[noreturn]] void fail() const {
-    reject(is_record(right_, "unsupported ") ? right_ : left_,
+    reject(is_record(right_, records::unsupported) ? right_ : left_,
            text("unsupported operand types for ", symbol_, ": '", describe(left_), "' and '", describe(right_), "'"));
+  }
+
+  bool either_is(bool (*test)(Type)) const { return test(left_) || test(right_); }
+
+  /// With something that is no number, an array has only `== None` and `!= None`, which answer for each element.
+  Node compare_array(Node array, Type other) const {
+    if (symbol_ != "==" && symbol_ != "!=") fail();
+    if (!other.is(Kind::None)) refuse(text("an array cannot be compared with a '", describe(other), "'"), "use 'is'");
+    return call_value(at_, module_attribute(at_, "numpy", "_same_answer"), {{array, at_.boolean(symbol_ == "!=")}});
   }
 
   Node numeric() const {
@@ -97,14 +99,15 @@ class BinaryOperation {
     const SpecialMethod& method = special_method(symbol_);
     if (const Node result = call_special(at_, a_, text("__", method.name, "__"), {{b_}})) return result;
     // NumPy would apply the operator to each of its elements.
-    if (is_numpy_value(left_) && is_record(right_, "object ")) {
+    if (is_numpy_value(left_) && is_record(right_, records::object)) {
       refuse("an object cannot follow an array or a NumPy scalar in an operator", "call its method directly");
     }
     const std::string reflected =
         method.mirror.empty() ? text("__r", method.name, "__") : text("__", method.mirror, "__");
     if (const Node result = call_special(at_, b_, reflected, {{a_}})) return result;
     if (symbol_ != "!=" || !(find_class_member(at_, a_, "__eq__") || find_class_member(at_, b_, "__eq__"))) return {};
-    return at_.apply("bit_not", {at_.untyped("py.truth", {at_.untyped("py.binary", {a_, b_}, {{"operator", "=="}})})});
+    return at_.apply(ops::bit_not,
+                     {at_.untyped("py.truth", {at_.untyped("py.binary", {a_, b_}, {{"operator", "=="}})})});
   }
 
   Node repeat(Node sequence, Node count) const {
@@ -120,7 +123,7 @@ class BinaryOperation {
     Nodes repeated;
     for (int64_t turn = 0; turn < *times; ++turn) repeated.insert(repeated.end(), items->begin(), items->end());
     if (type.is(Kind::String)) return at_.untyped("py.join", repeated);
-    return is_list(type) ? at_.untyped("list", repeated) : at_.tuple(repeated);
+    return is_list(type) ? at_.untyped(ops::list, repeated) : at_.tuple(repeated);
   }
 
   Node concatenate() const {
@@ -136,7 +139,8 @@ class BinaryOperation {
     const size_t most =
         is_list(left_) || (left_.is_known() && right_.is_known()) ? k_max_repeated_length : k_max_joined_tuple;
     const bool is_long = items.size() > most && !left_.children().empty() && !right_.children().empty();
-    if (is_list(left_)) return is_long ? call_builtin(at_, "_concatenate_lists", {a_, b_}) : at_.untyped("list", items);
+    if (is_list(left_))
+      return is_long ? call_builtin(at_, "_concatenate_lists", {a_, b_}) : at_.untyped(ops::list, items);
     const bool may_keep_growing = is_long || at_.attr("widen").boolean(false);
     return may_keep_growing ? make_open_tuple(at_, call_builtin(at_, "_concatenate_lists", {a_, b_}))
                             : at_.tuple(items);
@@ -147,12 +151,13 @@ class BinaryOperation {
     if (is_dict(left_) && is_dict(right_)) {
       return at_.untyped("py.dict", {at_.untyped("py.pairs", {a_}), at_.untyped("py.pairs", {b_})});
     }
-    if (is_record(left_, "module typing")) return a_;
+    if (is_record(left_, k_typing)) return a_;
     const auto is_type = [](Type type) {
-      return type.is(Kind::Function) || type.is(Kind::DType) || describe(type) == "type" || is_record(type, "type ");
+      return type.is(Kind::Function) || type.is(Kind::DType) || describe(type) == "type" ||
+             is_record(type, records::type);
     };
     if (!is_type(left_) && !is_type(right_)) fail();
-    return make_record(at_, "type union", {a_, b_});
+    return make_record(at_, records::union_type, {a_, b_});
   }
 
   /// Shapes are compared often, and need no loop.
@@ -160,9 +165,9 @@ class BinaryOperation {
     Node all = at_.boolean(true);
     const Nodes others = items_of(at_, b_);
     for (size_t index = 0; index < others.size(); ++index) {
-      const Node same = at_.apply("equal", {at_.item(a_, static_cast<int64_t>(index)), others[index]});
+      const Node same = at_.apply(ops::equal, {at_.item(a_, static_cast<int64_t>(index)), others[index]});
       if (same.type().integer() == 0) return same;
-      all = all.is_constant() ? same : at_.apply("bit_and", {all, same});
+      all = all.is_constant() ? same : at_.apply(ops::bit_and, {all, same});
     }
     return all;
   }
@@ -191,8 +196,8 @@ class BinaryOperation {
       return call_builtin(at_, "_equal_sequences", {a_, b_});
     }
     if (is_dict(left_) && is_dict(right_)) return call_builtin(at_, "_equal_dicts", {a_, b_});
-    for (const std::string_view prefix : {"view ", "range ", "slice "}) {
-      if (is_record(left_, prefix) && is_record(right_, prefix)) {
+    for (const RecordKind kind : {records::view, records::range, records::slice}) {
+      if (is_record(left_, kind) && is_record(right_, kind)) {
         refuse(text("two values of type '", describe(left_), "' cannot be compared"), "convert them to lists first");
       }
     }
@@ -254,9 +259,9 @@ Node truth_of(const Expansion& at) {
   for (const std::string_view method : {"__bool__", "__len__"}) {
     if (const Node result = call_special(at, value, method)) return at.untyped("py.truth", {result});
   }
-  if (is_sequence(type)) return at.apply("not_equal", {turns_of(at, value), at.integer(0)});
-  if (type.is(Kind::String)) return at.apply("bit_not", {at.untyped("string_equal", {value, at.string("")})});
-  if (is_record(type, "unsupported ") || is_record(type, k_unbound)) reject(type, {});
+  if (is_sequence(type)) return at.apply(ops::not_equal, {turns_of(at, value), at.integer(0)});
+  if (type.is(Kind::String)) return at.apply(ops::bit_not, {at.untyped("string_equal", {value, at.string("")})});
+  if (is_record(type, records::unsupported, records::unbound)) reject(type, {});
   return at.boolean(!type.is(Kind::None));
 }
 

@@ -1,6 +1,7 @@
 // Python's rules for matching arguments with parameters.
 #include "signature.hpp"
 
+#include <graft/ops.hpp>
 #include <unordered_map>
 
 namespace graft::python {
@@ -119,7 +120,8 @@ Node call_generic(const Builder& builder, Node callee, const Arguments& argument
   Node positional = builder.tuple(arguments.positional);
   if (arguments.spread) positional = builder.untyped("py.binary", {positional, arguments.spread}, {{"operator", "+"}});
   return builder.untyped(
-      "py.call", {callee, positional, make_record(builder, "keywords ", arguments.keyword_values, arguments.keywords)});
+      "py.call",
+      {callee, positional, make_record(builder, records::keywords, arguments.keyword_values, arguments.keywords)});
 }
 
 Node take_from_spread(const Builder& builder, Arguments& arguments, size_t count, bool leaves_rest) {
@@ -135,8 +137,8 @@ Node take_from_spread(const Builder& builder, Arguments& arguments, size_t count
 
 Node make_dict(const Builder& builder, const Names& keys, const Nodes& values) {
   Nodes cells;
-  for (const Node value : values) cells.push_back(builder.untyped("ref", {value}));
-  return make_record(builder, "dict", cells, keys);
+  for (const Node value : values) cells.push_back(builder.untyped(ops::ref, {value}));
+  return make_record(builder, records::dict, cells, keys);
 }
 
 }  // namespace graft::python

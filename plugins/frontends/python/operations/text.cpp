@@ -27,7 +27,7 @@ Node join_texts(const Builder& builder, const Nodes& parts) {
 
 /// Whether the operation `format` does not know the type.
 bool needs_own_text(Type type) {
-  return is_open_tuple(type) || is_record(type, "object ") || is_record(type, "range ") || is_record(type, "view ");
+  return is_open_tuple(type) || is_record(type, records::object, records::range, records::view);
 }
 
 /// `conversion` is "str", "repr" or empty.
@@ -40,7 +40,8 @@ Node format_value(const Builder& builder, Node value, Node spec, std::string_vie
   if (!own) own = call_special(builder, value, "__repr__");
   if (own && has_spec && conversion.empty()) type_error("unsupported format string passed to object.__format__");
   const bool is_container = is_list(type) || (is_tuple(type) && type.name().empty());
-  if (!own && (is_container ? contains(type, needs_own_text) : needs_own_text(type) && !is_record(type, "object "))) {
+  if (!own &&
+      (is_container ? contains(type, needs_own_text) : needs_own_text(type) && !is_record(type, records::object))) {
     own = call_builtin(builder, "_describe", {value});
   }
   if (own) return format_value(builder, own, spec, "");

@@ -44,7 +44,7 @@ std::string string_repr(std::string_view string) {
 }
 
 bool is_internal_record(std::string_view name) {
-  return name.find(' ') != std::string_view::npos && !name.starts_with(k_scalar_type);
+  return name.find(' ') != std::string_view::npos && !records::scalar_type.covers(name);
 }
 
 class ReprWriter {
@@ -70,11 +70,11 @@ class ReprWriter {
   std::string container_repr(const GraftValue& value) {
     const GraftRecord* record = items_of(value).record;
     std::string_view name = record != nullptr ? record->name : "";
-    if (value.kind == GRAFT_KIND_LIST) name = "list";
+    if (value.kind == GRAFT_KIND_LIST) name = records::fixed_list;
     if (is_internal_record(name)) raise_error("TypeError", text("graft cannot turn this ", name, " into text"));
-    if (name.starts_with(k_scalar_type)) return text("<class 'numpy.", name.substr(k_scalar_type.size()), "'>");
-    if (name == "list") return text("[", items_repr(value, name), "]");
-    if (name == "dict") return text("{", items_repr(value, name), "}");
+    if (records::scalar_type.covers(name)) return text("<class 'numpy.", name.substr(name.rfind(' ') + 1), "'>");
+    if (records::fixed_list.covers(name)) return text("[", items_repr(value, name), "]");
+    if (records::dict.covers(name)) return text("{", items_repr(value, name), "}");
     return text(name, "(", items_repr(value, name), name.empty() && items_of(value).count == 1 ? ",)" : ")");
   }
 
@@ -88,7 +88,7 @@ class ReprWriter {
       if (i != 0) out += ", ";
       if (items.record != nullptr && i < items.record->field_count) {
         const std::string_view field(items.record->fields[i], static_cast<size_t>(items.record->field_lengths[i]));
-        out += name == "dict" ? text(string_repr(field), ": ") : text(field, "=");
+        out += records::dict.covers(name) ? text(string_repr(field), ": ") : text(field, "=");
       }
       const GraftValue& item = items.items[i];
       out += repr(item.kind == GRAFT_KIND_REF ? items_of(item).items[0] : item);

@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define GRAFT_ABI_VERSION 1
+#define GRAFT_ABI_VERSION 2
 #define GRAFT_MAX_RANK 16
 
 typedef int32_t GraftStatus;
@@ -150,13 +150,15 @@ enum {
   GRAFT_OP_FORWARDS_VALUES = 2048,
   /* A view that gives a new tensor, operand 0, the memory order that operand 1 describes. The specializer drops it
    * where the program cannot tell; see docs/passes.md. */
-  GRAFT_OP_ARRANGES = 4096
+  GRAFT_OP_ARRANGES = 4096,
+  GRAFT_OP_COMMUTATIVE = 8192 /* its two operands may be swapped */
 };
 
 typedef struct GraftOpInfo {
   const char* name;
   uint32_t effects; /* of every application; inference may add more */
   uint32_t flags;
+  uint64_t key; /* the 64-bit FNV-1a hash of the name, which no other operation of the module shares */
 } GraftOpInfo;
 
 enum { GRAFT_NODE_PARAMETER = 1, GRAFT_NODE_CONSTANT, GRAFT_NODE_APPLICATION };
@@ -233,6 +235,17 @@ typedef struct GraftError {
 } GraftError;
 
 enum { GRAFT_LOG_DEBUG, GRAFT_LOG_INFO, GRAFT_LOG_WARNING };
+
+/* One plugin's implementation of an interface for one operation. */
+typedef struct GraftImplementation {
+  const void* methods;
+  const char* plugin;
+} GraftImplementation;
+
+typedef struct GraftEdge {
+  size_t from;
+  size_t to;
+} GraftEdge;
 
 typedef struct GraftApi GraftApi;
 typedef struct GraftSite GraftSite;
@@ -322,6 +335,11 @@ struct GraftApi {
   /* A dict about the kernel with which the backend would run the application: "plugin", "device" (a bool),
    * "host_inputs" and "layouts" (a list: one for each operand, then the result's). False if there is no kernel. */
   GraftAttr (*backend_kernel)(GraftModule*, GraftAttr backend, const GraftApplication*);
+  /* What plugins have attached to the operation under the name of an interface, in the order of their loading. */
+  size_t (*op_interfaces)(GraftModule*, GraftOp, const char* interface, GraftImplementation* out, size_t capacity);
+  /* Numbers the strongly connected components of any graph, so that no edge leads to a higher number. */
+  GraftStatus (*graph_components)(GraftModule*, const GraftEdge*, size_t edge_count, size_t* numbers,
+                                  size_t vertex_count);
 };
 
 #ifdef __cplusplus

@@ -50,6 +50,21 @@ typedef struct GraftPassDefinition {
   int32_t (*run)(void* data, GraftModule*, GraftAttr options);
 } GraftPassDefinition;
 
+enum {
+  GRAFT_MEMBER_OPERAND = 1,
+  GRAFT_MEMBER_REST, /* any number of further operands */
+  GRAFT_MEMBER_ATTRIBUTE,
+  GRAFT_MEMBER_REQUIRED_ATTRIBUTE
+};
+
+/* An operand or an attribute in the declaration of an operation. */
+typedef struct GraftOpMember {
+  const char* name;
+  uint32_t role;       /* GRAFT_MEMBER_* */
+  uint32_t kind;       /* of an attribute: GRAFT_ATTR_*. A bool or an integer also serves as the other, or as a real. */
+  const char* choices; /* of a string: the allowed ones, separated by spaces, or null */
+} GraftOpMember;
+
 typedef struct GraftOpDefinition {
   uint32_t size;
   uint32_t flags;
@@ -61,7 +76,21 @@ typedef struct GraftOpDefinition {
   GraftStatus (*infer)(void* data, GraftModule*, GraftApplication*);
   /* Fills a function that has one typed parameter per operand. May be null. */
   GraftStatus (*expand)(void* data, GraftModule*, const GraftApplication*, GraftFunction);
+  /* Unless it is null, the host refuses an application with other operands or attributes before any callback sees it.
+   */
+  const GraftOpMember* members;
+  size_t member_count;
 } GraftOpDefinition;
+
+/* An interface is a question that a pass may ask of any operation. Its name and its struct of methods are up to the
+ * plugin that asks; interfaces.h has those of the bundled ones. Any plugin may answer it for any operation, whether
+ * that is loaded or not. */
+typedef struct GraftInterfaceDefinition {
+  uint32_t size;
+  const char* interface;
+  const char* operation;
+  const void* methods;
+} GraftInterfaceDefinition;
 
 typedef struct GraftFrontendDefinition {
   uint32_t size;
@@ -146,6 +175,7 @@ struct GraftRegistry {
   GraftStatus (*add_backend)(GraftRegistry*, const GraftBackendDefinition*);
   GraftStatus (*add_executor)(GraftRegistry*, const GraftExecutorDefinition*);
   GraftStatus (*add_kernel)(GraftRegistry*, const GraftKernelDefinition*);
+  GraftStatus (*add_interface)(GraftRegistry*, const GraftInterfaceDefinition*);
 };
 
 /* The one symbol of a plugin. */

@@ -1,4 +1,4 @@
-// All that decides which instructions generated code may use.
+// The machine that code is generated for: all that decides which instructions and vectors it may use.
 #pragma once
 
 #include <array>
@@ -9,6 +9,20 @@
 #endif
 
 namespace graft::native {
+
+inline constexpr const char* k_triple = "x86_64-unknown-linux-gnu";
+
+/// The usual width of a vector. LLVM splits one that the processor does not have.
+inline constexpr unsigned k_vector_bytes = 32;
+
+/// Whether the processor has vectors of twice that width.
+inline bool has_wide_vectors() {
+#ifdef __x86_64__
+  return __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+#else
+  return false;
+#endif
+}
 
 struct Processor {
   /// What the instruction CPUID says that the processor has.

@@ -1,9 +1,8 @@
-// The few things that Python asks of values at run time and that no other plugin's operation answers.
-#include <graft/backend.hpp>
+// The few things that Python asks of values at run time and that no other operation answers. They are not in the front
+// end, so that a saved program runs without it.
+#include "emitter.hpp"
 
-#include "operations.hpp"
-
-namespace graft::python {
+namespace graft::numpy {
 namespace {
 
 struct Primitive {
@@ -36,8 +35,8 @@ constexpr auto k_primitives = std::to_array<Primitive>({
 
 }  // namespace
 
-void add_primitives(const Plugin& plugin) {
-  const Backend reference(plugin, "reference");
+void add_python_primitives(const Backend& reference) {
+  const Plugin& plugin = reference.plugin();
   for (const Primitive& primitive : k_primitives) {
     const auto infer = [&primitive](Application& application) {
       const Types& operands = application.operands;
@@ -53,4 +52,4 @@ void add_primitives(const Plugin& plugin) {
   }
 }
 
-}  // namespace graft::python
+}  // namespace graft::numpy

@@ -1,0 +1,27 @@
+// The operations that cpu-fuse makes. A bias, a scale, a residual or a mask may be None.
+#pragma once
+
+#include <graft/ops.hpp>
+
+namespace graft::cpu::fused {
+
+GRAFT_NAMED_OP(activate, "cpu.activate", "An activation of several steps, in one pass.", (x),
+               (activation, optional<declare::Dict>));
+GRAFT_NAMED_OP(matmul, "cpu.matmul", "activation(a @ b + bias + residual).", (a, b, bias, residual),
+               (activation, optional<declare::Dict>));
+GRAFT_NAMED_OP(conv, "cpu.conv", "activation(conv(input_activation(x), weights) * scale + bias + residual).",
+               (x, weights, bias, scale, residual), (transposed, or_else(false)),
+               (input_activation, optional<declare::Dict>), (activation, optional<declare::Dict>),
+               GRAFT_WINDOW_ATTRIBUTES, (groups, or_else(1)), (output_padding, optional<declare::List>));
+GRAFT_NAMED_OP(affine, "cpu.affine", "activation(x * scale + bias + residual), with one scale and bias per channel.",
+               (x, bias, scale, residual), (activation, optional<declare::Dict>));
+GRAFT_NAMED_OP(requantize, "cpu.requantize", "activation(x, quantized to integers and back, + residual).",
+               (x, residual), (scale, required<double>), (zero_point, required<double>), (element, required<DType>),
+               (activation, optional<declare::Dict>));
+GRAFT_NAMED_OP(attention, "cpu.attention",
+               "softmax(query @ keys * scale + mask) @ values. With `heads_inside`, axes 1 and 2 of the result are "
+               "swapped. With `zero_nan`, weights that are NaN count as zero.",
+               (query, keys, values, mask), (scale, or_else(1.0)), (heads_inside, or_else(false)),
+               (zero_nan, or_else(false)));
+
+}  // namespace graft::cpu::fused

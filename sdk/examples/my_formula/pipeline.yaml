@@ -1,0 +1,4 @@
+version: 1
+extends: cpu
+plugins:
+  - path: ${GRAFT_PLUGIN_DIR:-build}/libmy_formula.so  # relative to this file

@@ -1,0 +1,139 @@
+// Patterns over declared operations. They find a formula, and rewrite.hpp replaces it.
+//
+//   const Variable x("x");
+//   if (const auto match = ops::add(ops::exp(x), 1).match(node)) visit((*match)[x]);
+#pragma once
+
+#include <cmath>
+
+#include "builder.hpp"
+#include "ops.hpp"
+
+namespace graft {
+
+/// Stands for any node. Where a pattern has it twice, both are one node.
+struct Variable {
+  constexpr explicit Variable(std::string_view its_name) : name(its_name) {}
+  std::string_view name;
+};
+
+/// The nodes that a pattern's variables stand for.
+class Match {
+ public:
+  explicit Match(Node root) : root_(root) {}
+
+  /// The node that the whole pattern matched.
+  Node root() const { return root_; }
+
+  Node operator[](Variable variable) const {
+    if (const Node node = find(variable)) return node;
+    broken_contract(text("the pattern has no variable '", variable.name, "'"));
+  }
+
+  /// False if the variable stands for another node already.
+  bool bind(Variable variable, Node node) {
+    if (const Node bound = find(variable)) return bound == node;
+    bindings_.emplace_back(variable.name, node);
+    return true;
+  }
+
+ private:
+  Node find(Variable variable) const {
+    for (const auto& [name, node] : bindings_) {
+      if (name == variable.name) return node;
+    }
+    return {};
+  }
+
+  Node root_;
+  std::vector<std::pair<std::string_view, Node>> bindings_;
+};
+
+/// The value of a node that is known to be one number: a scalar, or a tensor of one element.
+inline std::optional<double> known_number(Node node) {
+  const Type type = node.type();
+  if (!type.is_numeric() || !type.value() || type.element_count() != 1) return std::nullopt;
+  if (type.is_tensor()) return read_real(type.dtype(), type.value().bytes().data());
+  const bool is_unsigned_word = type.dtype() == DType::U64;
+  return is_unsigned_word ? static_cast<double>(static_cast<uint64_t>(type.value().integer())) : type.value().real();
+}
+
+namespace patterns {
+
+/// A variable, a number, or a declared operation applied to patterns, as in `ops::add(x, 1)`. It does not look at
+/// attributes; a rule's condition can.
+class Pattern {
+ public:
+  Pattern(Variable variable) : variable_(variable) {}
+  Pattern(double number) : number_(number) {}
+  Pattern(OpName op, std::vector<Pattern> operands) : op_(op), operands_(std::move(operands)) {}
+
+  /// The operation at its root, unless it is a variable or a number.
+  std::optional<OpName> op() const { return op_; }
+
+  /// The first match that `accepts`. The operands of a commutative operation are tried in both orders.
+  std::optional<Match> match(Node node, const std::function<bool(const Match&)>& accepts = {}) const {
+    std::optional<Match> found;
+    if (!node || (op_ && !node.is(*op_))) return found;
+    match_from(node, Match(node), [&](const Match& whole) {
+      if (!accepts || accepts(whole)) found = whole;
+      return found.has_value();
+    });
+    return found;
+  }
+
+  /// Makes its nodes. A number takes the element type of the last operand beside it that is no number.
+  Node build(const Builder& builder, const Match& match) const { return build(builder, match, match.root().type()); }
+
+ private:
+  /// Gets each way to match, and says whether to stop.
+  using Continuation = std::function<bool(const Match&)>;
+
+  bool match_from(Node node, Match so_far, const Continuation& then) const {
+    if (variable_) return so_far.bind(*variable_, node) && then(so_far);
+    if (!op_) {
+      const std::optional<double> value = known_number(node);
+      return value == number_ && std::signbit(*value) == std::signbit(number_) && then(so_far);
+    }
+    if (!node.is(*op_) || node.inputs().size() != operands_.size()) return false;
+    const Nodes inputs = node.inputs();
+    return match_operands(inputs, 0, so_far, then) ||
+           (node.op().has(GRAFT_OP_COMMUTATIVE) && match_operands({inputs.rbegin(), inputs.rend()}, 0, so_far, then));
+  }
+
+  bool match_operands(const Nodes& inputs, size_t next, const Match& so_far, const Continuation& then) const {
+    if (next == inputs.size()) return then(so_far);
+    return operands_[next].match_from(inputs[next], so_far,
+                                      [&](const Match& more) { return match_operands(inputs, next + 1, more, then); });
+  }
+
+  bool is_number() const { return !variable_ && !op_; }
+
+  Node build(const Builder& builder, const Match& match, Type like) const {
+    if (variable_) return match[*variable_];
+    if (is_number()) {
+      const Node scalar = builder.scalar(like.dtype(), number_);
+      if (!like.is(Kind::Number)) return scalar;
+      return builder.constant(builder.module().type(Kind::Number, like.dtype()).with_value(scalar.type().value()));
+    }
+    Nodes made(operands_.size());
+    for (size_t i = 0; i < made.size(); ++i) {
+      if (!operands_[i].is_number()) like = (made[i] = operands_[i].build(builder, match, like)).type();
+    }
+    for (size_t i = 0; i < made.size(); ++i) {
+      if (operands_[i].is_number()) made[i] = operands_[i].build(builder, match, like);
+    }
+    return builder.apply(*op_, made);
+  }
+
+  std::optional<Variable> variable_;
+  double number_ = 0;
+  std::optional<OpName> op_;
+  std::vector<Pattern> operands_;
+};
+
+}  // namespace patterns
+
+using patterns::Pattern;
+
+}  // namespace graft

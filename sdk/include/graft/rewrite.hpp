@@ -1,0 +1,112 @@
+// Rules that show both their sides, and the driver that applies them.
+//
+//   const Variable x("x");
+//   return rewrite(module, {{ops::power(x, 2), ops::multiply(x, x)}});
+//
+// A rule never changes a type or an effect. So `multiply(x, 1) -> x` leaves a product alone that adds an axis, or that
+// may fail.
+#pragma once
+
+#include "c/interfaces.h"
+#include "pattern.hpp"
+#include "plugin.hpp"
+
+namespace graft {
+
+/// The right side of a rule: a pattern, or a function that builds the node. The function may decline with `Node()`.
+class Replacement {
+ public:
+  Replacement(Pattern pattern)
+      : build_([made = std::move(pattern)](const Builder& at, const Match& match) { return made.build(at, match); }) {}
+  Replacement(Variable variable) : Replacement(Pattern(variable)) {}
+  Replacement(double number) : Replacement(Pattern(number)) {}
+  template <class Build>
+    requires std::is_invocable_r_v<Node, Build, const Builder&, const Match&> && (!std::is_same_v<Build, Replacement>)
+  Replacement(Build build) : build_(std::move(build)) {}
+
+  Node operator()(const Builder& builder, const Match& match) const { return build_(builder, match); }
+
+ private:
+  std::function<Node(const Builder&, const Match&)> build_;
+};
+
+struct Rule {
+  Pattern from;
+  Replacement to;
+  /// A further condition, if any.
+  std::function<bool(const Match&)> when = {};
+
+  /// Makes the node's replacement in front of it, if the rule applies. It does not replace the node.
+  Node apply(Node node) const {
+    if (!node.effects().empty()) return {};
+    const std::optional<Match> match = from.match(node, when);
+    if (!match) return {};
+    const Node previous = node.previous();
+    const Node made = to(Builder::before(node), *match);
+    bool fits = made && made != node && made.type().without_value() == node.type().without_value();
+    for (Node added = node.previous(); added != previous; added = added.previous()) fits &= added.effects().empty();
+    if (fits) return made;
+    while (node.previous() != previous) node.previous().erase();
+    return {};
+  }
+};
+
+using Rules = std::vector<Rule>;
+
+/// Stops rules that undo each other, or that grow a function without end.
+class RewriteBudget {
+ public:
+  /// Each node that was there from the start pays for some rewrites.
+  void earn() { left_ += k_rewrites_per_node; }
+
+  void spend(Node rewritten) {
+    if (left_-- > 0) return;
+    broken_contract(text("the rewrite rules for '", rewritten.op().name(), "' never finish; do two undo each other?"));
+  }
+
+ private:
+  static constexpr int64_t k_rewrites_per_node = 64;
+  int64_t left_ = 0;
+};
+
+/// Applies the rules until none applies, also to the nodes that they make. The first rule that fits a node wins.
+inline bool rewrite(Function function, const Rules& rules) {
+  bool changed = false;
+  RewriteBudget budget;
+  for (Node node = function.first(); node; node = node.next()) budget.earn();
+  // Operands come before their users, so one sweep that goes back to each replacement's first node reaches them all.
+  for (Node node = function.first(); node != function.terminator();) {
+    const Node previous = node.previous();
+    Node made;
+    for (auto rule = rules.begin(); !made && rule != rules.end(); ++rule) made = rule->apply(node);
+    if (!made) {
+      node = node.next();
+      continue;
+    }
+    budget.spend(node);
+    node.replace(made);
+    node = previous ? previous.next() : function.first();
+    changed = true;
+  }
+  return changed;
+}
+
+inline Outcome rewrite(Module module, const Rules& rules) {
+  bool changed = false;
+  for (const Function function : module.functions()) changed |= rewrite(function, rules);
+  return changed_if(changed);
+}
+
+/// Has the pass `simplify` apply the rules too, wherever a pipeline runs it.
+inline void add_simplifications(const Plugin& plugin, const Rules& rules) {
+  const auto simplify = [](const void* data, GraftModule* module, GraftNode node, GraftNode* replacement) {
+    return detail::guard(module, [&] { *replacement = static_cast<const Rule*>(data)->apply({module, node}).raw(); });
+  };
+  for (const Rule& rule : plugin.keep(rules)) {
+    const std::optional<OpName> op = rule.from.op();
+    if (!op) broken_contract("the left side of a simplification must be an operation");
+    plugin.add_interface(*op, GRAFT_SIMPLIFICATION, GraftSimplification{sizeof(GraftSimplification), &rule, simplify});
+  }
+}
+
+}  // namespace graft

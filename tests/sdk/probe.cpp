@@ -1,0 +1,79 @@
+// A plugin that shows what the SDK's analyses find, and that misuses rewrite rules on request.
+#include <graft/analysis/induction.hpp>
+#include <graft/rewrite.hpp>
+
+namespace {
+
+using namespace graft;
+
+void note(Node node, std::string_view name, const Literal& value) { node.set_notes(node.notes().with(name, value)); }
+
+/// Calls `visit(step, least, most)` for each integer step of which anything is known.
+template <class Visit>
+void for_each_range(Module module, const Visit& visit) {
+  const Ranges ranges(module);
+  for (const Function function : module.functions()) {
+    for (const Node step : function.body()) {
+      const Interval found = ranges.of(step);
+      if (found != Interval()) visit(step, static_cast<int64_t>(found.least), static_cast<int64_t>(found.most));
+    }
+  }
+}
+
+Outcome note_ranges(Module module, Attr /*options*/) {
+  for_each_range(module, [](Node step, int64_t least, int64_t most) { note(step, "range", Dims{least, most}); });
+  return Outcome::Changed;
+}
+
+/// Makes the program fail where a value leaves its range.
+Outcome assert_ranges(Module module, Attr /*options*/) {
+  for_each_range(module, [](Node step, int64_t least, int64_t most) {
+    const Builder after = Builder::after(step);
+    const Node inside = after.apply(ops::bit_and, {after.apply(ops::greater_equal, {step, after.integer(least)}),
+                                                   after.apply(ops::less_equal, {step, after.integer(most)})});
+    after.apply(ops::check, {step, inside}, {{ops::check.error, "SystemError"}, {ops::check.message, "out of range"}});
+  });
+  return Outcome::Changed;
+}
+
+Outcome note_loops(Module module, Attr /*options*/) {
+  const ControlFlow flow(module);
+  for (const Loop& loop : find_loops(module, flow.blocks())) {
+    const Function header = flow.blocks()[loop.header].function;
+    header.set_attr("loop", module.dict({{"depth", loop.depth},
+                                         {"blocks", loop.blocks.size()},
+                                         {"innermost", loop.is_innermost},
+                                         {"one_entry", loop.has_one_entry}}));
+    if (!loop.has_one_entry) continue;
+    const LoopBody body(module, flow.blocks(), loop);
+    const std::optional<Counter> counter = body.counter();
+    if (!counter) continue;
+    note(counter->test, "step", counter->step);
+    if (counter->turns) note(counter->test, "turns", static_cast<int64_t>(*counter->turns));
+    const LinearValues linear(body, *counter);
+    for (const Node step : loop.is_innermost ? linear.steps() : Nodes())
+      note(step, "degree", linear.degree(step).value_or(-1));
+  }
+  return Outcome::Changed;
+}
+
+Outcome swap_for_ever(Module module, Attr /*options*/) {
+  const Variable x("x");
+  const Variable y("y");
+  return rewrite(module, {{ops::add(x, y), ops::add(y, x)}});
+}
+
+}  // namespace
+
+GRAFT_PLUGIN("probe", "0.1.0", plugin) {
+  plugin.add_pass({.name = "note-ranges", .help = "Notes ranges.", .needs = "typed"}, note_ranges);
+  plugin.add_pass({.name = "note-loops", .help = "Notes loops and their counters.", .needs = "typed"}, note_loops);
+  plugin.add_pass({.name = "swap-for-ever", .help = "Has a rule that undoes itself.", .needs = "typed"}, swap_for_ever);
+  plugin.add_pass({.name = "assert-ranges",
+                   .help = "Checks each range at run time.",
+                   .needs = "typed",
+                   .destroys = "effects-known monadic"},
+                  assert_ranges);
+  const Variable x("x");
+  add_simplifications(plugin, {{ops::abs(ops::negate(x)), ops::abs(x)}});
+}

@@ -24,6 +24,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parents[1] / "docs"
+DECLARATIONS = HERE.parents[1] / "sdk/include/graft/ops"
+PAGES = ["passes.md", "walkthrough.md", "operations.md", "nn-operations.md"]
 PART = re.compile(r"^(<!-- generated: ([^\n]+) -->\n).*?^(<!-- end -->)$", re.MULTILINE | re.DOTALL)
 
 PIPELINES = ["cpu", "stream", "opencl", "reference"]
@@ -200,6 +202,32 @@ def properties(graft: Graft) -> str:
     return table(["Property", *roles], map(row, names))
 
 
+# The tables of operations
+
+
+def groups_in(header: str) -> dict[str, list[str]]:
+    """The names that a header declares, by group. A comment of one line between blank lines is the title of a group."""
+    _, *parts = re.split(r"\n\n// (.+)\n\n", (DECLARATIONS / header).read_text())
+    declaration = r'^GRAFT_(?:OP\(\s*|NAMED_OP\(\s*\w+,\s*")([\w.]+)'
+    titles, bodies = parts[::2], parts[1::2]
+    return {title: re.findall(declaration, body, re.MULTILINE) for title, body in zip(titles, bodies, strict=True)}
+
+
+def operations(graft: Graft, plugin: str, header: str) -> str:
+    """The signature and the help of each operation of a plugin. The header only groups and orders them."""
+    # A bar would end the cell of a table, even inside backticks.
+    listing = graft.output("plugins", plugin).replace("|", r"\|")
+    printed = re.findall(r"^  operation (([\w.]+)(?:\{.*?\})?\(.*?\)): (.*)", listing, re.MULTILINE)
+    rows = {name: [f"`{signature}`", help_text] for signature, name, help_text in printed}
+    groups = groups_in(header)
+    if unmatched := rows.keys() ^ {name for names in groups.values() for name in names}:
+        sys.exit(f"`graft plugins {plugin}` and the groups of {header} differ in {code_list(sorted(unmatched))}")
+    return "\n".join(
+        f"### {title}\n\n{table(['Operation', 'Meaning'], (rows[name] for name in names))}"
+        for title, names in groups.items()
+    )
+
+
 GENERATORS: dict[str, Callable[..., str]] = {
     "program": program,
     "run": run,
@@ -207,6 +235,7 @@ GENERATORS: dict[str, Callable[..., str]] = {
     "ir": ir,
     "passes": passes,
     "properties": properties,
+    "operations": operations,
 }
 
 
@@ -227,7 +256,7 @@ def regenerate(graft: Graft, page: Path) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("pages", nargs="*", type=Path, default=[DOCS / "passes.md", DOCS / "walkthrough.md"])
+    parser.add_argument("pages", nargs="*", type=Path, default=[DOCS / page for page in PAGES])
     parser.add_argument("--graft", type=Path, default=DOCS.parent / "build/bin/graft")
     parser.add_argument("--write", action="store_true", help="rewrite the pages instead of checking them")
     options = parser.parse_args()

@@ -154,6 +154,10 @@ ExitStatus plugins_command(const Arguments& arguments) {
   for (const LoadedPlugin& plugin : pipeline.plugins()) names.push_back(plugin.name);
   const auto store = pipeline.create_module();
   for (const std::string& name : arguments.files.empty() ? names : arguments.files) {
+    if (name == k_host) {
+      print(text(name, '\n', list_operations(pipeline.registry(), name, true)));
+      continue;
+    }
     const auto index = static_cast<size_t>(std::find(names.begin(), names.end(), name) - names.begin());
     if (index == names.size()) refuse(text("there is no plugin '", name, "'", suggestion(name, names)));
     print(list_plugin(pipeline.plugins()[index], *store, !arguments.files.empty()));

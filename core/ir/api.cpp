@@ -64,7 +64,7 @@ void infer(ModuleStore& store, GraftApplication* given) {
 }
 
 size_t list_functions(ModuleStore& store, GraftFunction* out, size_t capacity) {
-  const std::vector<GraftFunction> all = store.graph().functions();
+  const std::vector<GraftFunction>& all = store.graph().functions();
   std::copy_n(all.begin(), std::min(capacity, all.size()), array(out, capacity).begin());
   return all.size();
 }

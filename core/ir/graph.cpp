@@ -31,12 +31,11 @@ Graph::FunctionRecord& Graph::function(GraftFunction id) const {
 
 // Functions
 
-std::vector<GraftFunction> Graph::functions() const {
-  std::vector<GraftFunction> ids;
-  for (uint32_t id = 1; id < functions_.size(); ++id) {
-    if (functions_[id].name.id != 0) ids.push_back({id});
+const std::vector<GraftFunction>& Graph::functions() {
+  if (std::exchange(lists_erased_, false)) {
+    std::erase_if(listed_, [&](GraftFunction id) { return functions_[id.id].name.id == 0; });
   }
-  return ids;
+  return listed_;
 }
 
 GraftFunction Graph::find_function(GraftAttr name) const {
@@ -57,6 +56,7 @@ GraftFunction Graph::create_function(GraftAttr name) {
   const GraftFunction id{functions_.add()};
   FunctionRecord& record = functions_[id.id];
   record.name = unique;
+  listed_.push_back(id);
   record.result_type = interner_.intern(plain_type(GRAFT_KIND_ANY));
   GraftTypeInfo type = plain_type(GRAFT_KIND_FUNCTION);
   type.function = id;
@@ -120,6 +120,7 @@ void Graph::set_parameters(GraftFunction id, std::span<const GraftNode> paramete
 }
 
 void Graph::erase(std::span<const GraftFunction> ids) {
+  lists_erased_ = true;
   std::vector<uint32_t> doomed;
   for (const GraftFunction id : ids) doomed.push_back(id.id);
   std::sort(doomed.begin(), doomed.end());

@@ -20,7 +20,7 @@ class Graph {
   }
 
   const GraftFunctionInfo& get(GraftFunction id) const { return function(id); }
-  std::vector<GraftFunction> functions() const;
+  const std::vector<GraftFunction>& functions();
   GraftFunction find_function(GraftAttr name) const;
   const GraftTable& node_table() const { return nodes_; }
   const GraftTable& function_table() const { return functions_; }
@@ -85,6 +85,9 @@ class Graph {
   Table<NodeRecord> nodes_;
   Table<Use> uses_;
   Table<FunctionRecord> functions_;
+  /// The functions in the order of their ids. Erased ones stay until the list is next asked for.
+  std::vector<GraftFunction> listed_;
+  bool lists_erased_ = false;
   std::array<std::vector<Spare>, 8> spares_;  // by capacity
   std::vector<GraftNode> constants_;          // by type
   std::unordered_map<uint32_t, GraftFunction> names_;

@@ -25,7 +25,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 DOCS = HERE.parents[1] / "docs"
 DECLARATIONS = HERE.parents[1] / "sdk/include/graft/ops"
-PAGES = ["passes.md", "walkthrough.md", "operations.md", "nn-operations.md"]
+PAGES = ["passes.md", "walkthrough.md", "operations.md", "nn-operations.md", "ir.md", "plugins.md"]
 PART = re.compile(r"^(<!-- generated: ([^\n]+) -->\n).*?^(<!-- end -->)$", re.MULTILINE | re.DOTALL)
 
 PIPELINES = ["cpu", "stream", "opencl", "reference"]
@@ -228,6 +228,14 @@ def operations(graft: Graft, plugin: str, header: str) -> str:
     )
 
 
+# The SDK's examples
+
+
+def source(graft: Graft, example: str) -> str:
+    """An example's plugin, as it is."""
+    return code_block((DOCS.parent / "sdk/examples" / example / "plugin.cpp").read_text(), "cpp")
+
+
 GENERATORS: dict[str, Callable[..., str]] = {
     "program": program,
     "run": run,
@@ -236,6 +244,7 @@ GENERATORS: dict[str, Callable[..., str]] = {
     "passes": passes,
     "properties": properties,
     "operations": operations,
+    "source": source,
 }
 
 

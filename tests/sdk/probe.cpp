@@ -1,6 +1,7 @@
 // A plugin that shows what the SDK's analyses find, and that misuses rewrite rules on request.
-#include <graft/analysis/induction.hpp>
+#include <graft/analysis/dependence.hpp>
 #include <graft/rewrite.hpp>
+#include <set>
 
 namespace {
 
@@ -57,6 +58,28 @@ Outcome note_loops(Module module, Attr /*options*/) {
   return Outcome::Changed;
 }
 
+/// Logs each as the write's line, whether the other step reads or writes, and the distance: `12r=1`.
+Outcome log_dependences(Module module, Attr /*options*/) {
+  const ControlFlow control(module);
+  const Ranges ranges(module);
+  Flow flow(module);
+  std::set<std::string> lines;
+  for (const Loop& loop : find_loops(module, control.blocks())) {
+    if (!loop.is_innermost || !loop.has_one_entry) continue;
+    const LoopBody body(module, control.blocks(), loop);
+    const std::optional<Counter> counter = body.counter();
+    if (!counter) continue;
+    const Dependences dependences(body, *counter, ranges, flow);
+    for (const auto& [write, other, distance] : dependences.all()) {
+      lines.insert(text(write.location().line(), other.effects().has(effect::write) ? 'w' : 'r', '=',
+                        distance ? text(*distance) : "?", ' '));
+    }
+  }
+  module.log(GRAFT_LOG_WARNING,
+             text("dependences: ", std::accumulate(lines.begin(), lines.end(), std::string()), "end"));
+  return Outcome::Unchanged;
+}
+
 Outcome swap_for_ever(Module module, Attr /*options*/) {
   const Variable x("x");
   const Variable y("y");
@@ -68,6 +91,7 @@ Outcome swap_for_ever(Module module, Attr /*options*/) {
 GRAFT_PLUGIN("probe", "0.1.0", plugin) {
   plugin.add_pass({.name = "note-ranges", .help = "Notes ranges.", .needs = "typed"}, note_ranges);
   plugin.add_pass({.name = "note-loops", .help = "Notes loops and their counters.", .needs = "typed"}, note_loops);
+  plugin.add_pass({.name = "log-dependences", .help = "Logs dependences.", .needs = "typed"}, log_dependences);
   plugin.add_pass({.name = "swap-for-ever", .help = "Has a rule that undoes itself.", .needs = "typed"}, swap_for_ever);
   plugin.add_pass({.name = "assert-ranges",
                    .help = "Checks each range at run time.",

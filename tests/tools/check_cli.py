@@ -291,6 +291,16 @@ class SavedPrograms(Case):
         for name in (b"python_frontend", b"onnx_frontend", b"specializer", b"simplifier"):
             self.assertNotIn(name, self.read("m.graft"))
 
+    def test_identity_and_strings_need_no_front_end(self) -> None:
+        source = "def main(n):\n    a, b = list(range(n)), list(range(n))\n    s = str(n)\n"
+        source += "    return (a if n else b) is a, len(s), s < '5'\n"
+        self.graft("compile", self.write("m.py", source), "--type", "n=int", "-o", "m.graft")
+        self.graft("run", "m.graft", "--input", "n=123", says=("bool = True", "int = 3"))
+        saved = self.read("m.graft")
+        for operation in (b"py.same_container", b"py.string_length", b"py.string_order"):
+            self.assertIn(operation, saved)
+        self.assertNotIn(b"python_frontend", saved)
+
     def test_damage_is_refused(self) -> None:
         self.graft("compile", "sum.py", *SUM_INPUTS, "-o", "sum.graft")
         good = self.read("sum.graft")

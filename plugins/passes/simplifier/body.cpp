@@ -141,7 +141,6 @@ class BodySimplifier {
   void rewrite(Function function) {
     const SameValue same{io_token_};
     Available available(same);
-    for (Node node = function.first(); node; node = node.next()) budget_.earn();
     for (Node node = function.first(); node != function.terminator();) {
       const Node previous = node.previous();
       if (node.is(ops::call) ? inline_call(node) : apply_simplification(node)) {
@@ -250,7 +249,6 @@ class BodySimplifier {
     const bool moves = callee.use_count() == 1 && reached_[function] == 0;
     if (function == call.function() || function.is_root() || (!moves && !is_small(function))) return false;
 
-    for (Node node = function.first(); node; node = node.next()) budget_.earn();
     Nodes arguments = call.inputs().drop(1);
     for (const Node token : function.parameters().drop(arguments.size()))
       arguments.push_back(find_token(call.tokens(), token.type()));
@@ -309,7 +307,7 @@ class BodySimplifier {
   SideTable<Function, uint8_t> reached_;
   SideTable<Node, uint8_t> narrowed_;  // An operand has a more exact type than when the node's was inferred.
   SideTable<Op, std::optional<std::vector<GraftImplementation>>> simplifications_;
-  RewriteBudget budget_;
+  RewriteBudget budget_{module_};
   BodyChanges changes_;
 };
 

@@ -16,16 +16,6 @@ namespace {
 
 bool is_float_scalar(Node node) { return node.type().is_scalar() && is_float(node.type().dtype()); }
 
-Nodes applications_of(Module module, Op op) {
-  Nodes found;
-  for (const Function function : module.functions()) {
-    for (Node node = function.first(); node; node = node.next()) {
-      if (node.is(op)) found.push_back(node);
-    }
-  }
-  return found;
-}
-
 /// The floats that are made, rather than passed on, and that can flow to one of the questions.
 Nodes find_origins(Module module, const Nodes& questions) {
   Flow flow(module, true);
@@ -66,10 +56,17 @@ void mark(Node origin, Op new_nan) {
 void give_nans_identity(Module module) {
   const Op new_nan = module.find_op("new_nan");
   if (!new_nan) return;
-  const Nodes questions = applications_of(module, module.op("same_nan"));
+  const Op same_nan = module.op("same_nan");
+  Nodes questions;
+  Nodes earlier_marks;
+  for (const Function function : module.functions()) {
+    for (Node node = function.first(); node; node = node.next()) {
+      if (node.is(same_nan)) questions.push_back(node);
+      if (node.is(new_nan)) earlier_marks.push_back(node);
+    }
+  }
   const Nodes origins = questions.empty() ? Nodes() : find_origins(module, questions);
   const std::unordered_set<Node> needed(origins.begin(), origins.end());
-  const Nodes earlier_marks = applications_of(module, new_nan);
   for (const Node origin : origins) {
     if (!origin.is(new_nan)) mark(origin, new_nan);
   }

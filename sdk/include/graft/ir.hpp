@@ -191,7 +191,14 @@ class Node : public Handle<GraftNode> {
   Location location() const { return {module_, info().location}; }
   Function function() const;
   Node previous() const { return {module_, info().previous}; }
-  Node next() const { return {module_, info().next}; }
+
+  Node next() const {
+    // Neighbours in a function mostly are neighbours in memory, and a large module does not fit in the cache.
+    constexpr size_t k_bytes_ahead = 1024;
+    const GraftNodeInfo& record = info();
+    __builtin_prefetch(reinterpret_cast<const char*>(&record) + k_bytes_ahead);
+    return {module_, record.next};
+  }
 
   Range<Node> operands() const { return {module_, info().operands, info().operand_count}; }
   Node operand(size_t index) const { return operands()[index]; }

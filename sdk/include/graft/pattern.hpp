@@ -52,7 +52,7 @@ class Match {
 /// The value of a node that is known to be one number: a scalar, or a tensor of one element.
 inline std::optional<double> known_number(Node node) {
   const Type type = node.type();
-  if (!type.is_numeric() || !type.value() || type.element_count() != 1) return std::nullopt;
+  if (!type.value() || !type.is_numeric() || type.element_count() != 1) return std::nullopt;
   if (type.is_tensor()) return read_real(type.dtype(), type.value().bytes().data());
   const bool is_unsigned_word = type.dtype() == DType::U64;
   return is_unsigned_word ? static_cast<double>(static_cast<uint64_t>(type.value().integer())) : type.value().real();
@@ -74,7 +74,7 @@ class Pattern {
   /// The first match that `accepts`. The operands of a commutative operation are tried in both orders.
   std::optional<Match> match(Node node, const std::function<bool(const Match&)>& accepts = {}) const {
     std::optional<Match> found;
-    if (!node || (op_ && !node.is(*op_))) return found;
+    if (!node || !has_outline_of(node)) return found;
     match_from(node, Match(node), [&](const Match& whole) {
       if (!accepts || accepts(whole)) found = whole;
       return found.has_value();
@@ -88,6 +88,20 @@ class Pattern {
  private:
   /// Gets each way to match, and says whether to stop.
   using Continuation = std::function<bool(const Match&)>;
+
+  /// A quick test that binds no variables, since most nodes fail it.
+  bool has_outline_of(Node node) const {
+    if (!op_) return variable_ || known_number(node) == number_;
+    if (!node.is(*op_)) return false;
+    const Range<Node> inputs = node.inputs();
+    const auto fits = [&](bool is_reversed) {
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if (!operands_[i].has_outline_of(inputs[is_reversed ? inputs.size() - 1 - i : i])) return false;
+      }
+      return true;
+    };
+    return inputs.size() == operands_.size() && (fits(false) || (node.op().has(GRAFT_OP_COMMUTATIVE) && fits(true)));
+  }
 
   bool match_from(Node node, Match so_far, const Continuation& then) const {
     if (variable_) return so_far.bind(*variable_, node) && then(so_far);

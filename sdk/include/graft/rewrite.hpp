@@ -56,8 +56,8 @@ using Rules = std::vector<Rule>;
 /// Stops rules that undo each other, or that grow a function without end.
 class RewriteBudget {
  public:
-  /// Each node that was there from the start pays for some rewrites.
-  void earn() { left_ += k_rewrites_per_node; }
+  /// Each node that the module has had so far pays for some rewrites.
+  explicit RewriteBudget(Module module) : left_(k_rewrites_per_node * module.raw()->nodes->count) {}
 
   void spend(Node rewritten) {
     if (left_-- > 0) return;
@@ -66,14 +66,13 @@ class RewriteBudget {
 
  private:
   static constexpr int64_t k_rewrites_per_node = 64;
-  int64_t left_ = 0;
+  int64_t left_;
 };
 
 /// Applies the rules until none applies, also to the nodes that they make. The first rule that fits a node wins.
 inline bool rewrite(Function function, const Rules& rules) {
   bool changed = false;
-  RewriteBudget budget;
-  for (Node node = function.first(); node; node = node.next()) budget.earn();
+  RewriteBudget budget(function.module());
   // Operands come before their users, so one sweep that goes back to each replacement's first node reaches them all.
   for (Node node = function.first(); node != function.terminator();) {
     const Node previous = node.previous();

@@ -28,7 +28,9 @@ inline bool is_checked_for_overflow(Node step) {
     // A step takes the result of its check, or else the constant that the check returns.
     return (step.operand(0) == check || step.operand(0) == check.operand(0)) && step.operand(1) == check.operand(1);
   };
-  return step.operands().size() == 2 && (guards(step.previous()) || guards(step.operand(0)));
+  Node previous = step.previous();
+  while (previous && previous.is_token()) previous = previous.previous();
+  return step.operands().size() == 2 && (guards(previous) || guards(step.operand(0)));
 }
 
 /// Both ends belong to it. They are wide enough for any sum or product of two words.

@@ -15,10 +15,14 @@ GRAFT_OP(tuple, "A tuple, or with a name a record.", (), (items, rest), (name, o
          (fields, optional<declare::List>));
 GRAFT_OP(item, "An item of a tuple, or a bound argument of a function. The index may be negative. IndexError outside.",
          (tuple, index));
-GRAFT_OP(which, "The position of the member of the union `type` that the value belongs to.", (value),
-         (type, required<Type>));
-GRAFT_OP(narrow, "The value as the member `type` of its union, to which it is known to belong.", (value),
-         (type, required<Type>));
+GRAFT_OP(
+    which,
+    "Which member of a union the value holds, as a position among the items of `type`. With the type (none, int), it "
+    "gives 0 for None and 1 for an int.",
+    (value), (type, required<Type>));
+GRAFT_OP(narrow,
+         "The same value, typed as the member of its union that `type` picks. A `which` has shown this to be right.",
+         (value), (type, required<Type>));
 GRAFT_OP(raise, "Fails with the error of that name. Its type is `never`.", (message),
          (error, required<std::string_view>));
 GRAFT_OP(call_host, "Calls a function that the application supplies.", (), (arguments, rest),
@@ -27,11 +31,13 @@ GRAFT_OP(call_host, "Calls a function that the application supplies.", (), (argu
 // Cells, mutable tensors and lists
 
 GRAFT_OP(ref, "A new cell, empty or filled with one operand.", (), (content, rest));
-GRAFT_OP(global, "The instance's cell of that name, at first empty. A `definite` one is filled by the initializer.", (),
-         (name, required<std::string_view>), (definite, or_else(false)));
+GRAFT_OP(global,
+         "The instance's cell of that name, at first empty. The initializer fills a `definite` one, so loads in "
+         "entries need no check.",
+         (), (name, required<std::string_view>), (definite, or_else(false)));
 GRAFT_OP(load,
          "The content of a cell, which must be filled unless there is an `error` to raise. Of a mutable tensor, a "
-         "value that no later write changes.",
+         "snapshot: a value that no later write changes.",
          (source), (error, optional<std::string_view>), (message, optional<std::string_view>));
 GRAFT_OP(store, "Fills a cell.", (cell, value));
 GRAFT_OP(is_set, "Whether a cell is filled.", (cell));

@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 find_package(spdlog REQUIRED)
-find_path(GRAFT_DTL_INCLUDE_DIRECTORY dtl/dtl.hpp REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(graft_cli ${sources})
@@ -10,7 +9,6 @@ set_target_properties(graft_cli PROPERTIES OUTPUT_NAME graft EXPORT_NAME cli)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_RELEASE="${PROJECT_VERSION}")
 # Nothing here is worth the time that optimizing it would add to the build.
 target_compile_options(graft_cli PRIVATE -Og)
-target_include_directories(graft_cli SYSTEM PRIVATE ${GRAFT_DTL_INCLUDE_DIRECTORY})
 target_link_libraries(graft_cli PRIVATE graft_driver CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
 
 # Passes allocate small blocks by the million. Sanitizers need to be the allocator themselves.

@@ -1,12 +1,13 @@
+// Myers' shortest edit script. Past a number of edits it gives up, and shows the whole as replaced.
 #include "core/cli/diff.hpp"
 
 #include <algorithm>
-#include <dtl/dtl.hpp>
 #include <unordered_map>
 
 namespace graft::host {
 namespace {
 
+constexpr int k_max_edits = 3000;
 constexpr size_t k_context = 3;
 
 using Keys = std::vector<size_t>;
@@ -24,15 +25,48 @@ Keys keys_of(const std::vector<std::string_view>& lines, bool ignore_numbering,
   return keys;
 }
 
+/// For each number of edits, how far into the old text each diagonal reaches.
+using Reach = std::vector<std::vector<int>>;
+
+int reach_of(const Reach& reach, int edits, int diagonal) { return reach[edits][(diagonal + edits) / 2]; }
+
+bool comes_by_insertion(const Reach& reach, int edits, int diagonal) {
+  return diagonal == -edits ||
+         (diagonal != edits && reach_of(reach, edits - 1, diagonal - 1) < reach_of(reach, edits - 1, diagonal + 1));
+}
+
+int start_of(const Reach& reach, int edits, int diagonal) {
+  if (edits == 0) return 0;
+  return comes_by_insertion(reach, edits, diagonal) ? reach_of(reach, edits - 1, diagonal + 1)
+                                                    : reach_of(reach, edits - 1, diagonal - 1) + 1;
+}
+
+std::string trace_back(const Reach& reach, int diagonal) {
+  std::string marks;
+  for (auto edits = static_cast<int>(reach.size()) - 1; edits >= 0; --edits) {
+    marks.append(reach_of(reach, edits, diagonal) - start_of(reach, edits, diagonal), ' ');
+    if (edits == 0) break;
+    const bool inserted = comes_by_insertion(reach, edits, diagonal);
+    marks += inserted ? '+' : '-';
+    diagonal += inserted ? 1 : -1;
+  }
+  return {marks.rbegin(), marks.rend()};
+}
+
 /// One mark for each line of the merged texts.
 std::string edit_script(const Keys& before, const Keys& after) {
-  dtl::Diff<size_t> diff(before, after);
-  diff.compose();
-  std::string marks;
-  for (const auto& [key, edit] : diff.getSes().getSequence()) {
-    marks += edit.type == dtl::SES_ADD ? '+' : edit.type == dtl::SES_DELETE ? '-' : ' ';
+  const auto old_size = static_cast<int>(before.size()), new_size = static_cast<int>(after.size());
+  Reach reach;
+  for (int edits = 0; edits <= k_max_edits; ++edits) {
+    reach.emplace_back();
+    for (int diagonal = -edits; diagonal <= edits; diagonal += 2) {
+      int x = start_of(reach, edits, diagonal);
+      while (x < old_size && x - diagonal < new_size && before[x] == after[x - diagonal]) ++x;
+      reach.back().push_back(x);
+      if (x == old_size && x - diagonal == new_size) return trace_back(reach, diagonal);
+    }
   }
-  return marks;
+  return std::string(before.size(), '-') + std::string(after.size(), '+');
 }
 
 }  // namespace

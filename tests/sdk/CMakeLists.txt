@@ -5,12 +5,15 @@ target_compile_options(probe PRIVATE -O0)
 graft_test_ir(probe PIPELINE probe.yaml FILES ir)
 graft_test_run(probe PIPELINE dependences.yaml PROGRAM programs/dependences.py ARGUMENTS --input n=4 --type n=int
                OUTPUT "dependences: 12r=1 14r=-2 20r=[?] 20w=[?] 22r=[?] 24r=[?] 28w=[?] end")
+graft_test_run(probe PIPELINE streams.yaml PROGRAM programs/alias_in_slot.py ARGUMENTS --input n=4 --type n=int
+               OUTPUT "dependences: 10r=[?] end")
 
-# No value of these programs may leave the range that the analysis gives it.
+# No value of these programs may leave the range that the analysis gives it. The last call the plugin's formulas.
 set(programs ${PROJECT_SOURCE_DIR}/tests/programs)
 add_test(NAME probe.ranges_hold
          COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/tools/check_programs.py ${programs}/basics
-                 ${programs}/native ${programs}/real --graft $<TARGET_FILE:graft_cli>
+                 ${programs}/native ${programs}/real ${CMAKE_CURRENT_SOURCE_DIR}/programs/formulas/like_numpy.py
+                 --graft $<TARGET_FILE:graft_cli>
                  --pipeline ${CMAKE_CURRENT_SOURCE_DIR}/probe.yaml)
 set_tests_properties(probe.ranges_hold PROPERTIES ENVIRONMENT GRAFT_PLUGIN_DIR=${CMAKE_CURRENT_BINARY_DIR}
                                                   LABELS unsanitized)

@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def find(folders, pattern, fault):
+def find(folders: list[str], pattern: str, fault: str) -> list[str]:
     files = [file for folder in folders for file in sorted((ROOT / folder).rglob("*.[ch]*")) if file.is_file()]
     assert files, f"{folders} has no sources"
     return [
@@ -20,7 +20,7 @@ def find(folders, pattern, fault):
     ]
 
 
-def main():
+def main() -> int:
     listing = subprocess.run([sys.argv[1], "plugins"], capture_output=True, text=True, check=True).stdout
     passes = re.findall(r"^  pass (\S+):", listing, re.MULTILINE)
     assert "specialize" in passes, "the listing of plugins has changed its form"

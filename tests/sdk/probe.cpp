@@ -1,5 +1,6 @@
 // A plugin that shows what the SDK's analyses find, and that misuses rewrite rules on request.
 #include <graft/analysis/dependence.hpp>
+#include <graft/elementwise.hpp>
 #include <graft/rewrite.hpp>
 #include <set>
 
@@ -80,6 +81,9 @@ Outcome log_dependences(Module module, Attr /*options*/) {
   return Outcome::Unchanged;
 }
 
+GRAFT_NAMED_OP(mean, "probe.mean", "(a + b) / 2.", (a, b));
+GRAFT_NAMED_OP(mix, "probe.mix", "31 * a + b, on integers.", (a, b));
+
 Outcome swap_for_ever(Module module, Attr /*options*/) {
   const Variable x("x");
   const Variable y("y");
@@ -99,5 +103,18 @@ GRAFT_PLUGIN("probe", "0.1.0", plugin) {
                    .destroys = "effects-known monadic"},
                   assert_ranges);
   const Variable x("x");
-  add_simplifications(plugin, {{ops::abs(ops::negate(x)), ops::abs(x)}});
+  const Variable y("y");
+  constexpr int64_t k_large = int64_t{1} << 62;
+  add_simplifications(plugin, {
+                                  {ops::abs(ops::negate(x)), ops::abs(x)},
+                                  {ops::reduce(ops::copy(x), y), ops::reduce(x, y)},
+                                  {ops::gelu(ops::abs(x)), ops::abs(x)},
+                                  {ops::remainder(x, k_large), ops::bit_and(x, k_large - 1)},
+                                  {ops::divide(x, 2), ops::multiply(x, 0.5)},
+                              });
+  add_elementwise(plugin, mean,
+                  [](const Terms& operands, auto&) { return (operands[mean.a] + operands[mean.b]) * 0.5; });
+  add_elementwise(
+      plugin, mix, [](const Terms& operands, auto&) { return operands[mix.a] * 31 + operands[mix.b]; },
+      Elements::Integers);
 }

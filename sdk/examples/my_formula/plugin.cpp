@@ -11,7 +11,6 @@ GRAFT_NAMED_OP(softsign, "my_formula.softsign", "x / (scale + |x|), a smooth ste
 
 Term compute_softsign(const Terms& operands, const Application& application) {
   const Term& x = operands[softsign.x];
-  if (!is_float(x.dtype())) type_error(text("softsign needs floats, not ", x.type()));
   return x / (x.apply(ops::abs) + softsign.scale(application));
 }
 

@@ -12,7 +12,7 @@ Outcome expand_powers(Module module, Attr options) {
   const Variable x("x");
   const Variable n("n");
   const auto is_small = [&](const Match& match) {
-    const double value = known_number(match[n]).value_or(0);
+    const auto value = known_number(match[n]).value_or(0);
     return value > 2 && value <= options["limit"].real() && value == std::floor(value);
   };
   const Rules rules = {

@@ -13,8 +13,7 @@
 
 namespace graft {
 
-// It has a namespace of its own, so that a plugin that does not use patterns may use the name.
-namespace patterns {
+namespace detail {
 class Pattern;
 }
 
@@ -99,7 +98,7 @@ class OpDeclaration : public OpName {
   constexpr std::span<const GraftOpMember> members() const { return {members_.data(), member_count_}; }
 
   /// The pattern of an application to these operands; see pattern.hpp.
-  template <class Result = patterns::Pattern>
+  template <class Result = detail::Pattern>
   Result operator()(const auto&... operands) const {
     return Result(*this, {Result(operands)...});
   }

@@ -62,7 +62,20 @@ class Flow {
   void alias(Node added, Node existing) { unite(of(existing), of(added)); }
 
  private:
-  enum class Rule : uint8_t { Call, Choice, Same, Aggregate, Partial, Item, Container, Global, Get, Put };
+  enum class Rule : uint8_t {
+    Call,
+    Choice,
+    Same,
+    Aggregate,
+    Partial,
+    Item,
+    Container,
+    Global,
+    Get,
+    Put,
+    Assign,
+    Return
+  };
 
   static constexpr std::pair<OpName, Rule> k_rules[] = {
       {ops::call, Rule::Call},       {ops::switch_, Rule::Choice},  {ops::narrow, Rule::Same},
@@ -71,6 +84,7 @@ class Flow {
       {ops::list, Rule::Container},  {ops::global, Rule::Global},   {ops::load, Rule::Get},
       {ops::list_get, Rule::Get},    {ops::list_pop, Rule::Get},    {ops::store, Rule::Put},
       {ops::list_set, Rule::Put},    {ops::list_append, Rule::Put}, {ops::list_insert, Rule::Put},
+      {ops::assign, Rule::Assign},   {ops::return_, Rule::Return},
   };
 
   using Key = std::tuple<uint32_t, uint32_t, uint32_t, uint32_t, size_t>;
@@ -153,6 +167,8 @@ class Flow {
       case Rule::Item: return connect_item(node);
       case Rule::Same: return flow(node.operand(0), of(node));
       case Rule::Global: return flow(node, class_in(globals_[node.attr("name")]));
+      case Rule::Assign: return flow(inputs[ops::assign.value], of(inputs[ops::assign.slot]));
+      case Rule::Return: return flow(inputs[0], result_of(node.function()));
       case Rule::Put: return flow(inputs.back(), content(inputs[0]));
       case Rule::Get:
         if (inputs[0].type().is(Kind::Tuple)) return connect_item(node);

@@ -37,6 +37,10 @@ class Match {
     return true;
   }
 
+  /// Notes a node that an operation in the pattern stands for.
+  void add_application(Node node) { applications_.push_back(node); }
+  const Nodes& applications() const { return applications_; }
+
  private:
   Node find(Variable variable) const {
     for (const auto& [name, node] : bindings_) {
@@ -46,26 +50,33 @@ class Match {
   }
 
   Node root_;
+  Nodes applications_;
   std::vector<std::pair<std::string_view, Node>> bindings_;
 };
 
-/// The value of a node that is known to be one number: a scalar, or a tensor of one element.
-inline std::optional<double> known_number(Node node) {
+/// The value of a node that is known to be one number: a scalar, or a tensor of one element. It is exact for 64-bit
+/// integers too.
+inline std::optional<long double> known_number(Node node) {
+  static_assert(std::numeric_limits<long double>::digits >= 64);
   const Type type = node.type();
   if (!type.value() || !type.is_numeric() || type.element_count() != 1) return std::nullopt;
-  if (type.is_tensor()) return read_real(type.dtype(), type.value().bytes().data());
-  const bool is_unsigned_word = type.dtype() == DType::U64;
-  return is_unsigned_word ? static_cast<double>(static_cast<uint64_t>(type.value().integer())) : type.value().real();
+  const void* element = type.is_tensor() ? type.value().bytes().data() : nullptr;
+  if (is_float(type.dtype())) return element != nullptr ? read_real(type.dtype(), element) : type.value().real();
+  const int64_t bits = element != nullptr ? read_integer(type.dtype(), element) : type.value().integer();
+  return type.dtype() == DType::U64 ? static_cast<long double>(static_cast<uint64_t>(bits))
+                                    : static_cast<long double>(bits);
 }
 
-namespace patterns {
+namespace detail {
 
-/// A variable, a number, or a declared operation applied to patterns, as in `ops::add(x, 1)`. It does not look at
-/// attributes; a rule's condition can.
+/// A variable, a number, or a declared operation applied to patterns, as in `ops::add(x, 1)`. It matches whatever the
+/// attributes are.
 class Pattern {
  public:
   Pattern(Variable variable) : variable_(variable) {}
-  Pattern(double number) : number_(number) {}
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Pattern(Number number) : number_(static_cast<long double>(number)) {}
   Pattern(OpName op, std::vector<Pattern> operands) : op_(op), operands_(std::move(operands)) {}
 
   /// The operation at its root, unless it is a variable or a number.
@@ -82,7 +93,12 @@ class Pattern {
     return found;
   }
 
-  /// Makes its nodes. A number takes the element type of the last operand beside it that is no number.
+  bool uses(Op op) const {
+    return (op_ && op.is(*op_)) || std::ranges::any_of(operands_, [&](const Pattern& part) { return part.uses(op); });
+  }
+
+  /// Makes its nodes. An operation gets the attributes that it has in the match, and a number the element type of the
+  /// last operand beside it that is no number. None if those attributes differ, or that type cannot hold the number.
   Node build(const Builder& builder, const Match& match) const { return build(builder, match, match.root().type()); }
 
  private:
@@ -106,11 +122,12 @@ class Pattern {
   bool match_from(Node node, Match so_far, const Continuation& then) const {
     if (variable_) return so_far.bind(*variable_, node) && then(so_far);
     if (!op_) {
-      const std::optional<double> value = known_number(node);
+      const std::optional<long double> value = known_number(node);
       return value == number_ && std::signbit(*value) == std::signbit(number_) && then(so_far);
     }
     if (!node.is(*op_) || node.inputs().size() != operands_.size()) return false;
     const Nodes inputs = node.inputs();
+    so_far.add_application(node);
     return match_operands(inputs, 0, so_far, then) ||
            (node.op().has(GRAFT_OP_COMMUTATIVE) && match_operands({inputs.rbegin(), inputs.rend()}, 0, so_far, then));
   }
@@ -123,31 +140,47 @@ class Pattern {
 
   bool is_number() const { return !variable_ && !op_; }
 
+  Node build_number(const Builder& builder, Type like) const {
+    if (!like.is_numeric()) return {};
+    const DType dtype = like.dtype();
+    if (!is_float(dtype) && !(number_ >= INT64_MIN && number_ <= UINT64_MAX)) return {};
+    const Node scalar = is_float(dtype) ? builder.scalar(dtype, static_cast<double>(number_))
+                        : number_ < 0   ? builder.scalar(dtype, static_cast<int64_t>(number_))
+                                        : builder.scalar(dtype, static_cast<uint64_t>(number_));
+    if (!is_float(dtype) && known_number(scalar) != number_) return {};
+    if (!like.is(Kind::Number)) return scalar;
+    return builder.constant(builder.module().type(Kind::Number, dtype).with_value(scalar.type().value()));
+  }
+
   Node build(const Builder& builder, const Match& match, Type like) const {
     if (variable_) return match[*variable_];
-    if (is_number()) {
-      const Node scalar = builder.scalar(like.dtype(), number_);
-      if (!like.is(Kind::Number)) return scalar;
-      return builder.constant(builder.module().type(Kind::Number, like.dtype()).with_value(scalar.type().value()));
-    }
+    if (!op_) return build_number(builder, like);
     Nodes made(operands_.size());
-    for (size_t i = 0; i < made.size(); ++i) {
-      if (!operands_[i].is_number()) like = (made[i] = operands_[i].build(builder, match, like)).type();
+    for (const bool numbers : {false, true}) {
+      for (size_t i = 0; i < made.size(); ++i) {
+        if (operands_[i].is_number() != numbers) continue;
+        made[i] = operands_[i].build(builder, match, like);
+        if (!made[i]) return {};
+        if (!numbers) like = made[i].type();
+      }
     }
-    for (size_t i = 0; i < made.size(); ++i) {
-      if (operands_[i].is_number()) made[i] = operands_[i].build(builder, match, like);
+    std::optional<Attr> attrs;
+    for (const Node matched : match.applications()) {
+      if (!matched.is(*op_)) continue;
+      if (attrs && *attrs != matched.attrs()) return {};
+      attrs = matched.attrs();
     }
-    return builder.apply(*op_, made);
+    return builder.apply(builder.module().op(*op_), made, attrs.value_or(Attr()));
   }
 
   std::optional<Variable> variable_;
-  double number_ = 0;
+  long double number_ = 0;
   std::optional<OpName> op_;
   std::vector<Pattern> operands_;
 };
 
-}  // namespace patterns
+}  // namespace detail
 
-using patterns::Pattern;
+using detail::Pattern;
 
 }  // namespace graft

@@ -16,31 +16,41 @@ namespace graft {
 /// The right side of a rule: a pattern, or a function that builds the node. The function may decline with `Node()`.
 class Replacement {
  public:
-  Replacement(Pattern pattern)
-      : build_([made = std::move(pattern)](const Builder& at, const Match& match) { return made.build(at, match); }) {}
+  Replacement(Pattern pattern) : pattern_(std::move(pattern)) {}
   Replacement(Variable variable) : Replacement(Pattern(variable)) {}
-  Replacement(double number) : Replacement(Pattern(number)) {}
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  Replacement(Number number) : Replacement(Pattern(number)) {}
   template <class Build>
     requires std::is_invocable_r_v<Node, Build, const Builder&, const Match&> && (!std::is_same_v<Build, Replacement>)
   Replacement(Build build) : build_(std::move(build)) {}
 
-  Node operator()(const Builder& builder, const Match& match) const { return build_(builder, match); }
+  Node operator()(const Builder& builder, const Match& match) const {
+    return pattern_ ? pattern_->build(builder, match) : build_(builder, match);
+  }
+
+  /// Whether it is a pattern that has no place for the attributes of a matched node.
+  bool loses_attributes(const Match& match) const {
+    const auto is_lost = [&](Node matched) { return matched.attrs() && !pattern_->uses(matched.op()); };
+    return pattern_ && std::ranges::any_of(match.applications(), is_lost);
+  }
 
  private:
+  std::optional<Pattern> pattern_;
   std::function<Node(const Builder&, const Match&)> build_;
 };
 
 struct Rule {
   Pattern from;
   Replacement to;
-  /// A further condition, if any.
+  /// A further condition, if any. A rule that has one also answers for the attributes that its right side drops.
   std::function<bool(const Match&)> when = {};
 
   /// Makes the node's replacement in front of it, if the rule applies. It does not replace the node.
   Node apply(Node node) const {
     if (!node.effects().empty()) return {};
     const std::optional<Match> match = from.match(node, when);
-    if (!match) return {};
+    if (!match || (!when && to.loses_attributes(*match))) return {};
     const Node previous = node.previous();
     const Node made = to(Builder::before(node), *match);
     bool fits = made && made != node && made.type().without_value() == node.type().without_value();

@@ -22,6 +22,7 @@ def main(x, n):
     first = values[0]
     print(first in [first], values[0] in [values[0]], one in values, first in values.tolist())
     copies = [np.float64(first), first.copy(), first.astype(np.float64), +first, first.sum(), np.squeeze(first)]
+    copies += [first.transpose(), np.transpose(first), first.T]
     print([copy in [first] for copy in copies], [copy in [copy] for copy in copies], +one in [one], float(one) in [one])
     halves = np.full(3000, one, np.float16)
     print(sum((halves[i], 1) == (halves[i - 1], 1) for i in range(len(halves))))

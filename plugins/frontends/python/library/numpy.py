@@ -279,7 +279,7 @@ def _method_tolist(x):
 
 def _method_transpose(x, *axes):
     if len(axes) == 0 or axes[0] is None:
-        return __op.np.reverse_axes(x)
+        return transpose(x)
     return __op.np.view(x, __op.np.view_axes(x, *axes, view="transpose"), name="transpose")
 
 

@@ -198,7 +198,7 @@ def polyval(p, x):
     p, x = asarray(p), asarray(x)
     if len(p) == 0:
         return zeros_like(x)
-    value = x.dtype.type(0) * x + p[0]
+    value = (zeros_like(x) if x.ndim > 1 else x.dtype.type(0)) * x + p[0]
     for position in range(1, len(p)):
         value = value * x + p[position]
     return value

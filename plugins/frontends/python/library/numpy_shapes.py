@@ -46,7 +46,7 @@ def ravel(a, order="C"):
 
 def transpose(a, axes=None):
     if axes is None:
-        return __op.np.reverse_axes(a)
+        return a.copy() if __op.py.is_kind(a, kind="scalar") else __op.np.reverse_axes(a)
     return __op.np.view(a, __op.np.view_axes(a, axes, view="transpose"), name="transpose")
 
 

@@ -112,7 +112,7 @@ class Scanner {
 
   void skip_space() {
     for (; !done(); ++at_) {
-      if (peek() == '/' && sees("//")) at_ += span_of([](char c) { return c != '\n'; });
+      if (peek() == '/' && sees("//")) at_ += span_of([](char c) { return c != '\n' && c != '\r'; });
       if (peek() == '\n') {
         ++line_;
         line_start_ = at_ + 1;

@@ -101,3 +101,11 @@ def with_iterator_class():
 
 def with_array_of_none():
     return np.asarray(None)  # refused: no arrays that hold None
+
+
+def dtype_called():
+    return np.ones(2).dtype(3)  # refused: not callable
+
+
+def dtype_as_class():
+    return isinstance(np.float64(1), (int, np.ones(2).dtype))  # refused: needs a type

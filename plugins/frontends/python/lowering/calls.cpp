@@ -79,7 +79,13 @@ Node FunctionLowering::call_with(const Syntax& node, Node callee, const Nodes& l
   if (!spread || !arguments.positional.empty()) flush();
   const Node keywords = make_record(at(node), records::keywords, here(arguments.keyword_values), arguments.keywords);
   dicts.insert(dicts.begin(), {callee, spread, keywords});
-  return emit(node, "py.call", dicts);
+  return with_rules_of_source(emit(node, "py.call", dicts));
+}
+
+/// The library uses a dtype in the place of its scalar type. A program may not, as `x.dtype(3)` is an error in NumPy.
+Node FunctionLowering::with_rules_of_source(Node step) const {
+  if (!source_.is_library()) step.set_attrs(step.attrs().with("strict", true));
+  return step;
 }
 
 Node FunctionLowering::invoke(const Syntax& place, Node callee, Arguments arguments) {
@@ -96,7 +102,7 @@ Node FunctionLowering::invoke(const Syntax& place, Node callee, Arguments argume
       if (error.kind != ErrorKind::Type && error.kind != ErrorKind::Refused) throw;
     }
   }
-  return call_generic(at(place), flow_.here(callee), arguments);
+  return with_rules_of_source(call_generic(at(place), flow_.here(callee), arguments));
 }
 
 Node FunctionLowering::call_library(const Syntax& place, std::string_view name, const Nodes& arguments) {
@@ -137,7 +143,8 @@ Node FunctionLowering::call_built_in(const Syntax& node, std::string_view name, 
   };
   if (name == "zip" && node.size() == 2 && node[1].is(Form::starred)) return zip_rows(node, is_consumed);
   if (is_listed("zip enumerate reversed map", name)) return make_iterator(node, name, is_consumed);
-  if (is_call_of("isinstance", 2)) return emit(node, "py.isinstance", {expression(node[1]), expression(node[2])});
+  if (is_call_of("isinstance", 2))
+    return with_rules_of_source(emit(node, "py.isinstance", {expression(node[1]), expression(node[2])}));
   if (is_call_of("len", 1)) return emit(node, "py.len", {expression(node[1])});
   if (is_call_of("tuple", 1)) return emit(node, "py.tuple", {iterable(node[1], k_unroll_for_tuple)});
   if (is_call_of("list", 1)) return emit(node, "py.list", {iterable(node[1], k_unroll_for_list)});

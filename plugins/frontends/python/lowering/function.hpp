@@ -89,6 +89,7 @@ class FunctionLowering {
   // Calls: calls.cpp.
   Node call(const Syntax& node, bool is_consumed = false);
   Node call_with(const Syntax& node, Node callee, const Nodes& leading);
+  Node with_rules_of_source(Node step) const;
   Node invoke(const Syntax& place, Node callee, Arguments arguments);
   Node call_library(const Syntax& place, std::string_view name, const Nodes& arguments);
   Node call_built_in(const Syntax& node, std::string_view name, bool is_consumed);

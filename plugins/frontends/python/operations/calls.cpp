@@ -120,6 +120,8 @@ Node call_operation(const Builder& builder, std::string_view name, const Argumen
 }
 
 Node expand_call(const Expansion& at) {
+  if (at.type(0).is(Kind::DType) && at.attr("strict"))
+    type_error("'numpy.dtype' object is not callable; its 'type' is");
   Arguments arguments = unpack_arguments(at, at.operand(1), at.operand(2));
   for (const Node dict : std::span(at.operands()).subspan(3)) {
     if (!is_dict(dict.type()))

@@ -58,6 +58,14 @@ bool is_instance(Type value, Type pattern) {
          "test for a built-in type, np.ndarray, a NumPy scalar type or a class of the program");
 }
 
+Node python_isinstance(const Expansion& at) {
+  const Types patterns = is_tuple(at.type(1)) ? Types(at.type(1).children()) : Types{at.type(1)};
+  if (at.attr("strict") && std::ranges::any_of(patterns, [](Type pattern) { return pattern.is(Kind::DType); })) {
+    type_error("isinstance() needs a type, such as the 'type' of a dtype, and not the dtype");
+  }
+  return at.boolean(is_instance(at.type(0), at.type(1)));
+}
+
 Node type_of(const Expansion& at) {
   const Type type = at.type(0);
   if (type.is(Kind::None)) return make_marker(at.module(), records::none_type);
@@ -195,8 +203,7 @@ Operations kind_operations() {
        [](const Expansion& at) {
          return at.type(0).is(Kind::DType) ? make_scalar_type(at, at.type(0).dtype()) : at.operand(0);
        }},
-      {"py.isinstance", "Python's isinstance.",
-       [](const Expansion& at) { return at.boolean(is_instance(at.type(0), at.type(1))); }},
+      {"py.isinstance", "Python's isinstance.", python_isinstance},
       {"py.type", "Python's type(value).", type_of},
       {"py.is_kind", "Whether a value is of the `kind`: tensor, scalar, number, tuple, list, known, ...", is_kind},
       {"py.narrow", "The value, where its being an instance of operand 1 is known to equal `matches`.",

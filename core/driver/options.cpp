@@ -61,16 +61,6 @@ std::vector<const GraftOptionDefinition*> declared_options(OptionList list) {
   return options;
 }
 
-std::vector<std::string> split_words(const char* words) {
-  std::vector<std::string> result;
-  for (std::string_view rest = words != nullptr ? words : ""; !rest.empty();) {
-    const std::string_view word = rest.substr(0, rest.find(' '));
-    if (!word.empty()) result.emplace_back(word);
-    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
-  }
-  return result;
-}
-
 std::string_view option_type_name(const GraftOptionDefinition& option) {
   switch (option.kind) {
     case GRAFT_ATTR_BOOL: return "boolean";

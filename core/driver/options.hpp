@@ -5,6 +5,7 @@
 
 #include <graft/ir.hpp>
 
+#include "core/ir/words.hpp"
 #include "core/pipeline/tree.hpp"
 
 namespace graft::host {
@@ -13,7 +14,6 @@ namespace graft::host {
 using OptionList = const GraftOptionDefinition* const*;
 
 std::vector<const GraftOptionDefinition*> declared_options(OptionList list);
-std::vector<std::string> split_words(const char* words);
 /// "bool", "integer" and so on.
 std::string_view option_type_name(const GraftOptionDefinition& option);
 /// Such as "from 1 to 8", or empty.

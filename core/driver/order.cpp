@@ -7,24 +7,12 @@
 namespace graft::host {
 namespace {
 
-bool lists(const char* words, const std::string& property) {
-  const std::vector<std::string> all = split_words(words);
-  return std::find(all.begin(), all.end(), property) != all.end();
-}
-
-const Pass* find_provider(const Registry& registry, const std::string& property) {
-  for (const Pass& pass : registry.passes()) {
-    if (lists(pass.provides, property)) return &pass;
-  }
-  return nullptr;
-}
-
 /// "'pass'", with its plugin if that is not loaded.
 std::string name_provider(const Pipeline& pipeline, const std::string& property) {
-  if (const Pass* pass = find_provider(pipeline.registry(), property)) return text("'", pass->name, "'");
+  if (const Pass* pass = pipeline.registry().find_provider(property)) return text("'", pass->name, "'");
   std::string name = "a pass that provides it";
   pipeline.loader().survey([&](const std::string& plugin, const Registry& registry) {
-    if (const Pass* pass = find_provider(registry, property))
+    if (const Pass* pass = registry.find_provider(property))
       name = text("'", pass->name, "' (of the plugin '", plugin, "')");
   });
   return name;
@@ -73,7 +61,7 @@ class OrderChecker {
   void report_missing(const PipelineStep& step, const std::string& property) {
     for (const Removal& removal : pipeline_.description().removals) {
       const Pass* removed = pipeline_.registry().find_pass(removal.pass);
-      if (removed == nullptr || !lists(removed->provides, property) || is_used(removal.pass)) continue;
+      if (removed == nullptr || !has_word(removed->provides, property) || is_used(removal.pass)) continue;
       return problems_.add(removal.place, text("the pass '", step.name, "' needs the property '", property,
                                                "', which this edit takes away; put '", removal.pass, "' before it"));
     }

@@ -5,6 +5,7 @@
 #include "core/ir/signature.hpp"
 #include "core/ir/sized.hpp"
 #include "core/ir/structural_ops.hpp"
+#include "core/ir/words.hpp"
 
 namespace graft::host {
 namespace {
@@ -214,13 +215,15 @@ GraftOp Registry::find_op(std::string_view name) const {
   return found != op_ids_.end() ? found->second : GraftOp{};
 }
 
+const Defined<GraftPassDefinition>* Registry::find_provider(std::string_view property) const {
+  const auto found =
+      std::ranges::find_if(passes(), [&](const auto& pass) { return has_word(pass.provides, property); });
+  return found != passes().end() ? &*found : nullptr;
+}
+
 std::string Registry::describe_provider(std::string_view property) const {
-  for (const auto& pass : passes()) {
-    if (text(' ', pass.provides, ' ').find(text(' ', property, ' ')) != std::string::npos) {
-      return text("the pass '", pass.name, "'");
-    }
-  }
-  return text("a pass that provides '", property, "'");
+  const auto* pass = find_provider(property);
+  return pass != nullptr ? text("the pass '", pass->name, "'") : text("a pass that provides '", property, "'");
 }
 
 const std::vector<Defined<GraftKernelDefinition>>& Registry::kernels(std::string_view operation) const {

@@ -64,7 +64,9 @@ class Registry {
   /// What plugins have attached to an operation, for all interfaces.
   const std::vector<Defined<GraftInterfaceDefinition>>& interfaces(std::string_view operation) const;
 
-  /// Names a loaded pass that provides the property, for a hint.
+  /// The first pass that provides the property, or null.
+  const Defined<GraftPassDefinition>* find_provider(std::string_view property) const;
+  /// The same in words, for a hint.
   std::string describe_provider(std::string_view property) const;
 
  private:

@@ -1,6 +1,6 @@
 #include "core/ir/signature.hpp"
 
-#include <ranges>
+#include "core/ir/words.hpp"
 
 namespace graft::host {
 namespace {
@@ -17,10 +17,6 @@ bool has_kind(Attr value, uint32_t wanted) {
   return value.kind() == wanted || (value.kind() <= GRAFT_ATTR_INTEGER && wanted <= GRAFT_ATTR_REAL);
 }
 
-bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::any_of(std::views::split(words, ' '), [&](auto one) { return std::ranges::equal(one, word); });
-}
-
 [[noreturn]] void reject(const GraftOpDefinition& op, const std::string& cause) {
   refuse(text("'", op.name, "' ", cause), text("it is declared as ", signature_of(op)));
 }
@@ -33,7 +29,7 @@ void check_attribute(const GraftOpDefinition& op, std::string_view name, Attr va
     reject(op, text("needs the kind ", k_kind_names.at(member->kind), " for '", name, "', not ",
                     k_kind_names.at(value.kind())));
   }
-  if (member->choices != nullptr && !is_among(value.string(), member->choices)) {
+  if (member->choices != nullptr && !has_word(member->choices, value.string())) {
     reject(op, text("has no ", name, " '", value.string(), "'"));
   }
 }

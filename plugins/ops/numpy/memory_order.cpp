@@ -57,6 +57,12 @@ Nest rows_first(size_t rank) {
   return nest;
 }
 
+Nest columns_first(size_t rank) {
+  Nest nest = rows_first(rank);
+  std::ranges::reverse(nest);
+  return nest;
+}
+
 Nest by_weight(const Order& order) {
   Nest nest = rows_first(order.size());
   std::sort(nest.begin(), nest.end(),
@@ -92,9 +98,8 @@ Nest insertion_sorted(Nest axes, const Passes& passes) {
 
 /// Universal functions sort from the innermost axis on, and a repeated axis has no say.
 Nest joint_nest(const Few<Order>& models, size_t rank) {
-  Nest nest = rows_first(rank);
-  std::ranges::reverse(nest);
-  nest = insertion_sorted(nest, [&](size_t moving, size_t other) { return all_reverse(models, moving, other, 1); });
+  Nest nest = insertion_sorted(columns_first(rank),
+                               [&](size_t moving, size_t other) { return all_reverse(models, moving, other, 1); });
   std::ranges::reverse(nest);
   return nest;
 }
@@ -115,15 +120,22 @@ Order order_for(const Nest& nest, const Few<Order>& sized_like) {
   return order;
 }
 
+/// Whether the tensor has no gaps, and its axes lie in memory as the nest lists them.
+bool is_dense(const TensorView& tensor, const Nest& nest) {
+  int64_t expected = 1;
+  for (size_t place = nest.size(); place-- > 0;) {
+    const size_t axis = nest[place];
+    if (tensor.dims[axis] != 1 && tensor.strides[axis] != expected) return false;
+    expected *= tensor.dims[axis];
+  }
+  return true;
+}
+
 /// Whether it is column-major without gaps, and not row-major as well.
 bool is_column_major(const GraftValue& value) {
   if (value.kind != GRAFT_KIND_TENSOR) return false;
-  const GraftTensor& tensor = tensor_of(value);
-  int64_t expected = 1;
-  for (uint32_t axis = 0; axis < tensor.rank; expected *= tensor.dims[axis++]) {
-    if (tensor.dims[axis] != 1 && tensor.strides[axis] != expected) return false;
-  }
-  return !TensorView(tensor).is_contiguous();
+  const TensorView tensor(value);
+  return is_dense(tensor, columns_first(tensor.rank())) && !tensor.is_contiguous();
 }
 
 /// Computes one order. For the rules from Joined on, the first input is the new array, which tells the sizes.
@@ -159,9 +171,7 @@ class OrderFinder {
         break;
       case OrderRule::Fortran: break;
     }
-    Nest nest = rows_first(rank_);
-    std::ranges::reverse(nest);
-    return nest;
+    return columns_first(rank_);
   }
 
   /// The models are the sequence and the axis.
@@ -214,25 +224,17 @@ class OrderFinder {
   bool new_axis_;
 };
 
-bool is_dense(const Order& dims, const Order& strides) {
-  int64_t expected = 1;
-  for (size_t axis = dims.size(); axis-- > 0; expected *= dims[axis]) {
-    if (dims[axis] != 1 && strides[axis] != expected) return false;
-  }
-  return true;
-}
-
 void run_arrange(Launch& launch) {
   const GraftValue& x = launch.input(0);
   const TensorView given(x);
   const Nest nest = by_weight(order_of(launch.input(1)));
+  if (is_dense(given, nest)) return launch.set_result(retain(x));
   Order dims;
   Order strides;
   for (const size_t axis : nest) {
     dims.push_back(given.dims[axis]);
     strides.push_back(given.strides[axis]);
   }
-  if (is_dense(dims, strides)) return launch.set_result(retain(x));
   const GraftValue nested =
       launch.hold(launch.new_view(x, {dims.data(), dims.size()}, {strides.data(), strides.size()}));
   GraftTensor* copy = Launch::checked(launch.runtime().tensor_copy(launch.context(), &tensor_of(nested)));

@@ -18,8 +18,8 @@ using Nest = Few<size_t>;
 
 constexpr int64_t k_no_weight = -1;
 
-constexpr std::array<std::string_view, 8> k_rule_names = {"joint",   "kept",   "joined",  "reduced",
-                                                          "batched", "picked", "fortran", "fortran_if"};
+constexpr std::array<std::string_view, 9> k_rule_names = {"joint",  "kept",   "joined",  "reduced",   "batched",
+                                                          "picked", "reused", "fortran", "fortran_if"};
 
 OrderRule rule_named(std::string_view name) {
   const auto* found = std::find(k_rule_names.begin(), k_rule_names.end(), name);
@@ -166,6 +166,7 @@ class OrderFinder {
       case OrderRule::Reduced: return reduced(models);
       case OrderRule::Batched: return batched(models);
       case OrderRule::Picked: return picked(models);
+      case OrderRule::Reused: return reused(models);
       case OrderRule::FortranIf:
         if (!is_column_major(models[0])) return rows_first(rank_);
         break;
@@ -203,6 +204,15 @@ class OrderFinder {
     Nest nest = joint_nest(orders_of(models, batch_rank + 2), batch_rank);
     while (nest.size() < rank_) nest.push_back(nest.size());
     return nest;
+  }
+
+  /// The models are the two operands, and then for each whether it is reused.
+  Nest reused(std::span<const GraftValue> models) const {
+    const Few<Order> operands = orders_of(models.first(2), rank_);
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if ((models[2 + i].as.integer & 1) != 0) return by_weight(operands[i]);
+    }
+    return joint_nest(operands, rank_);
   }
 
   /// The models are the source and then the index arrays, whose order counts only if each index picks one element.
@@ -291,6 +301,28 @@ Node in_order(const Emitter& emit, OrderRule rule, Node result, const Nodes& mod
 
 Node in_order_of(const Emitter& emit, Node result, Node source) {
   return result == source ? result : in_order(emit, OrderRule::Kept, result, {source});
+}
+
+Node in_order_of_reused(const Emitter& emit, Node result, const Nodes& operands, std::array<bool, 2> may_reuse) {
+  constexpr int64_t k_least_reused_bytes = 256 << 10;
+  const DType dtype = result.type().dtype();
+  for (size_t i = 0; i < may_reuse.size(); ++i) may_reuse[i] &= operands[i].type().dtype() == dtype;
+  const bool is_arranged = result.op().has(GRAFT_OP_ARRANGES);
+  if (!is_arranged || (!may_reuse[0] && !may_reuse[1]) || rank_of(operands[0]) != rank_of(operands[1])) return result;
+  const Node least_size = emit.integer(k_least_reused_bytes / static_cast<int64_t>(size_of(dtype)));
+  Node fits = emit(ops::greater_equal, {emit.size(operands[0]), least_size});
+  for (int64_t axis = 0; axis < rank_of(result); ++axis) {
+    if (same_dim(operands[0].type().dim(axis), operands[1].type().dim(axis))) continue;
+    fits = emit.both(fits, emit(ops::equal, {emit.dim(operands[0], axis), emit.dim(operands[1], axis)}));
+  }
+  if (known_real(fits) == 0) return result;
+  Nodes models = operands;
+  for (const bool may : may_reuse) models.push_back(may ? fits : emit.boolean(false));
+  const Node computed = result.operand(0);
+  const Node joint_order = result.operand(1);
+  result.erase();
+  joint_order.erase();
+  return in_order(emit, OrderRule::Reused, computed, models);
 }
 
 Node picked_in_order(const Emitter& emit, Node result, int64_t position, Node source, const Nodes& indices) {

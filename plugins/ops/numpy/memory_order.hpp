@@ -13,6 +13,7 @@ enum class OrderRule : uint8_t {
   Reduced,    ///< As Joint for the models after the first, without the axes that the first names.
   Batched,    ///< A product of matrices: as Joint for the leading axes, and then rows.
   Picked,     ///< A subscript with index arrays; see picked_in_order.
+  Reused,     ///< An operator; see in_order_of_reused.
   Fortran,    ///< Column-major, without a model.
   FortranIf,  ///< `order='A'`: column-major if the one model is, and is not also row-major.
 };
@@ -26,6 +27,10 @@ Node in_order_of(const Emitter& emit, Node result, Node source);
 /// NumPy puts the axes of the index arrays outermost in memory, wherever the result has them, which is from `position`
 /// on. `source` has the indexed axes first.
 Node picked_in_order(const Emitter& emit, Node result, int64_t position, Node source, const Nodes& indices);
+
+/// An operator writes its result into a large temporary operand where it can, which then decides the order. `result`
+/// comes from a universal function, and `may_reuse` says for each of the two operands whether it is such a temporary.
+Node in_order_of_reused(const Emitter& emit, Node result, const Nodes& operands, std::array<bool, 2> may_reuse);
 
 void add_memory_order(const Backend& reference);
 

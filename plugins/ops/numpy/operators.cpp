@@ -46,7 +46,14 @@ Node expand_binary(const Emitter& emit, const Nodes& operands) {
   if (squares && a.dtype() == DType::Bool) {
     return in_order(emit, OrderRule::Joint, emit.to_numpy(emit.cast(operands[0], DType::I8)), {operands[0]});
   }
-  return apply_ufunc(emit, name, operands);
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, name) != 0;
+  };
+  const bool commutes = is_among({ops::add, ops::multiply, ops::bit_and, ops::bit_or, ops::bit_xor});
+  const bool reuses =
+      commutes || is_among({ops::subtract, ops::divide, ops::floor_divide, ops::shift_left, ops::shift_right});
+  return in_order_of_reused(emit, apply_ufunc(emit, name, operands), operands,
+                            {reuses && emit.attr("left_is_temporary"), commutes && emit.attr("right_is_temporary")});
 }
 
 Node expand_unary(const Emitter& emit, const Nodes& operands) {

@@ -29,7 +29,7 @@ def main(n):
 #   %1 = ref() : any
 #   %2 = store(%1, 0) : any
 #   %3 = partial(@main.count, %1, %0) : any
-#   %4 = py.call(%3, (int = 9), record<"keywords ">()) : any
+#   %4 = py.call{strict = true}(%3, (int = 9), record<"keywords ">()) : any
 #   %5 = load(%1) : any
 #   %6 = tuple(%4, %5) : any
 #   return %6
@@ -50,7 +50,7 @@ def main(n):
 # function @main.count.then1(%0: any, %1: any) -> any {block = 1} {
 #   %2 = np.binary{operator = "-"}(%1, 1) : any
 #   %3 = tuple(%2) : any
-#   %4 = py.call(%0, %3, record<"keywords ">()) : any
+#   %4 = py.call{strict = true}(%0, %3, record<"keywords ">()) : any
 #   return %4
 # }
 #

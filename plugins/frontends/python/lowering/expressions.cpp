@@ -31,6 +31,30 @@ bool is_plain_arithmetic(const SourceModule& source, Operator op, Node left, Nod
 
 bool is_known_string(Node value) { return value.is_constant() && value.type().is(Kind::String); }
 
+bool is_operator(Node value) {
+  return value.is(OpName("np.binary"), OpName("py.binary"), OpName("np.unary"), OpName("py.unary"));
+}
+
+/// A universal function or a reduction, which are the functions that take `where`, without an `out`.
+bool computes_new_array(Node call) {
+  if (!call.is(OpName("np.call")) || !call.operand(0).is_constant()) return false;
+  const Range<Attr> parameters = call.operand(0).type().function().attr("signature")["parameters"].items();
+  bool takes_where = false;
+  bool lacks_out = false;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    takes_where |= parameters[i].string() == "where";
+    lacks_out |= parameters[i].string() == "out" && call.operand(i + 1).type().is(Kind::None);
+  }
+  return takes_where && lacks_out;
+}
+
+/// Whether the expression, if it gives an array, is certain to give a new one that has no name. NumPy may reuse that.
+bool is_temporary(const Syntax& expression, Node value) {
+  if (expression.is(Form::call)) return computes_new_array(value);
+  return (expression.is(Form::arithmetic) || expression.is(Form::unary) || expression.is(Form::comparison)) &&
+         is_operator(value);
+}
+
 }  // namespace
 
 std::string_view operator_text(Operator op) {
@@ -170,7 +194,13 @@ Node FunctionLowering::arithmetic(const Syntax& node) {
   Node value = expression(node[0]);
   for (const Syntax& step : node.from(1)) {
     // An error points at the operator, unless CPython would name another line.
-    value = binary(file.position(step.offset).line == line ? step : node, step.op, value, expression(step[0]));
+    const Node right = expression(step[0]);
+    const bool is_left_temporary = &step != &node[1] || is_temporary(node[0], value);
+    const bool is_right_temporary = is_temporary(step[0], right);
+    value = binary(file.position(step.offset).line == line ? step : node, step.op, value, right);
+    if (source_.is_library() || !is_operator(value)) continue;
+    if (is_left_temporary) value.set_attrs(value.attrs().with("left_is_temporary", true));
+    if (is_right_temporary) value.set_attrs(value.attrs().with("right_is_temporary", true));
   }
   return value;
 }

@@ -89,7 +89,9 @@ class BinaryOperation {
 
   Node numeric() const {
     return at_.untyped("np.binary", {without_open_tuple(at_, a_), without_open_tuple(at_, b_)},
-                       {{"operator", symbol_}});
+                       {{"operator", symbol_},
+                        {"left_is_temporary", at_.attr("left_is_temporary")},
+                        {"right_is_temporary", at_.attr("right_is_temporary")}});
   }
   bool are_alike_sequences() const {
     return (is_any_tuple(left_) && is_any_tuple(right_)) || (is_list(left_) && is_list(right_));

@@ -1,6 +1,7 @@
 #include "core/driver/outcome.hpp"
 
 #include <graft/records.hpp>
+#include <graft/table_outline.hpp>
 
 #include "core/driver/device_call.hpp"
 #include "core/runtime/buffer.hpp"
@@ -28,12 +29,16 @@ inline Item* OutcomeViewer::allocate(size_t count) {
 
 void OutcomeViewer::view(const GraftValue& result, std::span<const GraftValue> arguments, GraftOutcome& outcome) {
   tasks_.clear();
-  new (&outcome) GraftOutcome{view_one(result, false), nullptr};  // A copy would show in the time of a small call.
-  if (!arguments.empty()) {
-    auto* shown = allocate<GraftData>(arguments.size());
-    for (size_t i = 0; i < arguments.size(); ++i) shown[i] = view_one(arguments[i], false);
-    outcome.arguments = shown;
-  }
+  GraftData* shown = arguments.empty() ? nullptr : allocate<GraftData>(arguments.size());
+  is_in_arguments_ = true;
+  for (size_t i = 0; i < arguments.size(); ++i) shown[i] = view_one(arguments[i], false);
+  if (shown != nullptr) do_tasks();
+  is_in_arguments_ = false;
+  new (&outcome) GraftOutcome{view_one(result, false), shown};  // A copy would show in the time of a small call.
+  do_tasks();
+}
+
+inline void OutcomeViewer::do_tasks() {
   while (!tasks_.empty()) {
     const Task task = tasks_.back();
     tasks_.pop_back();
@@ -61,8 +66,26 @@ GraftData OutcomeViewer::view_one(const GraftValue& value, bool is_shared) {
     case GRAFT_KIND_REF:
     case GRAFT_KIND_TUPLE:
     case GRAFT_KIND_LIST: return container(value, is_shared);
+    case GRAFT_KIND_OPAQUE: return opaque(opaque_of(value));
     default: return {GRAFT_DATA_OTHER};
   }
+}
+
+/// The index of a set is shown as its layout; see graft/ops/tables.hpp. The positions skip the holes, as its keys do.
+GraftData OutcomeViewer::opaque(const GraftOpaque& value) {
+  const auto* table = static_cast<const TableOutline*>(value.data);
+  if (std::string_view(value.type_name) != TableOutline::k_type || table->is_set == 0) return {GRAFT_DATA_OTHER};
+  std::vector<int64_t> layout{static_cast<int64_t>(table->next_chosen)}, hashes, positions;
+  for (const int64_t hash : std::span(table->hashes, static_cast<size_t>(table->position_count))) {
+    positions.push_back(std::ssize(hashes));
+    if (hash != TableOutline::k_hole) hashes.push_back(hash);
+  }
+  for (const int32_t held : std::span(table->slots, static_cast<size_t>(table->last_slot) + 1))
+    layout.push_back(held < 0 ? held : positions[static_cast<size_t>(held)]);
+  layout.insert(layout.end(), hashes.begin(), hashes.end());
+  auto* numbers = allocate<GraftData>(layout.size());
+  for (size_t i = 0; i < layout.size(); ++i) numbers[i] = {.kind = GRAFT_DATA_INT, .as = {layout[i]}};
+  return {GRAFT_DATA_TUPLE, 0, 0, layout.size(), {.items = numbers}};
 }
 
 GraftData OutcomeViewer::string(std::string_view text) {
@@ -80,8 +103,9 @@ GraftData OutcomeViewer::tensor(const GraftValue& value, bool is_shared) {
   const bool is_alone =
       !is_shared && source->object.references == 1 && buffer.object.references == 1 && buffer.owns_data;
   const bool has_room = buffer.filled != 0 && buffer.filled < buffer.room;
-  const bool is_taken = is_mutable || (is_alone && !has_room && source->flags == 0 &&
-                                       !std::ranges::count(TensorView(*source).strides, 0));
+  const bool is_taken =
+      is_mutable || (is_in_arguments_ && !buffer.owns_data) ||
+      (is_alone && !has_room && source->flags == 0 && !std::ranges::count(TensorView(*source).strides, 0));
   if (!is_taken)
     source = device_call != nullptr ? device_call->copy(*source) : heap_.copy_in_order(TensorView(*source));
   if (source->flags == GRAFT_TENSOR_MUTABLE) heap_.begin_write(*source);

@@ -39,6 +39,8 @@ class OutcomeViewer {
   void let_go();
   template <class Item>
   Item* allocate(size_t count);
+  void do_tasks();
+  GraftData opaque(const GraftOpaque& value);
   GraftData string(std::string_view text);
   GraftData tensor(const GraftValue& value, bool is_shared);
   GraftData container(const GraftValue& value, bool is_shared);
@@ -46,6 +48,8 @@ class OutcomeViewer {
 
   Heap& heap_;
   std::vector<Task> tasks_;
+  /// There, an array of the application is shown as itself, even if nothing writes to it.
+  bool is_in_arguments_ = false;
   std::unordered_map<const GraftObject*, GraftData> seen_;
   std::vector<GraftBuffer*> pinned_;
   /// The last block serves small requests, and the first is kept from call to call.

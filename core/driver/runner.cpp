@@ -75,6 +75,10 @@ void Runner::exchange(const Entry& entry, std::span<const GraftData> arguments, 
   explaining(instance_.program().module(), source_, [&] {
     const bool are_checked = viewer_.changing().empty() && flat_arguments_.make(entry, arguments, arguments_);
     if (!are_checked) make_arguments(entry, arguments);
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (arguments[i].kind != GRAFT_DATA_TENSOR && (arguments[i].flags & GRAFT_DATA_WRITABLE) != 0)
+        instance_.watch(arguments_, i);
+    }
     const Watchdog::Scope watched(watchdog_.get());
     instance_.exchange(entry, arguments_, are_checked, shower);
   });

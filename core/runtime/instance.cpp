@@ -1,5 +1,7 @@
 #include "core/runtime/instance.hpp"
 
+#include "core/runtime/container_watch.hpp"
+
 #include <graft/records.hpp>
 
 #include "core/ir/text.hpp"
@@ -171,11 +173,18 @@ const GraftValue& Instance::call(const Entry& entry, std::span<GraftValue> argum
   return result_;
 }
 
+void Instance::watch(std::span<const GraftValue> arguments, size_t index) {
+  const GraftValue watch = watch_containers(heap(), arguments[index]);
+  lists_.resize(arguments.size());
+  lists_[index] = watch;
+  watched_.push_back(index);
+}
+
 void Instance::exchange(const Entry& entry, std::span<GraftValue> arguments, bool are_checked, Observer& observer) {
   const auto work = [&] {
     if (!are_checked) check_arguments(entry, arguments);
     for (size_t i = 0; i < arguments.size(); ++i) {
-      if (arguments[i].kind != GRAFT_KIND_LIST) continue;
+      if (arguments[i].kind != GRAFT_KIND_LIST || std::ranges::count(watched_, i) != 0) continue;
       lists_.resize(arguments.size());
       lists_[i] = retain(arguments[i]);
     }
@@ -188,6 +197,7 @@ void Instance::exchange(const Entry& entry, std::span<GraftValue> arguments, boo
 void Instance::end_call(Observer* observer) {
   for (const size_t index : program_->call_globals()) heap().release(elements_of(context_.global(index))[0]);
   if (observer != nullptr) {
+    for (; !watched_.empty(); watched_.pop_back()) note_changes(heap(), lists_[watched_.back()]);
     for (const GraftValue& list : lists_) heap().settle(list);
     observer->observe(result_, lists_);
     heap().release(result_);

@@ -28,6 +28,9 @@ class Instance {
     ~Observer() = default;
   };
 
+  /// Has the next `exchange` show all lists and dicts in one of its arguments; see GraftOutcome.
+  void watch(std::span<const GraftValue> arguments, size_t index);
+
   /// As `call`, but keeps no result. The caller may have checked the arguments itself.
   void exchange(const Entry& entry, std::span<GraftValue> arguments, bool are_checked, Observer& observer);
 
@@ -49,6 +52,7 @@ class Instance {
   Context context_;
   GraftValue result_{};
   std::vector<GraftValue> lists_;
+  std::vector<size_t> watched_;
   std::vector<std::pair<int64_t, int64_t>> symbols_;
   static constexpr size_t k_bytes_of_slack = size_t{64} << 10;
   size_t collect_at_ = 0;  // in bytes

@@ -28,7 +28,11 @@ def outcome(*command: str) -> tuple[str, dict[str, bytes]]:
 
 
 def check_programs() -> None:
-    for program in [str(HERE / "programs/streams.py"), str(HERE / "programs/arrays.py")]:
+    for program in [
+        str(HERE / "programs/streams.py"),
+        str(HERE / "programs/arrays.py"),
+        str(HERE / "programs/buffers.py"),
+    ]:
         printed, written = outcome(sys.executable, "-c", f"import runpy; runpy.run_path({program!r})['main']()")
         for pipeline in PIPELINES:
             found = outcome(GRAFT, "run", program, "--pipeline", pipeline)
@@ -64,6 +68,11 @@ def check_command_line(folder: Path) -> None:
     }.items():
         (folder / "other.csv").write_bytes(table.encode())
         expect(words, "show.py", "x=other.csv")
+
+    (folder / "peek.py").write_text(
+        "def main(n):\n    f = open('a', 'w')\n    f.write('x' * n)\n    open('a').read()\n    f.close()\n"
+    )
+    expect("NotImplementedError: the program has looked at a file", "peek.py", "n=3")
 
     (folder / "load.py").write_text("import numpy as np\ndef main(path):\n    print(np.load(path))\n")
     np.save(folder / "narrow.npy", np.ones(2, np.float32))

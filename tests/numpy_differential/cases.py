@@ -86,6 +86,12 @@ class Program:
         body = "".join(f"    {line}\n" for line in [*self.lines, f"return ({', '.join(self.observations.values())},)"])
         return f"import math\nimport numpy as np\ndef main({', '.join(self.types)}):\n{body}"
 
+    def catching(self) -> "Program":
+        """The same call, with the text of its error as the result."""
+        body = [f"    {line}" for line in self.lines]
+        lines = ["result = ''", "try:", *body, "except (Exception, TypeError) as error:", "    result = str(error)"]
+        return Program(lines, self.types, self.inputs)
+
     def listing(self) -> str:
         types = "; ".join(f"{name}={text}" for name, text in self.types.items())
         return f"# types: {types}\n{self.source}# main({', '.join(map(literal, self.inputs))})"

@@ -63,12 +63,12 @@ def public_name(error: Exception) -> str:
     return next(kind.__name__ for kind in type(error).__mro__ if "._" not in kind.__module__)
 
 
-def error_names(entry: Entry, arguments: Arguments) -> Iterator[str]:
+def possible_errors(entry: Entry, arguments: Arguments) -> Iterator[Exception]:
     """A call with two faults may report either. The other shows where optional arguments are left out."""
     reduced = list(fewer(entry, arguments))
     for case in (arguments, *reduced, *(smaller for one in reduced for smaller in fewer(entry, one))):
         if isinstance(error := outcome(write_program(entry, case).run_in_python), Exception):
-            yield public_name(error)
+            yield error
 
 
 def is_refusal(compiled: Compiled | Failure) -> bool:
@@ -81,6 +81,16 @@ def needs_long_int(got: Failure, want: Any, values: dict[str, Any]) -> bool:
         return True
     unsigned = [leaf for leaf in leaves(list(values.values())) if getattr(leaf, "dtype", None) == "uint64"]
     return "does not fit in 64 bits" in got.message and any(leaf.ndim == 0 and leaf >= 2**63 for leaf in unsigned)
+
+
+def wrong_text(runner: Runner, entry: Entry, arguments: Arguments, want: Exception) -> str:
+    """A program that catches the error must read NumPy's text, or be stopped when it tries."""
+    program = write_program(entry, arguments).catching()
+    compiled = runner.compile(program)
+    got = compiled if isinstance(compiled, Failure) else outcome(lambda: compiled(*program.inputs)[0])
+    if not isinstance(got, str) or got in map(str, possible_errors(entry, arguments)):
+        return ""
+    return f"gave the text {got!r}, expected {str(want)!r}"
 
 
 def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
@@ -104,8 +114,8 @@ def judge(runner: Runner, entry: Entry, arguments: Arguments) -> str:
     if isinstance(got, Failure) and got.name == "OverflowError" and needs_long_int(got, want, values):
         return ""
     if isinstance(want, Exception):
-        if isinstance(got, Failure) and got.name.split()[0] in error_names(entry, arguments):
-            return ""
+        if isinstance(got, Failure) and got.name.split()[0] in map(public_name, possible_errors(entry, arguments)):
+            return wrong_text(runner, entry, arguments, want) if runner.pipeline == "reference" else ""
         return f"{f'raised {got.name}' if isinstance(got, Failure) else 'passed'}, expected {public_name(want)}: {want}"
     if isinstance(got, Failure):
         return f"raised {got.name}: {got.message}"

@@ -3,8 +3,10 @@
 import contextlib
 import io
 import os
+import random
 import sys
 import traceback
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,7 +21,55 @@ model (float[N, 2] x) => (seq(map(int64, float)) y) { y = ai.onnx.ml.ZipMap<clas
 """
 
 
+def warn_at(level: int) -> None:
+    warnings.warn("old", stacklevel=level)
+
+
+def warn_through_helper(level: int) -> None:
+    warnings.warn("outer", stacklevel=level)
+    warn_at(level)
+
+
 class Interpreter(Case):
+    def test_floating_point_warnings_that_are_errors(self) -> None:
+        invert = quick(lambda x, *, top=1: top / x)
+        for _ in range(2):
+            self.assertEqual(invert(np.zeros(1)), np.inf)
+            with warnings.catch_warnings(action="error"), contextlib.redirect_stderr(io.StringIO()):
+                self.assertEqual(invert(np.ones(1), top=2), 2)
+                self.assertRaisesRegex(RuntimeWarning, "divide by zero", invert, np.zeros(1))
+
+    def test_places_of_warnings(self) -> None:
+        def places(function: Any) -> Any:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                for level in (1, 2, 3):
+                    function(level)
+            return [(one.filename, one.lineno) for one in caught]
+
+        plain, compiled = map(places, (warn_through_helper, quick(warn_through_helper)))
+        self.assertEqual(compiled, plain)
+
+    def test_order_of_sets(self) -> None:
+        def edit(members: set[int], frozen: frozenset[int], step: int) -> Any:
+            before = list(members), list(frozen)
+            made = {member * step for member in members}
+            made.discard(before[0][0] * step)
+            members.add(step)
+            return before, members.pop(), made, frozenset(made)
+
+        def observe(function: Any, seed: int) -> Any:
+            draw = random.Random(seed)
+            members = {draw.randrange(1000) for _ in range(draw.randrange(9, 200))}
+            for _ in range(len(members) * 2 // 3):
+                members.pop() if draw.random() < 0.3 else members.remove(max(members))
+            before, popped, made, frozen = function(members, frozenset(members), seed + 1)
+            made.update(range(5))
+            return before, popped, list(members), members.pop(), list(made), list(frozen)
+
+        compiled = quick(edit)
+        for seed in range(30):
+            self.assertEqual(observe(compiled, seed), observe(edit, seed))
+
     def test_floating_point_errors_that_must_raise(self) -> None:
         halve, of_floats = quick(lambda x: x / 2), quick(lambda x: x / 2.0)
         for _ in range(2):

@@ -1,5 +1,6 @@
 """graft.load, and plugins that are written in Python."""
 
+import contextlib
 import os
 import pickle
 from typing import Any
@@ -25,6 +26,18 @@ def main(x, step=1):
     total += step
     return {"total": total, "x": x * 2}
 """
+EDITOR = """
+def main(rows, states, fails):
+    rows[0].append(7)
+    rows.reverse()
+    rows.append([9])
+    states[0]["total"] += 1
+    states[0]["log"][0] += "b"
+    if fails:
+        raise ValueError
+    states[0]["weights"][0] = 5
+    return rows
+"""
 
 
 class Models(Case):
@@ -47,6 +60,30 @@ class Models(Case):
         model.save(os.path.join(self.folder, "counter.graft"))
         self.assertEqual(graft.load(os.path.join(self.folder, "counter.graft"))(1.0)["total"], 1)
         self.assertEqual(graft.load(self.write("counter.gir", model.ir()), pipeline="stream")(1.0)["total"], 1)
+
+    def test_changes_to_lists_and_dicts(self) -> None:
+        scope: dict[str, Any] = {}
+        exec(EDITOR, scope)
+
+        def observe(main: Any, fails: bool) -> Any:
+            rows, array = [[1], [2, 3]], np.ones(2)
+            first, state = rows[0], {"total": 0.5, "log": ["a"], "weights": array}
+            with contextlib.suppress(ValueError):
+                self.assertIs(main(rows, (state,), fails), rows)
+            return repr((rows, state, first)), rows[1] is first, state["weights"] is array
+
+        model = graft.load(self.write("editor.py", EDITOR), pipeline="stream")
+        expected = [observe(scope["main"], fails) for fails in (False, True)]
+        self.assertEqual([observe(model, fails) for fails in (False, True)], expected)
+        self.assertEqual(observe(pickle.loads(pickle.dumps(model)), False), expected[0])
+        state = {"total": 0.5, "log": ["a"], "weights": np.ones(2)}
+        self.assertRaisesRegex(RuntimeError, "given twice", model, [[1]] * 2, (state,), False)
+
+    def test_lists_that_are_not_written_back(self) -> None:
+        path, numbers = self.write("first.py", "def main(x):\n    return x[0]\n"), [1, 2]
+        self.assertEqual(graft.load(path, types={"x": "list<float>"}, pipeline="stream")(numbers), 1.0)
+        self.assertEqual(repr(numbers), "[1, 2]")
+        self.assertWarnsRegex(UserWarning, "copy", graft.load, path, types={"x": "[int, int]"}, pipeline="stream")
 
     def test_imports_and_refusals(self) -> None:
         path = self.write("sensor.py", "import app\ndef main(n):\n    return app.sense(n) + 1\n")

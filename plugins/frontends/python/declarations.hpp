@@ -43,6 +43,8 @@ GRAFT_PY_OP(raise, "Raises an exception, given as its class or as an instance.",
 GRAFT_PY_OP(raise_own, "For the library: raises an exception as the program would.", (exception));
 GRAFT_PY_OP(caught, "The failure that led to this handler.", ());
 GRAFT_PY_OP(may_catch, "For the library: whether the program has a handler.", ());
+GRAFT_PY_OP(arguments_for_text, "For the library: the `args` from which `str` makes the text of an exception.",
+            (exception));
 GRAFT_PY_OP(global_cell, "For the library: the instance's cell of that name.", (), (name, required<std::string_view>));
 
 // Containers

@@ -92,7 +92,9 @@ inline std::optional<int64_t> find_field(Type record, std::string_view name) {
   return std::nullopt;
 }
 
-inline std::string unbound_message(std::string_view name) {
+inline std::string unbound_message(std::string_view error, std::string_view name) {
+  if (error == "UnboundLocalError")
+    return text("cannot access local variable '", name, "' where it is not associated with a value");
   return text("the variable '", name, "' is read before it has a value");
 }
 

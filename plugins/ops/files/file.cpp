@@ -1,6 +1,7 @@
 #include "file.hpp"
 
 #include <fcntl.h>
+#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,10 +18,10 @@ namespace {
 
 constexpr size_t k_block = size_t{1} << 16U;
 
-/// The streams that can be written. It is never destroyed, since an instance may outlast the static variables.
+/// The regular files that can be written. It is never destroyed, since an instance may outlast the static variables.
 struct Writers {
   std::mutex mutex;
-  std::set<std::FILE*> streams;
+  std::set<File*> files;
 
   static Writers& get() {
     static Writers& writers = *new Writers();
@@ -28,12 +29,10 @@ struct Writers {
   }
 };
 
-int close_stream(std::FILE* stream) {
-  {
-    const std::lock_guard lock(Writers::get().mutex);
-    Writers::get().streams.erase(stream);
-  }
-  return std::fclose(stream);
+[[noreturn]] void reject_unflushed() {
+  raise_error("NotImplementedError",
+              "the program has looked at a file while another object still had buffered writes to it, and graft cannot "
+              "tell how many of those Python would have shown; flush or close that object first");
 }
 
 const char* error_name(int number) {
@@ -92,10 +91,11 @@ File::File(std::string_view path, std::string_view mode, LineEnds line_ends, boo
       can_write_((flags_of(mode) & O_ACCMODE) != O_RDONLY) {
   const int flags = flags_of(mode);
   const bool appends = (flags & O_APPEND) != 0;
-  flush_all();
+  if (can_write_) settle_writes_to(system_path(path));
   const int descriptor = ::open(system_path(path).c_str(), flags | O_CLOEXEC, 0666);
   if (descriptor < 0) raise_system_error(path);
-  if (struct stat status{}; fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
+  struct stat status{};
+  if (fstat(descriptor, &status) == 0 && S_ISDIR(status.st_mode)) {
     errno = EISDIR;
   } else {
     if (appends) lseek(descriptor, 0, SEEK_END);
@@ -105,45 +105,81 @@ File::File(std::string_view path, std::string_view mode, LineEnds line_ends, boo
     ::close(descriptor);
     raise_system_error(path);
   }
+  if (!S_ISREG(status.st_mode)) return;
+  identity_ = {status.st_dev, status.st_ino};
   const std::lock_guard lock(Writers::get().mutex);
-  if (can_write_) Writers::get().streams.insert(stream_);
+  if (can_write_) Writers::get().files.insert(this);
 }
 
 File::~File() {
-  if (stream_ != nullptr) close_stream(stream_);
+  if (stream_ != nullptr) close_stream();
 }
 
-void File::flush_all() {
-  const std::lock_guard lock(Writers::get().mutex);
-  for (std::FILE* stream : Writers::get().streams) {
-    // One that is locked is in use on another thread.
-    if (ftrylockfile(stream) != 0) continue;
-    std::fflush(stream);
-    funlockfile(stream);
+int File::close_stream() {
+  {
+    const std::lock_guard lock(Writers::get().mutex);
+    Writers::get().files.erase(this);
   }
+  return std::fclose(std::exchange(stream_, nullptr));
+}
+
+void File::settle_writes_to(const std::string& path) {
+  if (struct stat status{}; stat(path.c_str(), &status) == 0) settle_writes({status.st_dev, status.st_ino}, nullptr);
+}
+
+void File::settle_writes(Identity identity, const File* reader) {
+  const std::lock_guard lock(Writers::get().mutex);
+  for (File* file : Writers::get().files) {
+    if (file != reader && file->identity_ == identity && file->unflushed_ != 0) file->settle();
+  }
+}
+
+void File::settle() {
+  constexpr size_t k_smallest_buffer = 4096;
+  // One that is locked is in use on another thread.
+  if (ftrylockfile(stream_) != 0) return;
+  const std::unique_ptr<std::FILE, void (*)(std::FILE*)> lock(stream_, funlockfile);
+  if (is_held_) {
+    if (unflushed_ >= k_smallest_buffer || __fpending(stream_) != unflushed_) reject_unflushed();
+    return;
+  }
+  std::fflush(stream_);
+  unflushed_ = 0;
+  is_taken_for_dropped_ = true;
+}
+
+void File::require_never_dropped() const {
+  if (is_taken_for_dropped_) reject_unflushed();
 }
 
 void File::require_open() const {
   if (is_closed()) raise_error("ValueError", "I/O operation on closed file.");
+  require_never_dropped();
 }
 
 void File::close() {
   if (is_closed()) return;
   const bool has_lost_data = is_writing_ && std::ferror(stream_) != 0;
-  if (close_stream(std::exchange(stream_, nullptr)) != 0) raise_system_error();
+  if (close_stream() != 0) raise_system_error();
   if (has_lost_data) raise_error("OSError", "an earlier write to the file has failed");
+  require_never_dropped();
 }
 
 void File::flush() {
   require_open();
+  unflushed_ = 0;
   if (is_writing_ && std::fflush(stream_) != 0) raise_system_error();
 }
 
 int64_t File::seek(int64_t offset, int64_t whence) {
   require_open();
   if (whence < 0 || whence > 2) raise_error("ValueError", text("whence value ", whence, " unsupported"));
+  if (whence == SEEK_END) settle_writes(identity_, this);
   if (fseeko(stream_, offset, static_cast<int>(whence)) != 0) raise_system_error();
-  if (offset != 0 || whence != SEEK_CUR) left_in_block_ = 0;
+  if (offset != 0 || whence != SEEK_CUR) {
+    left_in_block_ = 0;
+    unflushed_ = 0;
+  }
   return ftello(stream_);
 }
 
@@ -156,11 +192,15 @@ void File::turn(bool to_writing) {
     if (!to_writing && std::fflush(stream_) != 0) raise_system_error();
     fseeko(stream_, 0, SEEK_CUR);
   }
-  if (!to_writing) std::clearerr(stream_);  // The file may have grown since its end was reached.
+  if (to_writing) return;
+  unflushed_.store(0, std::memory_order_relaxed);
+  settle_writes(identity_, this);
+  std::clearerr(stream_);  // The file may have grown since its end was reached.
 }
 
 void File::write(std::string_view bytes) {
   turn(true);
+  unflushed_ += bytes.size();
   if (bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), stream_) == bytes.size()) return;
   std::clearerr(stream_);
   raise_system_error();

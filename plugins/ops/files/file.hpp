@@ -1,6 +1,9 @@
 // A file that a program has opened. Failures are Python's errors.
 #pragma once
 
+#include <sys/types.h>
+
+#include <atomic>
 #include <cstdio>
 #include <graft/launch.hpp>
 
@@ -21,9 +24,14 @@ class File {
   File& operator=(const File&) = delete;
   ~File();
 
-  /// Python closes a file when its last reference goes, and graft may do so later. So whatever looks at a file by its
-  /// name must first flush those that are open.
-  static void flush_all();
+  /// Whatever looks at a file calls this first, since other objects may have buffered writes to it.
+  ///
+  /// Python keeps those back while the program refers to the object, and flushes them when its last reference goes.
+  /// graft knows the first of an object that is held. It takes any other for dropped, and raises NotImplementedError
+  /// if a later use shows that this was wrong.
+  static void settle_writes_to(const std::string& path);
+
+  void hold() { is_held_ = true; }
 
   bool is_closed() const { return stream_ == nullptr; }
   void close();
@@ -38,7 +46,13 @@ class File {
   std::string look_ahead();
 
  private:
+  using Identity = std::pair<dev_t, ino_t>;
+
+  static void settle_writes(Identity identity, const File* reader);
+  void settle();
+  int close_stream();
   void require_open() const;
+  void require_never_dropped() const;
   void turn(bool to_writing);
   bool take_if(bool (*is_wanted)(int byte), std::string& out);
 
@@ -48,6 +62,12 @@ class File {
   bool can_read_;
   bool can_write_;
   bool is_writing_ = false;
+  /// Only a regular file has one.
+  Identity identity_{};
+  /// Other threads may look at these three.
+  std::atomic<size_t> unflushed_ = 0;
+  std::atomic<bool> is_held_ = false;
+  std::atomic<bool> is_taken_for_dropped_ = false;
   /// What is left of the last block that `look_ahead` has seen; negative once a read has gone beyond it.
   int64_t left_in_block_ = 0;
 };

@@ -65,6 +65,7 @@ void run_close(Launch& launch) { file_of(launch.input(0)).close(); }
 void run_is_closed(Launch& launch) { launch.set_result(bool_value(file_of(launch.input(0)).is_closed())); }
 void run_look_ahead(Launch& launch) { launch.set_result(launch.new_string(file_of(launch.input(0)).look_ahead())); }
 void run_write(Launch& launch) { file_of(launch.input(0)).write(text_at(launch, op::write.bytes)); }
+void run_hold(Launch& launch) { file_of(launch.input(0)).hold(); }
 void run_flush(Launch& launch) { file_of(launch.input(0)).flush(); }
 
 Kernel prepare_read(const Application& application) {
@@ -86,7 +87,7 @@ void run_kind(Launch& launch) {
 }
 
 void run_size(Launch& launch) {
-  File::flush_all();
+  File::settle_writes_to(system_path(text_at(launch, 0)));
   struct stat status{};
   if (stat(system_path(text_at(launch, 0)).c_str(), &status) != 0) raise_system_error(text_at(launch, 0));
   launch.set_result(int_value(status.st_size));
@@ -155,6 +156,7 @@ void define(const Plugin& plugin) {
       {op::read, {Stream, Integer}, Text, nullptr, prepare_read},
       {op::look_ahead, {Stream}, Text, run_look_ahead},
       {op::write, {Stream, Text}, None, run_write},
+      {op::hold, {Stream}, None, run_hold},
       {op::flush, {Stream}, None, run_flush},
       {op::seek, {Stream, Integer, Integer}, Integer, run_seek},
       {op::write_array, {Tensor, Stream}, None, run_write_array},

@@ -143,7 +143,7 @@ void Library::check(int code) const {
   std::array<char, 4096> message{};
   int length = 0;
   reinterpret_cast<int (*)(int, char*, int*)>(find("MPI_Error_string"))(code, message.data(), &length);
-  raise_error("RuntimeError", message.data());
+  raise_error("RuntimeError", text("MPI reports: ", message.data()));
 }
 
 Handle Library::element_type(std::string_view name) const { return look_up(k_element_types, element_types_, name); }

@@ -159,7 +159,8 @@ void check_fits(const GraftValue& value, DType dtype) {
       is_float(source) ? real >= -0x1p63 && real < 0x1p63 : source != DType::U64 || value.as.integer >= 0;
   if (!is_int64 ||
       !IntegerRange(dtype).contains(is_float(source) ? static_cast<int64_t>(real) : read_integer(source, &value.as))) {
-    raise_error("OverflowError", text("Python integer out of bounds for ", info(dtype).numpy_name));
+    const std::string shown = is_int64 && !is_float(source) ? text(read_integer(source, &value.as), ' ') : "";
+    raise_error("OverflowError", text("Python integer ", shown, "out of bounds for ", info(dtype).numpy_name));
   }
 }
 

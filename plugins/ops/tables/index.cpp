@@ -113,6 +113,23 @@ bool Index::adopt(const Index& source) {
   return true;
 }
 
+void Index::arrange(std::span<const GraftValue> layout) {
+  const Change change{*this};
+  if (layout.size() <= used_ + k_fewest_slots || hashes_.size() != used_) return;
+  const auto number = [](const GraftValue& value) { return value.as.integer; };
+  const std::span<const GraftValue> places = layout.subspan(1, layout.size() - 1 - used_);
+  if (!std::ranges::equal(layout.last(used_), hashes_, {}, number) || !std::has_single_bit(places.size())) return;
+  Slots arranged;
+  int32_t next = 0;
+  for (const GraftValue& place : places)
+    arranged.push_back(number(place) >= 0 ? next++ : number(place) == k_empty ? k_empty : k_vacated);
+  const auto empty = static_cast<size_t>(std::ranges::count(arranged, k_empty));
+  if (std::cmp_not_equal(next, used_) || empty == 0) return;
+  slots_ = std::move(arranged);
+  filled_ = slots_.size() - empty;
+  next_chosen_ = static_cast<size_t>(number(layout[0]));
+}
+
 void Index::tidy() {
   const Change change{*this};
   if (filled_ - used_ > (slots_.size() - 1) / 4) resize_for_growth();

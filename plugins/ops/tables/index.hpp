@@ -42,6 +42,8 @@ class Index : private TableOutline {
   bool adopt(const Index& source);
   void assign(const Index& source);
   void tidy();
+  /// See table_arrange.
+  void arrange(std::span<const GraftValue> layout);
 
   int64_t current_stamp() const { return stamp; }
   bool may_have(int64_t hash) const { return (hash_bits_ & bit_of(hash)) != 0; }
@@ -67,7 +69,7 @@ class Index : private TableOutline {
   using Slots = boost::container::small_vector<int32_t, k_fewest_slots>;
 
   /// What a slot holds in place of a position. A search goes on past a vacated one.
-  static constexpr int32_t k_empty = k_empty_slot, k_vacated = -2;
+  static constexpr int32_t k_empty = k_empty_slot, k_vacated = k_vacated_slot;
 
   /// Updates the outline at the end of a change, even of one that runs out of memory.
   struct Change {
@@ -84,7 +86,8 @@ class Index : private TableOutline {
                                          size() | (is_set_ ? 0 : int64_t{changes_} << 31U),
                                          is_set_ ? 1 : 0,
                                          has_stale_bits_ ? 0 : hash_bits_,
-                                         hash_bits_};
+                                         hash_bits_,
+                                         next_chosen_};
   }
 
   static uint64_t bit_of(int64_t hash) { return uint64_t{1} << (static_cast<uint64_t>(hash) % 64); }

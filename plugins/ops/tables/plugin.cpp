@@ -11,7 +11,7 @@
 namespace graft::tables {
 namespace {
 
-constexpr const char* k_index = "table index";
+constexpr const char* k_index = TableOutline::k_type;
 
 /// What an operand or a result is. `Items` may also be a list that is never changed.
 enum class Role : uint8_t { Index, List, Items, Container, Int, Bool, Value, None };
@@ -250,6 +250,8 @@ void add_whole_tables(const Definitions& all) {
           [](Launch& launch) { return index_of(launch).adopt(index_of(launch, 1)); });
   all.add(ops::table_assign, k_changes, {Role::Index}, Role::None,
           [](Launch& launch) { index_of(launch).assign(index_of(launch, 1)); });
+  all.add(ops::table_arrange, k_changes, {Role::Index, Role::Items}, Role::None,
+          [](Launch& launch) { index_of(launch).arrange(elements_of(launch.input(1))); });
   all.add(ops::table_tidy, k_changes, {Role::Index}, Role::None, [](Launch& launch) { index_of(launch).tidy(); });
 }
 

@@ -43,6 +43,15 @@ GraftValue bytes_of(const Launch& launch, size_t /*option*/) {
 
 // Encodings
 
+/// Python's `int` quotes no more of a wrong literal.
+constexpr size_t k_most_quoted = 200;
+
+std::string first_characters(std::string whole, size_t count) {
+  const auto is_beyond = [&](char byte) { return (static_cast<uint8_t>(byte) & 0xC0U) != 0x80 && count-- == 0; };
+  whole.erase(std::ranges::find_if(whole, is_beyond), whole.end());
+  return whole;
+}
+
 char lowered(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
 
 /// The operands (text, encoding, errors).
@@ -63,17 +72,38 @@ class Codec {
   /// Of an encoding with one byte for each character.
   bool has(char32_t character) const { return character < end_; }
 
-  /// What stands for a character that cannot be converted.
-  std::string_view substitute(bool is_decoding, int64_t position) const {
+  /// What stands for the `count` characters or bytes from `position` on, which cannot be converted.
+  std::string_view substitute(bool is_decoding, int64_t position, int64_t count, char32_t first, bool is_last) const {
     if (errors_ == "ignore") return "";
     if (errors_ == "replace") return is_decoding ? "\uFFFD" : "?";
     if (errors_ != "strict") raise_error("NotImplementedError", text("graft lacks the error handler '", errors_, "'"));
+    const std::string subject = count > 1     ? (is_decoding ? "bytes" : "characters")
+                                : is_decoding ? text("byte 0", escaped(first))
+                                              : text("character '\\", escaped(first), "'");
+    const std::string cause = !is_utf8()                     ? text("ordinal not in range(", uint32_t{end_}, ")")
+                              : first < 0xC2 || first > 0xF4 ? "invalid start byte"
+                              : is_last                      ? "unexpected end of data"
+                                                             : "invalid continuation byte";
     raise_error(is_decoding ? "UnicodeDecodeError" : "UnicodeEncodeError",
-                text("'", name_, "' codec can't ", is_decoding ? "decode the byte" : "encode the character",
-                     " in position ", position));
+                text("'",
+                     is_utf8()      ? "utf-8"
+                     : end_ == 0x80 ? "ascii"
+                                    : "latin-1",
+                     "' codec can't ", is_decoding ? "decode " : "encode ", subject, " in position ", position,
+                     count > 1 ? text('-', position + count - 1) : "", ": ", cause));
   }
 
+  bool is_strict() const { return errors_ == "strict"; }
+
  private:
+  /// As in "xe9" and "u20ac".
+  static std::string escaped(char32_t character) {
+    const unsigned digits = character < 0x100 ? 2 : character < 0x10000 ? 4 : 8;
+    std::string out(1, digits == 2 ? 'x' : digits == 4 ? 'u' : 'U');
+    for (unsigned digit = digits; digit-- > 0;) out += "0123456789abcdef"[(character >> (4 * digit)) & 15U];
+    return out;
+  }
+
   std::string name_;
   std::string_view errors_;
   char32_t end_ = 0;
@@ -87,7 +117,13 @@ GraftValue encode(const Launch& launch, size_t /*option*/) {
   int64_t position = 0;
   for (std::string_view rest = whole.view(); !rest.empty(); ++position) {
     const char32_t character = whole.take_first(rest);
-    codec.has(character) ? bytes += static_cast<char>(character) : bytes += codec.substitute(false, position);
+    if (codec.has(character)) {
+      bytes += static_cast<char>(character);
+      continue;
+    }
+    int64_t count = 1;
+    while (codec.is_strict() && !rest.empty() && !codec.has(whole.take_first(rest))) ++count;
+    bytes += codec.substitute(false, position, count, character, false);
   }
   return new_string(launch, bytes);
 }
@@ -117,8 +153,10 @@ GraftValue decode(const Launch& launch, size_t /*option*/) {
       append_character(string, character);
       offset += static_cast<size_t>(length);
     } else {
-      string += codec.substitute(true, static_cast<int64_t>(offset));
-      offset += codec.is_utf8() ? broken_length(bytes.substr(offset)) : 1;
+      const size_t count = codec.is_utf8() ? broken_length(bytes.substr(offset)) : 1;
+      string += codec.substitute(true, static_cast<int64_t>(offset), static_cast<int64_t>(count), *start,
+                                 offset + count == bytes.size());
+      offset += count;
     }
   }
   return new_string(launch, string);
@@ -194,7 +232,8 @@ IntegerNumeral read_integer_numeral(const Launch& launch) {
   uint64_t magnitude = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
   if (!is_spelled_well || looks_octal || end != digits.data() + digits.size())
-    raise_error("ValueError", text("invalid literal for int() with base ", given, ": ", quoted(whole)));
+    raise_error("ValueError", text("invalid literal for int() with base ", given, ": ",
+                                   first_characters(quoted(whole), k_most_quoted)));
   return {std::move(digits), base, numeral.is_negative, error == std::errc{} ? std::optional(magnitude) : std::nullopt};
 }
 

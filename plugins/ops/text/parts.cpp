@@ -154,8 +154,14 @@ GraftValue join_texts(const Launch& launch, size_t /*option*/) {
     const bool is_alike = part.kind == launch.input(0).kind &&
                           (!separator.is_bytes() || items_of(part).record == items_of(launch.input(0)).record);
     if (!is_alike) {
+      const std::string_view number = part.dtype == GRAFT_F64    ? ", float found"
+                                      : part.dtype == GRAFT_BOOL ? ", bool found"
+                                                                 : ", int found";
       raise_error("TypeError", text("sequence item ", &part - parts.data(), ": expected ",
-                                    separator.is_bytes() ? "a bytes-like object" : "str instance"));
+                                    separator.is_bytes() ? "a bytes-like object" : "str instance",
+                                    part.kind == GRAFT_KIND_NUMBER ? number
+                                    : part.kind == GRAFT_KIND_NONE ? ", NoneType found"
+                                                                   : ""));
     }
     length += separator.view().size() + Text(part).view().size();
   }

@@ -55,12 +55,14 @@ bool is_cheap_to_repeat(Node node) {
 Node attempt(const Builder& builder, Node node, const Nodes& operands, bool keeps_result) {
   const Module module = node.module();
   const Location place = node.location();
+  const Attr origins = place ? module.attr(ops::k_origins)[ops::place_key(place)] : Attr();
   return builder.apply(
       ops::attempt, operands,
       {{ops::attempt.op, node.op().name()},
        {ops::attempt.attrs, node.attrs()},
        {ops::attempt.type, node.type()},
        {ops::attempt.result, keeps_result},
+       {ops::attempt.origins, node.is(ops::call_host) ? module.literal("plugin") : origins},
        {ops::attempt.place,
         place ? module.dict({{"file", place.file()}, {"line", place.line()}, {"column", place.column()}}) : Attr()}});
 }
@@ -109,7 +111,7 @@ class Cutter {
  public:
   Cutter(Node node, const Edge& edge) : node_(node), edge_(edge), module_(node.module()) {}
 
-  std::vector<Function> run(Node callee) {
+  std::vector<Function> run(Node callee, bool may_test) {
     const Builder before = Builder::before(node_);
     if (node_.is(ops::raise_again)) {
       fail_at_once(node_.operand(0));
@@ -117,7 +119,7 @@ class Cutter {
       Nodes operands = node_.operands();
       operands[0] = callee;
       branch_on(before.create(ops::call, operands, {}, join(node_.type(), failure_type(module_)), effect::all), true);
-    } else if (const Node succeeds = test_for_success(node_)) {
+    } else if (const Node succeeds = may_test ? test_for_success(node_) : Node()) {
       branch_on_test(succeeds);
     } else {
       const bool replaces = !is_cheap_to_repeat(node_) || node_.type().is(Kind::Never);
@@ -237,6 +239,8 @@ class Cutter {
 
 }  // namespace
 
-std::vector<Function> add_edge(Node node, const Edge& edge, Node callee) { return Cutter(node, edge).run(callee); }
+std::vector<Function> add_edge(Node node, const Edge& edge, Node callee, bool may_test) {
+  return Cutter(node, edge).run(callee, may_test);
+}
 
 }  // namespace graft::failures

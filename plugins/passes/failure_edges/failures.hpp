@@ -16,8 +16,12 @@ inline std::string_view bare_name(std::string_view error) { return error.substr(
 /// Python does not give.
 inline bool is_limit_of_graft(std::string_view name, std::string_view message) {
   return name == "NotImplementedError" || name == "SystemError" || name == "RecursionError" || name == "MemoryError" ||
-         (name == "OverflowError" && message.find("64-bit") != std::string_view::npos);
+         (name == "OverflowError" && (message.find("64-bit") != message.npos || message.ends_with("64 bits"))) ||
+         (name == "TypeError" && message.starts_with("graft cannot "));
 }
+
+/// See the operation of this name.
+std::string in_pythons_words(std::string_view message, std::string_view origins);
 
 /// Where a failure goes.
 struct Edge {
@@ -28,8 +32,8 @@ struct Edge {
 
 /// Makes the node's function branch on whether the node fails. What follows the node moves to a new function, and so
 /// does the node, unless it is replaced. `callee` is the version of a call's callee that returns its failure.
-/// Returns the new functions.
-std::vector<Function> add_edge(Node node, const Edge& edge, Node callee = {});
+/// Without `may_test`, no cheap test shows that the node will succeed. Returns the new functions.
+std::vector<Function> add_edge(Node node, const Edge& edge, Node callee, bool may_test);
 
 Outcome lower_failures(Module module, Attr options);
 

@@ -25,6 +25,11 @@ class Lowering {
 
   void run(const Nodes& catch_points) {
     for (const Function function : module_.functions()) expand_compounds(function);
+    for (const Function function : module_.functions()) {
+      has_read_only_views_ = has_read_only_views_ || std::ranges::any_of(function.body(), [](Node node) {
+                               return node.is(ops::broadcast, ops::diagonal) && node.type().is_mutable();
+                             });
+    }
     find_failing_functions();
     std::vector<Edge> edges;
     std::vector<Function> bodies;
@@ -52,12 +57,17 @@ class Lowering {
     });
   }
 
+  bool may_be_read_only(Node node) const {
+    return has_read_only_views_ && node.is(ops::write_element) && catches("ValueError");
+  }
+
   /// Whether a handler may catch a failure of the node itself.
   bool fails(Node node) const {
+    if (may_be_read_only(node) && is_guarded_[node] == 0) return true;
     if (node.is(ops::throw_, ops::raise_again)) return true;
     if (!node.effects().has(effect::fail) || is_guarded_[node] != 0) return false;
-    // An int that passes 64 bits is a limit of graft.
-    if (node.is(ops::call, ops::switch_, ops::attempt, ops::check_overflow)) return false;
+    // The last two report limits of graft.
+    if (node.is(ops::call, ops::switch_, ops::attempt, ops::check_overflow, ops::require_pythons_words)) return false;
     if (node.is(ops::raise, ops::check, ops::load)) {
       const std::string_view error = node.attr("error").string("ValueError");
       const Attr message = node.is(ops::raise) ? node.operand(0).type().value() : node.attr("message");
@@ -143,7 +153,7 @@ class Lowering {
       const Node callee = is_call ? catching_callee(*node) : Node();
       is_guarded_[*node] = 1;
       // What follows may still fail in a later block, which the caller's handler must get.
-      for (const Function made : add_edge(*node, edge, callee)) may_fail_[made] = 1;
+      for (const Function made : add_edge(*node, edge, callee, !may_be_read_only(*node))) may_fail_[made] = 1;
     }
   }
 
@@ -169,6 +179,7 @@ class Lowering {
 
   Module module_;
   Attr caught_;
+  bool has_read_only_views_ = false;
   SideTable<Function, uint8_t> may_fail_;
   SideTable<Function, uint8_t> is_protected_;
   /// Nodes that only run once it is known that they succeed.
@@ -212,6 +223,7 @@ Outcome lower_failures(Module module, Attr /*options*/) {
   }
   erase_unreachable_functions(module);
   module.set_attr(ops::k_caught_errors, Attr());
+  module.set_attr(ops::k_origins, Attr());
   return Outcome::Changed;
 }
 

@@ -7,7 +7,14 @@
 namespace graft::failures {
 namespace {
 
-const Error& error_of(const GraftValue& failure) { return *static_cast<const Error*>(opaque_of(failure).data); }
+struct Failure {
+  Error error;
+  /// It lasts as long as the module.
+  std::string_view origins;
+};
+
+const Failure& failure_of(const GraftValue& value) { return *static_cast<const Failure*>(opaque_of(value).data); }
+const Error& error_of(const GraftValue& value) { return failure_of(value).error; }
 
 Type infer_attempt(Application& application) {
   const Module module = application.module();
@@ -37,16 +44,17 @@ GraftLocation place_of(const Application& application) {
 
 Kernel prepare_attempt(const Application& application) {
   const GraftLocation place = place_of(application);
+  const std::string_view origins = application.attr(ops::attempt.origins).string("");
   if (const Op op = application.module().op(ops::attempt.op(application)); op.is(ops::throw_, ops::raise)) {
-    return [place, is_own = op.is(ops::throw_),
+    return [place, origins, is_own = op.is(ops::throw_),
             name = std::string(ops::attempt.attrs(application)[ops::throw_.error].string())](Launch& launch) {
       Error error(ErrorKind::Raised, name, std::string(string_of(launch.input(0))), {}, place);
       if (!is_own) error.message = escape_zero_bytes(error.message);
       if (!is_own && is_limit_of_graft(error.name, error.message)) throw Error(error);
-      launch.set_result(launch.new_opaque("failure", std::move(error)));
+      launch.set_result(launch.new_opaque("failure", Failure{std::move(error), origins}));
     };
   }
-  return [place, site = bind_inner(application), keeps = ops::attempt.result(application)](Launch& launch) {
+  return [place, origins, site = bind_inner(application), keeps = ops::attempt.result(application)](Launch& launch) {
     GraftValue result{};
     if (launch.runtime().launch(launch.context(), site, launch.inputs().data(), &result) == GRAFT_OK) {
       if (!keeps) release(launch.context(), result);
@@ -57,8 +65,21 @@ Kernel prepare_attempt(const Application& application) {
     if (error.kind > ErrorKind::Raised || error.kind == ErrorKind::Refused ||
         is_limit_of_graft(error.name, error.message))
       throw Error(error);
-    launch.set_result(launch.new_opaque("failure", std::move(error)));
+    launch.set_result(launch.new_opaque("failure", Failure{std::move(error), origins}));
   };
+}
+
+void require_pythons_words(Launch& launch) {
+  const GraftValue& arguments = launch.input(0);
+  const bool has_one = arguments.kind == GRAFT_KIND_TUPLE && elements_of(arguments).size() == 1;
+  if (has_one && elements_of(arguments)[0].kind == GRAFT_KIND_STRING) {
+    if (const std::string_view message = string_of(elements_of(arguments)[0]); message.ends_with(ops::k_own_wording)) {
+      raise_error(
+          "NotImplementedError",
+          text("graft does not know Python's text for this error; use its class, or words of your own: ", message));
+    }
+  }
+  launch.set_result(none_value());
 }
 
 void add_operations(const Plugin& plugin) {
@@ -79,6 +100,15 @@ void add_operations(const Plugin& plugin) {
                 {.effects = effect::fail, .infer = giving([](Module module) { return module.never_type(); })});
   plugin.add_op(ops::failure_name, {.infer = from_failure(&Module::string_type)});
   plugin.add_op(ops::failure_message, {.infer = from_failure(&Module::string_type)});
+  plugin.add_op(ops::failure_origins, {.infer = from_failure(&Module::string_type)});
+  plugin.add_op(ops::in_pythons_words, {.infer = [](Application& application) {
+                  if (!application.operand(0).is(Kind::String) || !application.operand(1).is(Kind::String))
+                    type_error("'in_pythons_words' takes two strings");
+                  return application.module().string_type();
+                }});
+  plugin.add_op(ops::require_pythons_words, {.flags = GRAFT_OP_ACCEPTS_UNIONS,
+                                             .effects = effect::fail,
+                                             .infer = giving([](Module module) { return module.none_type(); })});
   plugin.add_op(ops::raise_again, {.effects = effect::fail, .infer = from_failure(&Module::never_type)});
   plugin.add_op(ops::attempt, {.flags = GRAFT_OP_ACCEPTS_UNIONS, .effects = effect::all, .infer = infer_attempt});
 
@@ -89,8 +119,16 @@ void add_operations(const Plugin& plugin) {
   reference.add_kernel({.operation = ops::failure_message, .run = [](Launch& launch) {
                           launch.set_result(launch.new_string(error_of(launch.input(0)).message));
                         }});
+  reference.add_kernel({.operation = ops::failure_origins, .run = [](Launch& launch) {
+                          launch.set_result(launch.new_string(failure_of(launch.input(0)).origins));
+                        }});
+  reference.add_kernel(
+      {.operation = ops::in_pythons_words, .run = [](Launch& launch) {
+         launch.set_result(launch.new_string(in_pythons_words(string_of(launch.input(0)), string_of(launch.input(1)))));
+       }});
   reference.add_kernel(
       {.operation = ops::raise_again, .run = [](Launch& launch) { throw Error(error_of(launch.input(0))); }});
+  reference.add_kernel({.operation = ops::require_pythons_words, .run = require_pythons_words});
   reference.add_kernel({.operation = ops::attempt, .prepare = prepare_attempt});
 }
 

@@ -63,7 +63,8 @@ enum {
 };
 
 enum {
-  /* On a tensor argument: the program's writes go to this memory. Without it, they go to a copy. */
+  /* On a tensor argument: the program's writes go to this memory. Without it, they go to a copy.
+   * On a list, a tuple or a dict: see GraftOutcome. */
   GRAFT_DATA_WRITABLE = 1,
   /* On a tensor result of rank 0: it is a NumPy scalar. */
   GRAFT_DATA_SCALAR = 2,
@@ -254,7 +255,9 @@ GRAFT_EXPORT GraftFailure* graft_instance_call(GraftInstance*, const GraftEntry*
 
 typedef struct GraftOutcome {
   GraftData result;
-  /* Null, or one for each argument: a list as the call has left it, and None in place of any other. */
+  /* Null, or one for each argument: a list as the call has left it, and None in place of any other.
+   * For a container that is WRITABLE, it is a list with two items for each list and dict that was inside at the start:
+   * what that has become, and whether its items have changed. A container comes before those in it. */
   const GraftData* arguments;
 } GraftOutcome;
 

@@ -7,8 +7,10 @@
 namespace graft {
 
 struct TableOutline {
-  /// What a slot holds if no key has ever been in it. Another negative number says that its key was removed.
-  static constexpr int32_t k_empty_slot = -1;
+  /// What a slot holds if no key has ever been in it. The second says that its key was removed.
+  static constexpr int32_t k_empty_slot = -1, k_vacated_slot = -2;
+  /// The name of the opaque type.
+  static constexpr const char* k_type = "table index";
   /// The hash at a position whose key was removed.
   static constexpr int64_t k_hole = -1;
   /// The number of slots is a multiple of this.
@@ -29,6 +31,8 @@ struct TableOutline {
   /// A bit for the remainder of each hash by 64. The first may lack bits, and the second may have too many.
   uint64_t certain_bits = 0;
   uint64_t possible_bits = 0;
+  /// The slot at which `pop` of a set goes on.
+  uint64_t next_chosen = 0;
 };
 
 }  // namespace graft

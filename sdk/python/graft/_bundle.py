@@ -104,6 +104,7 @@ class Bundle:
     def __init__(self, entry: FunctionType, changing: set[tuple[int, str]], assigned: set[tuple[int, str]]) -> None:
         """`changing` and `assigned` list the variables that are inputs whatever they hold. It adds to `assigned`, and
         is then of no use itself."""
+        self._entry_code = entry.__code__
         self.guards: list[tuple[Variable, object]] = []
         self.inputs: list[Input] = []
         self.callbacks: dict[str, Callback] = {}
@@ -330,7 +331,7 @@ class Bundle:
 
     def reporter(self, module: str) -> str:
         """A name for what stands for `logging` or `warnings`."""
-        self._reporter = self._reporter or Callback(_reports.Reporter(self.classes), int)
+        self._reporter = self._reporter or Callback(_reports.Reporter(self.classes, self._entry_code), int)
         self.reference(self._reporter)
         if (0, module) not in self._variables:
             self._variables[0, module] = self.named(module, f"{self.library}._{module}")
@@ -348,6 +349,7 @@ class Bundle:
         """A callback may change a level at any time."""
         for statement in self.statements:
             _reports.add_places(statement, self)
+        _reports.add_callers(self.statements, self)
         send = f"lambda request, arguments: {self.reference(self._reporter)}(request, arguments)"
         self.add(f"{self.library}._use_reporter({send}, {not self.users_callbacks})")
 

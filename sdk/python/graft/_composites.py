@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from . import _native
 from ._types import SIMPLE_CLASSES, is_named_tuple
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def parts_of(value: Any) -> tuple[Any, ...] | None:
     if is_large_int(value):
         return (np.frombuffer(value.to_bytes(value.bit_length() // 8 + 1, "big", signed=True), np.uint8),)
     if kind is frozenset and SIMPLE_CLASSES.issuperset(map(type, value)):
-        return (list(value),)
+        return list(value), _native.layout_of_set(value)
     if kind is MethodType and isinstance(getattr(value.__func__, "__wrapped__", value.__func__), FunctionType):
         return (value.__func__, value.__self__) if type(value.__self__).__module__ != "random" else None
     if kind is functools.partial:
@@ -49,6 +50,8 @@ def assembling(kind: type, parts: list[str], bundle: "Bundle") -> str:
     listed = "".join(part + ", " for part in parts)
     if kind is bytes:
         return f"bytes({parts[0]}.tolist())"
+    if kind is frozenset:
+        return f"{bundle.library}._arranged(frozenset({parts[0]}), {parts[1]})"
     if kind is int:
         return f"int.from_bytes(bytes({parts[0]}.tolist()), signed=True)"
     if kind in (np.ndarray, np.complex64, np.complex128):

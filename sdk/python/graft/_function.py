@@ -5,6 +5,7 @@ import linecache
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from types import CodeType, FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, overload
@@ -48,6 +49,18 @@ def _binder(function: FunctionType) -> Callable[..., tuple[Any, ...]]:
     return binder
 
 
+def _numpy_acts_on_errors() -> bool:
+    return not {"ignore", "warn"}.issuperset(np.geterr().values())
+
+
+def _numpy_warnings_raise() -> bool:
+    """A filter with a text, a module or a line may or may not apply to one of them."""
+    for action, text, category, module, line in warnings.filters:
+        if issubclass(RuntimeWarning, category) and (action == "error" or not (text or module or line)):
+            return action == "error" and "warn" in np.geterr().values()
+    return False
+
+
 class Function(_native.Dispatcher):
     """A function that is compiled when it is called, once for each combination of types."""
 
@@ -64,6 +77,7 @@ class Function(_native.Dispatcher):
         self._variants: list[Variant] = []
         #: Variables that were compiled in as constants, and have changed since.
         self._changing: set[tuple[int, str]] = set()
+        self._has_told_of_interpreter = False
         self._locks: dict[int, threading.RLock] = {}
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -81,14 +95,16 @@ class Function(_native.Dispatcher):
     # Calls
 
     def _errors_have_effects(self) -> bool:
-        return not {"ignore", "warn"}.issuperset(np.geterr().values())
+        return _numpy_acts_on_errors() or _numpy_warnings_raise()
 
     def _call_slowly(self, values: tuple[Any, ...], overlaps: bool = False) -> Any:
         try:
             variant, survey = self._find(values, overlaps) or self._compile(values, overlaps)
         except Unsupported as error:
             raise refusal(self._place(), *error.args) from None
-        if variant.uses_numpy and self._errors_have_effects():
+        if variant.uses_numpy and _numpy_warnings_raise() and not survey.lent and not is_wrapper(self.__wrapped__):
+            return self._call_in_interpreter(values)
+        if variant.uses_numpy and _numpy_acts_on_errors():
             raise NotImplementedError(
                 f"compiled code does not detect floating-point errors, so it cannot follow np.seterr(**{np.geterr()}); "
                 "call it inside `with np.errstate(all='ignore')`, and test its result with np.isfinite"
@@ -98,6 +114,23 @@ class Function(_native.Dispatcher):
             self._remember(tuple(survey.values), variant, variant.runner, variant.bundle.guards, places)
         failure, result = variant.run(survey)
         return result if failure is None else self._conclude(variant, values, failure, None)
+
+    def _call_in_interpreter(self, values: tuple[Any, ...]) -> Any:
+        """A filter for all warnings is not aimed at this function, so it is no cause for a refusal."""
+        if not self._has_told_of_interpreter:
+            self._has_told_of_interpreter = True
+            print(
+                f"graft: the interpreter runs '{self.__wrapped__.__qualname__}' while NumPy's warnings are errors; "
+                "ignore RuntimeWarning to run it compiled",
+                file=sys.stderr,
+            )
+        code = self.__wrapped__.__code__
+        count = code.co_argcount + code.co_kwonlyargcount
+        named = dict(zip(code.co_varnames[code.co_argcount : count], values[code.co_argcount :]))
+        more = values[count] if code.co_flags & 4 else ()
+        return self.__wrapped__(
+            *values[: code.co_argcount], *more, **named, **(values[-1] if code.co_flags & 8 else {})
+        )
 
     def _conclude(self, variant: Variant, values: tuple[Any, ...], failure: BaseException | None, result: Any) -> Any:
         if failure is None:

@@ -3,12 +3,14 @@
 import functools
 import os
 import threading
+import warnings
 from typing import Any
 
 from . import _compiler, _native, _raw, _wrappers
 from ._bundle import Bundle
 from ._errors import compile_error, raise_failure
 from ._function import Function
+from ._loaded_arguments import has_fixed_list, write_back
 from ._restore import Outputs, Restorer
 from ._types import one_of, plain_type
 from ._variant import Options
@@ -78,6 +80,12 @@ class Model:
                 raise ValueError(f"the program has no entry '{self._entry}', but only {', '.join(program.entries())}")
             parameters, self._results = program.entries()[self._entry]
             self._names = [name for name, _ in parameters]
+            for name in [name for name, kind in parameters if has_fixed_list(kind)]:
+                warnings.warn(
+                    f"the type of '{name}' has a list of a fixed length, so the program works on a copy of that "
+                    "argument, and you will not see its changes; use list<...> or a tuple in the type",
+                    stacklevel=4,
+                )
             self._runner = _native.Runner(program, self._imports, self._threads, self._seed)
             self._program = program
         return self._program
@@ -136,13 +144,16 @@ class Model:
                 raise TypeError(
                     f"the program has no input '{min(unknown)}' left; its inputs are {', '.join(self._names)}"
                 )
+            values, restorer = (*positional, *(named.get(name, ...) for name in rest)), Restorer({}, {})
             try:
-                failure, result, _ = self._runner.call(entry, (*positional, *(named.get(name, ...) for name in rest)))
+                failure, result, outcomes = self._runner.call(entry, values, not self._is_onnx)
             except _raw.Failure as error:
-                failure = error
+                failure, outcomes = error, None
+            if outcomes and not self._is_onnx:
+                write_back(restorer, values, outcomes)
         if failure is not None:
             raise_failure(failure)
-        result = Restorer({}, {}).restore(result)
+        result = restorer.restore(result)
         if not self._results:
             return result
         outputs = Outputs(result if type(result) is tuple else (result,))
@@ -207,5 +218,6 @@ def load(
         "types": list((types or {}).items()),
         "pipeline": str(pipeline),
         "settings": [f"{key}={value}" for key, value in (settings or {}).items()],
+        "sharing": _compiler.SHARE_RESULTS if path.lower().endswith(".py") else 0,
     }
     return Model(path, entry, threads, seed, imports or {}, options)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from . import _generators
+from . import _generators, _native
 from ._attribute_order import AttributeOrders
 from ._composites import complex_from
 from ._places import MISSING
@@ -69,6 +69,14 @@ def _real_arrays(raw: Any) -> Iterator[Any]:
                 waiting += getattr(item, "items", item)
 
 
+def _arrange(target: Any, keys: list[Any], layout: tuple[int, ...]) -> Any:
+    """Gives a set the order that it had in the program. It keeps its own objects as keys."""
+    own = {key: key for key in target}
+    if len(own) == len(keys):
+        _native.arrange_set(target, [own[key] for key in keys], layout)
+    return target
+
+
 def _supplied(name: str) -> Any:
     """A module, or a public member of one, by its dotted name."""
     module, _, member = name.rpartition(".")
@@ -122,6 +130,12 @@ class Restorer:
                     self._fill_later(stand_ins.get(id(member), member), raw)
         return stand_ins
 
+    def identify(self, raw: Any, target: Any, is_changed: bool) -> None:
+        """Says which of Python's containers a value of the program is."""
+        self.made[_identity(raw)] = target
+        if is_changed:
+            self._fill_later(target, raw)
+
     def restore(self, raw: Any) -> Any:
         result = self._start(raw)
         while self.unfilled:
@@ -161,6 +175,7 @@ class Restorer:
             items = self._all(raw.items[1])
             target -= target.difference(items)
             target.update(items)
+            _arrange(target, items, raw.items[0])
         elif isinstance(target, bytearray):
             target[:] = raw.items[0]
         else:
@@ -245,8 +260,11 @@ class Restorer:
                 return value
         if kind == "partial":
             return self._partial(*items)
-        if kind in ("tuple", "frozenset"):
-            return getattr(builtins, kind)(self._all(items[kind == "frozenset"]))
+        if kind == "tuple":
+            return tuple(self._all(items[0]))
+        if kind == "frozenset":
+            keys = self._all(items[1])
+            return _arrange(frozenset(keys), keys, items[0])
         if kind == "bytes":
             return items[0].encode(errors="surrogateescape")
         if record.name == "int large builtin":

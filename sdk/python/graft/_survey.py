@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _device, _generators
+from . import _device, _generators, _native
 from ._bundle import is_code
 from ._composites import assembling, is_large_int, parts_of
 from ._errors import Unsupported
@@ -189,6 +189,8 @@ class Pool:
             self.slot("values").add_all(member.values())
         if self.kind in ("sequence", "table"):
             self.slot("items").add_all(member)
+            if self.detail == (set,):
+                self.slot("layout").add(0)
         elif self.kind != "generator":
             named = member if self.kind == "dict" else attributes_of(member)
             if member is not self.members[0]:
@@ -221,7 +223,9 @@ class Pool:
     def _encode_parts(self, member: Any) -> Any:
         named = attributes_of(member) if self.kind == "object" else member
         for name, slot in self.slots.items():
-            if self.kind in ("sequence", "table"):
+            if self.detail == (set,) and name == "layout":
+                yield _native.layout_of_set(member)
+            elif self.kind in ("sequence", "table"):
                 yield slot.encode_all(member.values() if name == "values" else member)
             elif name in self.optional:
                 yield [slot.encode(named[name])] if name in named else []
@@ -259,6 +263,7 @@ class Pool:
         elif self.kind == "sequence" and not (self.detail[0] is list and self.slot("items").is_plain):
             method = "add" if self.detail[0] is set else "append"
             lines.append(f"for item in parts[0]: member.{method}({self.slot('items').decoding('item', bundle)})")
+            lines += [f"{bundle.library}._arranged(member, parts[1])"] * (method == "add")
         header = f"for member, parts in zip(pool{self.number}, data{self.number}):"
         return [header, *(f"    {line}" for line in lines)] if lines else []
 

@@ -67,7 +67,9 @@ class Dispatcher {
   Dispatcher(nb::object bind, Py_ssize_t arity)
       : bind_(std::move(bind)),
         arity_(arity),
-        error_modes_(nb::module_::import_("numpy._core._multiarray_umath").attr("_extobj_contextvar")) {}
+        error_modes_(nb::module_::import_("numpy._core._multiarray_umath").attr("_extobj_contextvar")),
+        warnings_(nb::module_::import_("warnings").attr("__dict__")),
+        filters_name_(nb::steal(PyUnicode_InternFromString("filters"))) {}
 
   void remember(const nb::tuple& values, nb::object variant, nb::object runner, const nb::list& guards,
                 const nb::list& inputs) {
@@ -130,13 +132,21 @@ class Dispatcher {
 
  private:
   /// NumPy makes a new object whenever np.seterr or np.errstate changes something, so Python is seldom asked.
+  /// A filter of warnings can make errors of them too.
   bool errors_are_quiet(nb::handle self) {
     PyObject* found = nullptr;
     if (PyContextVar_Get(error_modes_.ptr(), nullptr, &found) != 0) throw nb::python_error();
     nb::object modes = nb::steal(found);
-    if (modes.is(quiet_modes_)) return true;
+    PyObject* filters = PyDict_GetItem(warnings_.ptr(), filters_name_.ptr());
+    const bool is_list = filters != nullptr && PyList_CheckExact(filters);
+    const std::span now(is_list ? PySequence_Fast_ITEMS(filters) : nullptr,
+                        is_list ? static_cast<size_t>(PyList_GET_SIZE(filters)) : 0);
+    if (modes.is(quiet_modes_) && std::ranges::equal(now, quiet_filters_, {}, {}, &nb::object::ptr)) return true;
+    std::vector<nb::object> seen;
+    for (PyObject* filter : now) seen.push_back(nb::borrow(filter));
     if (nb::cast<bool>(self.attr("_errors_have_effects")())) return false;
     quiet_modes_ = std::move(modes);
+    quiet_filters_ = std::move(seen);
     return true;
   }
 
@@ -165,6 +175,10 @@ class Dispatcher {
   /// NumPy's context variable, and the last of its values that asked for no more than warnings.
   nb::object error_modes_;
   nb::object quiet_modes_;
+  /// The variables of the module `warnings`, and the filters that it had then.
+  nb::object warnings_;
+  nb::object filters_name_;
+  std::vector<nb::object> quiet_filters_;
   std::vector<std::shared_ptr<Shortcut>> shortcuts_;
 };
 

@@ -42,6 +42,7 @@ NB_MODULE(_native, module) {
   bind_programs(module);
   bind_dispatcher(module);
   bind_device_arrays(module);
+  bind_sets(module);
   bind_ir(module);
   bind_plugins(module);
 }

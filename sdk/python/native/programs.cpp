@@ -112,7 +112,7 @@ std::string text_of(const Program& program) {
   return printed;
 }
 
-nb::tuple call(Runner& runner, const std::string& entry, const nb::tuple& values) {
+nb::tuple call(Runner& runner, const std::string& entry, const nb::tuple& values, bool watches) {
   Arguments arguments(Arguments::Containers::All);
   for (const nb::handle value : values) {
     if (!arguments.add(value.ptr())) {
@@ -120,8 +120,13 @@ nb::tuple call(Runner& runner, const std::string& entry, const nb::tuple& values
           ("graft cannot take the argument " + std::string(nb::repr(value).c_str()).substr(0, 200)).c_str());
     }
   }
-  const Runner::Outcome outcome = runner.call(graft_program_find_entry(runner.program().raw(), entry.c_str()),
-                                              arguments.data(), arguments.arrays(), arguments.device_arrays());
+  std::vector<GraftData> data(arguments.data().begin(), arguments.data().end());
+  for (GraftData& one : data) {
+    if (watches && (one.kind == GRAFT_DATA_LIST || one.kind == GRAFT_DATA_TUPLE || one.kind == GRAFT_DATA_DICT))
+      one.flags |= GRAFT_DATA_WRITABLE;
+  }
+  const Runner::Outcome outcome = runner.call(graft_program_find_entry(runner.program().raw(), entry.c_str()), data,
+                                              arguments.arrays(), arguments.device_arrays());
   return nb::make_tuple(outcome.error ? outcome.error : nb::none(), outcome.result,
                         outcome.lists ? outcome.lists : nb::none());
 }
@@ -140,7 +145,9 @@ void bind_programs(nb::module_& module) {
       .def("entries", entries_of)
       .def("state", [](const Program& program) { return listed(program, graft_program_state); })
       .def("imports", [](const Program& program) { return listed(program, graft_program_import); });
-  nb::class_<Runner>(module, "Runner").def(nb::init<Program, nb::dict, uint32_t, uint64_t>()).def("call", call);
+  nb::class_<Runner>(module, "Runner")
+      .def(nb::init<Program, nb::dict, uint32_t, uint64_t>())
+      .def("call", call, "entry"_a, "values"_a, "watches"_a = false);
 }
 
 }  // namespace graft::binding

@@ -36,6 +36,7 @@ void check(GraftFailure* failure);
 nb::handle raw_class(const char* name);
 
 void bind_programs(nb::module_& module);
+void bind_sets(nb::module_& module);
 void bind_dispatcher(nb::module_& module);
 void bind_ir(nb::module_& module);
 void bind_plugins(nb::module_& module);

@@ -196,7 +196,12 @@ Nodes import_loop(const ControlNode& control) {
   Iteration loop{op.has(0) ? untyped_onnx(op, "integer", {op.raw_input(0)}) : Node(),
                  op.has(1) ? untyped_onnx(op, "truth", {op.raw_input(1)}) : op.boolean(true),
                  body.handed_over(op, raw_inputs(op, 2)), body.captured()};
-  // With a count alone it is a `for` loop. With no count either, only the body's condition can end it.
+  // With a count alone it is a `for` loop. With no count either, the standard gives it no end and so no result.
+  if (!op.has(0) && !op.has(1)) {
+    op.module().log(GRAFT_LOG_WARNING,
+                    "a Loop has neither a count nor a condition input, so by the standard it never ends; graft ends it "
+                    "when its body's condition is false. Give it the condition input `true` to ask for that");
+  }
   const bool ignores_condition = op.has(0) && !op.has(1);
   loop.collected = body.outputs_after(1 + loop.carried.size());
   loop.step = [&](const Builder& builder, Node count, const Nodes& carried, const Nodes& captured) {

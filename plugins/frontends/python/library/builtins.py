@@ -99,6 +99,8 @@ def print(*values, sep=" ", end="\n", file=None, flush=False):
     else:
         file.write((" " if sep is None else sep).join([str(value) for value in values]))
         file.write("\n" if end is None else end)
+        if flush:
+            file.flush()
 
 
 def _print_all(values, sep, end):

@@ -11,7 +11,9 @@ def bytes(source=b"", encoding=None, errors="strict"):
 
 def _make_bytes(source, encoding, errors):
     if isinstance(source, str) != (encoding is not None):
-        raise TypeError("a string, and only a string, needs an encoding")
+        raise TypeError(
+            "string argument without an encoding" if encoding is None else "encoding without a string argument"
+        )
     if isinstance(source, str):
         return source.encode(encoding, errors)
     if __op.py.is_of(source, family="bytes"):
@@ -41,7 +43,7 @@ def _is_like_bytes(value):
 
 def _raw(data):
     if not _is_like_bytes(data):
-        raise TypeError("a bytes-like object is required")
+        raise TypeError(f"a bytes-like object is required, not '{_name_of_type(data)}'")
     return __op.item(_as_text(data), 0)
 
 
@@ -189,15 +191,23 @@ def _byte(value):
     return __op.np.index(value)
 
 
+def _require_byte_index(data, index):
+    if __op.py.may_catch() and not isinstance(index, slice):
+        _require_index(data, __op.py.index(index), "bytearray index out of range")
+
+
 def _bytearray__getitem(data, index):
+    _require_byte_index(data, index)
     return _wrap_bytearray(__op.item(data, 0)[index]) if isinstance(index, slice) else __op.item(data, 0)[index]
 
 
 def _bytearray__setitem(data, index, value):
+    _require_byte_index(data, index)
     __op.item(data, 0)[index] = [_byte(byte) for byte in value] if isinstance(index, slice) else _byte(value)
 
 
 def _bytearray__delitem(data, index):
+    _require_byte_index(data, index)
     _delete_from_list(__op.item(data, 0), index)
 
 

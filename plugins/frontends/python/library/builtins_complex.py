@@ -80,7 +80,11 @@ def _parse_complex(text):
     body = text.strip()
     if body.startswith("(") and body.endswith(")"):
         body = body[1:-1].strip()
-    if body == "" or " " in body:
+    if (
+        body == ""
+        or body.lower().replace("infinity", "").replace("inf", "").replace("nan", "").strip("0123456789+-._ej")
+        or " " in body
+    ):
         raise ValueError("complex() arg is a malformed string")
     if body[-1] not in "jJ":
         return _complex(float(body), 0.0)

@@ -92,6 +92,7 @@ def _has_item(container, wrapped):
     if isinstance(container, str):
         return __op.py.has_substring(container, item)
     if __op.py.is_of(container, family="dict"):
+        _require_hashable(item)
         __op.py.look_up_often(container, (item, __op.py.values_in_any_order(container)))
         return any(_matches(key, item) for key in __op.py.keys_in_any_order(container))
     if isinstance(container, range) and isinstance(item, int):
@@ -162,6 +163,12 @@ def _index_range(whole, position):
     return whole.start + (position + len(whole) if position < 0 else position) * whole.step
 
 
+def _require_index(sequence, index, message):
+    """For a sequence that is kept in a list, whose error would name a list."""
+    if not -len(sequence) <= index < len(sequence):
+        raise IndexError(message)
+
+
 def _assign_slice(items, part, iterable):
     positions = _slice_positions(part, len(items))
     if __op.py.is_kind(iterable, kind="list") and len(iterable) == len(positions) and positions.step == 1:
@@ -175,7 +182,7 @@ def _assign_slice(items, part, iterable):
             items[position] = value
         return
     if positions.step != 1:
-        raise ValueError("attempt to assign a sequence to an extended slice of another size")
+        raise ValueError(f"attempt to assign sequence of size {len(values)} to extended slice of size {len(positions)}")
     tail = items[positions.start + len(positions) :]
     while len(items) > positions.start:
         items.pop()
@@ -356,7 +363,18 @@ def _dict_copy(entries):
     return dict(entries)
 
 
+def _require_hashable(key):
+    """A record compares keys, and has no other use for their hashes."""
+    __op.py.by_type(_hash_if_mutable, key)
+
+
+def _hash_if_mutable(key):
+    if isinstance(key, (list, dict, set, bytearray)) or __op.py.is_kind(key, kind="tensor"):
+        hash(key)
+
+
 def _dict_get(entries, key, default=None, /):
+    _require_hashable(key)
     __op.py.look_up_often(entries, (key, __op.py.values_in_any_order(entries)))
     for name in __op.py.keys_in_any_order(entries):
         if name == key:
@@ -370,6 +388,7 @@ def _dict_update(entries, others=(), /, **named):
 
 
 def _look_up(entries, key):
+    _require_hashable(key)
     __op.py.look_up_often(entries, (key, __op.py.values_in_any_order(entries)))
     for name in __op.py.keys_in_any_order(entries):
         if name == key:

@@ -27,6 +27,8 @@ _KERNEL_ERRORS = (
     __op.tuple(name="exception AxisError"),
     __op.tuple(name="exception LinAlgError"),
 )
+_UFuncTypeError = __op.tuple(name="exception UFuncTypeError")
+_MpiError = __op.tuple(name="exception MPI.Exception")
 
 
 def _note_raised(exception):
@@ -41,7 +43,25 @@ def _message_of(exception):
     if __op.py.is_kind(exception, kind="exception KeyError") and __op.py.is_kind(exception.args, kind="tuple"):
         if len(exception.args) == 1 and not _has_text(exception.args[0]):
             return "an object"
+    elif __op.py.may_catch() and __op.py.is_kind(exception, kind="exception"):
+        return __op.py.by_type(_text_in_any_words, __op.item(exception, 0), exception)
     return str(exception)
+
+
+def _text_in_any_words(arguments, exception):
+    if len(arguments) != 1:
+        return str(exception)
+    return __op.py.by_type(lambda only: only if isinstance(only, str) else str(exception), arguments[0])
+
+
+def _reworded(exception, message):
+    return type(exception)(__op.in_pythons_words(message, ""))
+
+
+def _require_parts(exception):
+    """For some errors graft has the text, but not the parts that Python makes it from."""
+    if not isinstance(exception, OverflowError) or str(exception).startswith("(34, "):
+        raise NotImplementedError(f"graft has only the text of this {type(exception).__name__}; use str()")
 
 
 def _has_text(key):
@@ -82,9 +102,14 @@ def _exception(caught, pattern):
     if caught[1] is not None:
         return __op.py.narrow(caught[1], pattern, matches=True)
     name, message = __op.failure_name(caught[0]), __op.failure_message(caught[0])
+    worded = __op.in_pythons_words(message, __op.failure_origins(caught[0]))
     for kind in _KERNEL_ERRORS:
         if isinstance(kind(), pattern) and name == kind.__name__:
-            return kind(message)
+            if kind is TypeError and message.startswith("Cannot cast from "):
+                return _UFuncTypeError(worded)
+            if kind is RuntimeError and message.startswith("MPI reports: "):
+                return _MpiError(message.removeprefix("MPI reports: "))
+            return kind(worded)
     raise NotImplementedError("graft has no exception object for this " + name + ": " + message)
 
 

@@ -19,7 +19,7 @@ def open(file, mode="r", buffering=-1, encoding=None, errors=None, newline=None)
     if "b" in mode:
         if encoding is not None or errors is not None or newline is not None:
             raise ValueError("binary mode takes no encoding, errors or newline")
-        return _file(__op.file.open(file, mode, "plain", False), file, mode, None, None, "")
+        return _file(__op.file.open(file, mode, "plain", False), file, mode, None, None, "", buffering)
     if buffering == 0:
         raise ValueError("can't have unbuffered text I/O")
     if newline is not None and newline != "" and newline != "\n":
@@ -30,15 +30,17 @@ def open(file, mode="r", buffering=-1, encoding=None, errors=None, newline=None)
     encoding, errors = "utf-8" if encoding is None else encoding, "strict" if errors is None else errors
     line_ends = "translated" if newline is None else "any" if newline == "" else "plain"
     stream = __op.file.open(file, mode, line_ends, len("\xe9".encode(encoding, "ignore")) > 1)
-    return _file(stream, file, mode, encoding, errors, "" if newline is None else newline)
+    return _file(stream, file, mode, encoding, errors, "" if newline is None else newline, buffering)
 
 
-def _file(stream, name, mode, encoding, errors, newline):
-    names = "_stream name mode _encoding _errors _newline"
-    return __op.py.instance(_File, stream, name, mode, encoding, errors, newline, attributes=names)
+def _file(stream, name, mode, encoding, errors, newline, buffering):
+    names = "_stream name mode _encoding _errors _newline _buffering"
+    return __op.py.instance(_File, stream, name, mode, encoding, errors, newline, buffering, attributes=names)
 
 
 def _read_from(file, size, line):
+    if file._encoding is None and file.closed:
+        raise ValueError("readline of closed file" if line else "read of closed file")
     data = _wrap_bytes(__op.file.read(file._stream, -1 if size is None else __op.np.index(size), line=line))
     if file._encoding is None:
         return data
@@ -54,6 +56,8 @@ class _File:
     def __enter__(self):
         if self.closed:
             raise ValueError("I/O operation on closed file.")
+        if self._buffering < 2:
+            __op.file.hold(self._stream)
         return self
 
     def __exit__(self, *_):
@@ -95,12 +99,18 @@ class _File:
 
     def write(self, data, /):
         if self._encoding is None:
+            if self.closed:
+                raise ValueError("write to closed file")
             __op.file.write(self._stream, _raw(data))
+            if self._buffering == 0:
+                self.flush()
         elif not isinstance(data, str):
-            raise TypeError("write() argument must be str")
+            raise TypeError(f"write() argument must be str, not {'None' if data is None else _name_of_type(data)}")
         else:
             written = data.replace("\n", self._newline) if self._newline else data
             __op.file.write(self._stream, _raw(written.encode(self._encoding, self._errors)))
+            if self._buffering == 1 and ("\n" in data or "\r" in data):
+                self.flush()
         return len(data)
 
     def writelines(self, lines, /):
@@ -113,4 +123,6 @@ class _File:
         return __op.file.seek(self._stream, __op.np.index(offset), __op.np.index(whence))
 
     def tell(self):
+        if self._encoding is not None:
+            self.flush()
         return self.seek(0, 1)

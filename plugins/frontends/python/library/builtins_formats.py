@@ -85,7 +85,9 @@ def _format_from(string, values, named, count) -> "recursive":
             raise NotImplementedError("graft reads attributes and indices only in a constant format string")
         if name == "" or name.isdecimal():
             if count > 0 if name else count < 0:
-                raise ValueError("cannot mix automatic and manual field numbering")
+                raise ValueError(_switch_text(name != ""))
+            if (__op.parse_integer(name, 10) if name else count) >= len(values):
+                raise IndexError(f"Replacement index {name or count} out of range for positional args tuple")
             value, count = values[__op.parse_integer(name, 10) if name else count], -1 if name else count + 1
         else:
             value = named[name]
@@ -96,6 +98,13 @@ def _format_from(string, values, named, count) -> "recursive":
         out += format(_converted(value, conversion), spec) if mark else format(value, spec)
         position = end + 1
     return out, count
+
+
+def _switch_text(is_to_manual):
+    automatic, manual = "automatic field numbering", "manual field specification"
+    return (
+        f"cannot switch from {automatic} to {manual}" if is_to_manual else f"cannot switch from {manual} to {automatic}"
+    )
 
 
 def _converted(value, letter):

@@ -269,7 +269,7 @@ def _exception_init(self, *arguments):
 
 
 def _exception_str(self) -> "recursive":
-    return __op.py.by_type(_arguments_text, self.args, str)
+    return __op.py.by_type(_arguments_text, __op.py.arguments_for_text(self), str)
 
 
 def _key_error_str(self) -> "recursive":
@@ -284,7 +284,7 @@ def _arguments_text(arguments, convert):
 
 def _detailed_str(self):
     if __op.py.is_kind(self, kind="exception") and len(__op.item(self, 0)) == 1:
-        return str(__op.item(self, 0)[0])
+        return str(__op.py.arguments_for_text(self)[0])
     if len(self.args) > 1:
         raise NotImplementedError(f"graft has no text for a {type(self).__name__} with several arguments")
     return _exception_str(self)

@@ -53,18 +53,18 @@ def _str_rfind(text, part, start=None, end=None, /):
     return __op.string_find(text, _sought(text, part), start, end, from_end=True)
 
 
-def _found(position):
+def _found(text, position):
     if position < 0:
-        raise ValueError("substring not found")
+        raise ValueError("substring not found" if isinstance(text, str) else "subsection not found")
     return position
 
 
 def _str_index(text, part, start=None, end=None, /):
-    return _found(_str_find(text, part, start, end))
+    return _found(text, _str_find(text, part, start, end))
 
 
 def _str_rindex(text, part, start=None, end=None, /):
-    return _found(_str_rfind(text, part, start, end))
+    return _found(text, _str_rfind(text, part, start, end))
 
 
 def _str_count(text, part, start=None, end=None, /):

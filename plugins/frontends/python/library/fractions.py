@@ -141,7 +141,7 @@ def _rational(number):
 def _parse(text):
     body = text.strip().lower()
     top, slash, bottom = body.partition("/")
-    if not body or " " in body or (slash and not bottom[:1].isdigit()):
+    if not body or body.strip("0123456789+-._/e") or " " in body or (slash and not bottom[:1].isdigit()):
         raise ValueError(f"Invalid literal for Fraction: {text!r}")
     if slash:
         return _reduced(int(top), int(bottom))
@@ -183,8 +183,10 @@ def _quotient(a, b):
 
 
 _difference = lambda a, b: _sum(a, -b)
-_whole_quotient = lambda a, b: math.floor(_quotient(a, b))
-_remainder = lambda a, b: _difference(a, _product(b, _exact(_whole_quotient(a, b), 1)))
+_whole_quotient = lambda a, b: math.floor(_quotient(a, b)) if b.numerator else 0 // b.numerator
+_remainder = lambda a, b: (
+    _difference(a, _product(b, _exact(_whole_quotient(a, b), 1))) if b.numerator else _exact(0 % b.numerator, 1)
+)
 
 
 def _power(base, exponent):

@@ -16,6 +16,11 @@ def _blank(cls):
     return __op.py.blank(cls)
 
 
+def _arranged(members, layout):
+    __op.table_arrange(__op.item(members, 0), layout)
+    return members
+
+
 def _keep_attribute_order(cls):
     __op.py.attribute_order(__op.py.blank(cls, is_hidden=True))
 

@@ -117,9 +117,9 @@ class _CaughtWarnings(object):
 class _warnings:
     catch_warnings = _CaughtWarnings
 
-    def warn(message, category=None, stacklevel=1, source=None, _place=None):
+    def warn(message, category=None, stacklevel=1, source=None, _place=None, _caller=("", 0, "")):
         kind = type(message) if isinstance(message, Warning) else UserWarning if category is None else category
-        _request("warn", str(message), kind.__name__, stacklevel, _required_place(_place))
+        _request("warn", str(message), kind.__name__, stacklevel, _required_place(_place), _caller)
 
     def filterwarnings(action, message="", category=Warning, module="", lineno=0, append=False):
         if action == "error":

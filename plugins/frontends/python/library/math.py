@@ -198,7 +198,9 @@ def fsum(iterable, /):
     for item in iterable:
         value = __op.py.float(item)
         if not isfinite(value):
-            special = _unless(special + value, isinf(special) & (value == -special))
+            if isinf(special) and value == -special:
+                raise ValueError("-inf + inf in fsum")
+            special += value
             parts = []
             continue
         errors = []
@@ -265,7 +267,8 @@ def _natural(n):
 def isqrt(n, /):
     if _is_large(n):
         return __op.integers.apply(n, function="isqrt")
-    n = _natural(n)
+    n = __op.py.index(n)
+    n = __op.check(n, n >= 0, error="ValueError", message="isqrt() argument must be nonnegative")
     root = __op.np.int(sqrt(n))
     return root - (root * root > n)
 

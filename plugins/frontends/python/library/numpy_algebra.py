@@ -109,7 +109,7 @@ def einsum(subscripts, *operands, out=None, dtype=None, casting="safe", optimize
         subscripts, operands = _spelled_out((subscripts, *operands))
     # `optimize` chooses the order of the products. That changes the rounding, and the layout, which NumPy leaves open.
     if isinstance(optimize, str) and optimize != "greedy" and optimize != "optimal" and len(operands) > 2:
-        raise KeyError(f"Path name {optimize} not found")
+        raise KeyError("Path name %s not found", optimize)
     arrays = tuple(asarray(operand) for operand in operands)
     if out is None and dtype is None and casting == "safe":
         return __op.np.einsum(subscripts, *arrays)

@@ -6,7 +6,8 @@ import os
 def save(file, arr, allow_pickle=True):
     file = os.fspath(file)
     if not isinstance(file, str):
-        return __op.file.save(_binary_stream(file), asarray(arr), None)
+        __op.file.save(_binary_stream(file), asarray(arr), None)
+        return file.flush()
     path = file if file.endswith(".npy") else file + ".npy"
     opened = open(path, "wb")
     __op.file.save(opened._stream, asarray(arr), path)

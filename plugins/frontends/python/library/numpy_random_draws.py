@@ -253,7 +253,7 @@ def _chosen_positions(rng, population, count, replace, p, shuffle):
     if population <= 0 and count > 0:
         raise ValueError("a cannot be empty unless no samples are taken")
     if not replace and count > population:
-        raise ValueError("Cannot take a larger sample than population when replace is False")
+        raise ValueError("Cannot take a larger sample than population when 'replace=False'")
     if p is not None:
         chances = _checked_chances(p, population)
         if replace:

@@ -352,9 +352,9 @@ _UniqueAllResult = collections.namedtuple("UniqueAllResult", "values indices inv
 _UniqueCountsResult = collections.namedtuple("UniqueCountsResult", "values counts")
 _UniqueInverseResult = collections.namedtuple("UniqueInverseResult", "values inverse_indices")
 
-unique_all = lambda x: _UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
-unique_counts = lambda x: _UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
-unique_inverse = lambda x: _UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
+unique_all = lambda x, /: _UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
+unique_counts = lambda x, /: _UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
+unique_inverse = lambda x, /: _UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
 
 
 def _is_among_sorted(element, known):

@@ -234,7 +234,9 @@ def bincount(x, /, weights=None, minlength=0):
         raise ValueError("bincount needs an array of one dimension")
     x, minlength = _as_indices(x), __op.np.index(minlength)
     if minlength < 0 or any(x < 0):
-        raise ValueError("bincount takes no negative values")
+        raise ValueError(
+            "'minlength' must not be negative" if minlength < 0 else "'list' argument must have no negative elements"
+        )
     if len(x) == 0:
         return zeros(minlength, int64)
     amounts = broadcast_to(int64(1), x.shape) if weights is None else asarray(weights, float64)

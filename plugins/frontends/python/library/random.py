@@ -104,7 +104,10 @@ def _randrange(rng, start, stop=None, step=1):
         return _from_large_range(rng, 0 if stop is None else start, start if stop is None else stop, _whole(step))
     choices = range(_whole(start)) if stop is None else range(_whole(start), _whole(stop), _whole(step))
     if len(choices) == 0:
-        raise ValueError("empty range for randrange()")
+        bounds = f"{choices.start}, {choices.stop}, {choices.stop - choices.start}"
+        raise ValueError(
+            "empty range for randrange()" + (f" ({bounds})" if stop is not None and choices.step == 1 else "")
+        )
     return choices.start + choices.step * _between(rng, 0, len(choices) - 1)
 
 
@@ -151,7 +154,7 @@ def _choices(rng, population, weights=None, *, cum_weights=None, k=1):
         raise ValueError("The number of weights does not match the population")
     whole = float(totals[-1])
     if not 0.0 < whole < math.inf:
-        raise ValueError("Total of weights must be greater than zero and finite")
+        raise ValueError("Total of weights must be " + ("greater than zero" if whole <= 0.0 else "finite"))
     return [population[bisect.bisect_right(totals, _random(rng) * whole, 0, count - 1)] for _ in range(k)]
 
 

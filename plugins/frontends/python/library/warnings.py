@@ -13,23 +13,36 @@ def _state():
 
 
 def _action(warning, text, line):
+    """The line is None if it is unknown. A filter that may or may not apply answers None."""
+    doubts = []
     for action, applies in _state()[0]:
-        if applies(warning, text, line):
+        verdict = applies(warning, text, line)
+        if verdict is None:
+            doubts.append(action)
+        elif verdict:
+            _require_one_outcome(action, doubts)
             return action
+    _require_one_outcome("default", doubts)
     return "ignore" if isinstance(warning, (PendingDeprecationWarning, ImportWarning, ResourceWarning)) else "default"
+
+
+def _require_one_outcome(action, others):
+    if any((other == "error") != (action == "error") for other in others):
+        raise NotImplementedError("graft cannot tell if a filter's module or line makes this warning an error")
 
 
 def warn(message, category=None, stacklevel=1, source=None):
     warning = message if isinstance(message, Warning) else (UserWarning if category is None else category)(message)
     place = __op.py.global_cell(name="place of a warning")
     file, line = __op.load(place) if __op.is_set(place) else ("<unknown>", 0)
-    action, text, shown = _action(warning, str(warning), line), f"{type(warning).__name__}: {warning}", _state()[1]
+    action = _action(warning, str(warning), line if stacklevel <= 1 else None)
+    text, shown = f"{type(warning).__name__}: {warning}", _state()[1]
     key = text if action == "once" else f"{file} {text}" if action == "module" else f"{file}:{line} {text}"
     if action == "error":
         raise warning
     if action == "always" or (action != "ignore" and key not in shown):
         shown[key] = None
-        sys.stderr.write(f"{file}:{line}: {text}\n")
+        sys.stderr.write(f"{file}:{line}: {text}\n" if stacklevel <= 1 else f"<a caller of {file}:{line}>: {text}\n")
 
 
 def filterwarnings(action, message="", category=Warning, module="", lineno=0, append=False):
@@ -45,7 +58,9 @@ def filterwarnings(action, message="", category=Warning, module="", lineno=0, ap
 
     def applies(warning, text, line):
         has_text = message == "" or re.match(message, text, re.IGNORECASE) is not None
-        return module == "" and isinstance(warning, category) and (lineno == 0 or lineno == line) and has_text
+        if not (has_text and isinstance(warning, category) and (lineno == 0 or line is None or lineno == line)):
+            return False
+        return True if module == "" and (lineno == 0 or line is not None) else None
 
     filters, shown = _state()
     filters.insert(len(filters) if append else 0, (action, applies))

@@ -4,16 +4,6 @@
 #include "function.hpp"
 
 namespace graft::python {
-namespace {
-
-/// What `__qualname__` gives.
-std::string path_to_class(const syntax::Tree& tree, const Scope& scope) {
-  const std::string_view name = tree.text((*scope.node)[0]);
-  if (scope.parent->kind == ScopeKind::module) return std::string(name);
-  return text(path_to_class(tree, *scope.parent), scope.parent->kind == ScopeKind::function ? ".<locals>." : ".", name);
-}
-
-}  // namespace
 
 void FunctionLowering::lower_function(const Syntax& definition) {
   scope_ = &source_.scopes().opened_by(definition);
@@ -215,7 +205,7 @@ Node FunctionLowering::class_members(const Syntax& definition, bool is_named_tup
     add(k_run_field, emit(definition, ops::ref, {}));
   if (definition[1].size() > 0) add(k_annotations_field, annotations(definition));
   if (scope_->parent->kind != ScopeKind::module)
-    add(k_qualified_name_field, at(definition).string(path_to_class(tree, *scope_)));
+    add(k_qualified_name_field, at(definition).string(qualified_name(tree, *scope_)));
   return make_record(at(definition), program_.class_name(source_, definition), members, names);
 }
 

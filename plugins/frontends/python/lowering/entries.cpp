@@ -2,9 +2,11 @@
 #include <graft/lattice.hpp>
 #include <graft/ops.hpp>
 #include <graft/ops/complex.hpp>
+#include <graft/ops/failures.hpp>
 
 #include "function.hpp"
 #include "objects.hpp"
+#include "origins.hpp"
 
 namespace graft::python {
 namespace {
@@ -306,6 +308,9 @@ void lower_program(Module module, Attr request, const Sources& sources) {
   program.finish();
   if (program.yield_before_cleanup) require_cleanups(program);
   list_other_refusals(module);
+  if (program.names_an_exception ||
+      (module.attr(ops::k_caught_errors) && (sources.mention("__exit__") || sources.mention("contextlib"))))
+    note_origins(module);
 }
 
 }  // namespace

@@ -144,6 +144,7 @@ void FunctionLowering::try_and_except(const Syntax& node) {
       Exits matching;
       branch(clause, call_library(clause, "_handles", {caught, pattern}), matching, other);
       flow_.merge(matching, location(clause));
+      program_.names_an_exception = program_.names_an_exception || clause[1].present();
       if (clause[1].present()) assign(clause[1], call_library(clause, "_exception", {caught, pattern}));
     }
     block(clauses[index + 1]);

@@ -195,7 +195,9 @@ void Flow::emit_jump(const Block& block) {
 
 /// Follows unbound values forward through the jumps, and checks them where they are first read.
 void Flow::propagate_unbound() {
-  std::vector<const Block*> work{&blocks_.front()};
+  // Any block may be the first to pass one on, after a `del`.
+  std::vector<const Block*> work;
+  for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) work.push_back(&*block);
   while (!work.empty()) {
     const Block& block = *work.back();
     work.pop_back();

@@ -78,6 +78,16 @@ std::string Program::class_name(const SourceModule& source, const Syntax& defini
   return count == 1 ? records::class_.named(name) : text(records::class_, name, '#', count);
 }
 
+std::string qualified_name(const syntax::Tree& tree, const Scope& scope) {
+  const bool is_named = scope.node->is(Form::function_definition) || scope.node->is(Form::class_definition);
+  const std::string_view name = is_named                       ? tree.text((*scope.node)[0])
+                                : scope.node->is(Form::lambda) ? "<lambda>"
+                                                               : "<comprehension>";
+  if (scope.parent->kind == ScopeKind::module) return std::string(name);
+  return text(qualified_name(tree, *scope.parent), scope.parent->kind == ScopeKind::function ? ".<locals>." : ".",
+              name);
+}
+
 Attr Program::signature(const SourceModule& source, const Syntax& definition) const {
   std::vector<Attr> names;
   Entries defaults;
@@ -98,6 +108,7 @@ Attr Program::signature(const SourceModule& source, const Syntax& definition) co
   const std::string_view name = definition.is(Form::lambda) ? "<lambda>" : source.tree().text(definition[0]);
   return module_.dict(
       {{"name", name},
+       {"qualified_name", source.is_library() ? Attr() : module_.literal(qualified_name(source.tree(), scope))},
        {"doc",
         source.tree().find("__doc__") == Symbol{} ? Literal(Attr()) : literal(source, docstring_of(definition)).type()},
        {"parameters", module_.list(names)},

@@ -46,6 +46,8 @@ class Program {
   std::unordered_set<const Variable*> entries;
   std::unordered_set<const Variable*> state;
   /// The main file runs as `__main__`.
+  /// Some handler has `as`.
+  bool names_an_exception = false;
   bool is_script = false;
   /// Of some `yield` inside `with`, or inside `try` with `finally`.
   Location yield_before_cleanup;
@@ -73,6 +75,9 @@ class Program {
 };
 
 /// The parameters of a `def` or a lambda.
+/// What `__qualname__` gives for the function or the class with this scope.
+std::string qualified_name(const syntax::Tree& tree, const Scope& scope);
+
 inline const Syntax& parameters_of(const Syntax& definition) { return definition[definition.is(Form::lambda) ? 0 : 2]; }
 
 bool is_built_in_exception(std::string_view name);

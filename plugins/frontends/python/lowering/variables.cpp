@@ -131,7 +131,7 @@ Node FunctionLowering::read_name(const Syntax& name) {
   const std::string_view error = is_local ? "UnboundLocalError" : "NameError";
   if (lives_in_slot(*variable)) return flow_.read_checked(variable->index, location(name), error, text_of(name));
   const Node cell = flow_.read(variable->index);
-  const Entries check{{"error", error}, {"message", unbound_message(text_of(name))}};
+  const Entries check{{"error", error}, {"message", unbound_message(error, text_of(name))}};
   const bool is_filled = program_.filled_cells.contains(variable);
   return unless_deleted(name, emit(name, ops::load, {cell}, is_filled ? Entries() : check), error);
 }

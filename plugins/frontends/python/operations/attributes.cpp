@@ -12,6 +12,8 @@ namespace graft::python {
 namespace {
 
 std::string no_attribute(Type type, std::string_view name) {
+  if (is_record(type, records::class_) && !descends_from(type, "enum.Enum"))
+    return text("type object '", class_name_of(type), "' has no attribute '", name, "'");
   return text("'", describe(type), "' object has no attribute '", name, "'");
 }
 
@@ -89,8 +91,15 @@ Node defined_attribute(const Builder& builder, Node value, std::string_view name
   }
   if (is_exception_instance(type) && is_listed("args errno strerror filename", name) &&
       std::ranges::count(exception_lineage(record_subject(type)), "OSError") != 0)
-    return call_builtin(builder, text("_os_error_", name), {builder.item(value, 0)});
-  if (is_exception_instance(type) && name == "args") return builder.item(value, 0);
+    return call_builtin(builder, text("_os_error_", name),
+                        {name == "args" ? readable_arguments(builder, value) : builder.item(value, 0)});
+  if (is_exception_instance(type) && name == "args") {
+    if (is_listed("AxisError MPI.Exception OverflowError UFuncTypeError UnicodeDecodeError UnicodeEncodeError",
+                  record_subject(type)) &&
+        is_reconsidered(type.module(), k_exceptions_are_kept))
+      call_builtin(builder, "_require_parts", {value});
+    return readable_arguments(builder, value);
+  }
   if (is_exception_instance(type) && name == "__cause__") {
     if (!is_reconsidered(type.module(), k_causes_are_read)) reconsider(type.module(), k_causes_are_read);
     if (type.children().size() > 1) return builder.untyped(ops::load, {builder.item(value, 1)});

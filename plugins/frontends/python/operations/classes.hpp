@@ -134,6 +134,8 @@ Node exception_class(const Builder& builder, std::string_view name);
 inline bool is_exception_class(Type type) { return is_record(type, records::exception) && type.children().empty(); }
 /// Whether it is an instance of a built-in exception or of a class that inherits from one.
 bool is_exception_instance(Type type);
+/// The `args` of a built-in exception. The program must not see a message that Python may word otherwise.
+Node readable_arguments(const Builder& builder, Node exception);
 
 // enumerations.cpp
 

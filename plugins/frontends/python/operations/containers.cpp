@@ -72,6 +72,14 @@ Node find_cell(const Builder& builder, Node dict, Type key) {
   return position ? builder.item(dict, *position) : Node();
 }
 
+void require_position(Type sequence, Type index) {
+  const bool is_wrong =
+      index.is(Kind::String) || index.is(Kind::None) || (index.is(Kind::Number) && is_float(index.dtype()));
+  if (is_wrong && (is_list(sequence) || is_tuple(sequence)))
+    type_error(
+        text(is_list(sequence) ? "list" : "tuple", " indices must be integers or slices, not ", describe(index)));
+}
+
 Node get_item(const Expansion& at) {
   const Node container = at.operand(0);
   const Node index = at.operand(1);
@@ -91,12 +99,9 @@ Node get_item(const Expansion& at) {
   if (!is_sequence(type) || is_record(type, records::view))
     reject(type, text("'", describe(type), "' object is not subscriptable"));
   if (is_record(index.type(), records::slice)) return get_slice(at, container, index);
-  if (index.type().is(Kind::String) || index.type().is(Kind::None) ||
-      (index.type().is(Kind::Number) && is_float(index.type().dtype()))) {
-    if (is_list(type) || is_tuple(type))
-      type_error(
-          text(is_list(type) ? "list" : "tuple", " indices must be integers or slices, not ", describe(index.type())));
-  }
+  require_position(type, index.type());
+  if (is_open_tuple(type) && is_reconsidered(at.module(), k_exceptions_are_kept))
+    call_builtin(at, "_require_index", {container, as_index(at, index), at.string("tuple index out of range")});
   if (is_list(type)) return at.untyped(ops::list_get, {container, as_index(at, index)});
   if (is_record(type, records::range)) return call_builtin(at, "_index_range", {container, as_index(at, index)});
   return element_at(at, container, as_index(at, index));
@@ -138,6 +143,7 @@ Node set_item(const Expansion& at) {
   }
   if (!is_list(type)) reject(type, text("'", describe(type), "' object does not support item assignment"));
   if (is_record(index.type(), records::slice)) return call_builtin(at, "_assign_slice", {container, index, value});
+  require_position(type, index.type());
   return at.untyped(ops::list_set, {container, as_index(at, index), value});
 }
 

@@ -28,7 +28,8 @@ constexpr auto k_exception_families = std::to_array<ExceptionFamily>({
      "BlockingIOError ChildProcessError ConnectionError FileExistsError FileNotFoundError InterruptedError "
      "IsADirectoryError NotADirectoryError PermissionError ProcessLookupError TimeoutError UnsupportedOperation"},
     {"ConnectionError", "BrokenPipeError ConnectionAbortedError ConnectionRefusedError ConnectionResetError"},
-    {"RuntimeError", "NotImplementedError RecursionError"},
+    {"RuntimeError", "NotImplementedError RecursionError MPI.Exception"},
+    {"TypeError", "UFuncTypeError"},
     {"SyntaxError", "IndentationError"},
     {"IndentationError", "TabError"},
     {"ValueError", "AxisError JSONDecodeError LinAlgError StatisticsError UnicodeError"},

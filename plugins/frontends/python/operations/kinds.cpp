@@ -297,7 +297,7 @@ Node narrow_to_match(const Expansion& at) {
 
 Node require_bound(const Expansion& at) {
   if (!is_record(at.type(0), records::unbound)) return at.operand(0);
-  return at.raise(at.attr("error").string(), unbound_message(at.attr("name").string()));
+  return at.raise(at.attr("error").string(), unbound_message(at.attr("error").string(), at.attr("name").string()));
 }
 
 Node refuse_here(const Expansion& at) {

@@ -36,7 +36,8 @@ class Binding {
  private:
   [[noreturn]] void fail(const std::string& problem) const {
     const Function function = callee_.type().function();
-    const std::string message = text(function.name(), "() ", problem);
+    const std::string_view name = signature_["qualified_name"].string(function.name());
+    const std::string message = text(name, "() ", problem);
     // The real function may well take what the library's does not. The methods of built-in types are complete.
     if (function.attr("inline") && !function.name().starts_with("builtins._"))
       refuse(message, "graft supports the common arguments of this function only");
@@ -70,8 +71,11 @@ class Binding {
     std::copy_n(given.begin(), std::min(count, given.size()), values_.begin());
     if (given.size() <= count) return;
     if (!is_variadic()) {
-      fail(text("takes ", count, " positional argument", count == 1 ? "" : "s", " but ", given.size(),
-                given.size() == 1 ? " was given" : " were given"));
+      const auto required = std::ranges::count_if(parameters_.take(count),
+                                                  [&](Attr name) { return !signature_["defaults"][name.string()]; });
+      const std::string least = std::cmp_equal(required, count) ? "" : text("from ", required, " to ");
+      fail(text("takes ", least, count, " positional argument", count == 1 && least.empty() ? "" : "s", " but ",
+                given.size(), given.size() == 1 ? " was given" : " were given"));
     }
     values_[count] = builder_.tuple({given.begin() + static_cast<std::ptrdiff_t>(count), given.end()});
   }

@@ -118,7 +118,9 @@ class FieldFormatter {
       if (rest[end] == '{') ++depth;
       if (rest[end] == '}' && --depth == 0) return end;
     }
-    raise_error("ValueError", "a single brace in a format string");
+    const bool is_single = rest[opening] == '}' || opening + 1 == rest.size();
+    raise_error("ValueError", is_single ? text("Single '", rest[opening], "' encountered in format string")
+                                        : "a brace is not closed");
   }
 
   /// A name of digits is an index.
@@ -134,7 +136,12 @@ class FieldFormatter {
     const bool is_named = index.type().is(Kind::String);
     has_numbered_ |= !name.empty() && !is_named;
     if (has_numbered_ && next_position_ > 0)
-      raise_error("ValueError", "cannot mix automatic and manual field numbering");
+      raise_error("ValueError", name.empty()
+                                    ? "cannot switch from manual field specification to automatic field numbering"
+                                    : "cannot switch from automatic field numbering to manual field specification");
+    if (!is_named && is_tuple(at_.type(1)) && index.type().integer() >= std::ssize(at_.type(1).children()))
+      raise_error("IndexError",
+                  text("Replacement index ", *index.type().integer(), " out of range for positional args tuple"));
     return at_.untyped(ops::py::getitem, {at_.operand(is_named ? 2 : 1), index});
   }
 

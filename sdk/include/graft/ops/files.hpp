@@ -21,6 +21,7 @@ GRAFT_FILE_OP(read, "At most so much of the file or of its next line; all of it 
 GRAFT_FILE_OP(look_ahead, "The bytes after the last read that Python would have decoded with it. None comes twice.",
               (file));
 GRAFT_FILE_OP(write, "Writes bytes.", (file, bytes));
+GRAFT_FILE_OP(hold, "Says that the program refers to the file until it closes it.", (file));
 GRAFT_FILE_OP(flush, "Hands what was written to the system.", (file));
 GRAFT_FILE_OP(seek, "Moves from the start (0), from here (1) or from the end (2); returns the position.",
               (file, offset, whence));

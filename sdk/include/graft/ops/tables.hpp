@@ -51,6 +51,9 @@ GRAFT_OP(table_reserve, "Makes room for so many more keys, as CPython's sets do 
 GRAFT_OP(table_adopt, "Gives an index that was never filled the keys of another, in that one's order. Says if it did.",
          (index, source));
 GRAFT_OP(table_assign, "Makes an index a copy of another.", (index, source));
+/// A *layout* is a list of ints: the slot at which `pop` goes on, the content of each slot, and the hash of each key.
+GRAFT_OP(table_arrange, "Gives a set the layout of one of CPython's, whose keys it got in order, if the hashes agree.",
+         (index, layout));
 GRAFT_OP(table_tidy, "Rebuilds an index from which many keys were removed, as CPython's sets do.", (index));
 
 }  // namespace graft::ops

@@ -35,7 +35,7 @@ def main(n):
 #   return %6
 # }
 #
-# function @main.count(%0: any, %1: any, %2: any) -> any {signature = {name = "count", nested = true, parameters = ["k"], positional = 1, positional_only = 0}} {
+# function @main.count(%0: any, %1: any, %2: any) -> any {signature = {name = "count", nested = true, parameters = ["k"], positional = 1, positional_only = 0, qualified_name = "main.<locals>.count"}} {
 #   %3 = partial(@main.count, %0, %1) : any
 #   %4 = load(%0) : any
 #   %5 = py.inplace{operator = "+"}(%4, 1) : any

@@ -106,9 +106,10 @@ Attr Program::signature(const SourceModule& source, const Syntax& definition) co
     defaults.emplace_back(name, is_simple ? Literal(literal(source, parameter[1]).type()) : Literal(next_bound++));
   }
   const std::string_view name = definition.is(Form::lambda) ? "<lambda>" : source.tree().text(definition[0]);
+  const std::string qualified = qualified_name(source.tree(), scope);
   return module_.dict(
       {{"name", name},
-       {"qualified_name", source.is_library() ? Attr() : module_.literal(qualified_name(source.tree(), scope))},
+       {"qualified_name", source.is_library() || qualified == name ? Attr() : module_.literal(qualified)},
        {"doc",
         source.tree().find("__doc__") == Symbol{} ? Literal(Attr()) : literal(source, docstring_of(definition)).type()},
        {"parameters", module_.list(names)},

@@ -36,7 +36,9 @@ class Binding {
  private:
   [[noreturn]] void fail(const std::string& problem) const {
     const Function function = callee_.type().function();
-    const std::string_view name = signature_["qualified_name"].string(function.name());
+    const std::string_view name = function.attr("library")
+                                      ? function.name()
+                                      : signature_["qualified_name"].string(signature_["name"].string(function.name()));
     const std::string message = text(name, "() ", problem);
     // The real function may well take what the library's does not. The methods of built-in types are complete.
     if (function.attr("inline") && !function.name().starts_with("builtins._"))

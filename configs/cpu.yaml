@@ -46,6 +46,8 @@ passes:
   - remove-closures
   - order-steps
   - embed-cells
+  - raise-loops
+  - fuse-loops
   - hoist
   - fuse
   - select-kernels

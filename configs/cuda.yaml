@@ -5,10 +5,14 @@ plugins:
   - cuda_backend
 edits:
   - remove: cpu-fuse
+  - set: differentiate
+    options: {least_array_work: 16384}
   - set: decompose
     options: {ignore: [cpu]}
   - insert: cuda-place
     after: order-steps
   - insert: cuda-fuse
     after: select-kernels
+  - insert: offload-loops
+    after: keep-in-registers
 backends: [cuda, cpu, reference]

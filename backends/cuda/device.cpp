@@ -112,7 +112,8 @@ CudaDevice::CudaDevice(Attr options)
              .group_size = k_group_size,
              .neighbours = k_warp_size,
              .busy_threads = int64_t{attribute_of(handle_, k_multiprocessors)} *
-                             attribute_of(handle_, k_threads_per_multiprocessor)};
+                             attribute_of(handle_, k_threads_per_multiprocessor),
+             .least_nest_work = least_work_};
   const auto limit = static_cast<size_t>(options["memory_limit"].integer());
   if (limit != 0 && limit <= memory_limit_ >> 20) memory_limit_ = limit << 20;
   check(driver().retain_context(&context_, handle_), "cuDevicePrimaryCtxRetain");

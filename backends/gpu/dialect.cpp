@@ -37,6 +37,9 @@ typedef unsigned long ulong;
 #define INFINITY __uint_as_float(0x7f800000)
 #define as_float __uint_as_float
 #define as_double __longlong_as_double
+#define as_uint __float_as_uint
+#define as_long __double_as_longlong
+#define mul_hi __mul64hi
 __device__ inline float widen_half(ushort bits) { float x; asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits)); return x; }
 __device__ inline ushort narrow_float(float x) { ushort h; asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x)); return h; }
 __device__ inline ushort narrow_double(double x) { ushort h; asm("cvt.rn.f16.f64 %0, %1;" : "=h"(h) : "d"(x)); return h; }

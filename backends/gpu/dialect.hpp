@@ -4,8 +4,8 @@
 namespace graft::gpu {
 
 struct Dialect {
-  /// Gives the language what formulas use: OpenCL's names of types and limits, `schar`, `as_float` and `as_double`,
-  /// and conversions between numbers and the bits of an f16.
+  /// Gives the language what formulas use: OpenCL's names of types and limits, `schar`, `as_float` and its kin,
+  /// `mul_hi`, and conversions between numbers and the bits of an f16.
   const char* prelude;
   /// What stands before the name of a kernel, a pointer to the device's memory, that pointer's name, and an array that
   /// the threads of a group share.

@@ -3,6 +3,7 @@
 
 #include <graft/ops.hpp>
 #include <graft/ops/gradients.hpp>
+#include <graft/ops/numpy.hpp>
 
 namespace graft::gpu {
 namespace {
@@ -31,6 +32,9 @@ constexpr Expressions k_expressions[] = {
     on_all(ops::minimum, "a < b || a != a ? a : b"),
     on_all(ops::maximum, "a > b || a != a ? a : b"),
     {ops::atan2, "atan2(a, b)"},
+    {ops::copy_sign, "copysign(a, b)"},
+    {ops::np::hypot, "hypot(a, b)"},
+    {ops::np::exp2, "exp2(a)"},
     {ops::ad::scale, "isnan(a * b) && (a == 0 || b == 0) ? 0 : a * b"},
     {ops::bit_and, nullptr, "a & b"},
     {ops::bit_or, nullptr, "a | b"},
@@ -121,6 +125,29 @@ const char* storage_type(DType dtype) {
 
 const char* variable_type(DType dtype) { return storage_type(dtype == DType::F16 ? DType::F32 : dtype); }
 
+std::string loaded(DType dtype, const std::string& element) {
+  if (dtype == DType::F16) return text("widen_half(", element, ')');
+  return dtype == DType::Bool ? element + " != 0" : element;
+}
+
+std::string from_bits(DType dtype, const std::string& word) {
+  switch (dtype) {
+    case DType::F16: return text("widen_half((ushort)", word, ')');
+    case DType::F32: return text("as_float((uint)", word, ')');
+    case DType::F64: return text("as_double(", word, ')');
+    default: return word;
+  }
+}
+
+std::string to_bits(DType dtype, const std::string& variable) {
+  switch (dtype) {
+    case DType::F16: return text("narrow_float(", variable, ')');
+    case DType::F32: return text("as_uint(", variable, ')');
+    case DType::F64: return text("as_long(", variable, ')');
+    default: return variable;
+  }
+}
+
 std::vector<OpName> Formula::operations() {
   std::vector<OpName> names;
   for (const Expressions& entry : k_expressions) names.push_back(entry.operation);
@@ -142,21 +169,12 @@ Formula::Value Formula::load_at(DType dtype, const std::string& further) {
   const std::string tensor = text('x', tensors_.size());
   const std::string offset = text('o', tensors_.size(), further);
   tensors_.push_back(dtype);
-  if (dtype == DType::F16) return define(dtype, text("widen_half(", tensor, '[', offset, "])"));
-  return define(dtype, text(tensor, '[', offset, dtype == DType::Bool ? "] != 0" : "]"));
+  return define(dtype, loaded(dtype, text(tensor, '[', offset, ']')));
 }
 
 Formula::Value Formula::load(DType dtype) { return load_at(dtype, ""); }
 
-Formula::Value Formula::scalar(DType dtype) {
-  const std::string bits = next_scalar();
-  switch (dtype) {
-    case DType::F16: return define(dtype, text("widen_half((ushort)", bits, ')'));
-    case DType::F32: return define(dtype, text("as_float((uint)", bits, ')'));
-    case DType::F64: return define(dtype, text("as_double(", bits, ')'));
-    default: return define(dtype, bits);
-  }
-}
+Formula::Value Formula::scalar(DType dtype) { return define(dtype, from_bits(dtype, next_scalar())); }
 
 Formula::Value Formula::position() {
   tensors_.push_back(DType::Invalid);

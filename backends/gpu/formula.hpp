@@ -9,6 +9,12 @@ namespace graft::gpu {
 const char* storage_type(DType dtype);
 const char* variable_type(DType dtype);
 
+/// Expressions for the value of an element in memory, for a scalar from the word that holds its bits, and for that
+/// word.
+std::string loaded(DType dtype, const std::string& element);
+std::string from_bits(DType dtype, const std::string& word);
+std::string to_bits(DType dtype, const std::string& variable);
+
 /// Grows one value at a time. Tensor i is `x<i>`, read at the offset `o<i>`; scalar i is `arguments.scalars[i]`.
 /// The statements hold no sizes and no constants, so one compiled kernel serves many nodes.
 class Formula {

@@ -84,11 +84,6 @@ Steps steps_along(const Axis& axis) {
   return steps;
 }
 
-uint64_t next_id() {
-  static std::atomic<uint64_t> count = 0;
-  return ++count;
-}
-
 Formula formula_of(Formula::Value (Formula::*leaf)(DType), DType dtype) {
   Formula formula;
   (formula.*leaf)(dtype);
@@ -154,12 +149,16 @@ struct Division {
   }
 };
 
+std::shared_ptr<const KernelSource> announce(GpuDevice& device, std::string source) {
+  static std::atomic<uint64_t> count = 0;
+  auto kernel = std::make_shared<KernelSource>(KernelSource{++count, std::move(source)});
+  device.expect(*kernel);
+  return kernel;
+}
+
 Generator::Generator(Device& device, const Formula& formula, DType output, std::string_view combine)
     : target_(static_cast<GpuDevice&>(device).target()),
-      source_(std::make_shared<KernelSource>(
-          KernelSource{next_id(), write_kernel(*target_.dialect, formula, output, combine)})) {
-  static_cast<GpuDevice&>(device).expect(*source_);
-}
+      source_(announce(static_cast<GpuDevice&>(device), write_kernel(*target_.dialect, formula, output, combine))) {}
 
 void Generator::run(const Launch& launch, const Work& work) const {
   if (count_of(work.dims) != 0) run(launch, work, Division::of_elementwise(target_, work));

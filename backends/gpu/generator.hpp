@@ -29,6 +29,9 @@ struct Work {
 
 struct Division;
 
+/// Gives a kernel its id, and tells the device to expect it.
+std::shared_ptr<const KernelSource> announce(GpuDevice& device, std::string source);
+
 /// The kernel for one formula. The backend builds it when it first runs.
 class Generator {
  public:

@@ -22,6 +22,8 @@ struct Target {
   int64_t busy_threads = 1;
   /// The multiplications in the product of two matrices from which the backend's library is used.
   int64_t least_library_product = 1;
+  /// The turns from which a nest of loops is worth its launch; with 0, the device takes all that it can.
+  int64_t least_nest_work = 0;
   bool has_f64 = true;
 };
 
@@ -102,11 +104,15 @@ inline bool is_forked() {
 /// The backend's Device must be a GpuDevice, and its Queue a GpuQueue.
 void add_kernels(const DeviceBackend& backend);
 void add_product(const DeviceBackend& backend);
+void add_nests(const DeviceBackend& backend);
+void add_derivatives(const DeviceBackend& backend);
 /// For an operation whose steps the device's `steps_of` knows.
 void add_computation(const DeviceBackend& backend, OpName operation);
 
 /// The passes, for the backend of that name.
 Outcome fuse(Module module, std::string_view backend);
 Outcome place(Module module, std::string_view backend);
+/// The second half of `place`.
+void lift_scalars(Module module, Attr backend);
 
 }  // namespace graft::gpu

@@ -376,6 +376,8 @@ void add_kernels(const DeviceBackend& backend) {
   }
   backend.add_kernel({ops::iota, 0, 0b1, nullptr, tensor_objection, prepare_iota, elements_of_shape});
   backend.add_kernel({ops::check, 0, 0b10, nullptr, tensor_objection, prepare_check, elements_of_first});
+  add_nests(backend);
+  add_derivatives(backend);
 }
 
 }  // namespace graft::gpu

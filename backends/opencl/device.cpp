@@ -36,6 +36,7 @@ gpu::Target target_of(cl_device_id device) {
   constexpr int64_t k_neighbours = 32, k_groups_per_gpu_unit = 16;
   // From here on CLBlast pays for its slow first build and its calls per matrix.
   constexpr int64_t k_large_product = int64_t{1} << 20;
+  constexpr int64_t k_large_nest = 16384;
   const auto group_size = static_cast<int64_t>(
       std::bit_floor(std::min({k_group_size, device_value<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                                device_value<std::array<size_t, 16>>(device, CL_DEVICE_MAX_WORK_ITEM_SIZES)[0]})));
@@ -45,7 +46,8 @@ gpu::Target target_of(cl_device_id device) {
           .group_size = group_size,
           .neighbours = is_cpu ? 1 : std::min(k_neighbours, group_size),
           .busy_threads = units * group_size * (is_cpu ? 1 : k_groups_per_gpu_unit),
-          .least_library_product = k_large_product};
+          .least_library_product = k_large_product,
+          .least_nest_work = k_large_nest};
 }
 
 std::string binary_of(cl_program program) {

@@ -17,6 +17,16 @@ Extents shape_input(const Launch& launch, size_t index) {
 
 // Shapes
 
+void run_memory_id(Launch& launch) {
+  launch.set_result(int_value(std::bit_cast<int64_t>(tensor_of(launch.input(0)).buffer)));
+}
+
+void run_can_write_each(Launch& launch) {
+  const GraftValue& x = launch.input(0);
+  const bool is_writable = (tensor_of(x).flags & GRAFT_TENSOR_READ_ONLY) == 0;
+  launch.set_result(bool_value(is_writable && has_distinct_elements(sizes_of(x), strides_of(x))));
+}
+
 void run_dim(Launch& launch) {
   const Sizes dims = sizes_of(launch.input(0));
   launch.set_result(int_value(dims[axis_input(launch, 1, dims.size())]));
@@ -232,6 +242,8 @@ Kernel prepare_random(const Application& application) {
 
 constexpr PlainKernel k_layout_kernels[] = {
     {ops::dim, run_dim},
+    {ops::memory_id, run_memory_id},
+    {ops::can_write_each, run_can_write_each},
     {ops::shape, run_shape},
     {ops::reshape, run_reshape},
     {ops::transpose, run_view<transpose>},

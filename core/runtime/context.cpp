@@ -119,6 +119,11 @@ constexpr GraftRuntime k_runtime{
             if (self.residency() != nullptr) self.residency()->forget(*target->buffer);
           });
         },
+    .whereabouts = [](GraftContext* context, const GraftTensor* tensor) -> uint32_t {
+      const Residency* residency = Context::of(context).residency();
+      if (residency == nullptr || !residency->is_on_device(*tensor->buffer)) return GRAFT_ON_HOST;
+      return GRAFT_ON_DEVICE | (residency->is_current_on_host(*tensor->buffer) ? GRAFT_ON_HOST : 0);
+    },
 };
 
 }  // namespace

@@ -35,7 +35,10 @@ add_test(NAME cuda_programs COMMAND ${check_programs} --pipeline ${everything} $
 set(tests cuda_backend cuda_programs)
 if(TARGET graft_python)
   add_test(NAME cuda_device_arrays COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/device_arrays_test.py)
-  list(APPEND tests cuda_device_arrays)
+  set(fuzz ${PROJECT_SOURCE_DIR}/tests/fuzz)
+  add_test(NAME cuda_random_nests COMMAND ${python} ${fuzz}/nests.py --pipeline ${everything} --count 30 --expect offload)
+  add_test(NAME cuda_random_versions COMMAND ${python} ${fuzz}/versions.py --pipeline ${everything} --count 3)
+  list(APPEND tests cuda_device_arrays cuda_random_nests cuda_random_versions)
 endif()
 
 # `./dev test --full` adds these.

@@ -17,6 +17,20 @@ GRAFT = sys.argv[1]
 WORKLOADS = Path(__file__).resolve().parents[1] / "benchmarks/workloads"
 RANDOM = np.random.default_rng(0)
 DOUBLE = "def main(x):\n    return x + x\n"
+STENCIL = """def main(u, h, steps):
+    n, m = u.shape
+    old = u.copy()
+    for _ in range(steps):
+        for i in range(n):
+            for j in range(1, m - 1):
+                below = old[i + 1, j] if i < n - 1 else 0.0
+                u[i, j] = (old[max(i - 1, 0), j] + below + old[i, j - 1] + old[i, (j + 1) % m]) * (0.06 / (h * h)) + i / n
+        for i in range(n):
+            u[i, 0] = u[i, 1]
+        old[:] = u
+    return u
+"""
+TRAFFIC = ("uploads", "downloads", "waits")
 #: The queue and its stream each wait before they free what they own.
 WAITS_AT_THE_END = 2
 LARGE, SMALL = RANDOM.standard_normal(20000), RANDOM.standard_normal(100)
@@ -68,7 +82,7 @@ class Backend(unittest.TestCase):
 
     def expect_a_quiet_loop(self, source: str, inputs: dict[str, Any], steps: int) -> None:
         few, many = (self.counts(source, inputs | {"steps": turns}) for turns in (1, steps))
-        for what in ("uploads", "downloads", "waits"):
+        for what in TRAFFIC:
             self.assertEqual(many[what], few[what], what)
         self.assertGreater(many["kernels"], steps)
         # The graphs spare the host at least a third of its launches.
@@ -91,6 +105,64 @@ def main(x, steps):
     return x, shift
 """
         self.expect_a_quiet_loop(source, {"x": RANDOM.random((100, 200))}, 60)
+
+    def test_totals_and_lists_of_losses_stay_on_the_device(self) -> None:
+        source = """import numpy as np
+def main(x, steps):
+    total, last, losses = 0.0, 0.0, np.zeros(60, np.float32)
+    for step in range(steps):
+        x = x * 0.5 + 1
+        loss = (x * x).mean()
+        total += loss
+        last = float(loss)
+        losses[step] = loss
+    return total, last, losses
+"""
+        few, many = (self.counts(source, {"x": f32(20000), "steps": steps}) for steps in (2, 60))
+        self.assertEqual([many[what] for what in TRAFFIC], [few[what] for what in TRAFFIC])
+
+    def test_element_loops_neither_transfer_nor_wait(self) -> None:
+        self.expect_a_quiet_loop(STENCIL, {"u": RANDOM.random((150, 130)), "h": 0.5}, 60)
+
+    def test_a_nest_that_may_fail_waits_once(self) -> None:
+        source = """import math
+def main(x):
+    for i in range(len(x)):
+        x[i] = math.sqrt(x[i])
+    return x
+"""
+        counts = self.counts(source, {"x": np.abs(LARGE)})
+        # The outcome and the array come back.
+        self.assertEqual((counts["uploads"], counts["downloads"]), (1, 2))
+        self.assertRegex(self.complaint(source, {"x": LARGE}), r"p\.py:4:\d+: ValueError: math domain error")
+        self.assertEqual(self.counts(source, {"x": np.abs(SMALL)}, "--type", "x=f64[?]")["commands"], 0)
+
+    def test_a_nest_that_does_not_end_meets_its_time_limit(self) -> None:
+        source = "def main(x):\n    for i in range(len(x)):\n        while x[i] > 0:\n            x[i] += 1\n"
+        self.assertIn("time limit", self.complaint(source, {"x": LARGE}, "--time-limit", "10"))
+
+    def test_the_gradient_of_element_loops_runs_on_the_device(self) -> None:
+        source = """import math
+import numpy as np
+from graft import grad
+def loss(x):
+    y = np.zeros(len(x))
+    for i in range(1, len(x)):
+        y[i] = math.sin(x[i] - x[i - 1])
+    total = 0.0
+    for i in range(len(x)):
+        total += y[i] * x[i]
+    return total
+def main(x):
+    return grad(loss)(x)
+"""
+        done = self.graft("run", "p.py", "--pipeline", "cuda", "--profile", *self.flags(source, {"x": LARGE}))
+        sines, cosines = (np.append(0, function(np.diff(LARGE))) for function in (np.sin, np.cos))
+        wanted = sines + cosines * LARGE - np.append((cosines * LARGE)[1:], 0)
+        np.testing.assert_allclose(np.load(self.folder / "results/0.npy"), wanted, 1e-10, 1e-12)
+        self.assertNotIn("read_element", done.stdout + done.stderr)
+        # Whether `math.sin` has passed its check, the total, and the gradient.
+        self.assertLessEqual(json.loads((self.folder / "counts").read_text())["downloads"], 3)
 
     def test_a_loop_that_branches_on_the_device_waits_once_a_turn(self) -> None:
         source = """def main(x):

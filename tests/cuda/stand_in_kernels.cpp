@@ -255,7 +255,7 @@ Status cuLaunchKernel(FunctionHandle function, unsigned groups_x, unsigned group
   require(groups_x > 0 && threads_x == function->group_size, "a launch has no groups, or groups of the wrong size");
   require(groups_y * groups_z * threads_y * threads_z == 1 && shared_bytes == 0 && extra == nullptr,
           "the stand-in knows only plain launches along one axis");
-  std::array<size_t, 16> sizes{};
+  std::array<size_t, 32> sizes{};
   function->measure(sizes.data());
   std::vector<std::vector<Address>> values;
   for (size_t i = 0; sizes.at(i) != 0; ++i)

@@ -11,6 +11,9 @@ static void (*__syncthreads)();
 template <class To, class From> static To same_bits(From from) { return __builtin_bit_cast(To, from); }
 static float __uint_as_float(unsigned bits) { return same_bits<float>(bits); }
 static double __longlong_as_double(long long bits) { return same_bits<double>(bits); }
+static unsigned __float_as_uint(float x) { return same_bits<unsigned>(x); }
+static long long __double_as_longlong(double x) { return same_bits<long long>(x); }
+static long long __mul64hi(long long a, long long b) { return (__int128)a * b >> 64; }
 static float cvt_f32_f16(unsigned short bits) { return same_bits<_Float16>(bits); }
 static unsigned short cvt_rn_f16_f32(float x) { return same_bits<unsigned short>((_Float16)x); }
 static unsigned short cvt_rn_f16_f64(double x) { return same_bits<unsigned short>((_Float16)x); }
@@ -28,7 +31,7 @@ namespace math {
   static inline double name(double x, double y) { return __builtin_##name(x, y); }
 ONE(fabs) ONE(floor) ONE(ceil) ONE(trunc) ONE(rint) ONE(exp) ONE(expm1) ONE(log) ONE(log1p) ONE(log2) ONE(log10)
 ONE(sqrt) ONE(erf) ONE(sin) ONE(cos) ONE(tan) ONE(asin) ONE(acos) ONE(atan) ONE(sinh) ONE(cosh) ONE(tanh) ONE(asinh)
-ONE(acosh) ONE(atanh) TWO(fmod) TWO(copysign) TWO(pow) TWO(atan2)
+ONE(acosh) ONE(atanh) ONE(exp2) TWO(hypot) TWO(fmod) TWO(copysign) TWO(pow) TWO(atan2)
 }
 using namespace math;
 

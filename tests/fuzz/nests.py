@@ -8,6 +8,7 @@ import tempfile
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import graft
@@ -33,6 +34,14 @@ def make_arguments(seed: int, shape: tuple[int, int], layout: str, dtype: str) -
     return [*matrices, v, w, generator.integers(-2, min(n, m) + 1, n * m), n, m, 0.75]
 
 
+def import_program(path: Path) -> ModuleType:
+    specification = importlib.util.spec_from_file_location(path.stem, path)
+    assert specification and specification.loader
+    module = sys.modules[path.stem] = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
+
+
 def outcome(function: Callable[..., Any], arguments: list[Any], path: Path) -> list[Any]:
     try:
         with np.errstate(all="ignore"):
@@ -47,22 +56,20 @@ def are_same(got: Any, want: Any) -> bool:
     return type(got) is type(want) and np.array_equal(got, want, equal_nan=not isinstance(want, str))
 
 
-def check(seed: int, folder: Path, counts: dict[str, int]) -> bool:
+def check(seed: int, pipeline: str, folder: Path, counts: dict[str, int]) -> bool:
     choices = random.Random(seed)
     shape, dtype = choices.choice(SHAPES), choices.choice(["float64", "float64", "float32"])
     path = folder / f"nest_{seed}.py"
     path.write_text(Generator(seed).program(shape if choices.random() < 0.3 else None))
-    specification = importlib.util.spec_from_file_location(path.stem, path)
-    assert specification and specification.loader
-    module = sys.modules[path.stem] = importlib.util.module_from_spec(specification)
-    specification.loader.exec_module(module)
-    compiled = graft.jit(module.run, cache=False)
+    module = import_program(path)
+    compiled = graft.jit(module.run, pipeline=pipeline, cache=False)
     layout = choices.choice(LAYOUTS)
     want = outcome(module.run, make_arguments(seed, shape, layout, dtype), path)
     got = outcome(compiled, make_arguments(seed, shape, layout, dtype), path)
     ir = str(compiled.ir())
     for note in ("threads", "vectors", "strip", "registers", "packs"):
         counts[note] = counts.get(note, 0) + (f"{note} = " in ir)
+    counts["offload"] = counts.get("offload", 0) + ("offload(" in ir)
     counts["exceptions"] = counts.get("exceptions", 0) + isinstance(want[0], str)
     if len(got) == len(want) and all(map(are_same, got, want)):
         return True
@@ -75,12 +82,19 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--count", type=int, default=50)
+    parser.add_argument("--pipeline", default="cpu")
+    parser.add_argument(
+        "--expect", nargs="+", default=["threads", "vectors"], help="what a fifth of the nests must have"
+    )
     options = parser.parse_args()
     counts: dict[str, int] = {}
     with tempfile.TemporaryDirectory() as folder:
-        passed = [check(seed, Path(folder), counts) for seed in range(options.seed, options.seed + options.count)]
+        passed = [
+            check(seed, options.pipeline, Path(folder), counts)
+            for seed in range(options.seed, options.seed + options.count)
+        ]
     print(f"{sum(passed)} of {len(passed)} agree; programs with", counts)
-    if options.count >= 50 and min(counts["threads"], counts["vectors"]) < options.count // 5:
+    if options.count >= 20 and min(counts[what] for what in options.expect) < options.count // 5:
         print("too few of the nests have a schedule, so this tests little")
         return 1
     return 0 if all(passed) else 1

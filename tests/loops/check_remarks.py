@@ -10,7 +10,9 @@ def main() -> int:
     graft, program = sys.argv[1:]
     command = [graft, "opt", program, "--type", "n=int", "--remarks"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    remarks = {int(line): remark for line, remark in re.findall(r"\.py:(\d+): (.*)", printed)}
+    remarks: dict[int, str] = {}
+    for line, remark in re.findall(r"\.py:(\d+): (.*)", printed):
+        remarks[int(line)] = remarks.get(int(line), "") + remark
     lines = enumerate(Path(program).read_text(encoding="utf-8").splitlines(), 1)
     wanted = {number: line.partition("# ")[2] for number, line in lines if line.lstrip().startswith("for ")}
     assert wanted and all(wanted.values()), "each loop needs a comment"

@@ -1,4 +1,4 @@
-// The operation `fused`, whose body is the form from which every backend writes its loop nests.
+// The operations that passes make. The body of `fused` is the form from which every backend writes its loop nests.
 #include <graft/clone.hpp>
 
 #include "rules.hpp"
@@ -10,7 +10,8 @@ Function body_of(const Application& application) {
   const Type body = application.operand(0);
   if (!body.is(Kind::Function) || !body.is_known() || !body.function().attr("kernel") ||
       body.function().parameters().size() + 1 != application.operands.size()) {
-    refuse("'fused' expects a function with the attribute 'kernel', and then one operand for each of its parameters");
+    refuse(text("'", application.op.name(),
+                "' expects a function with the attribute 'kernel', and then one operand for each of its parameters"));
   }
   return body.function();
 }
@@ -24,8 +25,19 @@ Node expand_fused(const Builder& builder, const Nodes& arguments, const Applicat
   return inline_body(builder, body_of(application), {arguments.begin() + 1, arguments.end()});
 }
 
+template <Type (Module::*Result)() const>
+Type infer_of_memory(Application& application) {
+  if (!application.operand(0).is_mutable()) type_error(text("'", application.op.name(), "' expects a mutable tensor"));
+  return (application.module().*Result)();
+}
+
 }  // namespace
 
-void add_fused(const Plugin& plugin) { plugin.add_op(ops::fused, {.infer = infer_fused, .expand = expand_fused}); }
+void add_fused(const Plugin& plugin) {
+  plugin.add_op(ops::fused, {.infer = infer_fused, .expand = expand_fused});
+  plugin.add_op(ops::offload, {.flags = GRAFT_OP_ACCEPTS_UNIONS, .infer = infer_fused});
+  plugin.add_op(ops::memory_id, {.flags = GRAFT_OP_SHAPE_ONLY, .infer = infer_of_memory<&Module::int_type>});
+  plugin.add_op(ops::can_write_each, {.flags = GRAFT_OP_SHAPE_ONLY, .infer = infer_of_memory<&Module::bool_type>});
+}
 
 }  // namespace graft::tensor_ops

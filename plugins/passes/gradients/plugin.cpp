@@ -43,6 +43,12 @@ void simplify(Module module) {
   erase_tokens(module);
 }
 
+/// The array version of a loop would hide its checks from a handler.
+void raise_loops(Module module, int64_t least_work) {
+  if (least_work < 0 || has_any(module, ops::catch_point)) return;
+  module.run_pass("raise-loops", {{"gradients", true}, {"least_work", least_work}});
+}
+
 /// The scopes that have no other inside them. Empty if there are none at all.
 std::vector<Function> innermost_scopes(Module module) {
   std::vector<Function> ready;
@@ -109,8 +115,9 @@ Outcome differentiate(Module module, Attr options) {
       simplify(module);
   };
   lower_boxes(module);
-  for (;;) {
+  for (bool is_first = true;; is_first = false) {
     tidy();
+    if (is_first) raise_loops(module, options["least_array_work"].integer());
     const std::vector<Function> scopes = innermost_scopes(module);
     if (scopes.empty()) break;
     for (const Function scope : scopes) differentiate_scope(scope);
@@ -133,11 +140,13 @@ GRAFT_PLUGIN("gradients", "1.0.0", plugin) {
   add_rules(plugin);
   add_factorization_rules(plugin);
   add_special_rules(plugin);
-  plugin.add_pass({.name = "differentiate",
-                   .help = "Writes the derivatives that grad, jvp and vjp ask for.",
-                   .needs = "typed !monadic !ordered",
-                   .destroys = "effects-known monadic",
-                   .options = {{"simplify", OptionType::Bool, "true",
-                                "Runs `simplify` first, which makes the derivatives faster."}}},
-                  differentiate);
+  plugin.add_pass(
+      {.name = "differentiate",
+       .help = "Writes the derivatives that grad, jvp and vjp ask for.",
+       .needs = "typed !monadic !ordered",
+       .destroys = "effects-known monadic",
+       .options = {{"simplify", OptionType::Bool, "true", "Runs `simplify` first, which makes the derivatives faster."},
+                   {"least_array_work", OptionType::Integer, "-1",
+                    "From so many turns on, `raise-loops` first turns a nest into array operations; -1 for never."}}},
+      differentiate);
 }

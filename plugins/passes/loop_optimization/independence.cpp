@@ -16,6 +16,17 @@ void mark(Node label, const std::string& obstacle) {
   if (label) remark(label, obstacle.empty() ? "its turns are independent" : "it runs in order, since " + obstacle);
 }
 
+/// A pass before `lower-labels` leaves its remark on a loop's test, since there is no label yet.
+void gather_remarks(Function function) {
+  Node label;
+  for (Node step = function.first(); step; step = step.next()) {
+    if (step.is(ops::label_set)) label = step;
+    if (!label || step == label || !step.notes()["remark"].string("").starts_with("loop: ")) continue;
+    label.set_notes(label.notes().with("remark", step.notes()["remark"]));
+    step.set_notes(step.notes().with("remark", Attr()));
+  }
+}
+
 void check_worth(const Analysis& analysis) {
   const Nest& nest = analysis.nest;
   if (nest.known_turns(0).value_or(k_fewest_turns_of_root) < k_fewest_turns_of_root) throw Obstacle{"it has few turns"};
@@ -63,6 +74,7 @@ Outcome find_independent_loops(Module module, Attr /*options*/) {
     return std::ranges::none_of(function.body(), [](Node step) { return step.is(ops::call); });
   });
   for (const Function function : functions) {
+    gather_remarks(function);
     const Blocks stream = flow.blocks_of(function);
     const Nests nests(module, stream);
     for (const Loop& loop : nests.loops()) {

@@ -1,5 +1,5 @@
 // Says how each loop should run: on threads, in vectors, in tiles. The backend that generates code follows that.
-// The passes work on streams, and do nothing before `lower-labels`.
+// Those passes work on streams, and do nothing before `lower-labels`. The first two rewrite loops, and come before it.
 //
 //     %8 = label_set{label = 1}() : none
 //   becomes
@@ -8,6 +8,21 @@
 
 GRAFT_PLUGIN("loop_optimization", "1.0.0", plugin) {
   namespace loops = graft::loops;
+  using graft::OptionType;
+  plugin.add_pass(
+      {.name = "raise-loops",
+       .help = "Turns the loops that multiply matrices into `matmul`.",
+       .needs = "typed !owned",
+       .flags = GRAFT_PASS_OPTIONAL,
+       .options =
+           {graft::Option{"least_work", OptionType::Integer, "16384", "Nests with fewer turns stay loops."}.within(0),
+            {"gradients", OptionType::Bool, "false", "Turns the loops under `grad` into array operations instead."}}},
+      loops::raise_loops);
+  plugin.add_pass({.name = "fuse-loops",
+                   .help = "Joins loops that follow each other and walk the same rows of an array.",
+                   .needs = "ordered first-order !owned",
+                   .flags = GRAFT_PASS_OPTIONAL},
+                  loops::fuse_loops);
   plugin.add_pass({.name = "find-independent-loops",
                    .help = "Notes for each loop that its turns are independent, or why they are not.",
                    .needs = "typed",
@@ -33,4 +48,9 @@ GRAFT_PLUGIN("loop_optimization", "1.0.0", plugin) {
                    .needs = "typed",
                    .flags = GRAFT_PASS_OPTIONAL},
                   loops::keep_in_registers);
+  plugin.add_pass({.name = "offload-loops",
+                   .help = "Offers the loops whose turns are independent to the first backend, a device.",
+                   .needs = "typed",
+                   .flags = GRAFT_PASS_OPTIONAL},
+                  loops::offload_loops);
 }

@@ -89,6 +89,18 @@ inline Sizes strides_of(const GraftValue& value) {
   return value.kind == GRAFT_KIND_TENSOR ? Sizes(tensor_of(value).strides, tensor_of(value).rank) : Sizes();
 }
 
+/// Whether different indices are sure to name different elements, which they do not with a stride of 0.
+inline bool has_distinct_elements(Sizes dims, Sizes strides) {
+  const auto encloses = [&](size_t a, size_t b) { return std::abs(strides[a]) >= std::abs(strides[b]) * dims[b]; };
+  for (size_t a = 0; a < dims.size(); ++a) {
+    if (dims[a] > 1 && strides[a] == 0) return count_of(dims) == 0;
+    for (size_t b = 0; b < a; ++b) {
+      if (dims[a] > 1 && dims[b] > 1 && !encloses(a, b) && !encloses(b, a)) return count_of(dims) == 0;
+    }
+  }
+  return true;
+}
+
 inline Extents row_major_strides(Sizes dims) {
   Extents strides(dims.size(), 1);
   if (count_of(dims) == 0) return strides;

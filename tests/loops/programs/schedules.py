@@ -56,12 +56,17 @@ def schedules(a, b, m, n):
             row[j] = row[j - 1] + m[i, j]
         a[i] = row[-1]
     rows = m.copy()
-    for i in range(n):  # independent; threads
+    for i in range(n):  # a product of matrices stands in for it if there is enough work; its turns are independent
         for j in range(n):  # a transposed copy
             for k in range(n):  # in order
                 m[i, j] += rows[i, k] * rows[j, k]
     for i in range(n):  # independent; threads
         a[i] = paths(i, n)
+    print(a[0])
+    for i in range(n):  # 2 loops in one
+        m[i, 0] = a[i]
+    for i in range(n):  # independent
+        m[i, 1] = m[i, 0] + a[i]
     total = 0.0
     for i in range(n):  # updated afterwards, in order
         total += math.sin(a[i])

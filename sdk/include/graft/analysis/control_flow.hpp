@@ -70,6 +70,22 @@ inline Blocks split_stream(Function stream) {
 
 }  // namespace detail
 
+/// The blocks that the first reaches, in reverse postorder.
+inline Blocks in_reverse_postorder(Blocks blocks) {
+  const Vertices order = reverse_postorder(jumps_of(blocks));
+  Vertices places(blocks.size());
+  for (size_t i = 0; i < order.size(); ++i) places[order[i]] = i;
+  Blocks ordered;
+  for (const size_t block : order) {
+    for (size_t& next : blocks[block].successors) next = places[next];
+    ordered.push_back(std::move(blocks[block]));
+  }
+  return ordered;
+}
+
+/// The steps and the jumps of one stream, without the facts that need the whole module.
+inline Blocks blocks_of_stream(Function stream) { return in_reverse_postorder(detail::split_stream(stream)); }
+
 /// It describes the module as it was when the analysis was made.
 class ControlFlow {
  public:
@@ -105,13 +121,10 @@ class ControlFlow {
 
  private:
   void add_stream(Function stream) {
-    Blocks pieces = detail::split_stream(stream);
-    const Vertices order = reverse_postorder(jumps_of(pieces));
-    Vertices places(pieces.size());
-    for (size_t i = 0; i < order.size(); ++i) places[order[i]] = blocks_.size() + i;
-    for (const size_t piece : order) {
-      for (size_t& next : pieces[piece].successors) next = places[next];
-      blocks_.push_back(std::move(pieces[piece]));
+    const size_t first = blocks_.size();
+    for (BasicBlock& block : blocks_of_stream(stream)) {
+      for (size_t& next : block.successors) next += first;
+      blocks_.push_back(std::move(block));
     }
   }
 

@@ -146,6 +146,8 @@ enum {
   GRAFT_ACCESS_CREATE    /* for a new tensor, which the kernel fills */
 };
 
+enum { GRAFT_ON_HOST = 1, GRAFT_ON_DEVICE = 2 };
+
 /* A function that returns a pointer returns null on failure, with the error recorded. New objects have one
  * reference. After a failed call the host frees all that the instance's state does not reach, so code that fails
  * need not release anything. */
@@ -194,6 +196,9 @@ struct GraftRuntime {
   /* For executors beside a device: begin_write for a write on the host. It brings the tensor's buffer there, and drops
    * the device's copy. */
   GraftStatus (*begin_host_write)(GraftContext*, const GraftTensor*);
+
+  /* Where the latest elements of the tensor's buffer are: GRAFT_ON_HOST, GRAFT_ON_DEVICE or both. */
+  uint32_t (*whereabouts)(GraftContext*, const GraftTensor*);
 };
 
 #ifdef __cplusplus

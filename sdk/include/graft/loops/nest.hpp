@@ -2,7 +2,8 @@
 //
 // Each value has one definition: where a slot may hold different values, a *join* stands for it, as a phi does in other
 // compilers. Reference counts are gone, a union of numbers is a tag and a payload, and arithmetic stands outside every
-// loop that it does not depend on. nest_builder.hpp makes this form, and leaves the stream as it is.
+// loop that it does not depend on. nest_builder.hpp makes this form, and leaves the stream as it is. It also takes a
+// loop of functions, from before `lower-labels`.
 //
 // Code that is generated from a nest runs *ahead* of the stream's own loop. Wherever it meets a failure, or something
 // rare that it has no code for, it *hands over*: its recent writes are undone, and the stream's loop goes on from
@@ -49,6 +50,10 @@ struct NestValue {
   Type subject;
 };
 
+inline bool is_on_element(const NestValue& value) {
+  return value.role == Role::Read || value.role == Role::Write || value.role == Role::Touch;
+}
+
 struct NestBlock {
   /// The innermost loop that it is in.
   size_t loop = k_none;
@@ -76,13 +81,18 @@ struct NestLoop {
   size_t parent = k_none;
   size_t header = 0;
   size_t latch = 0;
-  /// The step `label_set` at its top, whose notes say how to run it.
+  /// The step `label_set` at its top, whose notes say how to run it. In a loop of functions, the header's tail call.
   Node label;
   std::optional<NestCounter> counter;
 
   size_t preheader() const { return header - 1; }
   bool contains(size_t block) const { return header <= block && block <= latch; }
 };
+
+/// The indices of a Read, a Write or a Touch.
+inline Vertices indices_of(const NestValue& access) {
+  return {access.operands.begin() + 1, access.operands.end() - (access.role == Role::Write ? 1 : 0)};
+}
 
 /// A step's use of a tensor's elements.
 struct NestAccess {

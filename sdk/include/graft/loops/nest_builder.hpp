@@ -155,18 +155,20 @@ class NestBuilder {
     block_ = block;
     for (const size_t merge : sources_.merges_at(block)) add_joins(merge);
     for (const Node step : steps) {
-      if (step.is(ops::assign, ops::share, ops::release, ops::slot, ops::label_goto)) continue;
+      if (sources_.is_plumbing(step)) continue;
       Meanings operands;
       for (const size_t source : sources_.operands_of(step)) operands.push_back(meaning_of(source));
-      if (!step.is(ops::label_switch)) {
+      if (!sources_.is_branch(step)) {
         steps_[step] = translate(step, operands);
-      } else if (operands[0].type.dtype() == DType::Bool || step.operand(0).is(ops::which)) {
+      } else if (operands[0].type.dtype() == DType::Bool || picks_member(nest_.values[operands[0].value])) {
         nest_.blocks[block].condition = operands[0].value;
       } else {
         refuse_step(step);
       }
     }
   }
+
+  static bool picks_member(const NestValue& value) { return value.node && value.node.is(ops::which); }
 
   static bool is_leading_index(Node step) {
     return step.is(ops::index) && step.operand(ops::index.axis).type().integer() == 0 &&

@@ -1,4 +1,7 @@
 // The first two stages of making a Nest: the order of its blocks, and the source of each slot's value.
+//
+// Before `lower-labels`, the parameters of functions stand for slots, which a call assigns as it jumps to its targets.
+// A call that comes back is a slot too, which a `return` assigns as it jumps to the step after that call.
 #pragma once
 
 #include <map>
@@ -21,7 +24,10 @@ class Layout {
  public:
   /// `loops` is the root, and then the loops inside it.
   Layout(Nest& nest, const Blocks& stream, const std::vector<const Loop*>& loops)
-      : nest_(nest), stream_(stream), loops_(loops) {
+      : nest_(nest),
+        stream_(stream),
+        loops_(loops),
+        has_labels_(stream[loops.front()->header].function.module().has_property("labels")) {
     add_loop(*loops.front(), k_none);
     for (size_t block = 0; block < nest_.blocks.size(); ++block) connect(block);
     for (size_t loop = 0; loop < nest_.loops.size(); ++loop) mark_unconditional(loop);
@@ -34,6 +40,7 @@ class Layout {
 
   /// The steps of the block from which the root is entered; none if there are several such blocks.
   std::span<const Node> steps_before() const {
+    if (stream_[loops_.front()->header].is_called) return {};
     const BasicBlock* found = nullptr;
     for (size_t block = 0; block < stream_.size(); ++block) {
       if (std::ranges::count(stream_[block].successors, loops_.front()->header) == 0 || loops_.front()->contains(block))
@@ -42,6 +49,16 @@ class Layout {
     }
     return found != nullptr ? found->steps : std::span<const Node>();
   }
+
+  bool is_jump(Node step) const { return !has_labels_ && step.is(ops::call, ops::return_); }
+
+  /// For a `return` inside the nest.
+  Node call_ended_by(Node step) const {
+    const auto ends_so = [&](const BasicBlock& block) { return !block.steps.empty() && block.steps.back() == step; };
+    return stream_[std::ranges::find_if(stream_, ends_so)->successors.at(0)].steps.at(0).previous();
+  }
+
+  bool has_labels() const { return has_labels_; }
 
  private:
   void add_block(size_t loop, size_t source) {
@@ -52,7 +69,7 @@ class Layout {
 
   /// The depth is that of the nest, which the caller bounds.
   void add_loop(const Loop& loop, size_t parent) {
-    const Node label = label_of(stream_, loop);
+    const Node label = has_labels_ ? label_of(stream_, loop) : stream_[loop.header].steps.back();
     if (!loop.has_one_entry || !label) throw Obstacle{"it has more than one way in"};
     add_block(parent, k_none);
     const size_t index = nest_.loops.size();
@@ -122,6 +139,7 @@ class Layout {
   Nest& nest_;
   const Blocks& stream_;
   const std::vector<const Loop*>& loops_;
+  bool has_labels_;
   Vertices sources_;
   std::unordered_map<size_t, size_t> places_;
 };
@@ -139,10 +157,13 @@ class Sources {
     bool is_used = false;
   };
 
-  Sources(const Nest& nest, const Layout& layout) : before_(layout.steps_before()) {
+  Sources(const Nest& nest, const Layout& layout) : layout_(layout), before_(layout.steps_before()) {
     const Nodes slots = assigned_slots(nest, layout);
     std::vector<Held> at_end(nest.blocks.size());
     for (const Node step : before_) {
+      for (const auto& [parameter, value] : passed_by(step)) {
+        if (value.is_constant()) at_end[0][parameter] = held_by(value, {});
+      }
       if (!step.is(ops::assign)) continue;
       at_end[0].erase(step.operand(ops::assign.slot));
       const Node value = step.operand(ops::assign.value);
@@ -161,11 +182,17 @@ class Sources {
       }
     }
     drop_needless_merges();
-    mark_used(nest.loops[0].header);
+    mark_used(nest.loops[0]);
   }
 
   const Source& operator[](size_t source) const { return all_[resolve(source)]; }
   const Vertices& operands_of(Node step) const { return operands_.at(step); }
+
+  /// Whether the step only passes values on, or jumps.
+  bool is_plumbing(Node step) const { return !operands_.contains(step) || step.is(ops::slot, ops::label_goto); }
+
+  /// Whether the step picks among the successors of its block, by its one operand.
+  bool is_branch(Node step) const { return step.is(ops::label_switch) || layout_.is_jump(step); }
 
   bool is_just_before(Node step) const { return std::ranges::count(before_, step) != 0; }
 
@@ -189,12 +216,31 @@ class Sources {
  private:
   using Held = std::unordered_map<Node, size_t>;
 
+  bool picks_jump(Node step) const {
+    return step.is(ops::switch_) && step.use_count() == 1 && layout_.is_jump(step.users().front()) &&
+           step.users().front().operand(0) == step;
+  }
+
+  /// The parameters that a jump assigns, each with its value.
+  std::vector<std::pair<Node, Node>> passed_by(Node step) const {
+    if (layout_.is_jump(step) && step.is(ops::return_)) return {{layout_.call_ended_by(step), step.operand(0)}};
+    std::vector<std::pair<Node, Node>> passed;
+    for (const Function target : layout_.is_jump(step) ? targets_of(step) : std::vector<Function>())
+      std::ranges::copy(bindings_of(step, target), std::back_inserter(passed));
+    return passed;
+  }
+
   Nodes assigned_slots(const Nest& nest, const Layout& layout) {
     Nodes slots;
+    std::unordered_set<Node> seen;
+    const auto add_slot = [&](Node slot) {
+      if (seen.insert(slot).second) slots.push_back(slot);
+    };
     for (size_t block = 0; block < nest.blocks.size(); ++block) {
       for (const Node step : layout.steps_of(block)) {
         inside_.insert(step);
-        if (step.is(ops::assign) && std::ranges::count(slots, step.operand(0)) == 0) slots.push_back(step.operand(0));
+        if (step.is(ops::assign)) add_slot(step.operand(ops::assign.slot));
+        for (const auto& passed : passed_by(step)) add_slot(passed.first);
       }
     }
     return slots;
@@ -214,7 +260,14 @@ class Sources {
   }
 
   void follow(Node step, Held& held) {
-    if (step.is(ops::release)) return;
+    if (step.is(ops::release) || picks_jump(step)) return;
+    if (layout_.is_jump(step)) {
+      const Held before = held;
+      for (const auto& [parameter, value] : passed_by(step)) held[parameter] = held_by(value, before);
+      if (const Node callee = step.operand(0); step.is(ops::call) && callee.is(ops::switch_))
+        operands_[step] = {held_by(callee.operand(ops::switch_.index), before)};
+      return;
+    }
     if (step.is(ops::assign, ops::share)) {
       const size_t source = held_by(step.operands().back(), held);
       (step.is(ops::share) ? plain_[step] : held[step.operand(ops::assign.slot)]) = source;
@@ -238,13 +291,16 @@ class Sources {
     }
   }
 
-  void mark_used(size_t root_header) {
+  void mark_used(const NestLoop& root) {
     Vertices work;
     for (const auto& entry : operands_) work.insert(work.end(), entry.second.begin(), entry.second.end());
     const auto is_outside = [&](Node user) { return !inside_.contains(user); };
     for (const size_t merge : merges_) {
       const Source& source = all_[merge];
-      if (source.block == root_header && std::ranges::any_of(source.node.users(), is_outside)) work.push_back(merge);
+      const bool may_outlast = layout_.has_labels()
+                                   ? std::ranges::any_of(source.node.users(), is_outside)
+                                   : source.node.is_parameter() && source.node.function() == root.label.function();
+      if (source.block == root.header && may_outlast) work.push_back(merge);
     }
     while (!work.empty()) {
       Source& source = all_[resolve(work.back())];
@@ -253,6 +309,7 @@ class Sources {
     }
   }
 
+  const Layout& layout_;
   std::span<const Node> before_;
   std::vector<Source> all_;
   Vertices replacements_;

@@ -163,7 +163,7 @@ struct Analysis {
 /// Whether a call makes nothing but numbers from what cannot change, so that any thread can run it. A callee with a
 /// nest of its own does not count, since it does better with that.
 inline bool only_computes(Node call) {
-  constexpr size_t k_most_steps = 400;
+  constexpr size_t k_most_called_steps = 400;
   const auto passes_on = [](Node step) { return step.is(ops::slot, ops::share) && step.type().is_tensor(); };
   std::vector<Function> callees;
   size_t steps = 0;
@@ -175,13 +175,16 @@ inline bool only_computes(Node call) {
     if (std::ranges::count(callees, function) != 0) continue;
     callees.push_back(function);
     for (const Node step : function.body()) {
-      if (++steps > k_most_steps || flag_of(step, note::independent) != 0) return false;
+      if (++steps > k_most_called_steps || flag_of(step, note::independent) != 0) return false;
       if (step.effects().has(effect::all - effect::fail) || (is_counted(step.type()) && !passes_on(step))) return false;
       if (step.is(ops::call)) calls.push_back(step);
     }
   }
   return call.type().is_scalar();
 }
+
+/// Of a nest. Its analysis takes more than linear time.
+inline constexpr size_t k_most_steps = 1000, k_most_loops = 24;
 
 /// The loops of a stream, and the nests among them.
 class Nests {
@@ -202,13 +205,13 @@ class Nests {
 
   /// Throws an Obstacle unless the loop's turns are independent.
   std::unique_ptr<Analysis> analyze(const Loop& root) const {
-    constexpr size_t k_most_steps = 1000, k_most_loops = 24;
     size_t steps = 0;
     for (const size_t block : root.blocks) {
       if ((steps += stream_[block].steps.size()) > k_most_steps) throw Obstacle{"it is too long"};
       // The usual obstacles are found before any time is spent.
       for (const Node step : stream_[block].steps) {
-        if ((step.is(ops::call) && !only_computes(step)) || step.effects().has(effect::io) || runs_on_device(step) ||
+        if ((step.is(ops::call) && !only_computes(step)) || step.effects().has(effect::io) ||
+            (runs_on_device(step) && !step.is(ops::full)) ||
             (step.effects().has(effect::allocate) && !step.is(ops::array)))
           refuse_step(step);
       }
@@ -264,6 +267,12 @@ Outcome schedule_nests(Module module, const Visit& visit) {
   return changed_if(changed);
 }
 
+inline bool is_mathematical_function(Node step) {
+  return step.is(ops::exp, ops::expm1, ops::log, ops::log1p, ops::log2, ops::log10, ops::power, ops::erf) ||
+         step.is(ops::sin, ops::cos, ops::tan, ops::asin, ops::acos, ops::atan, ops::atan2) ||
+         step.is(ops::sinh, ops::cosh, ops::tanh, ops::asinh, ops::acosh, ops::atanh, ops::sigmoid);
+}
+
 /// The time of a value in one turn, roughly in additions.
 inline int64_t cost_of(const Nest& nest, const NestValue& value) {
   constexpr int64_t k_division = 4, k_function = 24, k_unknown_array = 64, k_largest_array = int64_t{1} << 20;
@@ -284,11 +293,7 @@ inline int64_t cost_of(const Nest& nest, const NestValue& value) {
   if (value.role != Role::Scalar) return value.role == Role::Read || value.role == Role::Write ? 1 : 0;
   if (step.is(ops::floor_divide, ops::remainder) && nest.integer(value.operands[1])) return 2;
   if (step.is(ops::divide, ops::sqrt, ops::floor_divide, ops::remainder)) return k_division;
-  const bool is_function =
-      step.is(ops::exp, ops::expm1, ops::log, ops::log1p, ops::log2, ops::log10, ops::power, ops::erf) ||
-      step.is(ops::sin, ops::cos, ops::tan, ops::asin, ops::acos, ops::atan, ops::atan2) ||
-      step.is(ops::sinh, ops::cosh, ops::tanh, ops::asinh, ops::acosh, ops::atanh, ops::sigmoid);
-  return is_function ? k_function : 1;
+  return is_mathematical_function(step) ? k_function : 1;
 }
 
 /// The cost of one turn, without inner loops and without the tail.

@@ -23,10 +23,6 @@ Ssa has_distinct_elements(const Memory& memory) {
 
 }  // namespace
 
-Vertices indices_of(const NestValue& access) {
-  return {access.operands.begin() + 1, access.operands.end() - (access.role == Role::Write ? 1 : 0)};
-}
-
 Premises::Premises(Values& values, const Schedule& schedule, std::vector<Value>& steady)
     : values_(values),
       code_(values.code()),
@@ -39,9 +35,7 @@ Premises::Premises(Values& values, const Schedule& schedule, std::vector<Value>&
 void Premises::test(Block otherwise) {
   for (size_t index = 0; index < nest_.values.size(); ++index) {
     const NestValue& value = nest_.values[index];
-    if (value.role == Role::Read || value.role == Role::Write || value.role == Role::Touch) {
-      cover_indices(index, value.operands[0], indices_of(value));
-    }
+    if (is_on_element(value)) cover_indices(index, value.operands[0], indices_of(value));
     if (value.role == Role::Check && value.node.is(ops::check_overflow)) cover_overflow(index);
   }
   for (const loops::Polynomial& margin : schedule_.provisos.margins) require(evaluate_once(margin) >= 0);

@@ -43,7 +43,4 @@ class Premises {
   std::set<size_t> passing_;
 };
 
-/// The indices of a Read, a Write or a Touch.
-Vertices indices_of(const NestValue& access);
-
 }  // namespace graft::native

@@ -68,6 +68,8 @@ void run_interleave(Launch& launch) {
   };
   if (std::ranges::any_of(others.subspan(1), is_viewed) || (real.count() > 0 && lie_interleaved(real, imag)))
     return launch.set_result(retain(given));
+  // The operand of a view may still be on a device.
+  Launch::check(launch.runtime().to_host(launch.context(), &given));
   const GraftValue pairs = launch.hold(launch.new_tensor(real.dtype, Dims{real.count(), 2}));
   tensor_of(pairs).flags |= GRAFT_TENSOR_MUTABLE;
   const Dims strides = strides_of_pairs(real);

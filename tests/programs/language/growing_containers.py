@@ -85,7 +85,7 @@ def other_statements(n):
 
 def main(x, n):
     print(other_statements(n))
-    print(gradients({"w": x.sum(), "b": n}, n), shared_afterwards(n), made_on_each_turn(n), lists(n))
+    print(gradients({"w": x.max(), "b": n}, n), shared_afterwards(n), made_on_each_turn(n), lists(n))
     missing = {}
     if n:
         missing["key"] = 1

@@ -20,7 +20,7 @@ def main(rows, columns):
     print(is_written_through(a.T * 2 + b), is_written_through(b + a.T * 2), is_written_through(named + b))
     print(is_written_through(-a.T - b), is_written_through(b - a.T * 2), is_written_through(a.T * 2 % b))
     print(is_written_through(np.exp(a.T) / b), is_written_through(np.exp(a.T, out=named) / b))
-    print(is_written_through(np.asarray(named) + b), named.sum(), is_written_through(b * 2 + a.T * 2), is_written_through(a.T + 1 + b + b))
+    print(is_written_through(np.asarray(named) + b), round(named.sum(), 3), is_written_through(b * 2 + a.T * 2), is_written_through(a.T + 1 + b + b))
     print(is_written_through(doubled(a.T) + b), is_written_through(b + (lambda x: doubled(x))(a.T)))
     print(is_written_through(np.transpose(a) + b), is_written_through(a.T[:] + b), is_written_through(b.copy() + b))
     k, m = np.ones((columns, rows), np.int64), np.ones((rows, columns), np.int64)

@@ -14,7 +14,7 @@ class NestBuilder {
   /// `loops` is the root, and then the loops inside it. It throws an Obstacle.
   static Nest build(Module module, const Blocks& stream, const std::vector<const Loop*>& loops) {
     Nest nest;
-    const Layout layout(nest, stream, loops);
+    const Layout layout(module, nest, stream, loops);
     const Sources sources(nest, layout);
     NestBuilder builder(module, nest, sources);
     for (size_t block = 0; block < nest.blocks.size(); ++block) builder.fill(block, layout.steps_of(block));

@@ -23,11 +23,8 @@ inline Node label_of(const Blocks& blocks, const Loop& loop) {
 class Layout {
  public:
   /// `loops` is the root, and then the loops inside it.
-  Layout(Nest& nest, const Blocks& stream, const std::vector<const Loop*>& loops)
-      : nest_(nest),
-        stream_(stream),
-        loops_(loops),
-        has_labels_(stream[loops.front()->header].function.module().has_property("labels")) {
+  Layout(Module module, Nest& nest, const Blocks& stream, const std::vector<const Loop*>& loops)
+      : nest_(nest), stream_(stream), loops_(loops), has_labels_(module.has_property("labels")) {
     add_loop(*loops.front(), k_none);
     for (size_t block = 0; block < nest_.blocks.size(); ++block) connect(block);
     for (size_t loop = 0; loop < nest_.loops.size(); ++loop) mark_unconditional(loop);

@@ -16,7 +16,7 @@ class Average:
 
     def add(self, x):
         self.value = self.value * 0.5 + x
-        change = 0.0 if self.last is None else float(np.abs(x - self.last).sum())
+        change = 0.0 if self.last is None else float(np.abs(x - self.last).max())
         self.last = x
         return change
 

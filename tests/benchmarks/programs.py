@@ -6,8 +6,9 @@ graft's. Above 1, graft is ahead.
 """
 
 import argparse
-import importlib
+import functools
 import json
+import re
 import statistics
 import sys
 import types
@@ -27,11 +28,15 @@ SLOW_MS = 1000
 Call = Callable[[], Any] | None
 
 
-def load(name: str) -> types.ModuleType:
+def path_of(name: str) -> Path:
+    return next(WORKLOADS.rglob(f"{name}.py"))
+
+
+def load(name: str, source: str | None = None) -> types.ModuleType:
     """A fresh copy, since Numba's wrappers replace its functions."""
-    sys.path.insert(0, str(WORKLOADS))
-    sys.modules.pop(name, None)
-    return importlib.import_module(name)
+    module = sys.modules[name] = types.ModuleType(name)
+    exec(source or path_of(name).read_text(encoding="utf-8"), vars(module))
+    return module
 
 
 def with_numpy(name: str, inputs: Inputs) -> Call:
@@ -39,14 +44,19 @@ def with_numpy(name: str, inputs: Inputs) -> Call:
     return lambda: module.main(**inputs)
 
 
-def with_numba(name: str, inputs: Inputs) -> Call:
+def with_numba(name: str, inputs: Inputs, on_threads: bool = False) -> Call:
+    """On threads, each loop of `main` with the comment `# parallel` gets a `prange`."""
     import numba
 
+    annotated, count = re.subn(r"range(\(.*# parallel)", r"prange\1", path_of(name).read_text(encoding="utf-8"))
+    if on_threads and count == 0:
+        return None
     numba.njit(lambda x: x + 1)(1)  # Keeps start-up out of the compile time.
-    module = load(name)
+    module = load(name, annotated if on_threads else None)
     for key, value in list(vars(module).items()):
         if isinstance(value, types.FunctionType):
-            setattr(module, key, numba.njit(value))
+            setattr(module, key, numba.njit(value, parallel=on_threads and key == "main"))
+    vars(module)["prange"] = numba.prange
     return lambda: module.main(**inputs)
 
 
@@ -67,11 +77,17 @@ def with_mindspore(name: str, inputs: Inputs) -> Call:
     return mindspore_twins.prepare(name, inputs)
 
 
-PEERS = {"NumPy": with_numpy, "Numba": with_numba, "JAX": with_jax, "MindSpore": with_mindspore}
+PEERS: dict[str, Callable[[str, Inputs], Call]] = {
+    "NumPy": with_numpy,
+    "Numba": with_numba,
+    "prange": functools.partial(with_numba, on_threads=True),
+    "JAX": with_jax,
+    "MindSpore": with_mindspore,
+}
 
 
 def inputs_of(name: str) -> Inputs:
-    return common.make_inputs(common.case_of(WORKLOADS / f"{name}.py"))
+    return common.make_inputs(common.case_of(path_of(name)))
 
 
 def time_peer(peer: str, name: str, runs: int) -> Timing | None:
@@ -94,15 +110,14 @@ def ask_peer(python: str, peer: str, name: str, runs: int) -> Timing | None:
 
 def report(names: list[str], options: argparse.Namespace) -> None:
     pythons = dict.fromkeys(PEERS, sys.executable) | {"MindSpore": options.mindspore}
-    peers = [peer for peer in PEERS if pythons[peer]]
+    unfit = "JAX" if path_of(names[0]).parent != WORKLOADS else "prange"
+    peers = [peer for peer in PEERS if pythons[peer] and peer != unfit]
     common.print_heading("ms (compile ms)", *peers, "graft", "speed", "start")
     speeds, starts = [], []
     for name in names:
         timings = [ask_peer(pythons[peer], peer, name, options.runs) for peer in peers]
         want = load(name).main(**inputs_of(name))
-        ours = common.time_graft(
-            options.graft, WORKLOADS / f"{name}.py", inputs_of(name), want, TOLERANCE, options.runs
-        )
+        ours = common.time_graft(options.graft, path_of(name), inputs_of(name), want, TOLERANCE, options.runs)
         speeds.append(min(timing.run_ms for timing in timings if timing) / ours.run_ms)
         starts.append(
             min(timing.compile_ms for timing in timings if timing and timing.compile_ms > 0) / ours.compile_ms

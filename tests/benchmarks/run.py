@@ -14,9 +14,10 @@ import startup
 
 def main() -> int:
     workloads = sorted(path.stem for path in programs.WORKLOADS.glob("*.py"))
-    groups = {"programs": workloads, "models": list(models.MODELS), "startup": ["startup"]}
+    loops = sorted(path.stem for path in programs.WORKLOADS.glob("loops/*.py"))
+    groups = {"programs": workloads, "loops": loops, "models": list(models.MODELS), "startup": ["startup"]}
     parser = argparse.ArgumentParser(description=__doc__)
-    known = [*groups, *workloads, *models.MODELS]
+    known = [*groups, *workloads, *loops, *models.MODELS]
     parser.add_argument(
         "names", nargs="*", default=list(groups), help="all by default, or some of: " + ", ".join(known)
     )
@@ -29,7 +30,7 @@ def main() -> int:
         parser.error(f"there is no benchmark {unknown[0]!r}")
     names = [name for given in options.names for name in groups.get(given, [given])]
     try:
-        for module, members in ((programs, workloads), (models, groups["models"]), (startup, groups["startup"])):
+        for module, members in zip((programs, programs, models, startup), groups.values(), strict=True):
             if chosen := [name for name in names if name in members]:
                 module.report(chosen, options)
     except common.Mismatch as problem:

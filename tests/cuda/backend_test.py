@@ -24,7 +24,8 @@ STENCIL = """def main(u, h, steps):
         for i in range(n):
             for j in range(1, m - 1):
                 below = old[i + 1, j] if i < n - 1 else 0.0
-                u[i, j] = (old[max(i - 1, 0), j] + below + old[i, j - 1] + old[i, (j + 1) % m]) * (0.06 / (h * h)) + i / n
+                around = old[max(i - 1, 0), j] + below + old[i, j - 1] + old[i, (j + 1) % m]
+                u[i, j] = around * (0.06 / (h * h)) + i / n
         for i in range(n):
             u[i, 0] = u[i, 1]
         old[:] = u

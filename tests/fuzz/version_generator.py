@@ -1,7 +1,7 @@
 """Random runs of the nests that `raise-loops` and `fuse-loops` look for, and of some that they must leave alone.
 
-Each is a function `run(a, b, c, v, w, n, m, t)` on three matrices and two vectors with at least `n` and `m` elements along
-each axis. `loss` runs it on copies, and gives one number.
+Each is a function `run(a, b, c, v, w, n, m, t)` on three matrices and two vectors with at least `n` and `m` elements
+along each axis. `loss` runs it on copies, and gives one number.
 """
 
 import random

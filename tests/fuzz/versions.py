@@ -1,5 +1,5 @@
-"""Runs random nests whose loops are raised or fused. Results, exceptions and writes must be CPython's, up to rounding, and
-the gradients of the raised loops must be those of the loops themselves."""
+"""Runs random nests whose loops are raised or fused. Results, exceptions and writes must be CPython's, up to
+rounding, and the gradients of the raised loops must be those of the loops themselves."""
 
 import argparse
 import random

@@ -48,6 +48,7 @@ passes:
   - embed-cells
   - raise-loops
   - fuse-loops
+  - cpu-join
   - hoist
   - fuse
   - select-kernels

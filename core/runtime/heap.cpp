@@ -15,15 +15,23 @@ void add_reference(GraftObject& object) { object.references += object.references
 
 GraftValue* inline_items(GraftItems& items) { return reinterpret_cast<GraftValue*>(&items + 1); }
 
-size_t byte_size(DType dtype, Sizes dims) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject_shape(Sizes dims) {
   if (dims.size() > GRAFT_MAX_RANK)
     raise_error("ValueError", text("a tensor has at most ", GRAFT_MAX_RANK, " dimensions"));
+  const bool is_negative = std::ranges::any_of(dims, [](int64_t dim) { return dim < 0; });
+  raise_error("ValueError", is_negative ? "negative dimensions are not allowed" : "array is too big");
+}
+
+[[gnu::always_inline]] inline size_t byte_size(DType dtype, Sizes dims) {
+  if (dims.size() > GRAFT_MAX_RANK) reject_shape(dims);
   auto size = static_cast<int64_t>(size_of(dtype));
   bool empty = false;
   for (const int64_t dim : dims) {
-    if (dim < 0) raise_error("ValueError", "negative dimensions are not allowed");
-    empty = empty || dim == 0;
-    if (__builtin_mul_overflow(size, std::max<int64_t>(dim, 1), &size)) raise_error("ValueError", "array is too big");
+    if (dim == 0) [[unlikely]] {
+      empty = true;
+    } else if (dim < 0 || __builtin_mul_overflow(size, dim, &size)) {
+      reject_shape(dims);
+    }
   }
   return empty ? 0 : static_cast<size_t>(size);
 }
@@ -108,6 +116,20 @@ void Heap::free(GraftObject* object) {
 }
 
 void Heap::destroy(GraftObject* object) {
+  // Most tensors are the only user of their memory, and loops over small arrays do little else than make and free them.
+  if (tag_of(object).kind == GRAFT_KIND_TENSOR && residency == nullptr) {
+    Buffer& buffer = Buffer::of(object_as<GraftTensor>(object));
+    if (buffer.object.references == 1 && buffer.owns_data && buffer.origin == nullptr) {
+      pool_.free(buffer.data, buffer.size);
+      objects_.note_freed(buffer.size);
+      objects_.free(&buffer.object);
+      return objects_.free(object);
+    }
+  }
+  destroy_with_children(object);
+}
+
+[[gnu::noinline]] void Heap::destroy_with_children(GraftObject* object) {
   // The objects that wait for their turn form a list, through their counts.
   for (GraftObject* waiting = nullptr;;) {
     for_each_child(object, [&](GraftObject* child) {
@@ -127,7 +149,8 @@ void Heap::destroy(GraftObject* object) {
 
 // Tensors
 
-GraftTensor* Heap::create_tensor(DType dtype, Sizes dims, Sizes strides, GraftBuffer* buffer) {
+[[gnu::always_inline]] inline GraftTensor* Heap::create_tensor(DType dtype, Sizes dims, Sizes strides,
+                                                               GraftBuffer* buffer) {
   auto* tensor = create<GraftTensor>(GRAFT_KIND_TENSOR, 2 * dims.size_bytes());
   tensor->buffer = buffer;
   tensor->dtype = static_cast<uint16_t>(dtype);

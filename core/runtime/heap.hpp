@@ -81,6 +81,7 @@ class Heap {
   void own_memory(GraftBuffer& buffer);
   /// Makes ordinary borrows of the reused tensors that the program has kept, or that may have a copy on a device.
   void stop_reusing();
+  void destroy_with_children(GraftObject* object);
   void free(GraftObject* object);
   /// Frees the cycles that nothing outside the heap counts. It needs no roots, so it can run in the middle of a call.
   void collect_cycles();

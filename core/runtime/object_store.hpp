@@ -39,7 +39,7 @@ class ObjectStore {
   ObjectStore& operator=(const ObjectStore&) = delete;
 
   /// With one reference. What follows the GraftObject is not initialized.
-  GraftObject* allocate(uint32_t kind, size_t size) {
+  [[gnu::always_inline]] GraftObject* allocate(uint32_t kind, size_t size) {
     size = (size + k_granule - 1) / k_granule * k_granule;
     GraftObject* made = nullptr;
     if (size <= largest_in_slab_) {
@@ -55,7 +55,7 @@ class ObjectStore {
     return made;
   }
 
-  void free(GraftObject* object) {
+  [[gnu::always_inline]] void free(GraftObject* object) {
     const size_t size = tag_of(object).size;
     note_freed(size);
     if (size > largest_in_slab_) return remove_from_ring(object);

@@ -18,8 +18,9 @@ UNARY = "exp exp2 expm1 log log2 log10 log1p cbrt"
 UNARY += " sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh"
 FORMULAS = [f"np.{name}(x)" for name in UNARY.split()] + ["np.arctan2(x, y)", "np.hypot(x, y)", "x**y", "erf(x)"]
 # In units in the last place; all others are within 1. Just before sinh and cosh overflow, they are the C library's.
-BOUNDS = {"np.exp(x)": 1.1, "np.sinh(x)": 2, "np.cosh(x)": 2}
-BOUNDS |= dict.fromkeys(("np.tanh(x)", "np.expm1(x)", "np.hypot(x, y)"), 1.25)
+BOUNDS = {"np.tanh(x)": 1.25, "np.sinh(x)": 2, "np.cosh(x)": 2}
+# NumPy's own error is larger here.
+SINGLE_BOUNDS = BOUNDS | {"np.exp(x)": 1.1}
 
 
 def operands(dtype: Any) -> tuple[Array, Array]:
@@ -71,6 +72,7 @@ def exact(formula: str, x: Array, y: Array) -> Array:
 class Functions(unittest.TestCase):
     def check(self, dtype: Any) -> None:
         x, y = operands(dtype)
+        bounds = SINGLE_BOUNDS if dtype == np.float32 else BOUNDS
         wanted = [exact(formula, x, y) for formula in FORMULAS]
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -88,7 +90,7 @@ class Functions(unittest.TestCase):
                     with self.subTest(formula, way=way):
                         got = np.load(folder / "results" / f"{position}.npy")
                         self.assertEqual(got.dtype, dtype)
-                        self.compare(got, wanted[position], BOUNDS.get(formula, 1), x, y)
+                        self.compare(got, wanted[position], bounds.get(formula, 1), x, y)
 
     def compare(self, got: Array, want: Array, bound: float, x: Array, y: Array) -> None:
         rounded = want.astype(got.dtype)

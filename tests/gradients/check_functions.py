@@ -24,6 +24,7 @@ math.erf(v[0]) * math.erfc(v[1]) + math.hypot(v[2], v[3]) + math.gamma(v[0]) + m
 math.frexp(v[0])[0] * math.ldexp(v[1], 2) + math.modf(v[2])[0] + math.log(v[3], 3) + math.remainder(v[0], v[1])
 special.erf(x) + special.expit(x) + special.gammaln(x) + special.gamma(x) + special.logsumexp(x) + special.xlogy(x, x)
 np.sum(x, axis=0) * np.mean(x) + np.var(x, axis=0) + np.std(x) + np.median(x, axis=0) + np.average(x, 0, v)
+np.abs(np.linalg.solve(s + 1j * x[:3], x[1:] + 2j * s)) + np.histogram(v, 3, (0, 1), weights=v * v)[0]
 np.max(x, axis=1) * np.min(x) + np.ptp(x, axis=1) + np.prod(x, axis=1) + np.percentile(v, 30)
 np.cumsum(x, axis=1) * np.cumprod(x, axis=0) + np.sort(x, axis=0) + np.gradient(x, axis=0)
 np.concatenate([x, x * x, np.ones((1, 3))]).T @ np.tile(v, 3)[:9] + np.stack([x[0], x[1] ** 2]).sum(axis=0)

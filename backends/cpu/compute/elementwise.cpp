@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "simd/routines.hpp"
+#include "streaming.hpp"
 #include "strided_copy.hpp"
 #include "thread_pool.hpp"
 
@@ -26,14 +27,20 @@ class Piece {
   }
 
   template <typename Compute>
-  void write(T* target, Index stride, Index count, const Compute& compute) {
-    compute(stride == 1 ? target : buffer_);
+  void write(T* target, Index stride, Index count, bool streams, const Compute& compute) {
+    compute(stride == 1 && !streams ? target : buffer_);
+    if (stride == 1 && streams) stream_bytes(target, buffer_, count * Index{sizeof(T)});
     for (Index i = 0; stride != 1 && i < count; ++i) target[i * stride] = buffer_[i];
   }
 
  private:
-  T buffer_[k_piece];
+  alignas(64) T buffer_[k_piece];
 };
+
+template <typename T>
+bool is_streamed(const StridedLoop& loop) {
+  return loop.count() >= k_least_streamed_bytes / Index{sizeof(T)} && loop.inner().size >= k_piece;
+}
 
 Index cost_of(const UnaryFunction& function) {
   return function.kind >= UnaryKind::exp && function.kind <= UnaryKind::gelu_tanh ? 4 : 1;
@@ -41,7 +48,7 @@ Index cost_of(const UnaryFunction& function) {
 
 /// Calls `body(offsets, length)` for pieces of the inner axis, on as many threads as pay.
 template <typename Body>
-void for_each_piece(const StridedLoop& loop, Index cost, int threads, const Body& body) {
+void for_each_piece(const StridedLoop& loop, Index cost, bool streams, int threads, const Body& body) {
   const auto run = [&](StridedLoop::PerOperand offsets, Index length) {
     for (; length > 0; length -= k_piece) {
       body(offsets, std::min(length, k_piece));
@@ -49,8 +56,10 @@ void for_each_piece(const StridedLoop& loop, Index cost, int threads, const Body
     }
   };
   threads = threads_for(threads, loop.count() * cost, k_elements_per_thread);
-  parallel_ranges(threads, loop.count(), k_range_step,
-                  [&](Index begin, Index end) { loop.for_each_run(begin, end, run); });
+  parallel_ranges(threads, loop.count(), k_range_step, [&](Index begin, Index end) {
+    loop.for_each_run(begin, end, run);
+    if (streams) finish_streaming();
+  });
 }
 
 }  // namespace
@@ -62,10 +71,11 @@ void map_unary(const UnaryFunction& function, Dimensions dimensions, Strided<con
   StridedLoop loop(dimensions, {input.strides, output.strides});
   loop.lengthen_runs();
   const auto& steps = loop.inner().strides;
-  for_each_piece(loop, cost_of(function), threads, [&](const StridedLoop::PerOperand& at, Index count) {
+  const bool streams = is_streamed<T>(loop) && output.data != input.data;
+  for_each_piece(loop, cost_of(function), streams, threads, [&](const StridedLoop::PerOperand& at, Index count) {
     Piece<T> piece;
     const T* values = piece.read(input.data + at[0], steps[0], count);
-    piece.write(output.data + at[1], steps[1], count,
+    piece.write(output.data + at[1], steps[1], count, streams,
                 [&](T* results) { routines.unary(function, values, results, count, 1, 0); });
   });
 }
@@ -77,12 +87,13 @@ void map_binary(BinaryKind kind, const UnaryFunction& activation, Dimensions dim
   StridedLoop loop(dimensions, {left.strides, right.strides, output.strides});
   loop.lengthen_runs();
   const auto& steps = loop.inner().strides;
-  for_each_piece(loop, cost_of(activation), threads, [&](const StridedLoop::PerOperand& at, Index count) {
+  const bool streams = is_streamed<T>(loop) && output.data != left.data && output.data != right.data;
+  for_each_piece(loop, cost_of(activation), streams, threads, [&](const StridedLoop::PerOperand& at, Index count) {
     Piece<T> first;
     Piece<T> second;
     const T* a = first.read(left.data + at[0], steps[0] == 0 ? 1 : steps[0], count);
     const T* b = second.read(right.data + at[1], steps[1] == 0 ? 1 : steps[1], count);
-    first.write(output.data + at[2], steps[2], count, [&](T* results) {
+    first.write(output.data + at[2], steps[2], count, streams, [&](T* results) {
       routines.binary(kind, a, steps[0] != 0, b, steps[1] != 0, results, count);
       if (!activation.is_identity()) routines.unary(activation, results, results, count, 1, 0);
     });

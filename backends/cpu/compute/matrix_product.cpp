@@ -309,9 +309,20 @@ void multiply_turned(const Product<T>& p, int threads) {
   apply_epilogue(p.epilogue, p.c, 1, p.rows, 1);
 }
 
+/// The part of a Product that multiply_plainly needs.
+template <typename T>
+struct PlainProduct {
+  Index columns;
+  Index depth;
+  Matrix<const T> a;
+  Matrix<const T> b;
+  T* c;
+  Index c_row_stride;
+};
+
 /// A right operand of a few elements would fill almost none of a tile.
-template <int Columns, typename T>
-void multiply_columns(const Product<T>& p, Index first, Index begin, Index end) {
+template <int Columns, typename T, template <typename> class Operands>
+[[gnu::always_inline]] inline void multiply_columns(const Operands<T>& p, Index first, Index begin, Index end) {
   const Matrix<const T> a = p.a;
   const Matrix<const T> b = p.b.from(0, first);
   for (Index row = begin; row < end; ++row) {
@@ -325,8 +336,8 @@ void multiply_columns(const Product<T>& p, Index first, Index begin, Index end) 
   }
 }
 
-template <typename T>
-void multiply_plainly(const Product<T>& p, Index begin, Index end) {
+template <typename Operands>
+[[gnu::always_inline]] inline void multiply_plainly(const Operands& p, Index begin, Index end) {
   Index first = 0;
   for (; first + 4 <= p.columns; first += 4) multiply_columns<4>(p, first, begin, end);
   switch (p.columns - first) {
@@ -456,6 +467,14 @@ void multiply(const Product<T>& product, int threads) {
 }
 
 template <typename T>
+bool try_multiply_small(Index rows, Index columns, Index depth, const Matrix<const T>& a, const Matrix<const T>& b,
+                        T* c) {
+  if (depth > k_most_tiny_elements || rows * columns * std::max<Index>(depth, 1) > k_most_tiny_products) return false;
+  multiply_plainly(PlainProduct<T>{columns, depth, a, b, c, columns}, 0, rows);
+  return true;
+}
+
+template <typename T>
 void multiply_batch(Index count, FunctionRef<Product<T>(Index)> product_at, int threads) {
   if (count == 0) return;
   threads = threads_for(threads, count * work_of(product_at(0)), k_products_per_thread);
@@ -475,10 +494,12 @@ void apply_epilogue(const Epilogue<T>& epilogue, T* c, Index c_row_stride, Index
     simd::row_routines<T>().finish(epilogue, c, c, c_row_stride, rows, columns);
 }
 
-#define GRAFT_INSTANTIATE(T)                                                \
-  template class PackedMatrix<T>;                                           \
-  template void multiply(const Product<T>&, int);                           \
-  template void multiply_batch(Index, FunctionRef<Product<T>(Index)>, int); \
+#define GRAFT_INSTANTIATE(T)                                                                            \
+  template class PackedMatrix<T>;                                                                       \
+  template void multiply(const Product<T>&, int);                                                       \
+  template bool try_multiply_small(Index, Index, Index, const Matrix<const T>&, const Matrix<const T>&, \
+                                   std::add_pointer_t<T>);                                              \
+  template void multiply_batch(Index, FunctionRef<Product<T>(Index)>, int);                             \
   template void apply_epilogue(const Epilogue<T>&, std::add_pointer_t<T>, Index, Index, Index);
 GRAFT_INSTANTIATE(float)
 GRAFT_INSTANTIATE(double)

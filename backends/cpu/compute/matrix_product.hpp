@@ -77,6 +77,11 @@ struct Product {
 template <typename T>
 void multiply(const Product<T>& product, int threads);
 
+/// The same into a dense C, for a product so small that preparing it would take as long. False if it is larger.
+template <typename T>
+bool try_multiply_small(Index rows, Index columns, Index depth, const Matrix<const T>& a, const Matrix<const T>& b,
+                        T* c);
+
 /// Products of one size that are independent of each other.
 template <typename T>
 void multiply_batch(Index count, FunctionRef<Product<T>(Index)> product_at, int threads);

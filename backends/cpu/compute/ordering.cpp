@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "memory.hpp"
+#include "simd/array_routines.hpp"
 #include "simd/routines.hpp"
 #include "thread_pool.hpp"
 
@@ -196,6 +197,7 @@ void select_top(const T* values, Index step, Index length, Index count, Placed<s
 }
 
 /// A search waits for each probe, so several run side by side.
+constexpr Index k_search_piece = 256;
 constexpr Index k_searches = 8;
 
 /// Bisects without branches. It probes the places that the usual bisection does, so it agrees with that one even
@@ -234,7 +236,7 @@ class EvenTable {
     return true;
   }
 
- private:
+  /// Whether the table is even. It must come before `search`.
   bool measure() {
     if (length_ < 2) return false;
     first_ = static_cast<double>(at(0));
@@ -249,6 +251,24 @@ class EvenTable {
 
   template <bool Right>
   void search(const T* values, Index begin, Index end, Index* positions) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      const simd::EvenSteps steps{first_, scale_, static_cast<double>(length_ - 1), safe_distance_};
+      const auto place = std::get<sizeof(T) / sizeof(double)>(
+          std::pair(simd::array_routines().place_floats, simd::array_routines().place_doubles));
+      for (; begin < end; begin += k_search_piece) {
+        const Index count = std::min(k_search_piece, end - begin);
+        if (!place(steps, values + begin, count, positions + begin))
+          search_singly<Right>(values, begin, begin + count, positions);
+      }
+    } else {
+      search_singly<Right>(values, begin, end, positions);
+    }
+  }
+
+ private:
+  /// Of floats, it does only those whose position is still 0.
+  template <bool Right>
+  void search_singly(const T* values, Index begin, Index end, Index* positions) const {
     const EvenTable table = *this;
     const auto last_place = static_cast<double>(length_ - 1);
     const T lowest = at(0);
@@ -256,6 +276,7 @@ class EvenTable {
     const auto precedes = [](T entry, T value) { return Right ? entry <= value : entry < value; };
     const auto follows = [](T entry, T value) { return Right ? entry > value : entry >= value; };
     for (Index i = begin; i < end; ++i) {
+      if (std::is_floating_point_v<T> && positions[i] != 0) continue;
       const T value = values[i];
       if (const double place = table.place_of(value); place > 0 && place < last_place) [[likely]] {
         const auto whole = static_cast<Index>(place);
@@ -361,6 +382,26 @@ void Ordering<T>::search_sorted(const T* sorted, Index stride, Index length, std
       std::copy_n(found.begin(), size, positions + first);
     }
   });
+}
+
+template <typename T>
+void Ordering<T>::search_in_pieces(const T* sorted, Index stride, Index length, std::span<const T> values, bool right,
+                                   FunctionRef<void(Index, std::span<const Index>)> use) {
+  EvenTable<T> table(sorted, stride, length);
+  const bool is_even = length <= std::ssize(values) && table.measure();
+  std::array<Index, k_search_piece> positions;
+  for (Index first = 0; first < std::ssize(values); first += k_search_piece) {
+    poll_within_task();
+    const Index count = std::min(k_search_piece, std::ssize(values) - first);
+    if (!is_even) {
+      search_sorted(sorted, stride, length, values.subspan(first, count), right, positions.data(), 1);
+    } else if (right) {
+      table.template search<true>(&values[first], 0, count, positions.data());
+    } else {
+      table.template search<false>(&values[first], 0, count, positions.data());
+    }
+    use(first, std::span(positions).first(count));
+  }
 }
 
 template struct Ordering<float>;

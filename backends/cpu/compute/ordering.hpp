@@ -19,6 +19,10 @@ struct Ordering {
   /// Where each value would be inserted: before its equals, or with `right` after them.
   static void search_sorted(const T* sorted, Index stride, Index length, std::span<const T> values, bool right,
                             Index* positions, int threads);
+
+  /// The same on one thread. `use(first, positions)` gets the results for a few values at a time, in order.
+  static void search_in_pieces(const T* sorted, Index stride, Index length, std::span<const T> values, bool right,
+                               FunctionRef<void(Index, std::span<const Index>)> use);
 };
 
 /// The first position of the largest or smallest value of each line, which is not empty. NaN wins in both directions.

@@ -1,4 +1,4 @@
-// Kernels that only move elements: copy, full, concat and gather.
+// Kernels that only move elements: copy, write, full, concat and gather.
 #include <graft/growth.hpp>
 #include <graft/ops.hpp>
 
@@ -9,6 +9,19 @@ namespace graft::cpu {
 namespace {
 
 void run_copy(Launch& launch) { copy_tensor(launch, launch.tensor(0), launch.make_result(launch.tensor(0).dims)); }
+
+const char* object_to_write(const Application& application) {
+  const Type target = application.operand(ops::write.target);
+  const Type values = application.operand(ops::write.values);
+  if (!target.is_tensor() || !values.is_numeric() || values.dtype() != target.dtype()) return "it converts its values";
+  return target.element_count().value_or(INT64_MAX) < k_elements_per_thread ? "the target is too small for threads"
+                                                                            : nullptr;
+}
+
+void run_write(Launch& launch) {
+  const TensorView target = launch.writable();
+  copy_tensor(launch, apart_from_target(launch, ops::write.values), target);
+}
 
 const char* object_to_full(const Application& application) {
   const Type value = application.operand(ops::full.value);
@@ -122,7 +135,20 @@ TensorView without_gaps(Launch& launch, const TensorView& tensor) {
   return copy;
 }
 
+TensorView apart_from_target(Launch& launch, size_t index) {
+  const TensorView values = launch.tensor(index);
+  if (!is_object(launch.input(index))) return values;
+  const GraftBuffer& a = *tensor_of(launch.input(0)).buffer;
+  const GraftBuffer& b = *tensor_of(launch.input(index)).buffer;
+  const auto start = [](const GraftBuffer& buffer) { return reinterpret_cast<uintptr_t>(buffer.data); };
+  if (start(a) >= start(b) + b.size || start(b) >= start(a) + a.size) return values;
+  const TensorView copy(launch.hold(launch.new_tensor(values.dtype, values.dims)));
+  copy_tensor(launch, values, copy);
+  return copy;
+}
+
 void add_copy_kernels(const Backend& backend) {
+  backend.add_kernel({ops::write, 0, object_to_write, {}, run_write});
   backend.add_kernel({ops::copy, 0, unless_worth_vectors, {}, run_copy});
   backend.add_kernel({ops::full, 0, object_to_full, {}, run_full});
   backend.add_kernel({ops::concat, 0, object_to_concat, {}, run_concat});

@@ -14,12 +14,14 @@ void add_array_kernels(const Backend& backend);
 void add_copy_kernels(const Backend& backend);
 void add_decoder_kernels(const Backend& backend);
 void add_element_kernels(const Backend& backend);
+void add_joined_kernels(const Backend& backend);
 void add_mask_kernels(const Backend& backend);
 void add_order_kernels(const Backend& backend);
 void add_packed_kernels(const Backend& backend);
 void add_panel_kernels(const Backend& backend);
 void add_product_kernels(const Backend& backend);
 void add_reduce_kernels(const Backend& backend);
+void add_system_kernels(const Backend& backend);
 void add_window_kernels(const Backend& backend);
 void add_quantization_kernels(const Backend& backend);
 
@@ -66,6 +68,9 @@ ElementLoop integer_reduction(std::string_view kind, DType dtype);
 
 /// The tensor itself if it has no gaps, or a copy that lasts for this launch.
 TensorView without_gaps(Launch& launch, const TensorView& tensor);
+
+/// An input, or a copy of it if it may overlap the target of a write, which is input 0.
+TensorView apart_from_target(Launch& launch, size_t index);
 
 /// Makes the result of a fused operation: activation(core + residual), where the residual may be None.
 /// `compute(target, residual, activation)` writes the core, of shape `dims`. It is given the residual and the

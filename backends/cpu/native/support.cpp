@@ -200,16 +200,24 @@ void copy_out(Frame* frame, void* target, const void* source, size_t element_siz
                     static_cast<int>(frame->context->threads));
 }
 
-/// For turns of unknown work. They start on this thread, in growing runs, and others join once that has taken a while.
+/// For turns of unknown work. They start on this thread, in growing runs, and others join once that has taken a while,
+/// or promises to.
 void run_timed_loops(Frame* frame, LoopRange body, const int64_t* captures, int64_t count, int64_t step) {
-  constexpr std::chrono::microseconds k_patience(10);
-  constexpr int64_t k_growth = 8;
+  using Microseconds = std::chrono::duration<double, std::micro>;
+  constexpr Microseconds k_patience(10);
+  constexpr Microseconds k_shortest_sample(0.5);
+  constexpr int64_t k_growth = 4;
   const auto start = std::chrono::steady_clock::now();
   int64_t done = 0;
-  do {
+  while (done < count) {
     const int64_t end = std::min(count, done * k_growth + step);
     body(captures, std::exchange(done, end), end);
-  } while (done < count && std::chrono::steady_clock::now() - start < k_patience);
+    if (done == count) return;
+    const Microseconds spent = std::chrono::steady_clock::now() - start;
+    // The first run says little, since it has waited for the cache.
+    const bool is_sample = done > step && spent >= k_shortest_sample;
+    if (spent * (is_sample ? static_cast<double>(count) / static_cast<double>(done) : 1) >= k_patience) break;
+  }
   const int threads = cpu::threads_for(static_cast<int>(frame->context->threads), count - done, step);
   cpu::parallel_ranges(threads, count - done, step,
                        [&](int64_t begin, int64_t end) { body(captures, done + begin, done + end); });
@@ -230,6 +238,7 @@ int32_t multiply(Frame* frame, const DirectProduct* given) {
   const auto a = matrix(given->a, given->rows, given->a_row_stride, given->depth, given->a_column_stride);
   const auto b = matrix(given->b, given->depth, given->b_row_stride, given->columns, given->b_column_stride);
   T* c = static_cast<T*>(given->c);
+  if (cpu::try_multiply_small(given->rows, given->columns, given->depth, a, b, c)) return 1;
   try {
     cpu::multiply<T>({given->rows, given->columns, given->depth, a, b, nullptr, c, given->columns},
                      static_cast<int>(frame->context->threads));

@@ -11,6 +11,9 @@ Outcome fuse(Module module, Attr options);
 /// One of its sweeps. Returns whether it changed the function.
 bool fuse_integer_layers(Function function);
 
+void add_joined_ops(const Plugin& plugin);
+Outcome join(Module module, Attr options);
+
 Outcome pack(Module module, Attr options);
 
 }  // namespace graft::cpu

@@ -1,4 +1,4 @@
-graft_add_plugin(linalg_ops plugin.cpp factorizations.cpp lapack.cpp)
+graft_add_plugin(linalg_ops plugin.cpp factorizations.cpp lapack.cpp systems.cpp)
 target_link_libraries(linalg_ops PRIVATE ${CMAKE_DL_LIBS})
 
 # An empty library that depends on LAPACK, so that the wheel bundles that.

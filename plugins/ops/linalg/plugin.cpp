@@ -4,6 +4,7 @@
 #include <graft/shape.hpp>
 
 #include "factorizations.hpp"
+#include "systems.hpp"
 
 namespace graft::linalg {
 namespace {
@@ -163,6 +164,7 @@ void run(const Factorization& factorization, const Options& options, Launch& lau
 
 GRAFT_PLUGIN("linalg_ops", "1.0.0", plugin) {
   using namespace graft;
+  linalg::add_systems(plugin);
   for (const linalg::Factorization& factorization : linalg::k_factorizations) {
     const auto infer = [&factorization](Application& application) { return linalg::infer(factorization, application); };
     const auto prepare = [&factorization](const Application& application) -> Kernel {

@@ -58,12 +58,22 @@ Nodes formula_of(Node value) {
   return steps.size() <= k_longest_formula && sources * k_least_growth <= size ? steps : Nodes();
 }
 
+/// Two arrays of zeros start from one `full`, and one of them would have to copy it.
+bool repeat_filling(Node array) {
+  const Node filling = array.operand(0);
+  if (!filling.is(ops::full) || filling.use_count() > k_longest_formula || is_tiny(filling.type())) return false;
+  if (std::ranges::count_if(filling.users(), [](Node user) { return user.is(ops::array); }) < 2) return false;
+  array.set_operand(0, Builder::before(array).clone(filling, filling.operands()));
+  return true;
+}
+
 }  // namespace
 
 bool repeat_cheap_values(Function function) {
   bool changed = false;
   const Nodes body = function.body();
   for (auto user = body.rbegin(); user != body.rend(); ++user) {
+    if (user->exists() && user->is(ops::array)) changed |= repeat_filling(*user);
     if (!user->exists() || !user->is(ops::reduce)) continue;
     const Nodes steps = formula_of(user->operand(0));
     // Even a formula that nothing shares moves here, since no group reaches past a write.

@@ -87,12 +87,26 @@ Node of_qr(const Derivative& d) {
   return d.builder().tuple({solved - q.matmul(upper), upper.matmul(r)});
 }
 
+/// dx = inverse(a) (db - da x)
+Node of_complex_solution(const Derivative& d) {
+  const Term a = d.operand(0);
+  const Term zeros = a.where(compare_positions(a, ops::less), 0.0).where(compare_positions(a, ops::greater), 0.0);
+  const Term identity = zeros.where(compare_positions(a, ops::not_equal), 1.0);
+  const Node inverse = d.builder().apply(ops::linalg::solve_complex, {a, d.operand(1), identity, zeros});
+  const auto [p, q] = std::pair(a.term(d.builder().item(inverse, 0)), a.term(d.builder().item(inverse, 1)));
+  const auto [x, y] = std::pair(result_item(d, 0), result_item(d, 1));
+  const Term real = d.tangent(2) - d.tangent(0).matmul(x) + d.tangent(1).matmul(y);
+  const Term imag = d.tangent(3) - d.tangent(0).matmul(y) - d.tangent(1).matmul(x);
+  return d.builder().tuple({p.matmul(real) - q.matmul(imag), p.matmul(imag) + q.matmul(real), d.builder().none()});
+}
+
 }  // namespace
 
 void add_factorization_rules(const Plugin& plugin) {
   add_derivative(plugin, ops::linalg::eigh, of_eigh);
   add_derivative(plugin, ops::linalg::svd, of_svd);
   add_derivative(plugin, ops::linalg::qr, of_qr);
+  add_derivative(plugin, ops::linalg::solve_complex, of_complex_solution);
 }
 
 }  // namespace graft::gradients

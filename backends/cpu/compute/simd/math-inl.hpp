@@ -52,7 +52,12 @@ struct Math {
     // Two factors reach the subnormal numbers and infinity, which one power of two cannot.
     const Integers half = hn::ShiftRight<1>(reduced.exponent);
     const V first = power_of_two(half);
-    return hn::Mul(hn::MulAdd(reduced.excess, first, first), power_of_two(hn::Sub(reduced.exponent, half)));
+    const V second = power_of_two(hn::Sub(reduced.exponent, half));
+    if constexpr (k_single) return hn::Mul(hn::MulAdd(reduced.excess, first, first), second);
+    // What the sum of the two largest terms rounds away joins the small ones.
+    const V sum = hn::Add(reduced.head, all(1));
+    const V lost = hn::Add(hn::Sub(all(1), sum), reduced.head);
+    return hn::Mul(hn::Mul(hn::Add(sum, hn::Add(lost, reduced.tail)), first), second);
   }
 
   /// For x <= 0, with zero in place of subnormal results, which are slow and of no weight in a softmax.
@@ -64,7 +69,7 @@ struct Math {
 
   static HWY_INLINE V exp_minus_one(V x) {
     // Below the range, the result has become -1. Half of the power keeps it finite for as long as the result is.
-    const Reduced reduced = reduce(at_most(at_least(x, all(-40)), all(k_single ? 89 : 710)));
+    const Reduced reduced = reduce<true>(at_most(at_least(x, all(-40)), all(k_single ? 89 : 710)));
     const V half = power_of_two(hn::Sub(reduced.exponent, hn::Set(IntegerTag(), 1)));
     // The two largest terms may cancel, so what their sum rounds away joins the small ones.
     const V base = hn::Sub(half, all(0.5));
@@ -153,8 +158,9 @@ struct Math {
   static constexpr double k_ln2_low = static_cast<double>(std::numbers::ln2_v<long double> - k_ln2_high);
 
   /// 1/2!, 1/3!, ...
+  template <std::size_t MoreTerms>
   static constexpr auto k_exp_series = [] {
-    std::array<double, k_single ? 6 : 12> terms{0.5};
+    std::array<double, (k_single ? 6 : 12) + MoreTerms> terms{0.5};
     for (std::size_t i = 1; i < terms.size(); ++i) terms[i] = terms[i - 1] / static_cast<double>(i + 2);
     return terms;
   }();
@@ -211,15 +217,20 @@ struct Math {
     V tail;
   };
 
+  /// With `Finely`, the tail is good for a result that is smaller than the excess. It then has one more term, and
+  /// makes up for the rounding of the rest.
+  template <bool Finely = false>
   static HWY_INLINE Reduced reduce(V x) {
     const V shifted = hn::MulAdd(x, all(std::numbers::log2e), all(k_rounder));
     const V twos = hn::Sub(shifted, all(k_rounder));
     const V head = hn::NegMulAdd(twos, all(k_ln2_high), x);
     const V rest = hn::NegMulAdd(twos, all(k_ln2_low), head);
     const V square = hn::Mul(rest, rest);
-    const V series = polynomial(rest, k_exp_series);
+    const V series = Finely ? horner(rest, k_exp_series<1>) : polynomial(rest, k_exp_series<0>);
+    V low = hn::Mul(twos, all(-k_ln2_low));
+    if constexpr (Finely) low = hn::MulAdd(hn::Add(hn::Sub(head, rest), low), rest, low);
     return {hn::Sub(hn::BitCast(IntegerTag(), shifted), hn::BitCast(IntegerTag(), all(k_rounder))),
-            hn::MulAdd(square, series, rest), head, hn::MulAdd(square, series, hn::Mul(twos, all(-k_ln2_low)))};
+            hn::MulAdd(square, series, rest), head, hn::MulAdd(square, series, low)};
   }
 
   static HWY_INLINE V power_of_two(Integers exponent) {

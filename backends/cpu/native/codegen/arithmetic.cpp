@@ -6,6 +6,7 @@
 #include <graft/ops/numpy.hpp>
 
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <span>
 
@@ -184,6 +185,33 @@ Ssa never(const Arguments& x) { return x.no(); }
 
 // Floats
 
+/// Whether it is an odd number from 3 to 2^20, times a moderate power of two.
+bool has_few_bits(double value) {
+  int exponent = 0;
+  const double mantissa = std::abs(std::frexp(value, &exponent)) * 0x1p20;
+  return std::isfinite(value) && mantissa > 0x1p19 && mantissa == std::floor(mantissa) && std::abs(exponent) <= 40;
+}
+
+/// A division takes twice as long as two multiplications, and what follows often has to wait for it. The quotient by a
+/// constant of few bits is never near the middle between two doubles. So a reciprocal in two parts gives the same bits,
+/// unless the product with the smaller part underflows.
+Ssa real_quotient(const Arguments& x) {
+  Code& code = x.a.code();
+  if (x.on_array || x.dtype != DType::F64 || !code.target().has_fused_multiply_add ||
+      LLVMIsAConstantFP(x.b.raw()) == nullptr || x.a.lanes() > 1)
+    return x.a / x.b;
+  LLVMBool is_rounded = 0;
+  const double divisor = LLVMConstRealGetDouble(x.b.raw(), &is_rounded);
+  if (!has_few_bits(divisor)) return x.a / x.b;
+  // Parts of one sign keep infinities and signed zeros.
+  const double nearest = 1 / divisor;
+  const double high = std::fma(-nearest, divisor, 1) > 0 ? nearest : std::nextafter(nearest, 0.0);
+  const double low = std::fma(-high, divisor, 1) / divisor;
+  const Ssa size = convert(LLVMBitCast, x.a, code.word()) & INT64_MAX;
+  const Ssa is_tiny = below(size - 1, std::bit_cast<int64_t>(0x1p-800));
+  return code.unless(is_tiny, intrinsic("llvm.fma", {x.a, x.a.like(high), x.a * low}), [&] { return x.a / x.b; });
+}
+
 Ssa real_remainder(const Arguments& x) {
   const Ssa rest = library("fmod", {x.a, x.b});
   const Ssa moved = select(x.negative(rest) ^ x.negative(x.b), rest + x.b, rest);
@@ -266,7 +294,7 @@ constexpr Rule k_integer_rules[] = {
 };
 
 constexpr Rule k_real_rules[] = {
-    {ops::divide, [](X x) { return x.a / x.b; }, k_division_cost},
+    {ops::divide, real_quotient, k_division_cost},
     {ops::fmod, [](X x) { return library("fmod", {x.a, x.b}); }, k_call_cost},
     {ops::floor_divide, [](X x) { return library("graft_floor_divide", {x.a, x.b}); }, k_call_cost},
     {ops::copy_sign, [](X x) { return intrinsic("llvm.copysign", {x.a, x.b}); }},

@@ -11,9 +11,6 @@ namespace {
 /// Up to so many rows are added one after the other, as NumPy does with any number of them.
 constexpr int64_t k_most_rows_in_order = 4096;
 
-/// Whether all turns of an outer loop add to the same totals.
-bool is_summed(const Nest& nest, size_t loop) { return nest.output.strides[loop].known() == 0; }
-
 /// The product of the turns of those loops from `first` on that are summed, or of those that are not.
 Ssa turns_from(const Nest& nest, size_t first, bool summed) {
   Ssa turns = nest.output.data.code().integer(1);
@@ -57,9 +54,11 @@ void change_totals(const Nest& nest, const Ssas& positions, const Change& change
   });
 }
 
-Ssa has_many_rows(const Nest& nest) { return turns_from(nest, 0, true) > k_most_rows_in_order; }
-
 }  // namespace
+
+bool is_summed(const Nest& nest, size_t loop) { return nest.output.strides[loop].known() == 0; }
+
+Ssa has_many_rows(const Nest& nest) { return turns_from(nest, 0, true) > k_most_rows_in_order; }
 
 std::pair<Ssa, Ssa> two_sum(Ssa a, Ssa b) {
   const Ssa sum = a + b;

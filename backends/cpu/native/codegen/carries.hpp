@@ -10,6 +10,11 @@ namespace graft::native {
 
 inline constexpr int64_t k_terms_per_carry = 64;
 
+/// Whether all turns of an outer loop add to the same totals.
+bool is_summed(const Nest& nest, size_t loop);
+/// Whether each total gets so many terms that a sum of floats has carries.
+Ssa has_many_rows(const Nest& nest);
+
 /// The rounded sum, and exactly what it lacks (Knuth's TwoSum). A sum that is not finite lacks nothing.
 std::pair<Ssa, Ssa> two_sum(Ssa a, Ssa b);
 

@@ -6,6 +6,7 @@
 
 #include <bit>
 
+#include "../../compute/streaming.hpp"
 #include "carries.hpp"
 
 namespace graft::native {
@@ -33,6 +34,10 @@ constexpr int64_t k_least_cancellable_work = int64_t{1} << 27;
 constexpr int64_t k_least_cancellable_turn = 1024;
 /// Shorter rows are quicker one element at a time.
 constexpr int64_t k_shortest_masked_sweep = 4;
+/// An element in a cache line of its own costs about so many additions.
+constexpr int64_t k_scattered_cost = 8;
+/// The totals of a row of up to so many vectors are kept in registers.
+constexpr int64_t k_most_held_vectors = 2;
 constexpr size_t k_no_sweep = ~size_t{0};
 
 /// The first `count` lanes, or all if it is larger. It is positive.
@@ -57,6 +62,14 @@ Ssa across_lanes(std::string_view operation, DType dtype, Ssa vector, bool in_or
   for (unsigned lane = 1; lane < vector.lanes(); ++lane)
     total = combine(operation, dtype, total, lane_of(vector, lane));
   return total;
+}
+
+/// The address is a multiple of the vector's size.
+void store_past_caches(Ssa vector, Ssa address) {
+  Code& code = vector.code();
+  LLVMValueRef store = LLVMBuildStore(code.builder(), vector.raw(), address.raw());
+  LLVMSetAlignment(store, code.target().vector_bytes);
+  code.annotate(store, "nontemporal", {LLVMValueAsMetadata(code.zero(code.bits(32)).like(int64_t{1}).raw())});
 }
 
 class NestEmitter {
@@ -196,7 +209,48 @@ class NestEmitter {
     return vectors >= k_least_cancellable_turn;
   }
 
+  /// Whether this loop and those within it all add to one short row, whose totals can wait in registers.
+  Ssa can_hold_totals(size_t first) const {
+    const auto is_reduction = [](const Term& term) { return term.kind == Term::Kind::Reduce; };
+    if (nest_.accumulate.empty() || !nest_.length || std::ranges::any_of(nest_.terms, is_reduction))
+      return code_.boolean(false);
+    size_t summed = nest_.outer.size();
+    while (summed > 0 && is_summed(nest_, summed - 1)) --summed;
+    if (first != summed) return code_.boolean(false);
+    return (nest_.length <= k_most_held_vectors * lanes_for(nest_.output.dtype)) & ~has_many_rows(nest_);
+  }
+
+  /// Sweeps outside the remaining loops. Each total still gets its terms in the same order.
+  void hold_totals(const Ssas& positions, int64_t unrolled) {
+    const Access& output = nest_.output;
+    const Ssa target = address_of(output, positions);
+    cover(code_.integer(0), nest_.length, lanes_for(output.dtype), [&](Ssa position, unsigned lanes, Ssa mask) {
+      const Ssa stride = lanes > 1 ? usual_step(output) : output.step;
+      const Ssa address = code_.element(target, output.dtype, position * stride);
+      const Ssa start = load_strided(output.dtype, address, stride, lanes, mask);
+      const Ssa total = code_.variable(start.type());
+      code_.store(start, total);
+      const std::function<void(const Ssas&)> add_terms = [&](const Ssas& outer) {
+        if (const size_t loop = outer.size(); loop < nest_.outer.size()) {
+          return code_.loop(code_.integer(0), nest_.outer[loop], 1, loop + 1 == nest_.outer.size() ? unrolled : 1,
+                            [&](Ssa turn) { add_terms(with_last(outer, turn)); });
+        }
+        start_terms(outer);
+        const Ssa value = evaluate(nest_.root, last_sweep(), position, lanes, mask);
+        code_.store(combine(nest_.accumulate, output.dtype, code_.load(start.type(), total), value), total);
+      };
+      add_terms(positions);
+      store_strided(output.dtype, code_.load(start.type(), total), address, stride, mask);
+    });
+  }
+
   void loops(const Ssas& positions, Ssa begin, Ssa end, int64_t unrolled) {
+    const Ssa holds = can_hold_totals(positions.size());
+    code_.when(holds, Odds::Even, [&] { hold_totals(positions, unrolled); });
+    code_.when(~holds, Odds::Even, [&] { loops_around_rows(positions, begin, end, unrolled); });
+  }
+
+  void loops_around_rows(const Ssas& positions, Ssa begin, Ssa end, int64_t unrolled) {
     int64_t inner_turns = 1;
     for (size_t loop = positions.size() + 1; loop < nest_.outer.size() && inner_turns <= unrolled; ++loop) {
       inner_turns *= std::clamp<int64_t>(nest_.outer[loop].known().value_or(INT32_MAX), 1, INT32_MAX);
@@ -225,9 +279,7 @@ class NestEmitter {
     const Access& output = nest_.output;
     const Ssa target = address_of(output, positions);
     if (waits_in_output_) states_[*waits_in_output_].buffer = target;
-    for (size_t i = 0; i < states_.size(); ++i) {
-      if (states_[i].sweep != k_no_sweep) states_[i].value = start_term(i, positions);
-    }
+    start_terms(positions);
     const auto store = [&](Ssa position, unsigned lanes, Ssa mask) {
       const Ssa stride = !output.step ? code_.integer(0) : (lanes > 1 ? usual_step(output) : output.step);
       const Ssa address = code_.element(target, output.dtype, position * stride);
@@ -236,10 +288,16 @@ class NestEmitter {
         value =
             combine(nest_.accumulate, output.dtype, load_strided(output.dtype, address, stride, lanes, mask), value);
       }
-      store_strided(output.dtype, value, address, stride, mask);
+      const bool is_whole =
+          !mask && lanes == lanes_for(output.dtype) && lanes * size_of(output.dtype) >= code_.target().vector_bytes;
+      const Ssa streams = nest_.streams && is_whole ? nest_.streams : code_.boolean(false);
+      code_.when(streams, Odds::Unlikely, [&] { store_past_caches(value, address); });
+      code_.when(~streams, Odds::Likely, [&] { store_strided(output.dtype, value, address, stride, mask); });
     };
     if (!nest_.length) return store(code_.integer(0), 1, {});
     cover(begin, end, lanes_for(output.dtype), store);
+    if (nest_.streams)
+      code_.when(nest_.streams, Odds::Unlikely, [&] { code_.call("llvm.x86.sse.sfence", code_.nothing(), {}); });
   }
 
   /// The elements that a Lookup finds.
@@ -251,6 +309,12 @@ class NestEmitter {
       elements.push_back(code_.load_elements(term.dtype, code_.element(term.access.data, term.dtype, offset)));
     }
     return vector_of(elements);
+  }
+
+  void start_terms(const Ssas& positions) {
+    for (size_t i = 0; i < states_.size(); ++i) {
+      if (states_[i].sweep != k_no_sweep) states_[i].value = start_term(i, positions);
+    }
   }
 
   Ssa start_term(size_t index, const Ssas& positions) {
@@ -435,6 +499,9 @@ void emit_on_threads(Values& values, Nest nest, size_t loop, Ssa work) {
     for (Ssa* capture : captures) {
       *capture = loaded[static_cast<size_t>(std::find(captured.begin(), captured.end(), *capture) - captured.begin())];
     }
+    // A new array starts on a cache line, and so does each thread's share of it.
+    if (nest.owns_output && nest.outer.empty() && nest.output.dtype != DType::Bool)
+      nest.streams = nest.length >= cpu::k_least_streamed_bytes / static_cast<int64_t>(size_of(nest.output.dtype));
     if (loop > 0) narrow_to(nest, loop, parameters[1], parameters[2]);
     NestEmitter(code, nest)
         .emit(loop > 0 ? code.integer(0) : parameters[1], loop > 0 ? nest.outer.front() : parameters[2]);
@@ -460,11 +527,11 @@ void sweep(Ssa begin, Ssa end, unsigned lanes, int64_t unrolled, const std::func
 
 void emit_nest(Values& values, Nest nest) {
   Code& code = values.code();
-  int64_t cost = 1;
+  int64_t cost = is_scattered(nest.output) ? k_scattered_cost : 1;
   Ssa row = nest.length;
   bool reduces = false;
   for (const Term& term : nest.terms) {
-    cost += cost_in(nest, term);
+    cost += term.kind == Term::Kind::Read && is_scattered(term.access) ? k_scattered_cost : cost_in(nest, term);
     reduces = reduces || term.kind == Term::Kind::Reduce;
     if (term.kind == Term::Kind::Reduce && !row) row = term.number;
   }

@@ -54,6 +54,8 @@ struct Nest {
   Ssa context;
   /// The output is new memory, which may hold other values on the way.
   bool owns_output = false;
+  /// Whether whole vectors are stored past the caches (see compute/streaming.hpp); none if they never are.
+  Ssa streams;
 
   // Each adds a term and returns its position.
   size_t scalar(DType dtype, Ssa value);
@@ -71,6 +73,8 @@ int64_t cost_in(const Nest& nest, const Term& term);
 bool needs_vectors(const Nest& nest);
 /// Whether its sweeps end in a vector of which only some lanes count. That takes AVX-512, and rows without gaps.
 bool can_mask(const Target& target, const Nest& nest);
+/// Whether each of its elements may well be in a cache line of its own.
+bool is_scattered(const Access& access);
 /// The step that vectors may count on.
 Ssa usual_step(const Access& access);
 

@@ -97,6 +97,10 @@ bool needs_vectors(const Nest& nest) {
       nest.terms, [&](const Term& term) { return term.varies && cost_in(nest, term) >= k_cost_needing_vectors; });
 }
 
+bool is_scattered(const Access& access) {
+  return access.step && std::abs(usual_step(access).known().value_or(INT64_MAX)) > k_widest_harmless_step;
+}
+
 Ssa usual_step(const Access& access) {
   return access.likely_step != 0 ? access.step.code().integer(access.likely_step) : access.step;
 }

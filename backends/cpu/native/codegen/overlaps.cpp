@@ -49,6 +49,11 @@ void read_from_copy(Access& access, size_t loop, Ssa count, Ssa copy, Ssa condit
 
 }  // namespace
 
+bool changes_nothing(const Nest& nest) {
+  const Term& root = nest.terms[nest.root];
+  return root.kind == Term::Kind::Read && walks_alike(root.access, nest.output).known().value_or(0) != 0;
+}
+
 Overlaps::Overlaps(const Nest& nest, const std::vector<std::pair<Memory, size_t>>& reads, const Memory& target)
     : target_(target) {
   for (const auto& [memory, term] : reads) {

@@ -5,6 +5,9 @@
 
 namespace graft::native {
 
+/// Whether the nest would only store each element where it has read it, as the last step of `x[i] += y` does.
+bool changes_nothing(const Nest& nest);
+
 class Overlaps {
  public:
   /// `reads` are the parts of mutable tensors that the nest reads, each with the position of its term.

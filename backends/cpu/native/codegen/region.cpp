@@ -351,6 +351,7 @@ class Region {
     const Memory& target = writable_target();
     auto [nest, index] = evaluate(root_.operand(1), target.dims);
     nest.output = expression_.access(nest, target, index);
+    if (changes_nothing(nest)) return result_;
     const Overlaps overlaps(nest, expression_.mutable_reads(), target);
     flatten(nest);
     settle_steps(guards_, nest);

@@ -56,18 +56,21 @@ struct Reduced {
   Ssa tail;
 };
 
-Reduced reduce(Ssa x) {
+/// With `finely`, the tail is good for a result that is smaller than the excess.
+Reduced reduce(Ssa x, bool finely = false) {
   const Format& format = format_of(x);
   std::vector<double> series{0.5};
-  for (int i = 1; i < format.exp_terms; ++i) series.push_back(series.back() / (i + 2));
+  for (int i = 1; i < format.exp_terms + (finely ? 1 : 0); ++i) series.push_back(series.back() / (i + 2));
   const Ssa shifted = multiply_add(x, std::numbers::log2e, format.rounder);
   const Ssa twos = shifted - format.rounder;
   const Ssa head = multiply_add(twos, -format.ln2_high, x);
   const Ssa rest = multiply_add(twos, -format.ln2_low(), head);
   const Ssa square = rest * rest;
   const Ssa sum = polynomial(rest, series);
+  Ssa low = twos * -format.ln2_low();
+  if (finely) low = multiply_add(head - rest + low, rest, low);
   return {bits_of(shifted) - bits_of(x.like(format.rounder)), multiply_add(square, sum, rest), head,
-          multiply_add(square, sum, twos * -format.ln2_low())};
+          multiply_add(square, sum, low)};
 }
 
 }  // namespace
@@ -77,12 +80,15 @@ Ssa vector_exp(Ssa x) {
   // Two factors reach the subnormal numbers and infinity, which one power of two cannot.
   const Ssa half = reduced.exponent >> 1;
   const Ssa first = power_of_two(half, x);
-  return multiply_add(reduced.excess, first, first) * power_of_two(reduced.exponent - half, x);
+  const Ssa second = power_of_two(reduced.exponent - half, x);
+  if (&format_of(x) == &k_single) return multiply_add(reduced.excess, first, first) * second;
+  const Ssa sum = reduced.head + 1;
+  return (sum + (x.like(1.0) - sum + reduced.head + reduced.tail)) * first * second;
 }
 
 Ssa vector_expm1(Ssa x) {
   // Below the range, the result has become -1. Half of the power keeps it finite for as long as the result is.
-  const Reduced reduced = reduce(at_most(at_least(x, -40), format_of(x).exp_highest));
+  const Reduced reduced = reduce(at_most(at_least(x, -40), format_of(x).exp_highest), true);
   const Ssa half = power_of_two(reduced.exponent - 1, x);
   const Ssa tiny = intrinsic("llvm.fabs", {x}) < std::ldexp(0.25, -format_of(x).mantissa_bits);
   const Ssa base = half - 0.5;

@@ -26,6 +26,12 @@ def _by_formula(formula, arguments):
         __op.py.refuse("a function of complex numbers takes no real dtype", "convert the result with astype")
     if not _involves_complex((inputs, dtype)):
         __op.py.refuse("a complex `out` needs a complex operand", "assign the result with out[...] = result")
+    if (formula is _formula_add or formula is _formula_subtract) and _involves_complex(out) and mask is True:
+        # Neither part needs the other, so each goes straight to its place.
+        (x, y, u, v), function = _formula_operands(inputs, dtype), add if formula is _formula_add else subtract
+        function(x, u, out.real)
+        function(y, v, out.imag)
+        return out
     result = formula(*_formula_operands(inputs, dtype))
     if isinstance(result, tuple):
         result = _computed_complex(_unwrap(result[0]), _unwrap(result[1]))
@@ -56,7 +62,7 @@ _formula_negative = lambda x, y: (-x, -y)
 _formula_positive = lambda x, y: (+x, +y)
 _formula_conjugate = lambda x, y: (+x, -y)
 _formula_square = lambda x, y: (x * x - y * y, x * y + y * x)
-_formula_absolute = lambda x, y: hypot(x, y)
+_formula_absolute = lambda x, y: _length_of_parts(x, y)
 _formula_rint = lambda x, y: (rint(x), rint(y))
 
 

@@ -351,8 +351,22 @@ def _complex__norm(x, ord, axis, keepdims):
     return _norm(absolute(x), ord, axis, keepdims)
 
 
+def _solve_one_complex(a, b):
+    part = result_type(_linalg_dtype(a.real), _linalg_dtype(b.real))
+    columns = b[:, None] if b.ndim == 1 else b
+    parts = tuple(asarray(x, float64) for x in (a.real, a.imag, columns.real, columns.imag))
+    real, imag, is_regular = __op.np.linalg.solve_complex(*parts)
+    if not is_regular:
+        raise _LinAlgError("Singular matrix")
+    if b.ndim == 1:
+        real, imag = real[:, 0].copy(), imag[:, 0].copy()
+    return _complex(asarray(real, part), asarray(imag, part))
+
+
 def _complex__solve(a, b):
     a, b = _square_matrices(a), asarray(b)
+    if a.ndim == 2 and 1 <= b.ndim <= 2 and iscomplexobj(a):
+        return _solve_one_complex(a, b)
     doubled = concatenate((concatenate((a.real, -a.imag), -1), concatenate((a.imag, a.real), -1)), -2)
     axis = -1 if b.ndim == 1 else -2
     real, imag = split(_solve(doubled, concatenate((b.real, b.imag), axis)), 2, axis)

@@ -309,13 +309,41 @@ def _two_outputs(first, second, out, where):
     return __op.np.ufunc_output(first, first_out, where), __op.np.ufunc_output(second, second_out, where)
 
 
-def hypot(a, b, /, out=None, *, where=True, dtype=None):
-    a, b = __op.np.ufunc_inputs(a, b, dtype, name="hypot")
+def _root_of_squares(a, b):
+    return sqrt(square(a) + square(b))
+
+
+def _corrected_root_of_squares(a, b):
+    """One step of Newton's method, with Borges's forms of the residual, in which the large terms cancel exactly."""
+    root = _root_of_squares(a, b)
+    # Unlike absolute and maximum, these keep all derivatives at zero and at ties.
+    a, b = _choose(a < 0, -a, a), _choose(b < 0, -b, b)
+    larger, smaller = _choose(a < b, b, a), _choose(a < b, a, b)
+    near, far = root - smaller, root - larger
+    if_near = larger * (2 * near - larger) + (near - 2 * (larger - smaller)) * near
+    if_far = 2 * far * (larger - 2 * smaller) + ((4 * far - smaller) * smaller + far * far)
+    return root - _choose(root <= 2 * smaller, if_near, if_far) / _choose(root == 0, 1, 2 * root)
+
+
+def _length_by(root, a, b):
     largest = maximum(absolute(a), absolute(b))
     # Scaling by a power of two is exact, and keeps the squares in range.
-    scale = _choose(largest > 2.0**500, 2.0**-600, _choose(largest < 2.0**-500, 2.0**600, 1.0))
-    length = asarray(sqrt(square(a * scale) + square(b * scale)) / scale, a.dtype)
-    return __op.np.ufunc_output(_choose(isinf(a) | isinf(b), inf, length), out, where)
+    is_large, is_small = largest > 2.0**400, largest < 2.0**-400
+    scale = _choose(is_large, 2.0**-700, _choose(is_small, 2.0**700, 1.0))
+    length = root(a * scale, b * scale) * _choose(is_large, 2.0**700, _choose(is_small, 2.0**-700, 1.0))
+    return _choose(isinf(a) | isinf(b), inf, asarray(length, a.dtype))
+
+
+def hypot(a, b, /, out=None, *, where=True, dtype=None):
+    a, b = __op.np.ufunc_inputs(a, b, dtype, name="hypot")
+    root = _corrected_root_of_squares if a.dtype == float64 else _root_of_squares
+    return __op.np.ufunc_output(_length_by(root, a, b), out, where)
+
+
+def _length_of_parts(a, b):
+    """Within 1.25 units in the last place, which is better than NumPy's absolute value of a complex array."""
+    a, b = __op.np.ufunc_inputs(a, b, None, name="hypot")
+    return __op.np.ufunc_output(_length_by(_root_of_squares, a, b), None, True)
 
 
 def logaddexp(a, b, /, out=None, *, where=True, dtype=None):

@@ -278,10 +278,13 @@ def _bin_edges(values, bins, limits):
     return edges
 
 
-def _weights_by_bin(values, weights, edges):
+def _weights_by_bin(values, weights, edges, are_even):
     """What lies outside goes to one more bin at either end. The last bin includes its end."""
-    bins = searchsorted(edges, values, "right") - (values == edges[-1])
     amounts = asarray(weights, float64 if _is_float(weights) else None)
+    if are_even:  # Such edges are finite floats.
+        bins = searchsorted(concatenate((edges[:-1], nextafter(edges[-1:], inf))), values, "right")
+    else:
+        bins = searchsorted(edges, values, "right") - (values == edges[-1])
     return _totals_by_bin(bins, amounts, len(edges) + 1)[1:-1].astype(weights.dtype)
 
 
@@ -297,11 +300,12 @@ def _histogram_values(a, bins, weights):
 def histogram(a, bins=10, range=None, density=None, weights=None):
     values = _histogram_values(a, bins, weights)
     edges = _bin_edges(values, bins, range)
-    if weights is None and (isinstance(bins, str) or ndim(bins) == 0):
-        counts = _weights_by_bin(values, broadcast_to(int64(1), values.shape), edges)
+    are_even = isinstance(bins, str) or ndim(bins) == 0
+    if weights is None and are_even:
+        counts = _weights_by_bin(values, broadcast_to(int64(1), values.shape), edges, True)
     elif weights is None:
         ordered = sort(values)
         counts = diff(concatenate((searchsorted(ordered, edges[:-1]), searchsorted(ordered, edges[-1:], "right"))))
     else:
-        counts = _weights_by_bin(values, _flat(weights), edges) if len(edges) > 0 else _flat(weights)[:0].copy()
+        counts = _weights_by_bin(values, _flat(weights), edges, are_even) if len(edges) > 0 else _flat(weights)[:0].copy()
     return (counts / asarray(diff(edges), float64) / sum(counts) if density else counts), edges

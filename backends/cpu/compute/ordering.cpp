@@ -196,8 +196,9 @@ void select_top(const T* values, Index step, Index length, Index count, Placed<s
   }
 }
 
-/// A search waits for each probe, so several run side by side.
+/// So many positions in an even table are computed in vectors, before any doubtful ones are looked at.
 constexpr Index k_search_piece = 256;
+/// A search waits for each probe, so several run side by side.
 constexpr Index k_searches = 8;
 
 /// Bisects without branches. It probes the places that the usual bisection does, so it agrees with that one even

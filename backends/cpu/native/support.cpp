@@ -228,6 +228,15 @@ void run_loops(Frame* frame, LoopRange body, const int64_t* captures, int64_t co
   cpu::parallel_ranges(threads, count, step, [&](int64_t begin, int64_t end) { body(captures, begin, end); });
 }
 
+/// For turns that lie side by side in each row of an array. Each thread gets one range, since a processor fetches ahead
+/// only along long pieces of a row.
+void run_wide_loops(Frame* frame, LoopRange body, const int64_t* captures, int64_t count, int64_t step, int64_t work) {
+  const int threads = cpu::threads_for(static_cast<int>(frame->context->threads), work, k_work_per_thread);
+  constexpr int64_t k_long_piece = 1024;
+  const int64_t ranges = threads * std::max<int64_t>(count / threads / k_long_piece, 1);
+  run_loops(frame, body, captures, count, std::max(step, cpu::round_up(cpu::divide_up(count, ranges), step)), work);
+}
+
 template <class T>
 int32_t multiply(Frame* frame, const DirectProduct* given) {
   // The stride of a single row or column is arbitrary; 1 lets the product treat it as contiguous.
@@ -333,6 +342,7 @@ const void* find_support_function(const char* name) {
       {"graft_release", address(release_object)},
       {"graft_resume", address(resume)},
       {"graft_run_loops", address(run_loops)},
+      {"graft_run_wide_loops", address(run_wide_loops)},
       {"graft_to_host", address(to_host)},
       {"graft_run_timed_loops", address(run_timed_loops)},
       {"graft_unbox", address(unbox)},

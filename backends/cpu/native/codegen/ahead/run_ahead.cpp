@@ -237,7 +237,8 @@ class Ahead {
     const Ssa is_shared = work >= 2 * k_work_per_thread;
     const Ssa share = code_.integer(schedule_.loops[0].lanes);
     code_.when(is_shared, Odds::Even, [&] {
-      values_.support("graft_run_loops", code_.nothing(), {code_.wrap(worker_), shared_, count, share, work});
+      const char* const function = schedule_.loops[0].strip > 0 ? "graft_run_wide_loops" : "graft_run_loops";
+      values_.support(function, code_.nothing(), {code_.wrap(worker_), shared_, count, share, work});
     });
     code_.when(~is_shared, Odds::Even, [&] {
       is_work_open_

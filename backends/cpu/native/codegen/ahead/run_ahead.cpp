@@ -14,6 +14,7 @@ namespace {
 constexpr int64_t k_work_of_scalar = 4;
 /// A run of less work, as on scalars, does not repay the test before it.
 constexpr int64_t k_least_work = 256;
+constexpr int64_t k_error_of_guess = 8;
 constexpr int64_t k_most_counted_work = int64_t{1} << 30;
 /// The backup and the tail's inputs of a round should stay in the cache. A round that needs far more hands over.
 constexpr int64_t k_bytes_of_round = int64_t{1} << 19, k_most_bytes_of_round = int64_t{1} << 26;
@@ -27,6 +28,12 @@ void for_each_register(Value& value, const std::function<void(Ssa&)>& use) {
   for (Ssa* part : {&value.word, &value.tag, &value.first_element, &value.writable}) use(*part);
   for (Ssa& field : value.header) use(field);
   for (Value& item : value.items) for_each_register(item, use);
+}
+
+bool sweeps_unknown_size(const NestValue& value) {
+  const auto is_open = [](Node member) { return member.type().is_tensor() && !member.type().element_count(); };
+  return value.role == Role::Other && value.node.is(ops::fused) &&
+         std::ranges::any_of(value.node.operand(0).type().function().body(), is_open);
 }
 
 class Ahead {
@@ -154,7 +161,12 @@ class Ahead {
          !std::ranges::all_of(nest_.loops, [](const loops::NestLoop& loop) { return loop.counter.has_value(); }));
     const bool only_threads =
         !is_work_open_ && !schedule_.has_lanes() && std::ranges::none_of(schedule_.loops, &LoopSchedule::strip);
-    code_.require(scalar_work_ >= (only_threads ? 2 * k_work_per_thread : k_least_work), own_code_);
+    // Arrays of unknown size count as small ones, so the clock decides where larger ones would make threads pay.
+    const bool is_guess =
+        only_threads && schedule_.on_threads && std::ranges::any_of(nest_.values, sweeps_unknown_size);
+    is_work_open_ |= is_guess;
+    const int64_t least_for_threads = 2 * k_work_per_thread / (is_guess ? k_error_of_guess : 1);
+    code_.require(scalar_work_ >= (only_threads ? least_for_threads : k_least_work), own_code_);
   }
 
   /// A write may move a snapshot, so all addresses are taken afterwards.

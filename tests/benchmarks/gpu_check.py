@@ -38,6 +38,7 @@ CASES = {
 }
 #: The share of the time after which no further program starts, and no further ONNX case.
 END_OF_PROGRAMS, END_OF_MODELS = 0.25, 0.4
+RUNS = 7
 #: A workload does not start with fewer seconds left.
 SECONDS_FOR_A_WORKLOAD = 45
 
@@ -108,28 +109,43 @@ def peer_cell(peer: str, name: str, case: str, want: object, runs: int, deadline
     return common.cell(common.Timing(**json.loads(done.stdout.splitlines()[-1])))
 
 
+def time_workload(name: str, large_case: str | None, peers: list[str], deadline: float) -> None:
+    """The workload's own small case comes first. It shows whether the device has time for the large one."""
+    file = programs.path_of(name)
+
+    def with_numpy(case: str) -> tuple[float, object]:
+        return common.timed(partial(programs.load(name).main, **common.make_inputs(case)))
+
+    case, runs, title = common.case_of(file), 1, f"{name}, small"
+    numpy_ms, want = with_numpy(case)
+    ours = common.time_graft(GRAFT, file, common.make_inputs(case), want, TOLERANCE, runs, "cuda")
+    if large_case:
+        large_ms, large_want = with_numpy(large_case)
+        # Its check and its warm-up are calls too. The peers need the other half of the time.
+        expected_seconds = (RUNS + 2) * ours.run_ms * large_ms / numpy_ms / 1000
+        if expected_seconds < (deadline - time.monotonic()) / 2:
+            case, runs, title, numpy_ms, want = large_case, RUNS, name, large_ms, large_want
+            ours = common.time_graft(GRAFT, file, common.make_inputs(case), want, TOLERANCE, runs, "cuda")
+    cells = [common.cell(common.Timing(0, numpy_ms)), common.cell(ours)]
+    common.print_row(title, *cells, *(peer_cell(peer, name, case, want, runs, deadline) for peer in peers))
+
+
 def time_workloads(is_quick: bool, deadline: float) -> int:
     """The number of graft's failures. The peers of one workload share its part of the time."""
     peers = [peer for peer in gpu_peers.PEERS if not is_quick and importlib.util.find_spec(peer)]
-    runs, failures = 1 if is_quick else 7, 0
+    failures = 0
     print("\nEach call takes its arrays from the host, and brings its results back.\n")
     common.print_heading("ms (compile ms)", "NumPy on the CPU", "graft", *peers)
     for position, (name, large_case) in enumerate(CASES.items()):
         if deadline - time.monotonic() < SECONDS_FOR_A_WORKLOAD:
             print(f"{name} is left out")
             continue
-        file = programs.WORKLOADS / f"{name}.py"
-        case = common.case_of(file) if is_quick else large_case
-        inputs = common.make_inputs(case)
-        numpy_ms, want = common.timed(partial(programs.load(name).main, **inputs))
-        cells = [common.cell(common.Timing(0, numpy_ms))]
+        end = time.monotonic() + (deadline - time.monotonic()) / (len(CASES) - position)
         try:
-            cells.append(common.cell(common.time_graft(GRAFT, file, inputs, want, TOLERANCE, runs, "cuda")))
+            time_workload(name, None if is_quick else large_case, peers, end)
         except common.Mismatch as problem:
             failures += 1
-            cells.append(f"FAIL {problem}")
-        end = time.monotonic() + (deadline - time.monotonic()) / (len(CASES) - position)
-        common.print_row(name, *cells, *(peer_cell(peer, name, case, want, runs, end) for peer in peers))
+            print(f"FAIL {name}: {problem}")
     return failures
 
 

@@ -32,6 +32,12 @@ struct Shower final : Instance::Observer {
   GraftOutcome& outcome;
 };
 
+void watch_writable_containers(Instance& instance, std::span<const GraftData> arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].kind != GRAFT_DATA_TENSOR && (arguments[i].flags & GRAFT_DATA_WRITABLE) != 0) instance.watch(i);
+  }
+}
+
 size_t visible_parameter_count(const Entry& entry) {
   const Range<Node> parameters = entry.function.parameters();
   size_t count = parameters.size();
@@ -75,11 +81,8 @@ void Runner::exchange(const Entry& entry, std::span<const GraftData> arguments, 
   explaining(instance_.program().module(), source_, [&] {
     const bool are_checked = viewer_.changing().empty() && flat_arguments_.make(entry, arguments, arguments_);
     if (!are_checked) make_arguments(entry, arguments);
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      if (arguments[i].kind != GRAFT_DATA_TENSOR && (arguments[i].flags & GRAFT_DATA_WRITABLE) != 0)
-        instance_.watch(arguments_, i);
-    }
     const Watchdog::Scope watched(watchdog_.get());
+    watch_writable_containers(instance_, arguments);
     instance_.exchange(entry, arguments_, are_checked, shower);
   });
 }
@@ -96,6 +99,7 @@ void Runner::exchange_on_device(const Entry& entry, std::span<const GraftData> a
     try {
       call.lend(maker_.borrowed(), arguments_);
       const Watchdog::Scope watched(watchdog_.get());
+      watch_writable_containers(instance_, arguments);
       instance_.exchange(entry, arguments_, false, shower);
     } catch (...) {
       failure = std::current_exception();

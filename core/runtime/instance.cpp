@@ -173,20 +173,14 @@ const GraftValue& Instance::call(const Entry& entry, std::span<GraftValue> argum
   return result_;
 }
 
-void Instance::watch(std::span<const GraftValue> arguments, size_t index) {
-  const GraftValue watch = watch_containers(heap(), arguments[index]);
-  lists_.resize(arguments.size());
-  lists_[index] = watch;
-  watched_.push_back(index);
-}
-
 void Instance::exchange(const Entry& entry, std::span<GraftValue> arguments, bool are_checked, Observer& observer) {
   const auto work = [&] {
     if (!are_checked) check_arguments(entry, arguments);
     for (size_t i = 0; i < arguments.size(); ++i) {
-      if (arguments[i].kind != GRAFT_KIND_LIST || std::ranges::count(watched_, i) != 0) continue;
+      const bool is_watched = !watched_.empty() && std::ranges::binary_search(watched_, i);
+      if (arguments[i].kind != GRAFT_KIND_LIST && !is_watched) continue;
       lists_.resize(arguments.size());
-      lists_[i] = retain(arguments[i]);
+      lists_[i] = is_watched ? watch_containers(heap(), arguments[i]) : retain(arguments[i]);
     }
     run(entry.function, arguments.data());
   };
@@ -197,7 +191,10 @@ void Instance::exchange(const Entry& entry, std::span<GraftValue> arguments, boo
 void Instance::end_call(Observer* observer) {
   for (const size_t index : program_->call_globals()) heap().release(elements_of(context_.global(index))[0]);
   if (observer != nullptr) {
-    for (; !watched_.empty(); watched_.pop_back()) note_changes(heap(), lists_[watched_.back()]);
+    for (; !watched_.empty(); watched_.pop_back()) {
+      const size_t index = watched_.back();
+      if (index < lists_.size() && lists_[index].kind == GRAFT_KIND_LIST) note_changes(heap(), lists_[index]);
+    }
     for (const GraftValue& list : lists_) heap().settle(list);
     observer->observe(result_, lists_);
     heap().release(result_);

@@ -29,7 +29,8 @@ class Instance {
   };
 
   /// Has the next `exchange` show all lists and dicts in one of its arguments; see GraftOutcome.
-  void watch(std::span<const GraftValue> arguments, size_t index);
+  /// The indices must rise.
+  void watch(size_t index) { watched_.push_back(index); }
 
   /// As `call`, but keeps no result. The caller may have checked the arguments itself.
   void exchange(const Entry& entry, std::span<GraftValue> arguments, bool are_checked, Observer& observer);

@@ -19,6 +19,15 @@ model (int64[N] input_ids, float scale) => (float[N] scaled, int64[N] doubled) {
     doubled = Add(input_ids, input_ids)
 }
 """
+ENDLESS = """
+<ir_version: 8, opset_import: ["": 17]>
+model (float x, float limit) => (float y) {
+    y = Loop("", "", x) <body = step (int64 i, bool go, float v) => (bool more, float next) {
+        next = Add(v, v)
+        more = Less(next, limit)
+    }>
+}
+"""
 COUNTER = """
 total = 0
 def main(x, step=1):
@@ -53,6 +62,13 @@ class Models(Case):
         self.assertRaisesRegex(TypeError, "no input 'ids'", model, ids=np.arange(3))
         self.assertRaisesRegex(TypeError, "scale", model, np.arange(3))
         self.assertRaises(TypeError, model, np.zeros(3), np.float32(1))
+
+    def test_a_loop_that_the_standard_never_ends(self) -> None:
+        path = os.path.join(self.folder, "loop.onnx")
+        onnx.save(onnx.parser.parse_model(ENDLESS), path)
+        with self.assertWarnsRegex(UserWarning, "never ends"):
+            model = graft.load(path, pipeline="stream")
+        self.assertEqual(model(np.array(1, np.float32), np.array(5, np.float32))[0], 8)
 
     def test_source_with_state_and_its_saved_forms(self) -> None:
         model = graft.load(self.write("counter.py", COUNTER), pipeline="stream")

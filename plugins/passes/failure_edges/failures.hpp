@@ -17,6 +17,8 @@ inline std::string_view bare_name(std::string_view error) { return error.substr(
 inline bool is_limit_of_graft(std::string_view name, std::string_view message) {
   return name == "NotImplementedError" || name == "SystemError" || name == "RecursionError" || name == "MemoryError" ||
          (name == "OverflowError" && (message.find("64-bit") != message.npos || message.ends_with("64 bits"))) ||
+         (name == "ValueError" &&
+          (message.starts_with("a width or precision is over") || message.starts_with("an array has at most"))) ||
          (name == "TypeError" && message.starts_with("graft cannot "));
 }
 

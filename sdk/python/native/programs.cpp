@@ -37,6 +37,12 @@ struct Waiter {
   std::optional<nb::python_error> error = std::nullopt;
   Clock::time_point next = Clock::now() + k_interval;
 
+  Strings warnings = {};
+
+  static void log(void* waiter, uint32_t level, const char* message) {
+    if (level == GRAFT_LOG_WARNING) static_cast<Waiter*>(waiter)->warnings.emplace_back(message);
+  }
+
   static int is_cancelled(void* waiter) {
     Waiter& self = *static_cast<Waiter*>(waiter);
     if (!self.error && Clock::now() >= self.next) {
@@ -67,6 +73,7 @@ Program compile(const std::string& path, nb::handle tick, const std::optional<st
                                     .imports = imported.data(),
                                     .import_count = imported.size(),
                                     .user = &waiter,
+                                    .log = Waiter::log,
                                     .is_cancelled = Waiter::is_cancelled,
                                     .source = source ? source->data() : nullptr,
                                     .source_size = source ? source->size() : 0,
@@ -82,6 +89,9 @@ Program compile(const std::string& path, nb::handle tick, const std::optional<st
   Program owner(program);
   if (waiter.error) throw nb::python_error(*waiter.error);
   check(failure.release());
+  for (const std::string& warning : waiter.warnings) {
+    if (PyErr_WarnEx(PyExc_UserWarning, warning.c_str(), 1) != 0) throw nb::python_error();
+  }
   return owner;
 }
 

@@ -307,5 +307,7 @@ def histogram(a, bins=10, range=None, density=None, weights=None):
         ordered = sort(values)
         counts = diff(concatenate((searchsorted(ordered, edges[:-1]), searchsorted(ordered, edges[-1:], "right"))))
     else:
-        counts = _weights_by_bin(values, _flat(weights), edges, are_even) if len(edges) > 0 else _flat(weights)[:0].copy()
+        counts = (
+            _weights_by_bin(values, _flat(weights), edges, are_even) if len(edges) > 0 else _flat(weights)[:0].copy()
+        )
     return (counts / asarray(diff(edges), float64) / sum(counts) if density else counts), edges

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "core/driver/archive.hpp"
 #include "core/io/file.hpp"
 #include "core/ir/text.hpp"
@@ -13,20 +15,49 @@ namespace {
 /// The cache is compiled code, for the host and for devices. Only the release that wrote it gets it back.
 enum Section : uint8_t { k_release, k_runtime, k_module, k_cache, k_first_weight };
 
-/// Passes are not needed to run, and neither are generic operations. Other operations are kept even where the module
-/// does not use them, since an executor may look them up; but not those of a front end.
-Properties runtime_plugin_names(const Registry& registry, Module module) {
+/// By id. An operation may name another in an attribute. A kernel on tensors may launch any other that the
+/// backends have.
+std::vector<bool> used_operations(const Registry& registry, Module module) {
+  std::vector<bool> used(registry.ops().size() + 1);
+  bool has_tensors = false;
+  for (const Function function : module.functions()) {
+    for (const Node node : function.body()) {
+      used[node.op().id()] = true;
+      has_tensors = has_tensors || node.type().is_tensor();
+      for (const auto& [key, value] : node.attrs().entries()) {
+        if (value.kind() == GRAFT_ATTR_STRING) used[registry.find_op(value.string()).id] = true;
+      }
+    }
+  }
+  const auto is_of_backend = [&](const auto& kernel) {
+    return std::ranges::any_of(registry.backends(), [&](const auto& one) { return one.plugin == kernel.plugin; });
+  };
+  for (const OpEntry& op : registry.ops()) {
+    if (has_tensors && std::ranges::any_of(registry.kernels(op.name), is_of_backend))
+      used[registry.find_op(op.name).id] = true;
+  }
+  return used;
+}
+
+/// The bundled backends for the host need only the module's own operations. Any other may look up more.
+bool may_look_up_operations(const Pipeline& pipeline) {
+  return std::ranges::any_of(pipeline.plugins(), [](const LoadedPlugin& plugin) { return !plugin.bundled; }) ||
+         std::ranges::any_of(pipeline.registry().backends(), [](const auto& one) { return one.device != nullptr; });
+}
+
+/// Passes are not needed to run, and neither are generic operations or those of a front end. Each plugin costs memory
+/// and time to load, so one whose operations the module does not use is left out if nothing can miss it.
+Properties runtime_plugin_names(const Pipeline& pipeline, Module module) {
+  const Registry& registry = pipeline.registry();
+  const bool keeps_unused = may_look_up_operations(pipeline);
   Properties names, frontends;
   for (const auto& backend : registry.backends()) names.insert(backend.plugin);
   for (const auto& executor : registry.executors()) names.insert(executor.plugin);
   for (const auto& frontend : registry.frontends()) frontends.insert(frontend.plugin);
-  std::vector<bool> used(registry.ops().size() + 1);
-  for (const Function function : module.functions()) {
-    for (const Node node : function.body()) used[node.op().id()] = true;
-  }
+  const std::vector<bool> used = used_operations(registry, module);
   for (const OpEntry& op : registry.ops()) {
     const auto keep = [&](const std::string& plugin) {
-      if (used[registry.find_op(op.name).id] || !frontends.contains(plugin)) names.insert(plugin);
+      if (used[registry.find_op(op.name).id] || (keeps_unused && !frontends.contains(plugin))) names.insert(plugin);
     };
     if (op.infer != nullptr) keep(op.plugin);
     for (const auto& kernel : registry.kernels(op.name)) keep(kernel.plugin);
@@ -35,7 +66,7 @@ Properties runtime_plugin_names(const Registry& registry, Module module) {
 }
 
 PipelineDescription runtime_part(const Pipeline& pipeline, Module module) {
-  const Properties needed = runtime_plugin_names(pipeline.registry(), module);
+  const Properties needed = runtime_plugin_names(pipeline, module);
   PipelineDescription runtime{.backends = pipeline.description().backends};
   for (size_t i = 0; i < pipeline.plugins().size(); ++i) {
     const LoadedPlugin& plugin = pipeline.plugins()[i];
@@ -98,7 +129,7 @@ void save_executable(const Executable& executable, const std::string& path) {
   const Program& program = *executable.program;
   explaining(program.module(), executable.source, [&] {
     std::vector<Attr> weights;
-    const std::string module = print_module(program.module(), {.blobs = &weights});
+    const std::string module = print_module(program.module(), {.blobs = &weights, .names_types = true});
     const std::string runtime = print_pipeline(executable.runtime);
     const std::string cache = program.cache();
     std::vector<std::string_view> sections{release_version(), runtime, module, cache};
@@ -118,6 +149,7 @@ Executable load_executable(const std::string& path, const PipelineChoice& choice
     explaining(module, Source::Omit, [&] {
       parse_module(module, sections[k_module], path,
                    borrow_weights(module, std::span(sections).subspan(k_first_weight), file));
+      file->discard(sections[k_module]);
       verify_or_throw(module, ErrorKind::Refused, text(path, " holds invalid IR"), Rigour::Quick);
     });
     if (!allows_files) module.set_attr("file_access", Attr());

@@ -128,6 +128,13 @@ FileContents::FileContents(const std::string& path, size_t limit) {
     throw IoError(fmt::format("cannot read '{}': it changed while it was read", path));
 }
 
+void FileContents::discard(std::string_view part) {
+  const auto page = static_cast<size_t>(::sysconf(_SC_PAGESIZE));
+  void* start = data_.get() + (part.data() - data_.get());
+  size_t size = part.size();
+  if (std::align(page, page, start, size) != nullptr) ::madvise(start, size / page * page, MADV_DONTNEED);
+}
+
 void FileContents::reserve(size_t capacity, const std::string& path) {
   // Large pages make filling fresh memory several times as fast. Many systems give them only on request.
   constexpr size_t k_large_page = size_t{2} << 20, k_alignment = 64;

@@ -39,6 +39,8 @@ class FileContents {
 
   /// Aligned to 64 bytes.
   std::string_view bytes() const { return {data_.get(), size_}; }
+  /// Gives the memory of a part that is not read again back to the system.
+  void discard(std::string_view part);
 
  private:
   void reserve(size_t capacity, const std::string& path);

@@ -4,6 +4,7 @@
 #include <graft/ops.hpp>
 #include <graft/records.hpp>
 
+#include <optional>
 #include <unordered_map>
 
 #include "core/ir/scanner.hpp"
@@ -29,20 +30,20 @@ class Parser {
     } catch (const Error& error) {
       if (error.kind == ErrorKind::Interrupted) throw;
       refuse(error.message, error.hint,
-             error.location.id != 0 ? error.location
-             : step_                ? step_.raw()
-                                    : in_.location().raw());
+             error.location.id != 0 ? error.location : in_.location(step_.value_or(in_.place())).raw());
     }
   }
 
   Module module() {
     in_.expect("graft");
-    const Location place = in_.location();
-    if (const auto version = in_.number<int>(); version != k_text_version) {
-      refuse(text("this is version ", version, " of the text form; this graft reads version ", k_text_version), {},
-             place);
+    const Scanner::Place place = in_.place();
+    if (const auto version = in_.number<int>(); version < 1 || version > k_text_version_with_type_names) {
+      refuse(text("this is version ", version, " of the text form; this graft reads up to version ",
+                  k_text_version_with_type_names),
+             {}, in_.location(place));
     }
     declare_functions();
+    while (in_.accept("$")) define_type();
     if (in_.accept("module")) {
       for (const auto& [key, value] : dict().entries()) module_.set_attr(key, value);
     }
@@ -54,6 +55,7 @@ class Parser {
 
   Type type() {
     const Nesting nesting(*this);
+    if (in_.accept("$")) return named_type();
     const bool is_mutable = in_.accept("&");
     const bool pinned = in_.accept("pinned");
     Type result = outline();
@@ -128,6 +130,18 @@ class Parser {
 
   // Types
 
+  void define_type() {
+    if (in_.number<size_t>() != named_types_.size()) in_.fail(text("expected the type $", named_types_.size()));
+    in_.expect("=");
+    named_types_.push_back(type());
+  }
+
+  Type named_type() {
+    const auto position = in_.number<size_t>();
+    if (position >= named_types_.size()) in_.fail(text("the type $", position, " is not defined before this use"));
+    return named_types_[position];
+  }
+
   Types types(std::string_view open, std::string_view close) {
     Types items;
     list(open, close, [&] { items.push_back(type()); });
@@ -147,7 +161,7 @@ class Parser {
     if (in_.sees("[")) return module_.record_type(records::fixed_list, {}, types("[", "]"));
     if (in_.sees("{")) return dict_type();
     if (!starts_word(in_.peek())) in_.fail("expected a type");
-    const Location place = in_.location();
+    const Scanner::Place place = in_.place();
     const std::string word = in_.name();
     const auto name = [&] { return in_.name(); };
     if (word == "any") return module_.any_type();
@@ -192,12 +206,12 @@ class Parser {
     return module_.record_type(name, fields, types("(", ")"));
   }
 
-  Type numeric(const std::string& word, Location place) {
+  Type numeric(const std::string& word, Scanner::Place place) {
     const bool is_plain = word == "int" || word == "float" || (word == "bool" && !in_.sees("["));
     const DType dtype = word == "int"     ? DType::I64
                         : word == "float" ? DType::F64
                                           : find_dtype(word == "bool_" ? "bool" : word);
-    if (dtype == DType::Invalid) refuse(text("'", word, "' is not a type"), {}, place);
+    if (dtype == DType::Invalid) refuse(text("'", word, "' is not a type"), {}, in_.location(place));
     if (!is_plain && in_.sees("[")) {
       Dims dims;
       list("[", "]", [&] { dims.push_back(dim()); });
@@ -235,9 +249,9 @@ class Parser {
       if (!ahead.accept("function")) {
         ahead.skip_token();
       } else if (ahead.accept("@")) {
-        const Location place = ahead.location();
+        const Scanner::Place place = ahead.place();
         const std::string name = ahead.name();
-        if (module_.find_function(name)) refuse(text("@", name, " is defined twice"), {}, place);
+        if (module_.find_function(name)) refuse(text("@", name, " is defined twice"), {}, in_.location(place));
         functions_.push_back(module_.create_function(name));
         starts_.push_back(ahead);
       }
@@ -245,11 +259,11 @@ class Parser {
   }
 
   Function reference() {
-    const Location place = in_.location();
+    const Scanner::Place place = in_.place();
     in_.expect("@");
     const std::string name = in_.name();
     const Function function = module_.find_function(name);
-    if (!function) refuse(text("there is no function @", name), {}, place);
+    if (!function) refuse(text("there is no function @", name), {}, in_.location(place));
     return function;
   }
 
@@ -289,11 +303,11 @@ class Parser {
   }
 
   Node operand() {
-    const Location place = in_.location();
+    const Scanner::Place place = in_.place();
     if (in_.accept("%")) {
       const std::string name = in_.name();
       const auto found = nodes_.find(name);
-      if (found == nodes_.end()) refuse(text("%", name, " is not defined before this use"), {}, place);
+      if (found == nodes_.end()) refuse(text("%", name, " is not defined before this use"), {}, in_.location(place));
       return found->second;
     }
     if (in_.sees("@")) return reference().value();
@@ -331,7 +345,7 @@ class Parser {
 
   void step(Function function) {
     if (!in_.sees("%")) in_.fail("expected a step or 'return'");
-    step_ = in_.location();
+    const Scanner::Place place = step_.emplace(in_.place());
     in_.expect("%");
     const std::string name = in_.name();
     in_.expect("=");
@@ -345,12 +359,12 @@ class Parser {
       infer(application, operands);
     }
     application.effects |= effects();
-    const Node node = Builder(function, step_)
-                          .create(application.op, operands, application.attrs, application.result, application.effects);
+    const Node node =
+        Builder(function).create(application.op, operands, application.attrs, application.result, application.effects);
     if (in_.accept("notes")) node.set_notes(dict());
-    if (in_.accept("at")) node.set_location(location());
+    node.set_location(in_.accept("at") ? location() : in_.location(place));
     define(name, node);
-    step_ = {};
+    step_.reset();
   }
 
   void infer(Application& application, const Nodes& operands) const {
@@ -365,13 +379,14 @@ class Parser {
   Module module_;
   Scanner in_;
   std::vector<Attr> blobs_;
+  Types named_types_;
   int depth_ = 0;
   std::vector<Function> functions_;
   std::vector<Scanner> starts_;
   size_t next_body_ = 0;
   std::unordered_map<Function, std::vector<std::string>> parameter_names_;
   std::unordered_map<std::string, Node> nodes_;
-  Location step_;
+  std::optional<Scanner::Place> step_;
 };
 
 }  // namespace

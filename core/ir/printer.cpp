@@ -28,6 +28,8 @@ bool is_utf8(std::string_view string) {
 
 /// Tensors with more elements are written as hexadecimal bytes.
 constexpr int64_t k_listed_elements = 64;
+/// A type whose text is longer may get a name.
+constexpr size_t k_longest_unnamed_type = 32;
 
 class Printer {
  public:
@@ -36,22 +38,27 @@ class Printer {
   std::string take() { return std::move(out_); }
 
   void print(Module module) {
-    out_ = text("graft ", k_text_version, '\n');
     if (module.attrs()) {
       out_ += "module ";
       print(module.attrs());
       out_ += '\n';
     }
     for (const Function function : module.functions()) print(function);
+    const int version = definitions_.empty() ? k_text_version : k_text_version_with_type_names;
+    out_.insert(0, text("graft ", version, '\n', definitions_));
   }
 
   void print(Type type) {
-    if (type.is_mutable()) out_ += '&';
-    if (type.is_pinned()) out_ += "pinned ";
-    print_outline(type);
-    if (!type.value()) return;
-    out_ += " = ";
-    type.is_tensor() ? print_elements(type) : print(type.value());
+    if (!options_.names_types || type.children().empty()) return spell_out(type);
+    if (type_names_[type] == 0) {
+      const size_t start = out_.size();
+      spell_out(type);
+      if (out_.size() - start <= k_longest_unnamed_type) return;
+      definitions_ += text('$', named_types_, " = ", std::string_view(out_).substr(start), '\n');
+      out_.resize(start);
+      type_names_[type] = ++named_types_;
+    }
+    out_ += text('$', type_names_[type] - 1);
   }
 
   /// Without what only the compiler cares for: values, mutability, cells, and the names of records.
@@ -90,6 +97,15 @@ class Printer {
   }
 
  private:
+  void spell_out(Type type) {
+    if (type.is_mutable()) out_ += '&';
+    if (type.is_pinned()) out_ += "pinned ";
+    print_outline(type);
+    if (!type.value()) return;
+    out_ += " = ";
+    type.is_tensor() ? print_elements(type) : print(type.value());
+  }
+
   template <class Items, class PrintItem>
   void print_list(std::string_view open, const Items& items, std::string_view close, const PrintItem& print_item,
                   std::string_view separator = ", ") {
@@ -319,8 +335,11 @@ class Printer {
 
   PrintOptions options_;
   std::string out_;
-  SideTable<Node, uint32_t> numbers_;  // one more than the number
-  SideTable<Attr, size_t> blobs_;      // one more than the position
+  SideTable<Node, uint32_t> numbers_;   // one more than the number
+  SideTable<Attr, size_t> blobs_;       // one more than the position
+  SideTable<Type, size_t> type_names_;  // one more than the position
+  size_t named_types_ = 0;
+  std::string definitions_;
 };
 
 template <class Printed>

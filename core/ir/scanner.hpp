@@ -9,6 +9,12 @@ namespace graft::host {
 
 class Scanner {
  public:
+  /// Unlike a location, it does not stay in the module.
+  struct Place {
+    uint32_t line;
+    uint32_t column;
+  };
+
   Scanner(Module module, std::string_view source, std::string_view file)
       : module_(module), source_(source), file_(module.literal(file)) {
     if (source_.starts_with("\xef\xbb\xbf")) line_start_ = at_ = 3;
@@ -17,7 +23,9 @@ class Scanner {
 
   bool done() const { return at_ == source_.size(); }
   char peek() const { return done() ? '\0' : source_[at_]; }
-  Location location() const { return module_.location(file_, line_, static_cast<uint32_t>(at_ - line_start_ + 1)); }
+  Place place() const { return {line_, static_cast<uint32_t>(at_ - line_start_ + 1)}; }
+  Location location(Place where) const { return module_.location(file_, where.line, where.column); }
+  Location location() const { return location(place()); }
   [[noreturn]] void fail(std::string message) const { refuse(std::move(message), {}, location()); }
 
   /// Whether the punctuation or the whole word comes next.

@@ -6,6 +6,8 @@
 namespace graft::host {
 
 inline constexpr int k_text_version = 1;
+/// This version adds names for types. Only a text that has such a name says so.
+inline constexpr int k_text_version_with_type_names = 2;
 
 struct PrintOptions {
   bool locations = true;
@@ -13,6 +15,8 @@ struct PrintOptions {
   bool abbreviate = false;
   /// Where set, the bytes of large tensors are appended here and printed as their position, `#3`.
   std::vector<Attr>* blobs = nullptr;
+  /// Writes each long type once, at the top, and refers to it by its position there, `$3`.
+  bool names_types = false;
 };
 
 std::string print_module(Module module, const PrintOptions& options = {});

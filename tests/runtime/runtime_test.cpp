@@ -61,7 +61,8 @@ function @"with space"(%0: &f32[2,?,batch] at "m.onnx":0:0:"input x", %1: int<ba
 
 TEST_CASE("bad text is refused with its place") {
   const auto [source, complaint, line] = GENERATE(table<std::string, std::string, uint32_t>({
-      {"graft 2", "version 2", 1},
+      {"graft 3", "version 3", 1},
+      {"graft 2\n$0 = list<$1>", "$1 is not defined", 2},
       {"graft 1\nfunction @f() {\n %1 = tuple(%2)\n return %1 }", "%2 is not defined", 3},
       {"graft 1\nfunction @f() {\n %1 = nothing()\n return %1 }", "no loaded plugin defines", 3},
       {"graft 1\nfunction @f() { return @g }", "no function @g", 2},

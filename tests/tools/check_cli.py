@@ -292,6 +292,24 @@ class SavedPrograms(Case):
         for name in (b"python_frontend", b"onnx_frontend", b"specializer", b"simplifier"):
             self.assertNotIn(name, self.read("m.graft"))
 
+    def test_long_types_are_named_and_unused_plugins_left_out(self) -> None:
+        source = "class Node:\n    def __init__(self, rest):\n        self.rest = rest\n"
+        source += "def main(n):\n    node = None\n    for _ in range(n):\n        node = Node(node)\n"
+        self.graft(
+            "compile", self.write("m.py", source + "    return node.rest is None\n"), "--type", "n=int", "-o", "m.graft"
+        )
+        self.graft("run", "m.graft", "--input", "n=2", says=("bool = False",))
+        self.assertIn(b"graft 2\n$0 = ", self.read("m.graft"))
+        self.assertNotIn(b"linalg_ops", self.read("m.graft"))
+        self.assertTrue(self.graft("opt", "m.graft").startswith("graft 1\n"))
+
+    def test_an_operation_that_is_only_attempted_keeps_its_plugin(self) -> None:
+        source = (
+            "def main(s):\n    try:\n        print(s.index('x'))\n    except ValueError:\n        print('absent')\n"
+        )
+        self.graft("compile", self.write("m.py", source), "--type", "s=str", "-o", "m.graft")
+        self.graft("run", "m.graft", "--input", "s='abc'", says=("absent",))
+
     def test_identity_and_strings_need_no_front_end(self) -> None:
         source = "def main(n):\n    a, b = list(range(n)), list(range(n))\n    s = str(n)\n"
         source += "    return (a if n else b) is a, len(s), s < '5'\n"

@@ -56,6 +56,7 @@ passes:
   - assign-buffers
   - name: lower-labels
     options: {keep_calls: true}
+  - note-dynamic-lines
   - find-independent-loops
   - thread-loops
   - vectorize-loops

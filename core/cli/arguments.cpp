@@ -156,7 +156,8 @@ void define_program_commands(App& graft, Arguments& arguments) {
   opt.add_flag("--no-locations", arguments.no_locations, "Leaves out source locations");
   opt.add_flag("--abbreviate", arguments.abbreviate, "Leaves out the elements of large tensors");
   opt.add_flag("--placement", arguments.placement, "Prints where each node runs, and why, instead of the IR");
-  opt.add_flag("--remarks", arguments.remarks, "Prints what the passes say about each loop, instead of the IR");
+  opt.add_flag("--remarks", arguments.remarks,
+               "Prints what the passes say about loops and dynamic lines, instead of the IR");
   add_watching(opt, arguments);
 
   App& report = add_command(graft, arguments, "report", report_command, "Writes a page about a compilation");

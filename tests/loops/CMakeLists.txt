@@ -1,6 +1,8 @@
 set(programs ${CMAKE_CURRENT_SOURCE_DIR}/programs)
 add_test(NAME loops.remarks COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_remarks.py
                                     $<TARGET_FILE:graft_cli> ${programs}/schedules.py)
+add_test(NAME loops.dynamic_lines COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_remarks.py
+                                          $<TARGET_FILE:graft_cli> ${programs}/dynamic_lines.py)
 
 foreach(entry IN ITEMS counted endless)
   add_test(NAME loops.cancel.${entry} COMMAND graft_cli run ${programs}/long_nests.py --entry ${entry}

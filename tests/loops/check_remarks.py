@@ -1,4 +1,4 @@
-"""Checks what `graft opt --remarks` says about each loop of a program. Usage: check_remarks.py GRAFT PROGRAM"""
+"""Checks what `graft opt --remarks` says about the lines of a program. Usage: check_remarks.py GRAFT PROGRAM"""
 
 import re
 import subprocess
@@ -14,7 +14,9 @@ def main() -> int:
     for line, remark in re.findall(r"\.py:(\d+): (.*)", printed):
         remarks[int(line)] = remarks.get(int(line), "") + remark
     lines = enumerate(Path(program).read_text(encoding="utf-8").splitlines(), 1)
-    wanted = {number: line.partition("# ")[2] for number, line in lines if line.lstrip().startswith("for ")}
+    wanted = {
+        number: line.partition("# ")[2] for number, line in lines if "  # " in line or line.lstrip().startswith("for ")
+    }
     assert wanted and all(wanted.values()), "each loop needs a comment"
     wrong = [number for number, words in wanted.items() if words not in remarks.get(number, "")]
     for number in wrong:

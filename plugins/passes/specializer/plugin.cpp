@@ -10,6 +10,7 @@
 #include <graft/plugin.hpp>
 #include <graft/typing.hpp>
 
+#include "dynamic_lines.hpp"
 #include "emitter.hpp"
 #include "interleaving.hpp"
 #include "memory_order.hpp"
@@ -161,4 +162,9 @@ GRAFT_PLUGIN("specializer", "1.0.0", plugin) {
                    .provides = "typed",
                    .destroys = "effects-known"},
                   find_mutable_tensors);
+  plugin.add_pass({.name = "note-dynamic-lines",
+                   .help = "Notes each source line that tests a type at run time, and why it has to.",
+                   .needs = "typed",
+                   .flags = GRAFT_PASS_OPTIONAL},
+                  note_dynamic_lines);
 }

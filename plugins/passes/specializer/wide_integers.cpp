@@ -1,5 +1,6 @@
 #include "wide_integers.hpp"
 
+#include <cmath>
 #include <graft/ops.hpp>
 #include <graft/ops/integers.hpp>
 #include <graft/ops/products.hpp>

@@ -13,7 +13,9 @@ PIPELINES = sys.argv[2:] or ["stream", "cpu"]
 
 
 def run(folder: Path, *command: str) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=240, check=False)
+    return subprocess.run(
+        command, cwd=folder, input="a line\n", capture_output=True, text=True, timeout=240, check=False
+    )
 
 
 def outcome(*command: str) -> tuple[str, dict[str, bytes]]:
@@ -21,18 +23,15 @@ def outcome(*command: str) -> tuple[str, dict[str, bytes]]:
         folder = Path(name)
         np.save(folder / "given.npy", np.asfortranarray(np.arange(12, dtype=np.float32).reshape(2, 3, 2)))
         np.save(folder / "given_swapped.npy", np.array([1, 258], ">u2"))
+        np.savez_compressed(folder / "given.npz", wide=np.arange(90000, dtype=np.int32))
         done = run(folder, *command)
         assert done.returncode == 0, (command, done.stdout, done.stderr)
-        files = [path for path in folder.rglob("*") if path.is_file()]
+        files = [path for path in folder.rglob("*") if path.is_file() and path.suffix != ".npz"]
         return done.stdout, {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def check_programs() -> None:
-    for program in [
-        str(HERE / "programs/streams.py"),
-        str(HERE / "programs/arrays.py"),
-        str(HERE / "programs/buffers.py"),
-    ]:
+    for program in sorted(map(str, HERE.glob("programs/*.py"))):
         printed, written = outcome(sys.executable, "-c", f"import runpy; runpy.run_path({program!r})['main']()")
         for pipeline in PIPELINES:
             found = outcome(GRAFT, "run", program, "--pipeline", pipeline)

@@ -42,6 +42,11 @@ vector = operand(WIDE, (1,), special=False, within=(-9, 9))
 tolerance = one_of(1e-3, 0.3)
 
 
+def series(function: str) -> str:
+    families = ["chebyshev.cheb", "hermite.herm", "hermite_e.herme", "laguerre.lag", "legendre.leg"]
+    return " ".join(f"np.polynomial.{family}{function}" for family in families)
+
+
 def generic(*shapes: tuple[int, ...]) -> Generator:
     """Random reals, so that no eigenvalue repeats and no matrix is nearly singular by design."""
 
@@ -142,7 +147,10 @@ CALLS = [
     call(f"{rising}polyroots", solved, c=generic((1,), (2,), (5,))),
     call(f"{rising}polyval", solved, x=plain, c=generic((3,), (3, 2)), tensor=constant(flag)),
     call(f"{rising}polyvander", summed, x=vector, deg=integer(0, 3)),
-    call("np.polynomial.legendre.leggauss", several_parts, deg=integer(0, 30)),
+    call(series("gauss"), several_parts, deg=integer(0, 30)),
+    call(series("val"), solved, x=generic((), (4,)), c=generic((1,), (3,), (3, 2))),
+    call(series("vander"), solved, x=generic((4,)), deg=integer(0, 3)),
+    call(series("fit"), solved, x=generic((9,)), y=generic((9,), (9, 2)), deg=integer(0, 2)),
     call("np.bartlett np.blackman", summed, M=integer(-1, 9)),
     call("np.kaiser", summed, M=integer(0, 9), beta=one_of(0, 5.0)),
     call("np.i0", summed, x=plain),

@@ -1,6 +1,7 @@
 """Corners in which compiled code must agree with the interpreter, or else fail."""
 
 import contextlib
+import decimal
 import io
 import os
 import random
@@ -79,6 +80,10 @@ class Interpreter(Case):
             with np.errstate(divide="raise"):
                 self.assertRaisesRegex(NotImplementedError, "np.seterr", halve, np.ones(1))
                 self.assertEqual(of_floats(1.0), 0.5)
+
+    def test_its_state_is_refused(self) -> None:
+        for function in (lambda: os.environ["HOME"], lambda: float(decimal.Decimal(1) / 3), lambda: input()):
+            self.assertRaisesRegex(Exception, "cannot share", quick(function))
 
     def test_arguments_of_built_in_exceptions(self) -> None:
         def fail(n: int) -> None:

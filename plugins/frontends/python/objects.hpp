@@ -80,6 +80,8 @@ GRAFT_PY_OP(defines, "Whether a class, or that of an object, has the member `nam
             (name, required<std::string_view>), (own, or_else(false)));
 GRAFT_PY_OP(super, "Python's super(). The class is operand 1, or the one named `after`.", (self), (class_value, rest),
             (after, optional<std::string_view>));
+GRAFT_PY_OP(plain_class, "The class of a named tuple without its members; any other class as it is.", (class_value));
+GRAFT_PY_OP(class_key, "A constant string that no other class has.", (class_value));
 GRAFT_PY_OP(issubclass, "Python's issubclass.", (class_value, pattern));
 GRAFT_PY_OP(dataclass,
             "A tuple of the class with its fields, and of the names of those that are shown, compared and hashed.",

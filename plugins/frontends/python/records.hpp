@@ -25,7 +25,7 @@ inline constexpr RecordKind k_typing("module typing");
 /// Holds in a program that may catch an exception, and so needs the object and not only its text. See graft/typing.hpp.
 inline constexpr std::string_view k_exceptions_are_kept = "exceptions are kept";
 
-/// Holds in a program that reads `__cause__`. Each built-in exception then has a cell for it.
+/// Holds in a program that reads `__cause__` or `__context__`. Each built-in exception then has a cell for each.
 inline constexpr std::string_view k_causes_are_read = "causes are read";
 
 inline Attr string_list(Module module, const Names& names) {

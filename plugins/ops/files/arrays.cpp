@@ -7,7 +7,7 @@
 #include <graft/lattice.hpp>
 #include <graft/ops/files.hpp>
 
-#include "file.hpp"
+#include "archives.hpp"
 
 namespace graft::files {
 namespace {
@@ -59,7 +59,8 @@ Dims parse_shape(std::string_view shape) {
 Header read_header(File& file) {
   std::string start(k_magic.size() + 2, '\0');
   if (file.read_into(start.data(), start.size()) == 0) raise_error("EOFError", "No data left in file");
-  if (start.starts_with("PK")) raise_error("NotImplementedError", "graft cannot load a .npz archive; use .npy files");
+  if (start.starts_with("PK"))
+    raise_error("NotImplementedError", "graft loads an archive only from a constant path that ends in .npz");
   if (!start.starts_with(k_magic)) raise_error("ValueError", "the file is not in the .npy format");
   const char version = start[k_magic.size()];
   uint32_t length = 0;
@@ -97,14 +98,37 @@ bool is_only_column_major(const TensorView& x) {
 
 Type any_size(Module module, DType dtype, size_t rank) { return module.tensor_type(dtype, Dims(rank, k_unknown_dim)); }
 
+Type type_in(Module module, File& file) {
+  const Header header = read_header(file);
+  return any_size(module, header.dtype, header.dims.size());
+}
+
+/// Of the array with this name, or without one of all arrays.
+Type type_in_archive(Module module, File& archive, std::string_view name) {
+  Type type = module.never_type();
+  for (const Member& member : members_of(archive)) {
+    if (name.empty() || member.name == text(name, ".npy"))
+      type = join(type, type_in(module, *extract(archive, member, true)));
+  }
+  return type;
+}
+
+/// Where the archive's path ends in a path such as "weights.npz/bias"; npos in any other.
+size_t end_of_archive(std::string_view path) {
+  const size_t extension = path.rfind(".npz/");
+  return extension == std::string_view::npos || path.ends_with(".npy") ? std::string_view::npos
+                                                                       : path.find('/', extension);
+}
+
 /// `never` unless it is a regular file with a good header. Opening a pipe would take data from the program.
-Type type_on_disk(Module module, std::string_view path) {
+Type type_on_disk(Module module, std::string_view whole) {
+  const size_t end = end_of_archive(whole);
+  const std::string_view path = whole.substr(0, end);
   struct stat status{};
   if (stat(std::string(path).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return module.never_type();
   try {
     File file(path, "r");
-    const Header header = read_header(file);
-    return any_size(module, header.dtype, header.dims.size());
+    return path == whole ? type_in(module, file) : type_in_archive(module, file, whole.substr(end + 1));
   } catch (const Error&) {
     return module.never_type();  // The program meets the same error, if the file is still like that.
   }
@@ -163,7 +187,10 @@ Node expand_save(const Builder& builder, const Nodes& operands, const Applicatio
   const Module module = application.module();
   const Type x = operands[at.x].type();
   if (!x.is_tensor()) type_error("only an array can be saved");
-  for (const std::string_view path : {std::string_view(), known_path(operands[at.path])}) {
+  const std::string_view whole = known_path(operands[at.path]);
+  const size_t end = end_of_archive(whole);
+  for (const std::string_view path :
+       {std::string_view(), whole.substr(0, end == std::string_view::npos ? 0 : end + 1), whole}) {
     const Type all = join(saved_under(module, path), any_size(module, x.dtype(), x.rank()));
     module.set_attr(k_saved_arrays, module.attr(k_saved_arrays).with(path, all));
   }

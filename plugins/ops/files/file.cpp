@@ -79,6 +79,12 @@ void raise_system_error(std::string_view path) {
                                        path.data() == nullptr ? "" : ": " + quoted_path(path)));
 }
 
+void set_file_result(Launch& launch, std::unique_ptr<File> file) {
+  const auto destroy = [](void* data) { delete static_cast<File*>(data); };
+  GraftOpaque* opaque = launch.runtime().opaque_create(launch.context(), k_file_type, file.release(), destroy);
+  launch.set_result(object_value(GRAFT_KIND_OPAQUE, &Launch::checked(opaque)->object));
+}
+
 std::string system_path(std::string_view path) {
   if (path.find('\0') != std::string_view::npos) raise_error("ValueError", "embedded null byte");
   return std::string(path);
@@ -109,6 +115,11 @@ File::File(std::string_view path, std::string_view mode, LineEnds line_ends, boo
   identity_ = {status.st_dev, status.st_ino};
   const std::lock_guard lock(Writers::get().mutex);
   if (can_write_) Writers::get().files.insert(this);
+}
+
+File::File()
+    : stream_(std::tmpfile()), line_ends_(LineEnds::Plain), is_utf8_(false), can_read_(true), can_write_(true) {
+  if (stream_ == nullptr) raise_system_error();
 }
 
 File::~File() {

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdio>
 #include <graft/launch.hpp>
+#include <memory>
 
 namespace graft::files {
 
@@ -20,6 +21,8 @@ class File {
   enum class LineEnds : uint8_t { Plain, Any, Translated };
 
   File(std::string_view path, std::string_view mode, LineEnds line_ends = LineEnds::Plain, bool is_utf8 = false);
+  /// An empty one without a name.
+  File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -74,6 +77,7 @@ class File {
 
 inline constexpr const char* k_file_type = "file";
 
+void set_file_result(Launch& launch, std::unique_ptr<File> file);
 inline File& file_of(const GraftValue& value) { return *static_cast<File*>(opaque_of(value).data); }
 
 }  // namespace graft::files

@@ -1,5 +1,6 @@
 // Files, as operations with the I/O effect. Each is refused, when it is typed and again when its kernel is prepared,
 // unless the module has the attribute `file_access`. The host removes that attribute where it is not allowed.
+#include <dirent.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include <filesystem>
 #include <graft/ops/files.hpp>
 
+#include "archives.hpp"
 #include "arrays.hpp"
 #include "file.hpp"
 
@@ -53,12 +55,9 @@ std::string_view text_at(const Launch& launch, size_t position) { return string_
 void run_open(Launch& launch) {
   using enum File::LineEnds;
   const std::string_view ends = text_at(launch, op::open.line_ends);
-  auto* file = new File(text_at(launch, op::open.path), text_at(launch, op::open.mode),
-                        ends == "translated" ? Translated : (ends == "any" ? Any : Plain),
-                        launch.integer(op::open.is_utf8) != 0);
-  const auto destroy = [](void* data) { delete static_cast<File*>(data); };
-  GraftOpaque* opaque = Launch::checked(launch.runtime().opaque_create(launch.context(), k_file_type, file, destroy));
-  launch.set_result(object_value(GRAFT_KIND_OPAQUE, &opaque->object));
+  set_file_result(launch, std::make_unique<File>(text_at(launch, op::open.path), text_at(launch, op::open.mode),
+                                                 ends == "translated" ? Translated : (ends == "any" ? Any : Plain),
+                                                 launch.integer(op::open.is_utf8) != 0));
 }
 
 void run_close(Launch& launch) { file_of(launch.input(0)).close(); }
@@ -120,6 +119,24 @@ void run_current_folder(Launch& launch) {
   launch.set_result(launch.new_string(path.data()));
 }
 
+void run_list(Launch& launch) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(system_path(text_at(launch, 0)).c_str()), closedir);
+  if (!folder) raise_system_error(text_at(launch, 0));
+  std::string names;
+  while (const dirent* entry = readdir(folder.get())) {
+    if (const std::string_view name = entry->d_name; name != "." && name != "..") names.append(name) += '\0';
+  }
+  launch.set_result(launch.new_string(names));
+}
+
+void run_environment(Launch& launch) {
+  std::string variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) variables.append(*variable) += '\0';
+  launch.set_result(launch.new_string(variables));
+}
+
+void run_processor_count(Launch& launch) { launch.set_result(int_value(sysconf(_SC_NPROCESSORS_ONLN))); }
+
 /// It has either `run` or `prepare`.
 struct Operation {
   const OpDeclaration& declaration;
@@ -161,6 +178,14 @@ void define(const Plugin& plugin) {
       {op::seek, {Stream, Integer, Integer}, Integer, run_seek},
       {op::write_array, {Tensor, Stream}, None, run_write_array},
       {op::read_array, {Stream}, Loaded, nullptr, prepare_read_array},
+      {op::scratch, {}, Stream, run_scratch},
+      {op::checksum, {Text}, Integer, run_checksum},
+      {op::deflate, {Text}, Text, run_deflate},
+      {op::members, {Stream}, Text, run_members},
+      {op::member, {Stream, Text}, Stream, run_member},
+      {op::list, {Text}, Text, run_list},
+      {op::environment, {}, Text, run_environment},
+      {op::processor_count, {}, Integer, run_processor_count},
       {op::kind, {Text}, Integer, run_kind},
       {op::size, {Text}, Integer, run_size},
       {op::remove, {Text}, None, nullptr, prepare_remove},

@@ -73,6 +73,11 @@ Forms forms_of_sequence(Type type, size_t depth) {
 }
 
 Forms possible_forms(Type type, size_t depth) {
+  // A list that starts as [None] * n is usually full by now, and one that shares its type with others may hold only
+  // numbers. The kernel checks that.
+  const bool is_mixed = std::ranges::any_of(type.alternatives(), [&](Type member) {
+    return type.is(Kind::Union) && (member.is_numeric() || is_sequence(member) || is_open_tuple(member));
+  });
   Forms forms;
   for (const Type member : type.alternatives()) {
     if (member.is_numeric()) {
@@ -82,8 +87,10 @@ Forms possible_forms(Type type, size_t depth) {
     } else if (is_sequence(member) || is_open_tuple(member)) {
       for (const Form& form : forms_of_sequence(is_open_tuple(member) ? member.child() : member, depth))
         add_form(forms, form);
-    } else if (!member.is(Kind::None) || !type.is(Kind::Union)) {
-      // A list that starts as [None] * n is usually full by now; the kernel checks that.
+    } else if (member.is(Kind::Any)) {
+      // Lists that nest without a bound, as those from JSON do, are expected to hold numbers here.
+      for (const DType dtype : {DType::I64, DType::F64}) add_form(forms, {dtype, {}});
+    } else if (!is_mixed) {
       refuse(text("an array cannot hold '", python_name(member), "'"), "use numbers, and tuples and lists of them");
     }
   }
@@ -126,22 +133,32 @@ std::span<const GraftValue> sequence_items(const GraftValue& value) {
   return elements_of(is_open ? elements_of(value)[0] : value);
 }
 
-/// The type rule has bounded the depth of this recursion and of the next.
-Form actual_form(const GraftValue& value, DType given) {
+/// A number, a tensor, a list, or a tuple that is no dict or object.
+bool can_be_part(const GraftValue& value) {
+  if (!has_items(value))
+    return value.kind == GRAFT_KIND_NUMBER || value.kind == GRAFT_KIND_SCALAR || value.kind == GRAFT_KIND_TENSOR;
+  const std::string_view name = items_of(value).record != nullptr ? items_of(value).record->name : "";
+  return records::open_tuple.covers(name) || (name.find(' ') == std::string_view::npos && !records::dict.covers(name));
+}
+
+/// It also bounds the depth of the recursion in fill_elements.
+Form actual_form(const GraftValue& value, DType given, size_t depth = 0) {
   if (is_large(value)) {
     // NumPy would make an array of objects, unless the element type is given.
     if (given == DType::Invalid || given == DType::Bool) raise_error("OverflowError", std::string(k_needs_word));
     return {DType::I64, {}};
   }
   if (value.kind == GRAFT_KIND_NONE) raise_error("NotImplementedError", "graft has no arrays that hold None");
+  if (!can_be_part(value) || depth > GRAFT_MAX_RANK)
+    raise_error("NotImplementedError", "graft has only arrays of numbers, with at most 16 axes");
   if (!has_items(value)) {
     const TensorView view(value);
     return {view.dtype, {view.dims.begin(), view.dims.end()}};
   }
   const std::span<const GraftValue> items = sequence_items(value);
-  Form form = items.empty() ? Form() : actual_form(items[0], given);
+  Form form = items.empty() ? Form() : actual_form(items[0], given, depth + 1);
   for (size_t i = 1; i < items.size(); ++i) {
-    const Form other = actual_form(items[i], given);
+    const Form other = actual_form(items[i], given, depth + 1);
     if (other.dims != form.dims) raise_ragged();
     form.dtype = promote_seen(form.dtype, other.dtype);
   }
@@ -200,10 +217,15 @@ void fill_elements(Launch& launch, const GraftValue& value, const TensorView& re
 }
 
 Kernel prepare_collect(const Application& application) {
-  return [choose = DTypeChoice(application.attrs),
+  std::vector<std::pair<DType, size_t>> expected;
+  for (const Type member : application.result.alternatives()) expected.emplace_back(member.dtype(), member.rank());
+  return [choose = DTypeChoice(application.attrs), expected,
           never_empty = application.attr("never_empty").boolean(false)](Launch& launch) {
     const Form form = actual_form(launch.input(0), choose.given);
     if (never_empty && form.dims == Dims{0}) raise_error("ValueError", "need at least one array to stack");
+    if (std::ranges::count(expected, std::pair(choose(form.dtype), form.dims.size())) == 0)
+      raise_error("NotImplementedError",
+                  "graft did not expect these lists to nest so deep; convert each row by itself");
     const GraftValue result = launch.new_tensor(choose(form.dtype), form.dims);
     int64_t filled = 0;
     fill_elements(launch, launch.input(0), TensorView(result), filled);

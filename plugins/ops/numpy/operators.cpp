@@ -1,5 +1,6 @@
 // Python's operators and conversions on numbers, NumPy scalars and arrays.
 #include <graft/ops.hpp>
+#include <graft/ops/array_likes.hpp>
 #include <graft/ops/complex.hpp>
 #include <graft/ops/integers.hpp>
 
@@ -207,8 +208,12 @@ Node expand_index(const Emitter& emit, const Nodes& operands) { return emit.to_i
 /// Being generic, it has its unions split. So the callee's tests of ranks and element types fold.
 Node expand_call(const Emitter& emit, const Nodes& operands) {
   const auto is_complex = [](Node operand) { return records::involves_complex(operand.type()); };
-  return std::ranges::any_of(operands, is_complex) ? emit.untyped(ops::np::call_complex, operands)
-                                                   : emit.untyped(ops::call, operands);
+  const auto is_object = [](Node operand) {
+    return is_record(operand.type(), records::object, RecordKind("deque ")) || records::involves_matrix(operand.type());
+  };
+  if (std::ranges::any_of(operands, is_complex)) return emit.untyped(ops::np::call_complex, operands);
+  return emit.untyped(std::ranges::any_of(operands, is_object) ? OpName(ops::np::call_with_object) : OpName(ops::call),
+                      operands);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
@@ -108,14 +109,22 @@ class Index : private TableOutline {
     }
   }
 
+  /// A bit for each slot that is full. The product moves the lowest bit of each byte into the highest byte.
+  static uint64_t mask_of_eight(const int32_t* first) {
+    static_assert(k_fewest_slots % 8 == 0);
+    std::array<uint8_t, 8> is_full{};
+    for (size_t slot = 0; slot < is_full.size(); ++slot) is_full[slot] = first[slot] >= 0 ? 1 : 0;
+    return (std::bit_cast<uint64_t>(is_full) * 0x0102040810204080) >> 56U;
+  }
+
   /// Which slots are full is hard to predict, so it first makes a mask of several without a branch.
   template <class Holds>
   static bool all_full(const Slots& table, const Holds& holds) {
     constexpr size_t k_group = 64;
     for (size_t start = 0; start < table.size(); start += k_group) {
       uint64_t full = 0;
-      for (size_t slot = std::min(table.size(), start + k_group); slot-- > start;)
-        full = 2 * full + (table[slot] >= 0 ? 1 : 0);
+      for (size_t slot = start; slot < std::min(table.size(), start + k_group); slot += 8)
+        full |= mask_of_eight(&table[slot]) << (slot - start);
       for (; full != 0; full &= full - 1) {
         if (!holds(table[start + static_cast<size_t>(std::countr_zero(full))])) return false;
       }

@@ -4,6 +4,7 @@
 #include <graft/records.hpp>
 #include <graft/short_kernel.hpp>
 #include <numeric>
+#include <optional>
 
 #include "index.hpp"
 #include "plain_values.hpp"
@@ -86,18 +87,52 @@ bool is_within(const Launch& launch) {
          index.all_positions(false, [&](int64_t position) { return is_in_other(launch, position); });
 }
 
+bool is_small_word(const GraftValue& key) { return is_whole(key) && static_cast<uint64_t>(key.as.integer) < 64; }
+
+/// A bit for each key, if all are ints from 0 to 63. A search then takes no branch that is hard to predict.
+std::optional<uint64_t> bits_of_small_words(std::span<const GraftValue> keys) {
+  uint64_t bits = 0;
+  for (const GraftValue& key : keys) {
+    if (!is_small_word(key)) return std::nullopt;
+    bits |= uint64_t{1} << key.as.integer;
+  }
+  return bits;
+}
+
 GraftValue select_positions(const Launch& launch) {
   const bool wanted = word_of(launch, 4) != 0;
   const GraftValue positions = launch.new_list(static_cast<size_t>(index_of(launch).size()));
   int64_t count = 0;
   GraftValue* const found = items_of(positions).items;
+  const std::span<const GraftValue> keys = elements_of(launch.input(1));
+  const std::optional<uint64_t> others = bits_of_small_words(elements_of(launch.input(3)));
   index_of(launch).all_positions(true, [&](int64_t position) {
+    const auto place = static_cast<size_t>(position);
+    const bool is_there = others && place < keys.size() && is_small_word(keys[place])
+                              ? (*others >> keys[place].as.integer & 1U) != 0
+                              : is_in_other(launch, position);
     found[count] = int_value(position);
-    count += is_in_other(launch, position) == wanted ? 1 : 0;
+    count += is_there == wanted ? 1 : 0;
     return true;
   });
   items_of(positions).count = count;
   return positions;
+}
+
+int64_t find_extreme(const Launch& launch) {
+  const std::span<const GraftValue> keys = elements_of(launch.input(1));
+  // Flipping all bits reverses the order.
+  const int64_t flip = word_of(launch, 2) != 0 ? -1 : 0;
+  int64_t best = Index::k_absent, least = INT64_MAX;
+  const bool are_words = index_of(launch).all_positions(false, [&](int64_t position) {
+    const auto place = static_cast<size_t>(position);
+    if (place >= keys.size() || !is_whole(keys[place])) return false;
+    const int64_t rank = keys[place].as.integer ^ flip;
+    best = rank <= least ? position : best;
+    least = std::min(least, rank);
+    return true;
+  });
+  return are_words ? best : Index::k_absent;
 }
 
 void enter_positions(const Launch& launch) {
@@ -240,6 +275,7 @@ void add_whole_tables(const Definitions& all) {
           k_calls<enter_positions>);
   all.add(ops::table_within, k_looks, {Role::Index, Role::List, Role::Index, Role::List}, Role::Bool,
           k_calls<is_within>);
+  all.add(ops::table_extreme, effect::read, {Role::Index, Role::List, Role::Bool}, Role::Int, k_calls<find_extreme>);
   all.add(ops::table_choose, k_changes, {Role::Index}, Role::Int,
           [](Launch& launch) { return index_of(launch).choose(); });
   all.add(ops::table_clear, k_changes, {Role::Index}, Role::None, [](Launch& launch) { index_of(launch).clear(); });

@@ -22,6 +22,23 @@ Error with_callers(Error error, const Activation* activation) {
   return error;
 }
 
+/// Whether a union has been split on the way from the program's own code. Library code that recurses has shared copies.
+bool is_one_case(const Activation* activation) {
+  for (; activation != nullptr; activation = activation->parent) {
+    if (activation->cases > 1) return true;
+    if (!activation->is_inline && !activation->entry->body->function.attr("library")) break;
+  }
+  return false;
+}
+
+/// Whether it serves one member of a union, for another member of which the same operation gives a result.
+bool has_working_sibling(const Activation* activation) {
+  for (; activation->is_inline; activation = activation->parent) {
+    if (activation->cases > activation->parent->cases && !activation->result.is(Kind::Never)) return true;
+  }
+  return false;
+}
+
 class Emitter {
  public:
   Emitter(Module module, Analysis& analysis) : module_(module), analysis_(analysis), heap_(analysis.heap()) {}
@@ -129,10 +146,11 @@ class Emitter {
     const bool raises =
         error.kind == ErrorKind::Raised
             ? !refuses_failures_
-            : error.kind == ErrorKind::Type && (activation.cases > 1 || module_.attr("raises_type_errors"));
+            : error.kind == ErrorKind::Type && (is_one_case(&activation) || module_.attr("raises_type_errors"));
     if (raises) return builder.raise(error.name, error.message);
-    // Unrelated values of one shape share their boxes, so this member of a union may well never get here.
-    if (error.kind == ErrorKind::Refused && heap_.has_boxes() && depends_on_union(&activation))
+    // Unrelated values share the type of their container or box, so this member of a union may well never get here.
+    if (error.kind == ErrorKind::Refused &&
+        (has_working_sibling(&activation) || (heap_.has_boxes() && depends_on_union(&activation))))
       return builder.raise("NotImplementedError", error.message);
     Error refusal = with_callers(error, &activation);
     if (refusal.kind != ErrorKind::Raised) throw std::move(refusal);

@@ -117,6 +117,9 @@ class Body:
         if name in self.imported:
             return self._read(self.imported[name], False)
         holder = self.function.__globals__ if is_global else self.cells.get(name, self.function.__globals__)
+        if holder is self.function.__globals__ and name not in holder:
+            if refusal := self.bundle.state_refusal("builtins", name):
+                return _expression(refusal)
         return self._read(Variable((holder, name)), is_assigned)
 
     def attribute(self, node: ast.Attribute) -> ast.expr | None:
@@ -131,6 +134,8 @@ class Body:
             return self._read(Variable((vars(owner), node.attr)), is_assigned)
         if isinstance(owner, ModuleType) and owner.__name__ in SUPPORTED and hasattr(owner, node.attr):
             return _expression(self.bundle.reference(getattr(owner, node.attr)))
+        if isinstance(owner, ModuleType) and (refusal := self.bundle.state_refusal(owner.__name__, node.attr)):
+            return _expression(refusal)
         if isinstance(owner, ModuleType):
             self.bundle.library_names.add(node.attr)
         if owner is np and node.attr in ("set_printoptions", "seterr"):

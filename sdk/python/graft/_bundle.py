@@ -35,6 +35,11 @@ _NEXT_LINE = "\\\n"
 _SUPPLIED = frozenset({"numpy", "scipy", "mpi4py", "graft"}) | sys.stdlib_module_names
 _SEARCHED = ("builtins", "numpy", "numpy.linalg", "numpy.fft", "numpy.random", "math", "random", "operator", "graft",
              "functools", "itertools", "collections", "heapq", "bisect", "scipy.special", "mpi4py.MPI")  # fmt: skip
+#: graft has its own version of these, which knows nothing of the interpreter's.
+_WITH_STATE = frozenset(
+    """builtins.input decimal gc numpy.__version__ numpy.geterr os.environ os.getenv platform sys.exc_info sys.stdin
+    sys.version sys.version_info traceback""".split()
+)
 
 
 def _write_error(text: str) -> None:
@@ -149,7 +154,15 @@ class Bundle:
     def add(self, text: str) -> None:
         self.statements.extend(ast.parse(text).body)
 
+    def state_refusal(self, module: str, member: str) -> str | None:
+        if module not in _WITH_STATE and f"{module}.{member}" not in _WITH_STATE:
+            return None
+        name = f"{module}.{member}".removeprefix("builtins.").rstrip(".")
+        return self.refusal(f"compiled code cannot share '{name}' with the interpreter", "use it outside")
+
     def imported(self, module: str, member: str = "") -> str:
+        if refusal := self.state_refusal(module, member):
+            return refusal
         known = self._variables.get((0, f"{module}:{member}"))
         if known is None:
             known = self._variables[0, f"{module}:{member}"] = self._new_name(member or module.rpartition(".")[2])

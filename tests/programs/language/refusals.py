@@ -13,7 +13,7 @@ def main():
 
 
 def with_inheritance():
-    class Row(tuple):  # refused: inheriting from 'tuple'
+    class Word(str):  # refused: inheriting from 'str'
         pass
 
 
@@ -24,7 +24,7 @@ def with_other_import():
 
 
 def with_unknown_function():
-    return time.ctime()  # refused: 'time.ctime' is not supported
+    return time.tzset()  # refused: 'time.tzset' is not supported
 
 
 def with_unknown_name():

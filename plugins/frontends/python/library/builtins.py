@@ -370,6 +370,11 @@ def _extreme(values, key, default, is_max):
         raise TypeError("cannot specify a default for min() or max() with multiple positional arguments")
     if len(values) == 2 and key is None:
         return _better(values[0], values[1], is_max)
+    if len(values) == 1 and key is None and _are_plain_sets(values[0], values[0]):
+        keys = __op.item(values[0], 1)
+        position = __op.table_extreme(__op.item(values[0], 0), keys, is_max)
+        if position >= 0:
+            return __op.list_get(keys, position)
     iterator = __op.py.iter(values[0] if len(values) == 1 else values)
     if not __op.py.has_next(iterator):
         return _extreme_finish((is_max, key, default, None))

@@ -337,11 +337,15 @@ def _tuple__replace(record, /, **changes):
     for name in changes:
         if name not in record._fields:
             raise ValueError(f"got an unexpected field name: {name!r}")
-    return type(record)(*(changes.get(name, value) for name, value in zip(record._fields, record)))
+    return __op.py.plain_class(type(record))(*(changes.get(name, value) for name, value in zip(record._fields, record)))
 
 
 def _class__make(kind, iterable):
-    return kind(*iterable)
+    return __op.py.plain_class(kind)(*iterable)
+
+
+def _new_named_tuple(kind, /, *arguments, **keywords):
+    return __op.py.plain_class(kind)(*arguments, **keywords)
 
 
 # Dicts that are records. Loops over them are unrolled, so that each turn has a constant key.

@@ -33,6 +33,21 @@ def open(file, mode="r", buffering=-1, encoding=None, errors=None, newline=None)
     return _file(stream, file, mode, encoding, errors, "" if newline is None else newline, buffering)
 
 
+def _standard_input():
+    cell = __op.py.global_cell(name="standard input")
+    if not __op.is_set(cell):
+        __op.store(cell, open("/dev/stdin", newline="\n"))
+    return __op.load(cell)
+
+
+def input(prompt="", /):
+    print(prompt, end="")
+    line = _standard_input().readline()
+    if line == "":
+        raise EOFError("EOF when reading a line")
+    return line.removesuffix("\n")
+
+
 def _file(stream, name, mode, encoding, errors, newline, buffering):
     names = "_stream name mode _encoding _errors _newline _buffering"
     return __op.py.instance(_File, stream, name, mode, encoding, errors, newline, buffering, attributes=names)

@@ -87,7 +87,7 @@ def _has_computed_attribute(value, name):
 
 def _require_listed(value, name):
     has_others = __op.py.defines(value, name="__getattr__") or __op.py.defines(value, name="_container_type_")
-    if has_others or name.startswith("__"):
+    if has_others or name.startswith("__") or (isinstance(value, tuple) and name.startswith(("_", "count", "index"))):
         raise NotImplementedError(f"graft cannot look for the attribute {name!r} while the program runs")
 
 
@@ -207,6 +207,10 @@ def _require_distinct_members(a, b):
 
 def _text_of_class(self):
     return f"<class '{self.__module__}.{self.__qualname__}'>"
+
+
+def _function_text(self):
+    return f"<function {self.__qualname__} at {hash(self) & 0xFFFFFFFFFFF0:#x}>"
 
 
 def _negated(answer):

@@ -233,7 +233,8 @@ def _picked(candidates, judge, verdict):
     if _are_plain_sets(candidates, judge):
         index, keys = __op.item(candidates, 0), __op.item(candidates, 1)
         positions = __op.table_select(index, keys, __op.item(judge, 0), __op.item(judge, 1), verdict)
-        __op.table_enter(__op.item(picked, 0), index, positions)
+        if len(positions) > 0:
+            __op.table_enter(__op.item(picked, 0), index, positions)
         for position in positions:
             __op.list_append(__op.item(picked, 1), __op.list_get(keys, position))
         return picked

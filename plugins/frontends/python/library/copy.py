@@ -38,6 +38,8 @@ def _shallow(x):
         return made
     if __op.py.is_kind(x, kind="tensor"):
         return x.copy(order="K")
+    if __op.py.is_kind(x, kind="tuple") and __op.py.defines(x, name="__new__"):
+        return type(x)(*x)
     if __op.py.is_kind(x, kind="iterator"):
         __op.py.refuse("an iterator cannot be copied", "make a list of it first")
     return x.copy() if _is_container(x) else x
@@ -77,10 +79,10 @@ def _deep(x, memo):
 def _deep_by_type(x, memo):
     if __op.py.is_kind(x, kind="unbound"):
         return x
-    if isinstance(x, tuple):
+    if isinstance(x, tuple) and not _has_cells(x):
         items = tuple(_deep(item, memo) for item in x)
         return items if type(x) is tuple else type(x)(*items)
-    if __op.py.is_kind(x, kind="partial") or isinstance(x, frozenset):
+    if __op.py.is_kind(x, kind="partial") or (isinstance(x, frozenset) and not _has_cells(x)):
         return _require_constant(x)
     if __op.py.is_kind(x, kind="tensor"):
         return _deep_array(x, memo)

@@ -57,6 +57,13 @@ def wraps(wrapped):
     return lambda wrapper: __op.py.wraps(wrapper, wrapped)
 
 
+def update_wrapper(wrapper, wrapped):
+    if not __op.py.is_kind(wrapper, kind="object"):
+        __op.py.refuse("a function cannot be changed after it is made", "put @functools.wraps above it")
+    wrapper.__name__, wrapper.__wrapped__ = wrapped.__name__, wrapped
+    return wrapper
+
+
 def lru_cache(maxsize=128, typed=False):
     if maxsize is not None and not isinstance(maxsize, int):
         return _new_cached(maxsize, 128, typed)

@@ -1,4 +1,4 @@
-"""The io module's text in memory."""
+"""The io module's text and bytes in memory."""
 
 UnsupportedOperation = __op.tuple(name="exception UnsupportedOperation")
 
@@ -63,3 +63,25 @@ class StringIO(object):
     def writelines(self, lines, /):
         for line in lines:
             self.write(line)
+
+
+class BytesIO(object):
+    """Each byte is one character of a StringIO."""
+
+    def __init__(self, initial_bytes=b""):
+        self._text = StringIO(bytes(initial_bytes).decode("latin-1"))
+
+    closed = property(lambda self: self._text.closed)
+    __enter__ = __iter__ = lambda self: self
+    __exit__ = close = lambda self, *_: self._text.close()
+    __next__ = lambda self: next(self._text).encode("latin-1")
+    flush = lambda self: None
+    getvalue = lambda self: self._text.getvalue().encode("latin-1")
+    read = lambda self, size=-1, /: self._text.read(size).encode("latin-1")
+    readline = lambda self: self._text.readline().encode("latin-1")
+    readlines = lambda self: list(self)
+    tell = lambda self: self._text.tell()
+    write = lambda self, data, /: self._text.write(data.decode("latin-1"))
+
+    def seek(self, position, whence=0, /):
+        return self._text.seek(position if whence == 0 else max(self._text.seek(0, whence) + position, 0))

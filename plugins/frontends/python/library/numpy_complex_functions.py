@@ -327,9 +327,24 @@ _complex_min = lambda a, axis, out, keepdims, initial, where: _complex_extreme(
 
 
 def _complex__method_view(x, dtype):
-    if dtype is not None:
-        __op.py.refuse("graft has no views between complex and real arrays", "use .real and .imag, or a + 1j * b")
-    return x[...]
+    if dtype is None:
+        return x[...]
+    floats = (_side_by_side(x) if iscomplexobj(x) else x).view(_part_dtype(dtype))
+    if not _involves_complex(dtype):
+        return floats
+    if floats.ndim == 0 or floats.shape[-1] % 2 != 0 or floats.strides[-1] != floats.itemsize:
+        raise ValueError("To change to a dtype of a different size, the last axis must be contiguous and divide evenly")
+    return __op.np.complex(floats[..., ::2], floats[..., 1::2])
+
+
+def _side_by_side(z):
+    """A view in which each real part is followed by its imaginary part. Asking for the strides makes them lie so."""
+    real = z.real
+    if real.ndim == 0 or (real.shape[-1] > 1 and real.size > 0 and real.strides[-1] != z.itemsize):
+        raise ValueError("To change to a dtype of a different size, the last axis must be contiguous")
+    if real.size > 0 and _byte_range(z.imag)[0] != _byte_range(real)[0] + real.itemsize:
+        raise NotImplementedError("graft keeps the parts of this array apart; view a copy of it")
+    return _as_strided(real, real.shape[:-1] + (2 * real.shape[-1],), real.strides[:-1] + (real.itemsize,))
 
 
 def _complex_interp(x, xp, fp, left, right, period):

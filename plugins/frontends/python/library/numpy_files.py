@@ -24,6 +24,8 @@ def load(file, mmap_mode=None, allow_pickle=False):
     if mmap_mode is not None:
         __op.py.refuse("np.load cannot map a file", "leave out mmap_mode")
     file = os.fspath(file)
+    if isinstance(file, str) and __op.py.is_kind(file, kind="known") and file.endswith(".npz"):
+        return _Archive(file)
     opened = open(file, "rb") if isinstance(file, str) else file
     stored, is_transposed = __op.file.load(_binary_stream(opened), opened.name)
     if isinstance(file, str):

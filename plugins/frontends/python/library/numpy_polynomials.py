@@ -284,5 +284,32 @@ class polynomial:
         polyval = _rising_polyval
         polyvander = lambda x, deg: vander(_as_1d(x), deg + 1, True).astype(result_type(asarray(x), 0.0))
 
+    class chebyshev:
+        chebfit = lambda x, y, deg: _series_fit(_chebyshev_step, x, y, deg)
+        chebgauss = _chebyshev_gauss
+        chebval = lambda x, c: _series_value(_chebyshev_step, x, c)
+        chebvander = lambda x, deg: _series_columns(_chebyshev_step, x, deg)
+
+    class hermite:
+        hermfit = lambda x, y, deg: _series_fit(_hermite_step, x, y, deg)
+        hermgauss = lambda deg: _gauss_rule(_hermite_step, deg, sqrt(pi))
+        hermval = lambda x, c: _series_value(_hermite_step, x, c)
+        hermvander = lambda x, deg: _series_columns(_hermite_step, x, deg)
+
+    class hermite_e:
+        hermefit = lambda x, y, deg: _series_fit(_normal_hermite_step, x, y, deg)
+        hermegauss = lambda deg: _gauss_rule(_normal_hermite_step, deg, sqrt(2 * pi))
+        hermeval = lambda x, c: _series_value(_normal_hermite_step, x, c)
+        hermevander = lambda x, deg: _series_columns(_normal_hermite_step, x, deg)
+
+    class laguerre:
+        lagfit = lambda x, y, deg: _series_fit(_laguerre_step, x, y, deg)
+        laggauss = lambda deg: _gauss_rule(_laguerre_step, deg, 1.0)
+        lagval = lambda x, c: _series_value(_laguerre_step, x, c)
+        lagvander = lambda x, deg: _series_columns(_laguerre_step, x, deg)
+
     class legendre:
+        legfit = lambda x, y, deg: _series_fit(_legendre_step, x, y, deg)
         leggauss = _leggauss
+        legval = lambda x, c: _series_value(_legendre_step, x, c)
+        legvander = lambda x, deg: _series_columns(_legendre_step, x, deg)

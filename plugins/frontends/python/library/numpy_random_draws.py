@@ -266,7 +266,22 @@ def _chosen_positions(rng, population, count, replace, p, shuffle):
     return __op.np.random.sample(_state_of(rng), population, count, int(shuffle))
 
 
+def _holds_plain_objects(items):
+    """Whether the types show that NumPy would keep each item as it is, in an array of objects."""
+    if __op.py.is_kind(items, kind="tuple") and len(items) == 0 or not __op.py.holds_objects(items):
+        return False
+    if len(items) == 0:
+        raise ValueError("'a' cannot be empty unless no samples are taken")
+    return __op.py.by_type(_is_plain_object, items[0])
+
+
+def _is_plain_object(x):
+    return __op.py.is_kind(x, kind="object") and not isinstance(x, numbers.Number) and not hasattr(x, "__getitem__")
+
+
 def _modern_choice(rng, a, size=None, replace=True, p=None, axis=0, shuffle=True):
+    if size is None and isinstance(a, (list, tuple)) and _holds_plain_objects(a):
+        return a[int(_chosen_positions(rng, len(a), 1, replace, p, shuffle)[0])]
     a = asarray(a)
     if (a.ndim == 0 and _is_float(a)) or (a.ndim > 1 and _is_legacy(rng)):
         raise ValueError("a must be 1-dimensional or an integer")

@@ -60,6 +60,14 @@ def _assert_equal(actual, desired, err_msg="", verbose=True, *, strict=False):
         _fail_unless(isscalar(actual) == isscalar(desired) and actual == desired, claim, actual, desired, err_msg)
 
 
+def _assert_raises(kind, function, /, *arguments, **keywords):
+    try:
+        function(*arguments, **keywords)
+    except kind:
+        return
+    raise AssertionError(f"{kind.__name__} not raised")
+
+
 class testing:
     assert_ = _assert
     assert_allclose = _assert_allclose
@@ -68,3 +76,4 @@ class testing:
     assert_array_equal = _assert_array_equal
     assert_array_less = _assert_array_less
     assert_equal = _assert_equal
+    assert_raises = _assert_raises

@@ -82,3 +82,11 @@ def _follow(value, path):
 
 def methodcaller(name, /, *arguments, **keywords):
     return lambda value: getattr(value, name)(*arguments, **keywords)
+
+
+def length_hint(obj, default=0, /):
+    if __op.py.is_kind(obj, kind="iterator"):
+        __op.py.refuse("graft does not know how much an iterator has left", "make a list of it first")
+    return (
+        len(obj) if hasattr(obj, "__len__") else obj.__length_hint__() if hasattr(obj, "__length_hint__") else default
+    )

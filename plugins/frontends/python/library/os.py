@@ -3,6 +3,30 @@
 import builtins
 
 sep = "/"
+curdir = "."
+pardir = ".."
+linesep = "\n"
+pathsep = ":"
+name = "posix"
+devnull = "/dev/null"
+
+
+def _names_in(listing):
+    return builtins._wrap_bytes(listing).decode("utf-8", "replace").split("\0")[:-1]
+
+
+def _environment():
+    """A copy of the process's, since no other program could see a change."""
+    cell = __op.py.global_cell(name="environment")
+    if not __op.is_set(cell):
+        __op.store(cell, dict([line.partition("=")[::2] for line in _names_in(__op.file.environment())]))
+    return __op.load(cell)
+
+
+environ = _environment()
+getenv = lambda key, default=None: _environment().get(key, default)
+cpu_count = lambda: __op.file.processor_count()
+listdir = lambda path=".": _names_in(__op.file.list(fspath(path)))
 
 
 def fspath(path):
@@ -36,6 +60,8 @@ def makedirs(name, mode=0o777, exist_ok=False):
 
 class path:
     sep = "/"
+    curdir = "."
+    pardir = ".."
 
     def exists(path):
         return __op.file.kind(fspath(path)) != 0

@@ -287,6 +287,18 @@ class NormalDist(object):
         self._require_spread("cdf")
         return 0.5 * (1.0 + math.erf((x - self._mu) / (self._sigma * math.sqrt(2.0))))
 
+    def overlap(self, other):
+        """The area under both curves, from the points at which they cross."""
+        narrow, wide = (other, self) if (other._sigma, other._mu) < (self._sigma, self._mu) else (self, other)
+        narrow._require_spread("overlap")
+        gap, apart = wide.variance - narrow.variance, abs(wide._mu - narrow._mu)
+        if gap == 0:
+            return 1.0 - math.erf(apart / (2.0 * narrow._sigma * math.sqrt(2.0)))
+        middle = narrow._mu * wide.variance - wide._mu * narrow.variance
+        reach = narrow._sigma * wide._sigma * math.sqrt(apart * apart + gap * math.log(wide.variance / narrow.variance))
+        first, second = (middle + reach) / gap, (middle - reach) / gap
+        return 1.0 - (abs(wide.cdf(first) - narrow.cdf(first)) + abs(wide.cdf(second) - narrow.cdf(second)))
+
     def inv_cdf(self, p):
         if p <= 0.0 or p >= 1.0:
             raise StatisticsError("p must be in the range 0.0 < p < 1.0")

@@ -1,6 +1,14 @@
 """The little of the sys module that numerical programs use."""
 
+import builtins
+
 maxsize = 9223372036854775807
+byteorder = "little"
+platform = "linux"
+version = "3.11.0 (graft)"
+version_info = __op.tuple(
+    3, 11, 0, "final", 0, name="sys.version_info", fields=("major", "minor", "micro", "releaselevel", "serial")
+)
 
 
 def setrecursionlimit(limit, /):
@@ -38,6 +46,11 @@ class float_info:
     mant_dig = 53
     epsilon = 2.220446049250313e-16
     radix = 2
+
+
+def exc_info():
+    handled = builtins._handled()
+    return None if handled is None else type(handled), handled, None
 
 
 def exit(status=None, /):

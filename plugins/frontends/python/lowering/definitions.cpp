@@ -74,6 +74,12 @@ Node FunctionLowering::decorated(const Syntax& definition) {
   Node value = definition.is(Form::class_definition) ? class_value(definition) : closure(definition);
   for (size_t index = decorators.size(); index-- > 0;) {
     const Syntax& decorator = definition[1][index];
+    const Syntax* annotation = syntax::dispatch_annotation(source_.tree(), definition);
+    if (annotation != nullptr && decorator.is(Form::attribute) && text_of(decorator) == "register") {
+      const Node enter = program_.library_value(at(decorator), "functools", "_register_by_annotation");
+      value = invoke(decorator, enter, {{decorators[index], value, expression(*annotation)}});
+      continue;
+    }
     if (decorators[index]) {
       value = invoke(decorator, decorators[index], {{value}});
       continue;

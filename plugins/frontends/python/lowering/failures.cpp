@@ -51,6 +51,7 @@ FunctionLowering::Exits FunctionLowering::protect(const Syntax& place, const std
   // The library's handlers are lowered while the specializer runs, and tell it themselves if they are reached.
   if (!source_.is_library())
     module.set_attr("reconsidered", module.attr("reconsidered").with(k_exceptions_are_kept, true));
+  if (tracks_handling()) module.set_attr("reconsidered", module.attr("reconsidered").with(k_causes_are_read, true));
   call_library(place, "_forget_raised", {});
   regions_.push_back({flow_.handler(), loop_, std::move(cleanup)});
   flow_.set_handler(&failed);
@@ -81,7 +82,36 @@ void FunctionLowering::unwind(bool leaves_function, const std::function<void()>&
 /// Continues at the exits, and returns the failure together with the exception object, if the program made one.
 Node FunctionLowering::begin_handler(const Syntax& place, const Exits& failed) {
   flow_.merge(failed, location(place));
-  return call_library(place, "_caught", {emit(place, ops::py::caught, {})});
+  const Node caught = call_library(place, "_caught", {emit(place, ops::py::caught, {})});
+  return tracks_handling() ? call_library(place, "_with_context", {caught}) : caught;
+}
+
+/// Only a program that can tell which exception is being handled keeps track of that.
+bool FunctionLowering::tracks_handling() const {
+  const auto is_mentioned = [&](std::string_view word) { return program_.sources().mention(word, nullptr); };
+  return !source_.is_library() && std::ranges::any_of(Names{"__context__", "exc_info", "print_exc"}, is_mentioned);
+}
+
+/// Lowers `body`, which stands for `place` and runs while the failure that was `caught` is being handled.
+void FunctionLowering::while_handling(const Syntax& place, Node caught, const std::function<void()>& body) {
+  if (!tracks_handling()) return body();
+  if (any_node(place, [](const Syntax& node) { return node.is(Form::yield) || node.is(Form::yield_from); })) {
+    flow_.return_value(refusal(place, "a handler cannot yield in a program that asks which exception is being handled",
+                               "yield after the handler"));
+    return;
+  }
+  note_caught(program_.module(), ops::k_any_error);
+  const Node outer = call_library(place, "_begin_handling", {caught});
+  const auto restore = [this, &place, outer] { call_library(place, "_end_handling", {outer}); };
+  const Exits failed = protect(place, body, restore);
+  if (flow_.is_reachable()) restore();
+  if (failed.empty()) return;
+  Exits done;
+  flow_.leave(done);
+  const Node newer = begin_handler(place, failed);
+  restore();
+  raise_again(place, newer);
+  flow_.merge(done, location(place));
 }
 
 void FunctionLowering::raise_again(const Syntax& place, Node caught) {
@@ -95,6 +125,8 @@ void FunctionLowering::raise_statement(const Syntax& node) {
     exception = emit(node, ops::py::by_type,
                      {program_.library_value(at(node), "builtins", "_with_cause"), exception, expression(node[1])});
   }
+  if (tracks_handling() && node[0].present())
+    exception = emit(node, ops::py::by_type, {program_.library_value(at(node), "builtins", "_raised_now"), exception});
   flow_.return_value(with_rules_of_source(emit(node, ops::py::raise, {exception})));
 }
 
@@ -108,7 +140,7 @@ void FunctionLowering::try_statement(const Syntax& node) {
   Exits done;
   flow_.leave(done);
   const Node caught = begin_handler(node, failed);
-  final_block();
+  while_handling(node.back(), caught, final_block);
   raise_again(node, caught);
   flow_.merge(done, location(node));
 }
@@ -147,7 +179,7 @@ void FunctionLowering::try_and_except(const Syntax& node) {
       program_.names_an_exception = program_.names_an_exception || clause[1].present();
       if (clause[1].present()) assign(clause[1], call_library(clause, "_exception", {caught, pattern}));
     }
-    block(clauses[index + 1]);
+    while_handling(clauses[index + 1], caught, [&] { block(clauses[index + 1]); });
     if (clause[0].present() && clause[1].present() && flow_.is_reachable())
       write_name(clause[1], make_marker(program_.module(), records::unbound));
     flow_.leave(done);
@@ -181,7 +213,8 @@ void FunctionLowering::with_statement(const Syntax& node, size_t index) {
   flow_.leave(done);
   const Node caught = begin_handler(item, failed);
   Exits passed_on;
-  branch(item, call_library(item, "_leave_after_failure", {leave, caught}), done, passed_on);
+  const std::string_view helper = tracks_handling() ? "_leave_while_handling" : "_leave_after_failure";
+  branch(item, call_library(item, helper, {leave, caught}), done, passed_on);
   flow_.merge(passed_on, location(item));
   raise_again(item, caught);
   flow_.merge(done, location(node));

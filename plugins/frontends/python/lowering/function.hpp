@@ -158,6 +158,8 @@ class FunctionLowering {
   Exits protect(const Syntax& place, const std::function<void()>& body, std::function<void()> cleanup = {});
   void unwind(bool leaves_function, const std::function<void()>& leave);
   Node begin_handler(const Syntax& place, const Exits& failed);
+  bool tracks_handling() const;
+  void while_handling(const Syntax& place, Node caught, const std::function<void()>& body);
   void raise_again(const Syntax& place, Node caught);
   void raise_statement(const Syntax& node);
   void try_statement(const Syntax& node);

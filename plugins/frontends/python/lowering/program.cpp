@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view k_standard_modules =
     "__future__ abc argparse array ast asyncio atexit base64 binascii bisect builtins bz2 cProfile calendar cmath "
-    "codecs "
+    "codecs colorsys "
     "collections concurrent configparser contextlib copy csv ctypes dataclasses datetime decimal difflib dis doctest "
     "enum "
     "errno fnmatch fractions functools gc getopt glob graphlib gzip hashlib heapq importlib inspect io itertools json "
@@ -22,6 +22,8 @@ constexpr std::string_view k_standard_modules =
     "textwrap threading time timeit tomllib traceback tracemalloc types typing unicodedata unittest urllib uuid "
     "warnings "
     "weakref xml zipfile zlib";
+
+constexpr std::string_view k_typing_backport = "typing_extensions";
 
 std::string qualified_name(const SourceModule& source, const Syntax& definition) {
   std::string name;
@@ -138,8 +140,9 @@ Function Program::function_for(const SourceModule& source, const Syntax& definit
   const std::string_view annotation =
       !definition.is(Form::lambda) && definition[3].is(Form::string) ? source.tree().text(definition[3]) : "";
   const bool is_recursive = annotation == "recursive";
-  const bool is_wide = source.is_library() &&
-                       (annotation == "wide" || is_listed("fractions operator statistics", source.library_name()));
+  const bool is_wide =
+      source.is_library() &&
+      (annotation == "wide" || is_listed("decimal fractions operator statistics", source.library_name()));
   function = module_.create_function(name);
   function.set_attrs(module_.dict({{"signature", signature(source, definition)},
                                    {"inline", source.is_library() && !is_recursive ? module_.literal(true) : Attr()},
@@ -243,6 +246,7 @@ Node Program::library_value(const Builder& builder, std::string_view module, std
 }
 
 Node Program::module_attribute(const Builder& builder, std::string_view module, std::string_view name) {
+  if (module == k_typing_backport) module = "typing";
   const std::string path = text(module, '.', name);
   if (has_operation(module_, path)) return make_marker(module_, records::operation.named(path));
   if (path == k_command_line)
@@ -267,7 +271,7 @@ Node Program::imported(const Builder& builder, const SourceModule& source, const
 }
 
 bool Program::supplies(const SourceModule& source, std::string_view module) const {
-  if (has_library(module.substr(0, module.find('.')))) return true;
+  if (has_library(module.substr(0, module.find('.'))) || module == k_typing_backport) return true;
   const auto names = source.tree().texts();
   return std::any_of(names.begin(), names.end(),
                      [&](std::string_view name) { return has_operation(module_, text(module, '.', name)); });
@@ -311,6 +315,8 @@ std::pair<std::string, std::string> explain_unsupported(Type record) {
     return {text("'", path, "' is not supported or declared", list_imports(record.module())),
             text("correct the name, or ", how_to_declare(path))};
   }
+  if (const std::string_view advice = way_out_for(path); !advice.empty())
+    return {text("'", path, "' is not supported"), std::string(advice)};
   const std::string_view module = path.substr(0, path.find('.'));
   if (!package.empty() && !has_library(module) && !is_standard_module(module)) {
     return {

@@ -99,4 +99,7 @@ inline bool is_listed(std::string_view list, std::string_view word) {
 /// Reads the Python file that the request names.
 void read_program(Module module, Attr request);
 
+/// Advice for a dotted name that is often used and that graft lacks; empty for any other.
+std::string_view way_out_for(std::string_view path);
+
 }  // namespace graft::python

@@ -62,10 +62,19 @@ class SharingFinder {
              (argument.is(Form::keyword) && is_listed("copy out", source_.tree().text(argument)));
     };
     if (std::any_of(value.begin() + 1, value.end(), may_reuse)) return false;
-    if (callee.is(Form::attribute) && is_listed("astype copy flatten ravel reshape", source_.tree().text(callee)))
+    // The last argument of these may be the array that they fill.
+    if (is_of_numpy(callee, "concatenate cos cumsum dot exp log outer sin sqrt stack") &&
+        std::count_if(value.begin() + 1, value.end(), [](const Syntax& part) { return !part.is(Form::keyword); }) >
+            (is_of_numpy(callee, "cos exp log sin sqrt") ? 1 : 2))
+      return false;
+    if (callee.is(Form::attribute) && is_listed("astype copy flatten ravel reshape", source_.tree().text(callee)) &&
+        !is_of_numpy(callee, "copy"))
       return makes_array(callee[0]);
     return is_of_numpy(callee,
-                       "arange array empty empty_like eye full identity linspace ones ones_like zeros zeros_like");
+                       "append arange array column_stack concatenate copy cos cumsum dot empty empty_like exp eye "
+                       "fromfile fromiter full full_like hstack identity kron linspace loadtxt log logspace "
+                       "ones ones_like outer repeat roll sin sort sqrt stack tile vstack where zeros zeros_like") ||
+           (callee.is(Form::attribute) && is_of_numpy(callee[0], "random"));
   }
 
   /// Whether the node uses the name only for a description of the array, in a subscript or as an operand.

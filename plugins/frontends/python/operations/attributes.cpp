@@ -100,9 +100,10 @@ Node defined_attribute(const Builder& builder, Node value, std::string_view name
       call_builtin(builder, "_require_parts", {value});
     return readable_arguments(builder, value);
   }
-  if (is_exception_instance(type) && name == "__cause__") {
+  if (is_exception_instance(type) && is_listed("__cause__ __context__", name)) {
     if (!is_reconsidered(type.module(), k_causes_are_read)) reconsider(type.module(), k_causes_are_read);
-    if (type.children().size() > 1) return builder.untyped(ops::load, {builder.item(value, 1)});
+    if (type.children().size() > 1)
+      return builder.untyped(ops::load, {builder.item(value, name == "__cause__" ? 1 : 2)});
   }
   if (const auto field = is_tuple(type) ? find_field(type, name) : std::nullopt) return builder.item(value, *field);
   const Node member = find_class_member(builder, value, name);
@@ -148,6 +149,8 @@ std::optional<Node> attribute_of_proxy(const Builder& builder, Node value, std::
   const Type type = value.type();
   if (is_record(type, k_super)) return super_attribute(builder, value, name);
   if (function_name(type) == "builtins.object") return library_value(builder, "builtins._object", name);
+  if (const Node base = is_listed("__init__ __new__", name) ? stand_in_for(builder, type) : Node())
+    return builder.untyped(ops::py::getattr, {base}, {{"name", name}});
   if (is_record(type, records::property))
     return library_attribute(builder, value, "builtins", "_property_attribute_", "_property_", name);
   return std::nullopt;
@@ -258,7 +261,9 @@ Node has_attribute(const Expansion& at) {
   if (is_listed("__iter__ __len__", name) ||
       (name == "__getitem__" && !type.is(Kind::Scalar) && !is_record(type, records::view))) {
     if (is_sequence(type) || type.is(Kind::String) || type.is_tensor()) return at.boolean(true);
-    if (type.is_scalar() || type.is(Kind::None)) return at.boolean(false);
+    if (is_record(type, k_iterator)) return at.boolean(name == "__iter__");
+    if (type.is_scalar() || type.is(Kind::None) || (describe(type) == "function" && !is_type_value(type)))
+      return at.boolean(false);
   }
   if (const Node cell = function_attribute_cell(at, at.operand(0), name)) return at.untyped(ops::is_set, {cell});
   if (const Node plain = without_enum(at, at.operand(0)); plain != at.operand(0))
@@ -363,6 +368,9 @@ Node find_class_member(const Builder& builder, Node object, std::string_view nam
     return library_value(builder, "builtins", "_declined_text");
   if (name == "__repr__" && is_type_value(type) && !is_record(type, records::named_tuple, records::scalar_type))
     return library_value(builder, "builtins", "_built_in_type_text");
+  if (name == "__repr__" && type.is(Kind::Function) && type.function().attr("signature") &&
+      !type.function().attr("library"))
+    return library_value(builder, "builtins", "_function_text");
   if (!is_tuple(type) || type.name().empty()) return {};
   const Function holder = builder.module().find_function(class_holder_name(type.name()));
   return holder ? class_member(builder, holder.result(), name) : Node();

@@ -1,5 +1,6 @@
 // Calls of all that can be called: functions, classes, objects, partial applications and the operations of plugins.
 #include <graft/ops.hpp>
+#include <graft/ops/array_likes.hpp>
 #include <graft/typing.hpp>
 
 #include "builtin_kinds.hpp"
@@ -37,6 +38,10 @@ Arguments merge_partial(const Builder& builder, Node partial, const Arguments& l
 
 Node construct_named_tuple(const Builder& builder, Node class_value, Arguments arguments) {
   const std::string_view name = record_subject(class_value.type());
+  if (const Node maker = class_member(builder, class_value, "__new__")) {
+    arguments.positional.insert(arguments.positional.begin(), class_value);
+    return call_value(builder, maker, arguments);
+  }
   const Node layout = builder.item(class_value, 0);
   const Names fields = field_names(layout.type());
   if (arguments.spread) {
@@ -96,6 +101,41 @@ Node call_operation(const Builder& builder, std::string_view name, const Argumen
     if (is_scalar_type(operand.type())) operand = builder.item(operand, 0);
   }
   return builder.untyped(name, operands, attrs);
+}
+
+/// NumPy reads a deque, an array's `flat`, and an object of a subclass of a sequence as it reads a list.
+Node as_array_like(const Builder& builder, Node value) {
+  const Type type = value.type();
+  if (type.name() == "object numpy._Flat") return call_special(builder, value, "copy");
+  const Type container =
+      is_record(type, records::object) ? field_type(class_type_of(type), "_container_type_") : Type();
+  const bool is_like_list =
+      is_of_family(type, "deque") ||
+      (container && is_listed("builtins.list builtins.tuple collections.deque", function_name(container)));
+  return is_like_list ? builder.untyped(ops::py::list, {value}) : value;
+}
+
+Node call_numpy_with_object(const Expansion& at) {
+  const std::string_view name = function_name(at.type(0)).substr(std::string_view("numpy.").size());
+  Nodes operands = at.operands();
+  const bool serves_matrices =
+      name.find('.') != std::string_view::npos || is_listed("_as_matrix _unwrapped asmatrix isscalar", name);
+  if (!serves_matrices &&
+      std::ranges::any_of(operands, [](Node one) { return records::involves_matrix(one.type()); })) {
+    const Node arguments = at.tuple(Nodes(operands.begin() + 1, operands.end()));
+    return at.untyped(ops::call,
+                      {library_value(at, "numpy", "_call_with_matrix"), operands[0], at.string(name), arguments});
+  }
+  // Helpers and methods take the object as it is, and so do the functions that hand it on.
+  if (name.starts_with('_') || serves_matrices ||
+      is_listed("apply_along_axis fromfunction fromiter iterable piecewise", name))
+    return at.untyped(ops::call, operands);
+  for (Node& operand : operands) {
+    // NumPy would call the object's own method of that name.
+    if (!is_record(operand.type(), records::object) || !find_field(class_type_of(operand.type()), name))
+      operand = as_array_like(at, operand);
+  }
+  return at.untyped(operands == at.operands() ? OpName(ops::call) : OpName(ops::np::call), operands);
 }
 
 Node call_method(const Expansion& at) {
@@ -183,6 +223,11 @@ Node call_value(const Builder& builder, Node callee, Arguments arguments) {
   if (is_record(type, records::partial)) {
     return call_value(builder, builder.item(callee, 0), merge_partial(builder, callee, arguments));
   }
+  if (const std::string_view alias = is_record(type, k_typing) ? type.name().substr(type.name().rfind('.') + 1) : "";
+      is_listed("ChainMap Counter DefaultDict Deque OrderedDict", alias)) {
+    const std::string_view name = alias == "Deque" ? "deque" : alias == "DefaultDict" ? "defaultdict" : alias;
+    return call_value(builder, library_value(builder, "collections", name), arguments);
+  }
   if (is_record(type, records::class_)) return construct_object(builder, callee, arguments);
   if (is_record(type, k_initializer)) return initialize_fields(builder, callee, arguments);
   if (is_record(type, k_abstract_method, records::static_method))
@@ -192,7 +237,8 @@ Node call_value(const Builder& builder, Node callee, Arguments arguments) {
   if (is_record(type, records::operation)) return call_operation(builder, record_subject(type), arguments);
   if (is_record(type, records::exception) && type.children().empty() && arguments.keywords.empty()) {
     Nodes items{builder.tuple(arguments.positional)};
-    if (is_reconsidered(builder.module(), k_causes_are_read)) items.push_back(make_cell(builder, {builder.none()}));
+    if (is_reconsidered(builder.module(), k_causes_are_read))
+      items.insert(items.end(), {make_cell(builder, {builder.none()}), make_cell(builder, {builder.none()})});
     return make_record(builder, type.name(), items);
   }
   if (is_scalar_type(type)) return call_value(builder, builder.item(callee, 0), arguments);
@@ -212,6 +258,7 @@ Operations call_operations() {
        [](const Expansion& at) {
          return call_value(at, at.operand(0), {{at.operands().begin() + 1, at.operands().end()}});
        }},
+      {ops::np::call_with_object, call_numpy_with_object},
       {ops::py::partial, expand_partial},
       {ops::py::unsigned_literal, unsigned_literal},
       {ops::py::callable, is_callable},

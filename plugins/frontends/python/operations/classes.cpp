@@ -67,6 +67,7 @@ Node defines_member(const Expansion& at) {
 Node make_super(const Expansion& at) {
   const Node class_value = class_record_of(at, at.operand(0));
   const Node named = at.attr("after") ? Node() : class_record_of(at, at.operand(1));
+  if (is_record(at.type(0), records::named_tuple)) return make_record(at, k_super, {at.operand(0)});
   if (is_tuple(at.type(0))) refuse("super() is not supported in a named tuple", "use an ordinary class");
   const std::string_view after = named ? record_subject(named.type()) : at.attr("after").string("");
   if (!class_value || !descends_from(class_value.type(), after))
@@ -202,6 +203,8 @@ Node class_member(const Builder& builder, Node class_value, std::string_view nam
 
 Node super_attribute(const Builder& builder, Node proxy, std::string_view name) {
   const Node self = builder.item(proxy, 0);
+  if (is_record(self.type(), records::named_tuple))
+    return name == "__new__" ? library_value(builder, "builtins", "_new_named_tuple") : Node();
   const Nodes bodies = bodies_of(builder, class_record_of(builder, self));
   const auto start =
       std::ranges::find(bodies, record_subject(proxy.type()), [](Node body) { return record_subject(body.type()); });
@@ -238,6 +241,14 @@ Operations class_operations() {
       {ops::py::with_member, add_member},
       {ops::py::defines, defines_member},
       {ops::py::super, make_super},
+      {ops::py::plain_class,
+       [](const Expansion& at) {
+         return is_record(at.type(0), records::named_tuple)
+                    ? make_record(at, at.type(0).name(), {at.item(at.operand(0), 0)}, {""})
+                    : at.operand(0);
+       }},
+      {ops::py::class_key,
+       [](const Expansion& at) { return at.string(text(at.type(0).name(), function_name(at.type(0)))); }},
   };
 }
 

@@ -44,6 +44,8 @@ inline bool is_hidden_field(std::string_view name) { return name.empty() || name
 
 // derivation.cpp
 
+/// The class of the library's module `builtinbases` that does the work of such a base; none if there is none.
+Node stand_in_for(const Builder& builder, Type base);
 Node derive_class(const Expansion& at);
 
 // classes.cpp

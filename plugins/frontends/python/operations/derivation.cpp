@@ -46,7 +46,7 @@ class Derivation {
     for (Node& base : bases) {
       if (base.type().name() == "module typing.TypedDict") return module_attribute(at_, "builtins", "dict");
       if (is_record(base.type(), records::named_tuple) && bases.size() == 1) return extend_named_tuple(base);
-      if (const Node stand_in = stand_in_for(base.type())) {
+      if (const Node stand_in = stand_in_for(at_, base.type())) {
         // Its type is known only once the specializer has come back here.
         base = stand_in;
         return at_.untyped(ops::py::derive, {at_.operand(0), at_.tuple(bases), at_.operand(2)});
@@ -89,18 +89,6 @@ class Derivation {
            "hold the other object in an attribute");
   }
 
-  /// The class of library/builtinbases.py that does the work of such a base; none if there is none.
-  Node stand_in_for(Type base) const {
-    const std::string_view path = base.is(Kind::Function) ? function_name(base) : base.name();
-    std::string name(path.substr(path.rfind('.') + 1));
-    if (!is_record(base, k_typing) &&
-        !is_listed("builtins.dict builtins.list builtins.set collections.OrderedDict", function_name(base)))
-      return {};
-    if (name == "OrderedDict" && is_record(base, k_typing)) return {};
-    if (is_listed("Dict List", name)) name[0] = static_cast<char>(std::tolower(name[0]));
-    return library_value(at_, "builtinbases", name);
-  }
-
   /// Its instances do not hold their class, so they find the members through a function that has the class's name.
   Node extend_named_tuple(Node base) {
     const std::string_view name = class_name_of(at_.type(0));
@@ -114,8 +102,7 @@ class Derivation {
     const Node made = members.build(at_);
     const Function earlier = at_.module().find_function(class_holder_name(name));
     if (inherits_members || !made.is_constant() || subject_.find('#') != std::string_view::npos ||
-        (earlier && earlier.result() != made) || members.get("__new__") || members.get("__init__") ||
-        members.get("__getattr__")) {
+        (earlier && earlier.result() != made) || members.get("__init__") || members.get("__getattr__")) {
       refuse("this subclass of a named tuple is not supported",
              "define it once with only methods and constants, or use a frozen dataclass");
     }
@@ -218,6 +205,18 @@ class Derivation {
 };
 
 }  // namespace
+
+Node stand_in_for(const Builder& builder, Type base) {
+  const std::string_view path = base.is(Kind::Function) ? function_name(base) : base.name();
+  std::string name(path.substr(path.rfind('.') + 1));
+  constexpr std::string_view k_containers =
+      "builtins.dict builtins.frozenset builtins.list builtins.set builtins.tuple collections.Counter "
+      "collections.OrderedDict collections.defaultdict collections.deque";
+  if (!is_record(base, k_typing) && !is_listed(k_containers, function_name(base))) return {};
+  if (is_listed("Counter OrderedDict", name) && is_record(base, k_typing)) return {};
+  if (is_listed("Deque Dict List Tuple", name)) name[0] = static_cast<char>(std::tolower(name[0]));
+  return library_value(builder, "builtinbases", name);
+}
 
 Node derive_class(const Expansion& at) { return Derivation(at).expand(); }
 

@@ -1,5 +1,6 @@
 // The built-in exceptions as classes. Their methods are in library/builtins_objects.py.
 #include <array>
+#include <graft/typing.hpp>
 
 #include "classes.hpp"
 #include "lowering/program.hpp"
@@ -68,6 +69,8 @@ Node exception_body(const Builder& builder, std::span<const std::string_view> li
   RecordParts layout(records::layout);
   for (const std::string_view attribute : lineage.size() == 1 ? Names{"args", "__cause__"} : Names())
     layout.set(attribute, make_marker(module, records::unbound));
+  if (lineage.size() == 1 && is_reconsidered(module, k_causes_are_read))
+    layout.set("__context__", make_marker(module, records::unbound));
   body.set("", layout.build(builder));
   body.set("__init__", library_value(builder, "builtins", "_exception_init"));
   for (const ExceptionMember& member : k_exception_members) {
@@ -77,6 +80,7 @@ Node exception_body(const Builder& builder, std::span<const std::string_view> li
   }
   if (lineage.size() == 1) {
     body.set("__cause__", builder.none());
+    body.set("__context__", builder.none());
   } else {
     body.set(k_bases_field, listed(lineage.subspan(1, 1)));
     body.set(k_lineage_field, listed(lineage));

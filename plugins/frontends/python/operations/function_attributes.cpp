@@ -66,6 +66,10 @@ Node function_attribute(const Builder& builder, Node function, std::string_view 
                            ? function.type().function().attr("signature")["doc"]
                            : Attr())
     return builder.constant(doc.type());
+  if (name == "__qualname__" && function.type().is(Kind::Function) && !function.type().function().attr("library")) {
+    const Attr signature = function.type().function().attr("signature");
+    if (signature) return builder.string(signature["qualified_name"].string(signature["name"].string()));
+  }
   if (!is_record(function.type(), k_function_object) && !is_bound_method(function.type())) return {};
   const Node wrapped =
       is_record(function.type(), k_function_object) ? RecordParts(builder, function).get("__wrapped__") : Node();

@@ -24,6 +24,8 @@ constexpr RecordKind k_generator("iterator generator");
 /// Longer tuples and lists whose elements are alike are not unrolled. Strings often are keys, which should stay known.
 constexpr size_t k_unroll_alike = 8;
 constexpr size_t k_unroll_strings = 64;
+/// In a longer table, rows count as alike even if some have an int where others have a float.
+constexpr size_t k_unroll_mixed_numbers = 32;
 
 Nodes characters(const Builder& builder, std::string_view string) {
   Nodes items;
@@ -56,14 +58,19 @@ Type outline(Type type) {
   return type.children().empty() ? type.without_value() : map_children(type, outline);
 }
 
+Type with_floats(Type type) {
+  return type.is(Kind::Number) ? type.module().float_type() : map_children(type, with_floats);
+}
+
 bool unrolls_by_itself(Type sequence) {
   if (is_dict(sequence) || is_record(sequence, records::view)) return true;
   if (!is_tuple(sequence) && !is_fixed_list(sequence)) return false;
   const Range<Type> items = sequence.children();
   if (items.size() <= k_unroll_alike) return true;
   if (items.size() <= k_unroll_strings && contains(items[0], [](Type t) { return t.is(Kind::String); })) return true;
-  const auto is_numeric_or_alike = [first = outline(items[0])](Type item) {
-    return outline(item) == first || (item.is_scalar() && first.is_scalar());
+  const auto is_numeric_or_alike = [&, first = outline(items[0])](Type item) {
+    return outline(item) == first || (item.is_scalar() && first.is_scalar()) ||
+           (items.size() > k_unroll_mixed_numbers && with_floats(outline(item)) == with_floats(first));
   };
   return !std::all_of(items.begin(), items.end(), is_numeric_or_alike);
 }

@@ -232,6 +232,8 @@ Node type_of(const Expansion& at) {
   if (is_record(type, records::object)) return at.item(at.operand(0), 0);
   if (is_exception_instance(type)) return make_marker(at.module(), type.name());
   if (is_tuple(type) && !type.name().empty()) {
+    const Function holder = at.module().find_function(class_holder_name(type.name()));
+    if (holder && find_field(holder.result().type(), "__new__")) return holder.result();
     const Nodes defaults(type.children().size(), make_marker(at.module(), records::unbound));
     return make_record(at, records::named_tuple.named(type.name()),
                        {make_record(at, records::layout, defaults, field_names(type))}, {""});
@@ -275,7 +277,7 @@ Node python_is(const Expansion& at) {
 
 /// Whether an object or a dict can be told from all others by its last cell.
 bool has_own_cell(Type type) {
-  return (is_record(type, records::object) || is_dict(type)) && !type.children().empty() &&
+  return (is_record(type, records::object, records::exception) || is_dict(type)) && !type.children().empty() &&
          type.children().back().is(Kind::Ref);
 }
 

@@ -32,9 +32,12 @@ Node own_cell(const Expansion& at) {
 Node attribute_names(const Expansion& at) {
   const Type type = at.type(0);
   const bool has_members = at.attr("members").boolean(false);
-  if (!has_members || !is_record(type, records::class_)) require_cells(type);
+  const bool is_named_tuple = is_tuple(type) && !type.name().empty();
+  if (!has_members || !(is_named_tuple || is_record(type, records::class_))) require_cells(type);
+  const Function holder = is_named_tuple ? at.module().find_function(class_holder_name(type.name())) : Function();
+  const Node class_value = holder ? holder.result() : class_record_of(at, at.operand(0));
   Names names = field_names(type);
-  for (const std::string_view member : has_members ? field_names(class_record_of(at, at.operand(0)).type()) : Names()) {
+  for (const std::string_view member : has_members&& class_value ? field_names(class_value.type()) : Names()) {
     if (std::ranges::count(names, member) == 0) names.push_back(member);
   }
   Nodes strings;

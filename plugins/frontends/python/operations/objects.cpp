@@ -92,7 +92,16 @@ Node positional_tuple(const Builder& builder, const Arguments& arguments) {
 bool is_container_method(Type container, std::string_view name) {
   if (function_name(container) == "builtins.list")
     return is_listed("append clear copy count extend index insert pop remove reverse sort", name);
-  if (is_listed("builtins.dict collections.OrderedDict", function_name(container)))
+  if (function_name(container) == "builtins.tuple") return is_listed("count index", name);
+  if (function_name(container) == "collections.deque") {
+    return is_listed(
+        "append appendleft clear count extend extendleft index insert maxlen pop popleft remove reverse rotate", name);
+  }
+  if (function_name(container) == "collections.Counter" && is_listed("elements most_common total", name)) return true;
+  if (function_name(container) == "builtins.frozenset") {
+    return is_listed("difference intersection isdisjoint issubset issuperset symmetric_difference union", name);
+  }
+  if (function_name(container) != "builtins.set")
     return is_listed("clear copy get items keys pop popitem setdefault update values", name);
   return is_listed(
       "add clear copy difference difference_update discard intersection intersection_update isdisjoint issubset "

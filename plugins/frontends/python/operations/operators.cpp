@@ -1,6 +1,7 @@
 // Operators and truth. Numbers and arrays are handed to the NumPy operations.
 #include <array>
 #include <graft/ops.hpp>
+#include <graft/ops/array_likes.hpp>
 
 #include "classes.hpp"
 #include "complex_arrays.hpp"
@@ -146,7 +147,7 @@ class BinaryOperation {
       Node result;
       if ((turn == 0) != is_right_first) {
         result = call_operator_method(a_, b_, text("__", method.name, "__"));
-      } else if (!is_numpy_value(left_) && (compares || !are_of_one_class)) {
+      } else if ((!is_numpy_value(left_) || is_record(right_, records::matrix)) && (compares || !are_of_one_class)) {
         result = call_operator_method(b_, a_, reflected);
       }
       if (result) return unless_declined(at_, result, a_, b_, symbol_, turn + 1);

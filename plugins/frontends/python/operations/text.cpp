@@ -7,6 +7,7 @@
 #include <graft/typing.hpp>
 
 #include "builtin_kinds.hpp"
+#include "classes.hpp"
 
 namespace graft::python {
 namespace {
@@ -224,6 +225,8 @@ Node percent_field(const Builder& builder, Node value, std::string_view flags, s
 
 Node percent_format(const Expansion& at) {
   const auto at_run_time = [&] { return call_builtin(at, "_format_percent", at.operands()); };
+  if (is_record(at.type(1), records::object) && descends_from(class_type_of(at.type(1)), "builtinbases.tuple"))
+    return at.untyped(ops::py::percent, {at.operand(0), inner_value(at, at.operand(1))});
   const bool has_mapping = is_dict(at.type(1)) || is_of_family(at.type(1), "table");
   if (!is_known_string(at.type(0)) || is_open_tuple(at.type(1)) || has_mapping) return at_run_time();
   std::string_view rest = at.type(0).value().string();

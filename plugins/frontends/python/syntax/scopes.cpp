@@ -122,6 +122,7 @@ class Scopes::Analysis {
 
   void visit_function(const Node& node, const Node& parameters) {
     for (const Node& parameter : parameters) visit(parameter[1]);
+    if (const Node* annotation = dispatch_annotation(tree_, node)) visit(*annotation);
     enter(ScopeKind::function, node, [&] {
       for (const Node& parameter : parameters) {
         if (mention(*context_, parameter).is_local) fail(parameter, "duplicate parameter " + quoted(parameter));
@@ -339,5 +340,19 @@ class Scopes::Analysis {
 };
 
 Scopes::Scopes(const Tree& tree) { Analysis(tree, *this).run(); }
+
+const Node* dispatch_annotation(const Tree& tree, const Node& definition) {
+  const auto registers = [&](const Node& decorator) {
+    return decorator.is(Kind::attribute) && tree.text(decorator) == "register";
+  };
+  if (!definition.is(Kind::function_definition) ||
+      std::none_of(definition[1].begin(), definition[1].end(), registers) ||
+      (tree.find("singledispatch") == Symbol{} && tree.find("singledispatchmethod") == Symbol{}))
+    return nullptr;
+  for (const Node& parameter : definition[2]) {
+    if (parameter[0].present()) return &parameter[0];
+  }
+  return nullptr;
+}
 
 }  // namespace graft::python::syntax

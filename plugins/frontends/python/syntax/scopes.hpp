@@ -86,4 +86,8 @@ class Scopes {
   std::unordered_map<const Node*, Scope*> by_node_;
 };
 
+/// The only annotation that is evaluated: the first of a function under `@f.register`, in a file that mentions
+/// `singledispatch`. Null for any other function.
+const Node* dispatch_annotation(const Tree& tree, const Node& definition);
+
 }  // namespace graft::python::syntax

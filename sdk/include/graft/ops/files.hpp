@@ -34,8 +34,19 @@ GRAFT_FILE_OP(read_array, "A tensor of that type, and whether it is the transpos
 GRAFT_FILE_OP(save, "file.write_array, which also tells file.load what the path will hold.", (file, x, path));
 GRAFT_FILE_OP(load, "file.read_array for the types that the path is expected to hold.", (file, path));
 
+// Archives in the ZIP format
+
+GRAFT_FILE_OP(scratch, "An empty file without a name, for reading and writing.", ());
+GRAFT_FILE_OP(checksum, "The CRC-32 of bytes.", (bytes));
+GRAFT_FILE_OP(deflate, "The bytes, compressed as an archive holds them.", (bytes));
+GRAFT_FILE_OP(members, "The names in an archive, each followed by a zero byte.", (file));
+GRAFT_FILE_OP(member, "A file without a name that holds one member of an archive.", (file, name));
+
 // Names
 
+GRAFT_FILE_OP(list, "The names in a folder, each followed by a zero byte.", (path));
+GRAFT_FILE_OP(environment, "Each variable of the environment as `name=value`, followed by a zero byte.", ());
+GRAFT_FILE_OP(processor_count, "How many processors the machine has.", ());
 GRAFT_FILE_OP(kind, "1 for a regular file, 2 for a folder, 3 for anything else, and 0 if there is nothing.", (path));
 GRAFT_FILE_OP(size, "The number of bytes in a file.", (path));
 GRAFT_FILE_OP(remove, "Removes a file, or an empty folder.", (path), (folder, or_else(false)));

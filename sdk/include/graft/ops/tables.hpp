@@ -45,6 +45,8 @@ GRAFT_OP(table_enter, "As table_insert, for the keys at a list of positions in a
          (index, source, positions));
 GRAFT_OP(table_within, "Whether another table has all the plain keys of this one.",
          (index, keys, other_index, other_keys));
+GRAFT_OP(table_extreme, "The position of the least or the greatest key; -1 unless there are keys, and all are words.",
+         (index, keys, wants_greatest));
 GRAFT_OP(table_choose, "The position that a set's pop takes, or -1 if there is none.", (index));
 GRAFT_OP(table_clear, "Forgets all keys. The lists must be emptied too.", (index));
 GRAFT_OP(table_reserve, "Makes room for so many more keys, as CPython's sets do before a merge.", (index, count));

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int64_t k_group_size = 256;
 constexpr int64_t k_warp_size = 32;
+constexpr double k_turns_per_moved_element = 8;
 constexpr int32_t k_dlpack_cuda = 2;
 
 void check_process() {
@@ -113,7 +114,8 @@ CudaDevice::CudaDevice(Attr options)
              .neighbours = k_warp_size,
              .busy_threads = int64_t{attribute_of(handle_, k_multiprocessors)} *
                              attribute_of(handle_, k_threads_per_multiprocessor),
-             .least_nest_work = least_work_};
+             .least_nest_work = least_work_,
+             .turns_per_moved_element = k_turns_per_moved_element};
   const auto limit = static_cast<size_t>(options["memory_limit"].integer());
   if (limit != 0 && limit <= memory_limit_ >> 20) memory_limit_ = limit << 20;
   check(driver().retain_context(&context_, handle_), "cuDevicePrimaryCtxRetain");

@@ -141,6 +141,9 @@ std::string from_bits(DType dtype, const std::string& word) {
 
 std::string to_bits(DType dtype, const std::string& variable) {
   switch (dtype) {
+    case DType::I8: return "(uchar)" + variable;
+    case DType::I16: return "(ushort)" + variable;
+    case DType::I32: return "(uint)" + variable;
     case DType::F16: return text("narrow_float(", variable, ')');
     case DType::F32: return text("as_uint(", variable, ')');
     case DType::F64: return text("as_long(", variable, ')');

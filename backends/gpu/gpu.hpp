@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <graft/device.hpp>
+#include <unordered_map>
 
 #include "dialect.hpp"
 #include "steps.hpp"
@@ -24,6 +25,8 @@ struct Target {
   int64_t least_library_product = 1;
   /// The turns from which a nest of loops is worth its launch; with 0, the device takes all that it can.
   int64_t least_nest_work = 0;
+  /// The turns of a nest that the host runs in the time that one element takes to move; 0 if the host is never faster.
+  double turns_per_moved_element = 0;
   bool has_f64 = true;
 };
 
@@ -93,6 +96,9 @@ class GpuQueue : public Queue {
  public:
   virtual void run(uint32_t stream, KernelRun kernel) = 0;
   virtual void multiply(Launch& launch, const MatrixProducts& products) = 0;
+
+  /// For each nest, by the id of a kernel: for how many runs in a row its arrays have been on the host.
+  std::unordered_map<uint64_t, uint64_t> round_trips;
 };
 
 /// Whether a parent of this process opened the driver, which does not survive a fork.

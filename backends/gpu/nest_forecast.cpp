@@ -35,6 +35,14 @@ Interval at_corners(const Interval& a, const Interval& b, const Operation& opera
   return {std::ranges::min(corners), std::ranges::max(corners)};
 }
 
+/// The same for doubles. A result that was first rounded to an End could land on the wrong double.
+template <class Operation>
+Interval at_corners(DType dtype, const Interval& a, const Interval& b, const Operation& operation) {
+  if (dtype != DType::F64) return at_corners(a, b, operation);
+  return at_corners(a, b,
+                    [&](End x, End y) -> End { return operation(static_cast<double>(x), static_cast<double>(y)); });
+}
+
 Interval hull(const Interval& a, const Interval& b) {
   return is_known(a) && is_known(b) ? Interval{std::min(a.least, b.least), std::max(a.most, b.most)} : k_anything;
 }
@@ -127,20 +135,21 @@ GraftValue Forecast::fetch(const PlannedValue& value) {
 
 // Intervals
 
-/// As if integers had no bound, and floats were not rounded.
+/// As if integers had no bound.
 Interval Forecast::exact_result(const PlannedValue& value) const {
   const Interval& a = of(value.operands.front());
   const Interval& b = of(value.operands.back());
-  if (value.is(ops::add)) return at_corners(a, b, std::plus());
-  if (value.is(ops::subtract)) return at_corners(a, b, std::minus());
-  if (value.is(ops::multiply)) return at_corners(a, b, std::multiplies());
+  if (value.is(ops::add)) return at_corners(value.dtype, a, b, std::plus());
+  if (value.is(ops::subtract)) return at_corners(value.dtype, a, b, std::minus());
+  if (value.is(ops::multiply)) return at_corners(value.dtype, a, b, std::multiplies());
   if (value.is(ops::minimum)) return at_corners(a, b, [](End x, End y) { return std::min(x, y); });
   if (value.is(ops::maximum)) return at_corners(a, b, [](End x, End y) { return std::max(x, y); });
   if (value.is(ops::negate)) return {-a.most, -a.least};
   if (value.is(ops::abs) && is_known(a)) return {std::max({a.least, -a.most, End{0}}), std::max(-a.least, a.most)};
   if (value.is(ops::select)) return hull(of(value.operands[1]), b);
   if (value.is(ops::new_nan) || (value.is(ops::cast) && !is_float(plan_.values[value.operands[0]].dtype))) return a;
-  if (value.is(ops::divide) && is_float(value.dtype) && excludes_zero(b)) return at_corners(a, b, std::divides());
+  if (value.is(ops::divide) && is_float(value.dtype) && excludes_zero(b))
+    return at_corners(value.dtype, a, b, std::divides());
   if (value.is(ops::shift_right) && lies_in(b, {0, 63}))
     return at_corners(a, b, [](End x, End bits) { return std::floor(x / std::exp2(bits)); });
   if (value.is(ops::bit_and) && b.least >= 0) return {0, b.most};

@@ -18,6 +18,8 @@ constexpr double k_most_threads = 0x1p30;
 constexpr double k_fewest_threads = 256, k_least_work_before_tail = 32;
 /// A turn repays the upload of so many elements.
 constexpr double k_uploads_per_turn = 16;
+/// Enough for all of the arrays that a loop swaps to reach the device.
+constexpr uint64_t k_tries = 3;
 
 /// The turns of a spread loop that one launch takes.
 struct Stretch {
@@ -109,15 +111,30 @@ class NestRun {
     if (least == 0) return true;
     const bool has_long_tails = plan_.logged_count && threads_ > least && work_of_thread_ < k_least_work_before_tail;
     if (has_long_tails || (threads_ < k_fewest_threads && work_of_thread_ > least)) return false;
-    double uploads = 0;
+    // These count elements. One that is written while the host has it will probably go back there.
+    double resident = 0, uploads = 0, moved = 0;
     for (const PlannedTensor& tensor : plan_.tensors) {
       const GraftTensor& raw = tensor_of(value_of(tensor));
       const uint32_t places = launch_.runtime().whereabouts(launch_.context(), &raw);
-      if (places == GRAFT_ON_DEVICE) return true;
-      if (places == GRAFT_ON_HOST)
-        uploads += static_cast<double>(raw.buffer->size) / static_cast<double>(size_of(tensor.dtype));
+      const double elements = static_cast<double>(raw.buffer->size) / static_cast<double>(size_of(tensor.dtype));
+      if (places == GRAFT_ON_HOST) uploads += elements;
+      if (places == GRAFT_ON_DEVICE) {
+        resident += elements;
+      } else if (places == GRAFT_ON_HOST || tensor.is_written) {
+        moved += elements;
+      }
     }
-    return threads_ * work_of_thread_ >= std::max(least, uploads / k_uploads_per_turn);
+    const double work = threads_ * work_of_thread_;
+    if (resident == 0 && work < std::max(least, uploads / k_uploads_per_turn)) return false;
+    return may_try(moved >= resident && moved * nest_.target.turns_per_moved_element > work);
+  }
+
+  /// Moving the arrays pays only if they then stay. Where the host keeps taking them back, as for `a[0, 0] = t` between
+  /// two runs, the device gets just a few tries after each power of two.
+  bool may_try(bool moves_too_much) const {
+    uint64_t& trips = queue_of<GpuQueue>(launch_).round_trips[nest_.sources.at(NestKernel::Plain)->id];
+    trips = moves_too_much ? trips + 1 : 0;
+    return trips - std::bit_floor(trips) < k_tries;
   }
 
   bool are_turns_independent() const {

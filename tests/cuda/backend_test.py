@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -125,6 +126,11 @@ def main(x, steps):
     def test_element_loops_neither_transfer_nor_wait(self) -> None:
         self.expect_a_quiet_loop(STENCIL, {"u": RANDOM.random((150, 130)), "h": 0.5}, 60)
 
+    def test_a_nest_leaves_the_device_if_the_host_keeps_taking_its_arrays(self) -> None:
+        source = STENCIL.replace("        old[:] = u\n", "        u[5, 5] = 1.0\n        old, u = u, old\n")
+        counts = self.counts(source, {"u": RANDOM.random((150, 130)), "h": 0.5, "steps": 250})
+        self.assertLess(counts["downloads"], 50)
+
     def test_a_nest_that_may_fail_waits_once(self) -> None:
         source = """import math
 def main(x):
@@ -203,6 +209,13 @@ def main(x):
         self.assertEqual(self.counts(DOUBLE, {"x": LARGE}, file="p.graft", absent="compiler")["kernels"], 1)
         # This device is newer than the compiler, too.
         self.assertEqual(self.counts(DOUBLE, {"x": LARGE}, file="p.graft", architecture="120")["assemblies"], 1)
+
+    def test_an_offload_with_the_wrong_operands_is_refused(self) -> None:
+        self.flags("def main(x):\n    for i in range(len(x)):\n        x[i] += 1\n", {"x": LARGE})
+        text = self.graft("opt", "p.py", "--pipeline", "cuda", "--type", "x=f64[?]").stdout
+        (self.folder / "p.gir").write_text(re.sub(r"(offload\(.*?)%\d+\)", r"\g<1>1.5)", text))
+        done = self.graft("run", "p.gir", "--pipeline", "cuda", "--input", "x=x.npy")
+        self.assertIn("'offload' has float", done.stderr)
 
     def test_what_is_missing_is_named(self) -> None:
         self.assertIn("no CUDA device is present", self.complaint(DOUBLE, {"x": LARGE}, absent="device"))

@@ -21,6 +21,16 @@ Type infer_fused(Application& application) {
   return body_of(application).result_type();
 }
 
+/// A kernel reads each operand as what its parameter says.
+Type infer_offload(Application& application) {
+  const Function body = body_of(application);
+  for (size_t i = 0; i < body.parameters().size(); ++i) {
+    const Type wanted = body.parameter(i).type(), given = application.operand(i + ops::offload.inputs);
+    if (!includes(wanted, given)) refuse(text("'offload' has ", given, " for a parameter of the type ", wanted));
+  }
+  return infer_fused(application);
+}
+
 Node expand_fused(const Builder& builder, const Nodes& arguments, const Application& application) {
   return inline_body(builder, body_of(application), {arguments.begin() + 1, arguments.end()});
 }
@@ -35,7 +45,7 @@ Type infer_of_memory(Application& application) {
 
 void add_fused(const Plugin& plugin) {
   plugin.add_op(ops::fused, {.infer = infer_fused, .expand = expand_fused});
-  plugin.add_op(ops::offload, {.flags = GRAFT_OP_ACCEPTS_UNIONS, .infer = infer_fused});
+  plugin.add_op(ops::offload, {.flags = GRAFT_OP_ACCEPTS_UNIONS, .infer = infer_offload});
   plugin.add_op(ops::memory_id, {.flags = GRAFT_OP_SHAPE_ONLY, .infer = infer_of_memory<&Module::int_type>});
   plugin.add_op(ops::can_write_each, {.flags = GRAFT_OP_SHAPE_ONLY, .infer = infer_of_memory<&Module::bool_type>});
 }

@@ -263,6 +263,7 @@ class Runner {
   }
 
   bool is_tag(size_t join) const {
+    if (join == 0) return false;
     const NestValue& before = nest_.values[join - 1];
     return before.role == Role::Join && before.node == nest_.values[join].node &&
            before.block == nest_.values[join].block;
@@ -398,8 +399,10 @@ class Runner {
   }
 
   void finish(const State& state) {
-    for (const auto& [tensor, content] : state.contents)
+    for (const auto& [tensor, content] : state.contents) {
+      if (content.total != k_none) give_up();  // It keeps each step of a sum, as in `s += x[i]; z[i] = s`.
       form_.writes.emplace_back(at(written_.at(tensor)).subject, content.expression);
+    }
     for (const auto& [parameter, joins] : nest_.carried) {
       if (joins[0] == nest_.loops[0].counter.value().value) continue;
       const Type type = joins.size() == 1 ? parameter.type() : symbols_[joins[1]].member;

@@ -9,6 +9,9 @@ GRAFT_NAMED_OP(activate, "cpu.activate", "An activation of several steps, in one
                (activation, optional<declare::Dict>));
 GRAFT_NAMED_OP(matmul, "cpu.matmul", "activation(a @ b + bias + residual).", (a, b, bias, residual),
                (activation, optional<declare::Dict>));
+GRAFT_NAMED_OP(packed_matmul, "cpu.packed_matmul", "activation(packed_matmul(x, ...) + bias + residual).",
+               (x, weights, scales, zero_points, bias, residual), (bits, or_else(4)), (round_input, or_else(false)),
+               (activation, optional<declare::Dict>));
 GRAFT_NAMED_OP(conv, "cpu.conv", "activation(conv(input_activation(x), weights) * scale + bias + residual).",
                (x, weights, bias, scale, residual), (transposed, or_else(false)),
                (input_activation, optional<declare::Dict>), (activation, optional<declare::Dict>),

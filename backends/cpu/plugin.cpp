@@ -22,6 +22,7 @@ GRAFT_PLUGIN("cpu", "1.0.0", plugin) {
   cpu::add_product_kernels(backend);
   cpu::add_reduce_kernels(backend);
   cpu::add_system_kernels(backend);
+  cpu::add_tree_kernels(backend);
   cpu::add_window_kernels(backend);
   cpu::add_quantization_kernels(backend);
   plugin.add_pass(

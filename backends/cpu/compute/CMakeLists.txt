@@ -1,4 +1,5 @@
-# Tuned loops on plain pointers and strides. Of the IR and the SDK, they know only the names of operations.
+# Tuned loops on plain pointers and strides. Of the IR and the SDK, they know only the names of operations
+# and the memory for weights.
 # The library is shared so that the kernels and native code, which are separate plugins, use one thread pool.
 find_package(Threads REQUIRED)
 # Only Highway's headers are used; see simd/dispatch.hpp.
@@ -14,8 +15,7 @@ set_source_files_properties(${routines} math_library.cpp PROPERTIES SKIP_UNITY_B
 set_source_files_properties(simd/element_routines.cpp simd/extreme_routines.cpp simd/integer_routines.cpp
                             math_library.cpp
                             PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fopenmp-simd;-fno-trapping-math")
-set_source_files_properties(simd/element_routines.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/sdk/include)
-target_include_directories(graft_cpu_compute PRIVATE . INTERFACE ..)
+target_include_directories(graft_cpu_compute PRIVATE . PUBLIC ${PROJECT_SOURCE_DIR}/sdk/include INTERFACE ..)
 target_include_directories(graft_cpu_compute SYSTEM PRIVATE ${GRAFT_HIGHWAY_INCLUDE_DIRECTORY})
 target_compile_options(graft_cpu_compute PRIVATE -fno-semantic-interposition)
 target_link_libraries(graft_cpu_compute PRIVATE Threads::Threads ${GRAFT_SLEEF})

@@ -2,6 +2,7 @@
 #include "byte_convolution.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "simd/packed_routines.hpp"
@@ -25,6 +26,20 @@ void copy_bytes(std::uint8_t* target, const std::uint8_t* source, Index count) {
   }
   std::memcpy(target, source, k_piece);
   std::memcpy(target + count - k_piece, source + count - k_piece, k_piece);
+}
+
+/// Gathers bytes that lie `stride` apart. Storing eight at once is faster.
+void copy_spaced_bytes(std::uint8_t* target, const std::uint8_t* source, Index stride, Index count) {
+  static_assert(std::endian::native == std::endian::little);
+  if (stride == 1) return copy_bytes(target, source, count);
+  Index i = 0;
+  for (; i + 8 <= count; i += 8) {
+    std::uint64_t word = 0;
+#pragma GCC unroll 8
+    for (Index byte = 0; byte < 8; ++byte) word |= std::uint64_t{source[(i + byte) * stride]} << 8 * byte;
+    std::memcpy(target + i, &word, sizeof word);
+  }
+  for (; i < count; ++i) target[i] = source[i * stride];
 }
 
 /// For some positions along the last axis, copies their taps from one line of the image, or fills them if that is null.
@@ -96,10 +111,9 @@ void pool_bytes(ByteConvolution image, Index channels, int threads) {
 AlignedBytes ByteWeights::pack() const {
   const Index width = simd::byte_routines().panel_width;
   const Index count = quads();
-  AlignedBytes memory = allocate_aligned(round_up(outputs, width) * count * 4);
+  AlignedBytes memory = allocate_weights(round_up(outputs, width) * count * 4);
   // The columns of one panel, each with its taps outermost as in a window.
   const Scratch<std::uint8_t> columns(width * count * 4);
-  const std::uint8_t flip = is_signed ? 0 : k_sign_bit;
   const Index across = outputs_last ? 1 : channels * taps;
   const Index down = outputs_last ? outputs : taps;
   for (Index first = 0; first < outputs; first += width) {
@@ -108,8 +122,9 @@ AlignedBytes ByteWeights::pack() const {
       std::uint8_t* target = &columns[(output - first) * count * 4];
       for (Index tap = 0; tap < taps; ++tap) {
         const std::uint8_t* source = data + output * across + tap;
-        for (Index left = channels; left > 0; --left, source += down) *target++ = *source ^ flip;
+        copy_spaced_bytes(target + tap * channels, source, down, channels);
       }
+      if (!is_signed) simd::byte_routines().flip_signs(target, taps * channels);
     }
     // Moving floats keeps their bits.
     copy_matrix<float>({reinterpret_cast<const float*>(columns.data()), 1, count},

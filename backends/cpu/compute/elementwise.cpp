@@ -62,6 +62,36 @@ void for_each_piece(const StridedLoop& loop, Index cost, bool streams, int threa
   });
 }
 
+/// Where one operand is the same short row for all rows of the other, it is repeated to fill a piece. Each call of the
+/// routine then takes many rows.
+template <typename T>
+bool try_repeated_row(BinaryKind kind, const UnaryFunction& activation, const StridedLoop& loop,
+                      std::array<const T*, 2> operands, T* output, int threads) {
+  constexpr Index k_longest_row = 128;
+  const Index width = loop.inner().size;
+  if (loop.axes().size() != 2 || width > k_longest_row || loop.count() < 4 * k_piece) return false;
+  const auto& along = loop.inner().strides;
+  const auto& down = loop.axes()[1].strides;
+  const size_t repeated = down[0] == 0 ? 0 : 1;
+  if (along[0] != 1 || along[1] != 1 || along[2] != 1 || down[repeated] != 0 || down[1 - repeated] != width ||
+      down[2] != width)
+    return false;
+  const Index length = k_piece / width * width;
+  T rows[k_piece];
+  for (Index at = 0; at < length; at += width) std::copy_n(operands[repeated], width, rows + at);
+  const auto& routines = simd::row_routines<T>();
+  threads = threads_for(threads, loop.count() * cost_of(activation), k_elements_per_thread);
+  parallel_ranges(threads, loop.count(), length, [&](Index begin, Index end) {
+    for (Index at = begin; at < end; at += length) {
+      const Index count = std::min(length, end - at);
+      const T* const other = operands[1 - repeated] + at;
+      routines.binary(kind, repeated == 0 ? rows : other, true, repeated == 0 ? other : rows, true, output + at, count);
+      if (!activation.is_identity()) routines.unary(activation, output + at, output + at, count, 1, 0);
+    }
+  });
+  return true;
+}
+
 }  // namespace
 
 template <typename T>
@@ -85,6 +115,7 @@ void map_binary(BinaryKind kind, const UnaryFunction& activation, Dimensions dim
                 Strided<const T> right, Strided<T> output, int threads) {
   const auto& routines = simd::row_routines<T>();
   StridedLoop loop(dimensions, {left.strides, right.strides, output.strides});
+  if (try_repeated_row<T>(kind, activation, loop, {left.data, right.data}, output.data, threads)) return;
   loop.lengthen_runs();
   const auto& steps = loop.inner().strides;
   const bool streams = is_streamed<T>(loop) && output.data != left.data && output.data != right.data;

@@ -397,7 +397,7 @@ bool finish_if_empty(const Product<T>& product) {
 template <typename T>
 PackedMatrix<T>::PackedMatrix(Matrix<const T> source, Index depth, Index columns, int threads) {
   const Index width = simd::product_routines<T>().panel_width;
-  memory_ = allocate_aligned(round_up(columns, width) * depth * sizeof(T));
+  memory_ = allocate_weights(round_up(columns, width) * depth * sizeof(T));
   threads = threads_for(threads, depth * columns * k_element_cost, k_products_per_thread);
   parallel_ranges(threads, columns, width, [&](Index begin, Index end) {
     pack_panels(source.from(0, begin), depth, end - begin, static_cast<T*>(memory_.get()) + begin * depth);

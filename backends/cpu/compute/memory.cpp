@@ -23,8 +23,6 @@ thread_local ScratchStack scratch_stack;
 
 }  // namespace
 
-void FreeAligned::operator()(void* memory) const { std::free(memory); }
-
 AlignedBytes allocate_aligned(std::size_t bytes) {
   const bool huge = bytes >= k_huge_page;
   void* memory = nullptr;

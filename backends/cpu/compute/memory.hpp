@@ -2,20 +2,16 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <graft/weight_memory.hpp>
 
 #include "basics.hpp"
 
 namespace graft::cpu {
 
-struct FreeAligned {
-  void operator()(void* memory) const;
-};
-
 /// Uninitialized bytes that start on a cache line.
-using AlignedBytes = std::unique_ptr<void, FreeAligned>;
+using AlignedBytes = WeightMemory;
 
-/// Throws std::bad_alloc. Large blocks ask for huge pages.
+/// Throws std::bad_alloc. Large blocks ask for huge pages. For what lasts as long as a program, see `allocate_weights`.
 AlignedBytes allocate_aligned(std::size_t bytes);
 
 /// Uninitialized memory from the calling thread's own stack of scratch, which stays warm in its cache from one task to

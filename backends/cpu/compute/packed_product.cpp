@@ -73,7 +73,7 @@ struct WithMargin : Scratch<T> {
 };
 
 void stream_columns(const float* a, const RoundedInput* rounded, Index rows, const PackedColumns& b, float* c,
-                    int threads) {
+                    int threads, const Epilogue<float>& epilogue) {
   const Index stride = round_up(b.column_words(), simd::k_most_lanes);
   const Index real_count = stride * (rounded != nullptr ? 2 : b.word_weights());
   const Index quad_count = rounded != nullptr ? stride * 8 / b.bits : 0;
@@ -92,6 +92,7 @@ void stream_columns(const float* a, const RoundedInput* rounded, Index rows, con
                                    rounded != nullptr ? &quads[row * quad_count] : nullptr};
       simd::packed_routines().multiply_row(spread, part, c + row * b.columns + first);
     }
+    apply_epilogue(epilogue.from(0, first), c + first, b.columns, rows, part.columns);
   };
   // The routine reads past a column, so it gets the last ones as a copy.
   const Index in_place = std::max<Index>(b.columns - divide_up(simd::k_most_lanes, b.blocks), 0);
@@ -165,7 +166,7 @@ void multiply_unpacked(const float* a, Index rows, const PackedColumns& b, const
 }
 
 void multiply_by_panels(const float* a, const RoundedInput* rounded, Index rows, const PackedColumns& b, float* c,
-                        int threads) {
+                        int threads, const Epilogue<float>& epilogue) {
   const simd::PackedRoutines& routines = simd::packed_routines();
   const Index width = rounded != nullptr ? routines.rounded_width : simd::product_routines<float>().panel_width;
   const Index height = balanced_piece(rows, k_packed_rows_per_task, simd::k_tile_rows);
@@ -180,18 +181,20 @@ void multiply_by_panels(const float* a, const RoundedInput* rounded, Index rows,
     const Matrix<float> target{c + top * b.columns + left, b.columns};
     rounded != nullptr ? routines.multiply_rounded(rounded->from(top), count, part, columns.panel(), target)
                        : multiply_unpacked(a + top * b.depth(), count, part, columns.panel(), target);
+    apply_epilogue(epilogue.from(top, left), target.data, b.columns, count, part.columns);
   });
 }
 
 }  // namespace
 
-void multiply_packed(const float* a, Index rows, const PackedColumns& b, bool may_round, float* c, int threads) {
+void multiply_packed(const float* a, Index rows, const PackedColumns& b, bool may_round, float* c, int threads,
+                     const Epilogue<float>& epilogue) {
   const auto method = rows <= k_most_streamed_rows ? stream_columns : multiply_by_panels;
   const bool fills_vectors = (b.word_weights() << b.block_shift) >= simd::k_most_lanes;
   if (!may_round || !fills_vectors || !simd::integer_routines().has_byte_products())
-    return method(a, nullptr, rows, b, c, threads);
+    return method(a, nullptr, rows, b, c, threads, epilogue);
   const RoundedInput rounded(a, rows, b, threads);
-  method(a, &rounded, rows, b, c, threads);
+  method(a, &rounded, rows, b, c, threads, epilogue);
 }
 
 }  // namespace graft::cpu

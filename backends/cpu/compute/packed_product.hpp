@@ -32,8 +32,9 @@ struct PackedColumns {
   }
 };
 
-/// C[rows, columns] = A[rows, depth] B, both row-major without gaps. With `may_round`, a CPU that multiplies bytes
-/// first rounds each block of A to 255 steps.
-void multiply_packed(const float* a, Index rows, const PackedColumns& b, bool may_round, float* c, int threads);
+/// C[rows, columns] = epilogue(A[rows, depth] B), both row-major without gaps. With `may_round`, a CPU that multiplies
+/// bytes first rounds each block of A to 255 steps.
+void multiply_packed(const float* a, Index rows, const PackedColumns& b, bool may_round, float* c, int threads,
+                     const Epilogue<float>& epilogue = {});
 
 }  // namespace graft::cpu

@@ -22,6 +22,7 @@ void add_panel_kernels(const Backend& backend);
 void add_product_kernels(const Backend& backend);
 void add_reduce_kernels(const Backend& backend);
 void add_system_kernels(const Backend& backend);
+void add_tree_kernels(const Backend& backend);
 void add_window_kernels(const Backend& backend);
 void add_quantization_kernels(const Backend& backend);
 

@@ -3,6 +3,7 @@
 #include <graft/growth.hpp>
 #include <graft/ops/quantized.hpp>
 
+#include "../activation.hpp"
 #include "../fused_ops.hpp"
 #include "../requantization.hpp"
 #include "compute/byte_convolution.hpp"
@@ -27,20 +28,15 @@ void require_size(Index given, Index wanted, const char* what) {
   if (given != wanted) raise_error("ValueError", text("the operands disagree on ", what, ": ", given, " and ", wanted));
 }
 
-/// Makes the result of a product of input 0 with a matrix. `multiply(x, rows, y)` fills it, unless it is empty.
-void multiply_rows(Launch& launch, Index depth, Index columns,
-                   FunctionRef<void(const float*, Index, float*)> multiply) {
-  const TensorView x = without_gaps(launch, launch.tensor(0));
+/// Those of the product of x with a matrix.
+Extents product_sizes(const TensorView& x, Index depth, Index columns) {
   require_size(x.dims.back(), depth, "the depth");
   Extents dims(x.dims.first(x.rank() - 1));
   dims.push_back(columns);
-  const TensorView y = launch.make_result(dims);
-  const auto poll = [&] { launch.poll(); };
-  const PollScope cancellable(poll);
-  if (y.count() > 0) multiply(x.as<float>(), y.count() / columns, y.as<float>());
+  return dims;
 }
 
-// packed_matmul
+// packed_matmul and cpu.packed_matmul
 
 const char* object_to_blocks(const Application& application) {
   const auto bytes = static_cast<uint64_t>(application.operand(1).dim(2));
@@ -49,7 +45,8 @@ const char* object_to_blocks(const Application& application) {
 
 Kernel prepare_packed_product(const Application& application) {
   const auto bits = static_cast<int>(ops::packed_matmul.bits(application));
-  return [bits, may_round = ops::packed_matmul.round_input(application)](Launch& launch) {
+  return [bits, may_round = ops::packed_matmul.round_input(application),
+          activation = read_activation(application.attr("activation"))](Launch& launch) {
     const TensorView weights = without_gaps(launch, launch.tensor(1));
     const PackedColumns b{.words = weights.as<uint32_t>(),
                           .scales = elements_or_null<float>(launch, 2),
@@ -58,9 +55,15 @@ Kernel prepare_packed_product(const Application& application) {
                           .blocks = weights.dims[1],
                           .block_shift = std::countr_zero(weights.dims[2] / sizeof(uint32_t)),
                           .bits = bits};
-    multiply_rows(launch, b.depth(), b.columns, [&](const float* x, Index rows, float* y) {
-      multiply_packed(x, rows, b, may_round, y, threads_of(launch));
-    });
+    const TensorView x = without_gaps(launch, launch.tensor(0));
+    const auto multiply = [&](const TensorView& y, const void* residual, const UnaryFunction& function) {
+      multiply_packed(x.as<float>(), y.count() / b.columns, b, may_round, y.as<float>(), threads_of(launch),
+                      {.column_bias = elements_or_null<float>(launch, fused::packed_matmul.bias),
+                       .residual = static_cast<const float*>(residual),
+                       .residual_row_stride = b.columns,
+                       .activation = function});
+    };
+    finish_fused(launch, product_sizes(x, b.depth(), b.columns), fused::packed_matmul.residual, activation, multiply);
   };
 }
 
@@ -69,8 +72,11 @@ Kernel prepare_packed_product(const Application& application) {
 void run_half_product(Launch& launch) {
   const TensorView weights = without_gaps(launch, launch.tensor(1));
   const HalfMatrix b{weights.as<uint16_t>(), weights.dims[0], weights.dims[1], weights.dtype == DType::BF16};
-  multiply_rows(launch, b.rows, b.columns,
-                [&](const float* x, Index rows, float* y) { multiply_halves(x, rows, b, y, threads_of(launch)); });
+  const TensorView x = without_gaps(launch, launch.tensor(0));
+  const TensorView y = launch.make_result(product_sizes(x, b.rows, b.columns));
+  const auto poll = [&] { launch.poll(); };
+  const PollScope cancellable(poll);
+  if (y.count() > 0) multiply_halves(x.as<float>(), y.count() / b.columns, b, y.as<float>(), threads_of(launch));
 }
 
 // integer_conv
@@ -257,7 +263,8 @@ void run_extend_cache(Launch& launch) {
 Kernel prepare_byte_product(const Application& application, Type panels) { return ByteKernel(application, panels); }
 
 void add_packed_kernels(const Backend& backend) {
-  backend.add_kernel({ops::packed_matmul, 0, object_to_blocks, prepare_packed_product});
+  for (const OpName name : std::initializer_list<OpName>{ops::packed_matmul, fused::packed_matmul})
+    backend.add_kernel({name, 0, object_to_blocks, prepare_packed_product});
   for (const OpName name : std::initializer_list<OpName>{ops::integer_conv, fused::integer_conv, ops::centered_conv})
     backend.add_kernel(
         {name, 0, object_to_bytes, [](const Application& application) { return ByteKernel(application, {}); }});

@@ -12,8 +12,9 @@ namespace {
 
 Type constant_of(Module module, DType element, const Dims& dims, AlignedBytes memory) {
   const auto size = static_cast<size_t>(count_of(dims)) * size_of(element);
-  void* const data = memory.release();
-  const Attr bytes = module.bytes(data, size, [](void* owner) { FreeAligned()(owner); }, data);
+  const void* const data = memory.get();
+  const Attr bytes = module.bytes(
+      data, size, [](void* owner) { delete static_cast<AlignedBytes*>(owner); }, new AlignedBytes(std::move(memory)));
   return module.tensor_type(element, dims).with_value(bytes);
 }
 
@@ -23,7 +24,7 @@ struct ResizedPanels {
     const Index given = panels.dim(2);
     const auto size = static_cast<Index>(size_of(panels.dtype()));
     const Index bytes = round_up(columns, width) * depth * size;
-    memory = allocate_aligned(bytes);
+    memory = allocate_weights(bytes);
     auto* const target = static_cast<std::byte*>(memory.get());
     std::fill_n(target, bytes, std::byte{});
     const std::byte* const source = panels.value().bytes().data();

@@ -13,6 +13,7 @@
 // Limits: it leaves alone what takes part in the order of effects, and products so small that native code inlines them.
 #include <cmath>
 #include <graft/ops.hpp>
+#include <graft/ops/quantized.hpp>
 #include <graft/shape.hpp>
 
 #include "../activation.hpp"
@@ -138,7 +139,7 @@ std::optional<std::vector<float>> constant_floats(Node node) {
 
 /// A product, a convolution, a map of channels or a requantization, with what it has taken in so far.
 struct Core {
-  enum class Form : uint8_t { product, convolution, affine, requantization };
+  enum class Form : uint8_t { product, packed_product, convolution, affine, requantization };
 
   Node node;
   Form form;
@@ -158,6 +159,8 @@ struct Core {
     if ((node.is(ops::matmul, fused::matmul)) && is_large_product(node)) {
       return Core{node, Form::product, node.attrs(), at(0), at(2), {}, at(3)};
     }
+    if (node.is(ops::packed_matmul, fused::packed_matmul) && is_tuned(node))
+      return Core{node, Form::packed_product, node.attrs(), at(0), at(4), {}, at(5)};
     if (!(node.is(ops::conv, ops::conv_transpose, fused::conv)) || !is_tuned(node)) return std::nullopt;
     const Attr attrs = node.is(ops::conv_transpose) ? node.attrs().with("transposed", true) : node.attrs();
     return Core{node, Form::convolution, attrs, at(0), at(2), at(3), at(4)};
@@ -177,6 +180,7 @@ struct Core {
   OpName op() const {
     if (form == Form::requantization) return fused::requantize;
     if (form == Form::product) return fused::matmul;
+    if (form == Form::packed_product) return fused::packed_matmul;
     if (form == Form::convolution) return fused::conv;
     return fused::affine;
   }
@@ -185,6 +189,7 @@ struct Core {
     if (form == Form::requantization) return {input, residual};
     if (form == Form::affine) return {input, bias, scale, residual};
     if (form == Form::product) return {input, node.operand(1), bias, residual};
+    if (form == Form::packed_product) return {input, node.operand(1), node.operand(2), node.operand(3), bias, residual};
     return {input, node.operand(1), bias, scale, residual};
   }
 
@@ -284,8 +289,8 @@ bool take_operand(Node root, Core core, Node other) {
     return adds ? take_channel_map(root, core, {1}, *values) : take_channel_map(root, core, *values, {0});
   }
   if (!adds || !core.is_linear()) return false;
-  const bool takes_bias =
-      core.form == Core::Form::product && is_absent(core.bias) && core.node.operand(1).type().rank() >= 2;
+  const bool is_product = core.form == Core::Form::product || core.form == Core::Form::packed_product;
+  const bool takes_bias = is_product && is_absent(core.bias) && core.node.operand(1).type().rank() >= 2;
   if (takes_bias && is_vector_of(other, type.dim(-1))) {
     core.bias = other;
   } else if (has_like_shape(other.type(), type)) {

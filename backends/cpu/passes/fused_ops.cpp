@@ -91,6 +91,31 @@ Node expand_product(const Builder& builder, const Nodes& operands, const Applica
   return activate(plus(plus(product, operands[2]), operands[3]), application.attr("activation"));
 }
 
+// cpu.packed_matmul
+
+Type infer_packed_product(Application& application) {
+  const auto& op = fused::packed_matmul;
+  Application part{application.module().op(ops::packed_matmul), application.attrs.with(op.activation, Attr()),
+                   Types(application.operands.begin(), application.operands.begin() + op.bias)};
+  application.module().infer(part);
+  application.effects |= part.effects;
+  for (const Type addend : {application.operand(op.bias), application.operand(op.residual)}) {
+    if (!addend.is(Kind::None) && !(addend.is_tensor() && addend.dtype() == DType::F32))
+      type_error(text("'cpu.packed_matmul' adds tensors of f32, got ", addend));
+  }
+  read_activation(op.activation(application));
+  check_vector(application, op.bias, part.result.dim(-1));
+  return infer_addend(application, part.result, op.residual);
+}
+
+Node expand_packed_product(const Builder& builder, const Nodes& operands, const Application& application) {
+  const auto& op = fused::packed_matmul;
+  const Nodes plain(operands.begin(), operands.begin() + op.bias);
+  const Term product(builder, builder.apply(builder.module().op(ops::packed_matmul), plain,
+                                            application.attrs.with(op.activation, Attr())));
+  return activate(plus(plus(product, operands[op.bias]), operands[op.residual]), op.activation(application));
+}
+
 // cpu.conv
 
 Term map_channels(Term image, Node scale, Node bias) {
@@ -261,6 +286,7 @@ Node expand_attention(const Builder& builder, const Nodes& operands, const Appli
 void add_fused_ops(const Plugin& plugin) {
   plugin.add_op(fused::activate, {.infer = infer_activate, .expand = expand_activate});
   plugin.add_op(fused::matmul, {.infer = infer_product, .expand = expand_product});
+  plugin.add_op(fused::packed_matmul, {.infer = infer_packed_product, .expand = expand_packed_product});
   plugin.add_op(fused::conv, {.infer = infer_convolution, .expand = expand_convolution});
   plugin.add_op(fused::affine, {.infer = infer_affine, .expand = expand_affine});
   plugin.add_op(fused::requantize, {.infer = infer_requantize, .expand = expand_requantize});

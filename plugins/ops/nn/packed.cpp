@@ -148,6 +148,41 @@ Term expand_centered_conv(const Terms& operands, const Application& application)
   return exact_sums(x, weights, application).cast(DType::I64).cast(DType::I32);
 }
 
+// byte_grid and round_to_grid
+
+constexpr double k_byte_steps = 255;
+
+Type single_floats(const Application& application) {
+  const Type x = tensor_operand(application, 0);
+  if (x.dtype() != DType::F32) type_error(text("'", application.op.name(), "' takes f32, got ", x));
+  return x;
+}
+
+Type infer_byte_grid(Application& application) {
+  single_floats(application);
+  return application.module().tensor_type(DType::F32, {2});
+}
+
+Term expand_byte_grid(const Terms& operands, const Application& /*application*/) {
+  const Term& x = operands[0];
+  const Term all = x.reshape({x.product(x.dims(0))}).concat({x.full({1}, 0)}, 0);
+  const Term low = all.reduce("minimum", {0});
+  const Term high = all.reduce("maximum", {0});
+  const Term scale = x.like(1).where(high.apply(ops::equal, {low}), (high - low) / k_byte_steps);
+  const Term steps = ((x.like(0) - low) / scale).apply(ops::round).clamp(0, k_byte_steps);
+  return scale.concat({steps.cast(DType::U8).cast(DType::F32)}, 0);
+}
+
+Type infer_round_to_grid(Application& application) {
+  require_table(application, 1, DType::F32, {2});
+  return application.module().tensor_type(DType::U8, single_floats(application).shape());
+}
+
+Term expand_round_to_grid(const Terms& operands, const Application& /*application*/) {
+  const Term &x = operands[0], &grid = operands[1];
+  return ((x / grid.index(0, 0)).apply(ops::round) + grid.index(0, 1)).clamp(0, k_byte_steps).cast(DType::U8);
+}
+
 // extend_cache
 
 Type infer_extend_cache(Application& application) {
@@ -186,6 +221,8 @@ void add_packed_ops(const Plugin& plugin) {
   add_compound(plugin, {ops::half_matmul, infer_half_matmul, expand_half_matmul});
   add_compound(plugin, {ops::integer_conv, infer_integer_conv, expand_integer_conv});
   add_compound(plugin, {ops::centered_conv, infer_centered_conv, expand_centered_conv});
+  add_compound(plugin, {ops::byte_grid, infer_byte_grid, expand_byte_grid});
+  add_compound(plugin, {ops::round_to_grid, infer_round_to_grid, expand_round_to_grid});
   add_compound(plugin, {ops::extend_cache, infer_extend_cache, expand_extend_cache});
 }
 

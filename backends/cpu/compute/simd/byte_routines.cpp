@@ -189,7 +189,26 @@ void take_maxima(const std::uint8_t* windows, Index rows, Index taps, Index chan
   }
 }
 
-constexpr ByteRoutines k_byte_routines = {k_width, multiply_panel, flip_signs, subtract_zero_points, take_maxima};
+void round_to_bytes(const float* x, Index count, float scale, float zero_point, std::uint8_t* target) {
+  const ByteRange range{-zero_point, UINT8_MAX - zero_point};
+  const auto round = [&](const float* from, std::uint8_t* to) HWY_ATTR {
+    const Floats exact = hn::Div(hn::LoadU(floats, from), hn::Set(floats, scale));
+    const Floats steps =
+        shifted_steps(hn::IfThenElse(hn::Eq(exact, exact), exact, hn::Set(floats, range.lowest)), range);
+    const auto stored = hn::BitCast(hn::ScalableTag<std::uint32_t>(), hn::Add(steps, hn::Set(floats, zero_point)));
+    hn::StoreU(hn::TruncateTo(lane_bytes, stored), lane_bytes, to);
+  };
+  const Index whole = count - count % k_lanes;
+  for (Index i = 0; i < whole; i += k_lanes) round(x + i, target + i);
+  float reals[k_lanes] = {};
+  std::uint8_t bytes[k_lanes];
+  std::copy(x + whole, x + count, reals);
+  round(reals, bytes);
+  std::copy_n(bytes, count - whole, target + whole);
+}
+
+constexpr ByteRoutines k_byte_routines = {k_width,     multiply_panel, flip_signs, subtract_zero_points,
+                                          take_maxima, round_to_bytes};
 
 }  // namespace
 }  // namespace graft::cpu::simd::HWY_NAMESPACE

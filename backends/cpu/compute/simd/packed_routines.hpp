@@ -78,6 +78,8 @@ struct ByteRoutines {
                                const std::int32_t* weight_zero_points, Index columns, std::int32_t* sums);
   /// From [rows, taps, channels] to [rows, channels].
   void (*take_maxima)(const std::uint8_t* windows, Index rows, Index taps, Index channels, std::uint8_t* target);
+  /// round(x / scale) + zero_point, within the range of a byte. NaN gives 0.
+  void (*round_to_bytes)(const float* x, Index count, float scale, float zero_point, std::uint8_t* target);
 };
 
 struct HalfRoutines {

@@ -25,6 +25,11 @@ GRAFT_OP(centered_conv,
          "have their channels last. The weights are bytes [outputs, channels, kernel...], or [channels, outputs] for a "
          "matrix product. The zero points are i32, of shapes [] and [outputs].",
          (x, weights, zero_point, weight_zero_points), GRAFT_WINDOW_ATTRIBUTES);
+GRAFT_OP(byte_grid,
+         "The scale and the zero point, as f32[2], with which unsigned bytes cover 0 and all elements of x, which is "
+         "f32.",
+         (x));
+GRAFT_OP(round_to_grid, "The u8 that is nearest to each element of x on a grid that byte_grid has made.", (x, grid));
 GRAFT_OP(extend_cache,
          "A cache [batch, heads, length, size]. Each item of the batch has as many rows of `past` as its entry of "
          "`starts` says, then those of `rows`, and then zeros.",

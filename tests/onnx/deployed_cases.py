@@ -438,12 +438,42 @@ def rounding_cases() -> None:
     single("DynamicQuantizeLSTM", "rounded", noise(3, 1, 3), *stored, *parameters, **attributes)
 
 
+def sliding_cases() -> None:
+    """The rows of a sliding cache beyond those that it holds are unspecified, so these caches end up full."""
+    for name, count, room, lengths in ("step", 1, 4, [7, 4]), ("prompt", 5, 2, [5]), ("chunk", 4, 3, [9]):
+        rows = [noise(len(lengths), count, size) for size in (16, 8, 8)]
+        cache = [noise(len(lengths), 1, room, 8) for _ in range(2)]
+        attributes: dict[str, Any] = {"num_heads": 2, "kv_num_heads": 1, "local_window_size": 2, "outputs": 3}
+        operands = *rows, *cache, i32(lengths) - 1, i32(max(lengths))
+        single("GroupQueryAttention", f"sliding_{name}", *operands, sliding_window_cache=1, **attributes)
+
+
+def exported_cases() -> None:
+    for form in 0, 1:
+        operands = noise(2, 11), steps(u8, 28), scales(4)
+        single("MatMulBnb4", f"{form}", *operands, K=11, N=5, block_size=16, quant_type=form)
+    for classes in 2, 4:
+        pairs = classes * (classes - 1) // 2
+        sizes = {"support_vectors": 2 * classes, "coefficients": classes * (classes - 1), "rho": pairs}
+        machine: dict[str, Any] = {key: noise(size).tolist() for key, size in sizes.items()}
+        machine |= {"prob_a": noise(pairs).tolist(), "prob_b": noise(pairs).tolist(), "kernel_params": [1.0, 0.0, 0.0]}
+        machine |= {"vectors_per_class": [1] * classes, "classlabels_ints": list(range(classes)), "outputs": 2}
+        single("ml.SVMClassifier", f"chances_{classes}", noise(5, 2), **machine)
+    leaves = forest("target", [0, 0]) | {"target_weights": np.repeat(noise(48), 2).tolist()}
+    single("ml.TreeEnsembleRegressor", "repeated_votes", noise(200, 3), **leaves, n_targets=1)
+    for axis in 1, 2, 3:
+        nodes = [node("Shape", ["x"], ["s"]), node("Flatten", ["x"], ["f"], axis=axis), node("Softmax", ["f"], ["m"])]
+        add(f"converted_softmax_{axis}", [*nodes, node("Reshape", ["m", "s"], ["y"])], {"x": noise(2, 2, 3)}, ["y"])
+
+
 attention_cases()
 grouped_attention_cases()
 packed_cases()
 quantized_cases()
 classical_cases()
 rounding_cases()
+sliding_cases()
+exported_cases()
 
 
 def recorded_results() -> dict[str, list[Array]]:

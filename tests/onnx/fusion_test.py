@@ -197,6 +197,34 @@ class Fusion(importer_test.ModelTest):
         main = graph("x:f32[n,64]", ["w = DequantizeLinear(q, s)", "y = MatMul(x, w)"], "y", q=stored, s=0.125)
         self.becomes(main, "packed_matmul", {"x": values(1, 64)}, {"x": values(9, 64)})
 
+    def test_packed_products_take_in_what_follows(self) -> None:
+        stored = tensor([[(row * 5 + column) % 16 - 8 for column in range(70)] for row in range(64)], "i8")
+        nodes = ["w = DequantizeLinear(q, s)", "p = MatMul(x, w)", "a = Add(p, b)", "t = Add(a, r)", "y = Tanh(t)"]
+        main = graph("x:f32[n,64] r:f32[m,70]", nodes, "y", q=stored, s=1 / 64, b=values(70))
+        sizes = (1, 1), (3, 3), (9, 9), (9, 1), (1, 2)
+        self.becomes(main, "cpu.packed_matmul", *({"x": values(n, 64), "r": values(m, 70)} for n, m in sizes))
+
+    def test_attention_with_the_softmax_of_the_version_converter(self) -> None:
+        nodes = ["p = MatMul(q, k)", "s = Shape(p)", node("f = Flatten(p)", axis=2), "m = Softmax(f)"]
+        nodes += ["w = Reshape(m, s)", "y = MatMul(w, v)"]
+        main = graph("q:f32[2,m,4]", nodes, "y", k=values(4, 9), v=values(9, 5))
+        self.becomes(main, "cpu.attention", {"q": values(2, 7, 4)})
+
+    def test_dynamic_quantization_takes_two_kernels(self) -> None:
+        main = graph("x:f32[n]", ["q, s, z = DynamicQuantizeLinear(x)", node("y = Cast(q)", to=1)], "y")
+        edges = [0.0] * 9, [-1.0, 0.5, 1.5, 2.5, 254.0], [1.0, math.nan] * 9, [-math.inf, 1.0], [-3.0, -1.0]
+        self.becomes(main, "byte_grid round_to_grid cast", {"x": values(77)}, *({"x": x} for x in edges))
+
+    def test_a_short_row_meets_many_rows(self) -> None:
+        main = graph("x:f32[n,30]", ["d = Sub(x, a)", "y = Sub(a, d)"], "y", a=values(30))
+        self.becomes(main, "subtract subtract", {"x": values(141, 30)})
+
+    def test_parallel_branches_run_one_after_the_other(self) -> None:
+        nodes = [f"a{i} = Add(x, c{i})" for i in range(6)] + [f"b{i} = Sin(a{i})" for i in range(6)]
+        nodes += [f"s{i} = Mul({f's{i - 1}' if i > 1 else 'b0'}, b{i})" for i in range(1, 6)]
+        main = graph("x:f32[n]", nodes, "s5", **{f"c{i}": i + 1.0 for i in range(6)})
+        self.becomes(main, "add sin" + " add sin multiply" * 5, {"x": values(9)})
+
     def test_large_weights_of_16_bits_stay_so(self) -> None:
         nodes = [node("h = Cast(x)", to=10), node("p = Gemm(h, w)", transB=1), node("y = Cast(p)", to=1)]
         main = graph("x:f32[n,256]", nodes, "y", w=tensor(values(260, 256), "f16"))

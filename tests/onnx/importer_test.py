@@ -63,6 +63,9 @@ class ModelTest(unittest.TestCase):
         path.write_bytes(model(source) if isinstance(source, Graph) else source)
         words = [GRAFT, command, str(path), *flags]
         for index, (name, values) in enumerate(inputs.items()):
+            if isinstance(values, str):
+                words += ["--input", f"{name}={values}"]
+                continue
             (self.scratch / f"{index}.pb").write_bytes(tensor(values).message)
             words += ["--input", f"{name}={self.scratch}/{index}.pb"]
         return subprocess.run(words, capture_output=True, text=True, errors="replace", check=False, timeout=120)
@@ -645,6 +648,23 @@ class ClassicalModels(ModelTest):
                 done.stdout, r"(?s)label\[0\].*'cat'.*label\[1\].*'dog'.*scores\[1\].*dog.* 0.5", done.stderr
             )
         self.ends(REFUSED, graph("x:f32[n,1]", [nodes[0], "y = Neg(a)"], "y"), "only as labels")
+
+    def test_strings_are_inputs_as_lists(self) -> None:
+        nodes = [
+            node("fill = ai.onnx.ml.LabelEncoder(one)", keys_int64s=[1], values_strings=["b"]),
+            node("blank = ai.onnx.ml.LabelEncoder(one)", keys_int64s=[1], values_strings=[""]),
+            "missing = Equal(x, blank)",
+            "filled = Where(missing, fill, x)",
+            node("both = Concat(filled, x)", axis=1),
+            node("y = ai.onnx.ml.LabelEncoder(both)", keys_strings=["é", "b"], values_int64s=[5, 6]),
+        ]
+        main = graph("x:str[n,1]", nodes, "y", one=1)
+        self.gives(main, [[[5, 5], [6, -1], [-1, -1]]], x="[['é'], [''], ['new']]")
+        self.gives(main, [(0, 2)], x="[]")
+        for rows in "[['b'], []]", "[['b', 'b']]":
+            self.ends(FAILED, main, "ValueError", "input 'x'", x=rows)
+        self.ends(REFUSED, graph("x:str[n]", ["y = Identity(x)"], "y"), "cannot be part of an output", x="[]")
+        self.ends(REFUSED, graph("x:str[n] z:str[n]", ["y = Equal(x, z)"], "y"), "compared only", x="[]", z="[]")
 
     def test_trees_are_checked(self) -> None:
         def stump(**changes: Any) -> Graph:

@@ -28,6 +28,12 @@ model (float x, float limit) => (float y) {
     }>
 }
 """
+ENCODER = """
+<ir_version: 8, opset_import: ["": 17, "ai.onnx.ml": 2]>
+model (string[N, 2] x) => (int64[N, 2] y) {
+    y = ai.onnx.ml.LabelEncoder<keys_strings = ["a", "b"], values_int64s = [5, 6]>(x)
+}
+"""
 COUNTER = """
 total = 0
 def main(x, step=1):
@@ -69,6 +75,16 @@ class Models(Case):
         with self.assertWarnsRegex(UserWarning, "never ends"):
             model = graft.load(path, pipeline="stream")
         self.assertEqual(model(np.array(1, np.float32), np.array(5, np.float32))[0], 8)
+
+    def test_strings(self) -> None:
+        path = os.path.join(self.folder, "encoder.onnx")
+        onnx.save(onnx.parser.parse_model(ENCODER), path)
+        model = graft.load(path)
+        for rows in [["b", "c"]], np.array([["b", "c"]]), np.array([["b", "c"]], object):
+            self.assertEqual(model(rows)[0].tolist(), [[6, -1]])
+        encode = graft.jit(pipeline="stream")(lambda line: model([line.split(), ["a", "a"]])["y"])
+        self.assertEqual(encode("c b").tolist(), [[-1, 6], [5, 5]])
+        self.assertRaisesRegex(graft.CompileError, "input 'x' takes", graft.jit(lambda line: model([line])), "a")
 
     def test_source_with_state_and_its_saved_forms(self) -> None:
         model = graft.load(self.write("counter.py", COUNTER), pipeline="stream")

@@ -31,6 +31,11 @@ def _type_of(value: Any) -> str:
     return plain_type(value)
 
 
+def _listed(value: Any) -> Any:
+    """An ONNX model takes an array of strings as nested lists."""
+    return value.tolist() if getattr(getattr(value, "dtype", None), "kind", "") in ("U", "O", "T") else value
+
+
 def _stamp(path: str) -> tuple[int, int] | None:
     """Changes when the file does."""
     try:
@@ -58,6 +63,7 @@ class Model:
         )
         self._stamp = _stamp(path)
         self._is_onnx = path.lower().endswith(".onnx")
+        self._has_strings = False
         self._locks: dict[int, threading.RLock] = {}
         self._program: _native.Program | None = None
         if options.get("types") or not path.lower().endswith(".py"):
@@ -86,6 +92,7 @@ class Model:
                     "argument, and you will not see its changes; use list<...> or a tuple in the type",
                     stacklevel=4,
                 )
+            self._has_strings = self._is_onnx and any("str" in str(kind) for _, kind in parameters)
             self._runner = _native.Runner(program, self._imports, self._threads, self._seed)
             self._program = program
         return self._program
@@ -107,6 +114,8 @@ class Model:
     def __call__(self, /, *positional: Any, **named: Any) -> Any:
         if self._is_onnx and (others := named.keys() - self._names) and others <= self._weight_names:
             return self._with_weights(positional, named)
+        if self._has_strings:
+            positional, named = tuple(map(_listed, positional)), {name: _listed(one) for name, one in named.items()}
         return self._call(self._entry, positional, named)
 
     def _as_source(self, bundle: Bundle) -> str:

@@ -10,9 +10,6 @@
 namespace graft::onnx {
 namespace {
 
-constexpr size_t k_vector_alignment = 64;
-/// Large pages make filling fresh memory several times as fast. Many systems give them only on request.
-constexpr size_t k_large_page = size_t{2} << 20;
 /// The limits of the compilation are checked after each.
 constexpr size_t k_read_step = size_t{16} << 20;
 
@@ -23,18 +20,22 @@ std::string last_problem() { return std::generic_category().message(errno); }
 }  // namespace
 
 Bytes::Bytes(size_t size, Use use) : size_(size) {
-  const bool is_large = size >= k_large_page;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, is_large ? k_large_page : k_vector_alignment, std::max<size_t>(size, 1)) != 0)
-    throw std::bad_alloc();
-  data_.reset(static_cast<char*>(memory));
-  if (is_large)
-    madvise(memory, size / k_large_page * k_large_page, use == Use::Whole ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  if (use == Use::Whole) {
+    data_ = allocate_weights(size);
+    return;
+  }
+  // Only the small pages that are touched take memory.
+  const size_t mapped = std::max<size_t>(size, 1);
+  void* const memory = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  data_ = {memory, FreeWeights{mapped}};
+  madvise(memory, mapped, MADV_NOHUGEPAGE);
 }
 
 Attr Bytes::give_to(Module module) && {
-  char* data = data_.release();
-  return module.bytes(data, size_, data_.get_deleter(), data);
+  const void* const data = data_.get();
+  return module.bytes(
+      data, size_, [](void* owner) { delete static_cast<WeightMemory*>(owner); }, new WeightMemory(std::move(data_)));
 }
 
 void drop_pages(std::string_view part) {

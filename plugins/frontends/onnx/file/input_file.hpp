@@ -4,9 +4,8 @@
 
 #include <sys/stat.h>
 
-#include <cstdlib>
 #include <graft/ir.hpp>
-#include <memory>
+#include <graft/weight_memory.hpp>
 
 namespace graft::onnx {
 
@@ -17,12 +16,12 @@ class Bytes {
 
   explicit Bytes(size_t size, Use use = Use::Whole);
 
-  std::span<char> span() const { return {data_.get(), size_}; }
+  std::span<char> span() const { return {static_cast<char*>(data_.get()), size_}; }
   /// Hands the memory to the module, which frees it once no node uses it.
   Attr give_to(Module module) &&;
 
  private:
-  std::unique_ptr<char, void (*)(void*)> data_{nullptr, std::free};
+  WeightMemory data_;
   size_t size_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "../ops/flow.hpp"
 #include "importer.hpp"
+#include "string_inputs.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -72,6 +73,7 @@ void check_array(Name name, int64_t element, int64_t rank, Type type) {
 }
 
 void check_input(const Declaration& input, Type type) {
+  if (takes_strings(input)) return;
   if (!type.is_numeric() && (input.sequence || (input.optional && type.is(Kind::None)))) return;
   check_array(input.name, input.element, input.shape ? std::ssize(*input.shape) : -1, type);
 }
@@ -139,6 +141,7 @@ Node expand_call(const Builder& builder, const Nodes& operands, const Applicatio
       }
     }
     const Builder inner(function, module.location(source.path, 0, 0, module.literal("the outputs")));
+    encode_string_inputs(inner, source, graph, bindings);
     Nodes outputs = Importer(source, {}, graph, std::move(bindings)).run(inner);
     Nodes names;
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -186,7 +189,7 @@ Node expand_inputs(const Builder& builder, const Nodes& /*operands*/, const Appl
     for (const Declaration& input : graph.inputs) {
       const auto is_this = [&](Type name) { return known_text(name, "the name of a model's input") == input.name; };
       if (is_stored(graph, input.name) || std::ranges::any_of(named, is_this)) continue;
-      const bool is_plain = !input.sequence && !input.optional;
+      const bool is_plain = !input.sequence && !input.optional && !takes_strings(input);
       inputs.push_back(builder.tuple({builder.string(input.name), builder.integer(is_plain ? input.element : 0),
                                       builder.integer(is_plain && input.shape ? std::ssize(*input.shape) : -1)}));
     }

@@ -16,6 +16,8 @@ class Catalog {
  public:
   Catalog(Module module, const Model& model);
 
+  const Model& model() const { return model_; }
+
   // At most one of the three is found.
   const LocalFunction* find_function(const GraphNode& node) const;
   const Table::Row* find_row(const GraphNode& node) const;

@@ -6,6 +6,7 @@
 
 #include "../ops/flow.hpp"
 #include "importer.hpp"
+#include "string_inputs.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -24,6 +25,7 @@ class InputTypes {
 
   Type type_of(const Declaration& input) {
     if (const Attr declared = declared_[input.name]) return checked(input, declared.type());
+    if (takes_strings(input)) return string_input_type(module_, input);
     const Type hint = hints_[input.name] ? hints_[input.name].type() : Type();
     const Type type = input.sequence ? sequence_type(input, hint) : tensor_type(input, hint);
     return input.optional ? join(module_.none_type(), type) : type;
@@ -52,7 +54,8 @@ class InputTypes {
   }
 
   static Type checked(const Declaration& input, Type declared) {
-    if (input.element != 0 && declared.is_numeric() && declared.dtype() != element_type_of(input.element)) {
+    if (input.element != 0 && !takes_strings(input) && declared.is_numeric() &&
+        declared.dtype() != element_type_of(input.element)) {
       refuse(text("the model wants elements of type ", element_type_of(input.element), ", not ", declared));
     }
     return declared;
@@ -152,7 +155,9 @@ void add_entry(Source& source, const Graph& graph, Attr request) {
   const Function entry = module.create_function(name);
   entry.set_attr("entry", name);
   const Builder builder(entry, module.location(source.path, 0, 0, module.literal("the outputs")));
-  Nodes outputs = Importer(source, {}, graph, add_parameters(entry, graph, request)).run(builder);
+  Bindings bindings = add_parameters(entry, graph, request);
+  encode_string_inputs(builder, source, graph, bindings);
+  Nodes outputs = Importer(source, {}, graph, std::move(bindings)).run(builder);
   std::vector<Attr> names;
   for (size_t i = 0; i < outputs.size(); ++i) {
     outputs[i] = untyped_onnx(builder, "tensor", {outputs[i]});

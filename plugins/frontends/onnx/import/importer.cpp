@@ -1,10 +1,13 @@
 // Imports the nodes of a graph. Shape annotations are never trusted: the specializer infers all types.
 #include "importer.hpp"
 
+#include <ranges>
+
 #include "../ml/strings.hpp"
 #include "../ops/flow.hpp"
 #include "../ops/narrow.hpp"
 #include "../ops/stored_products.hpp"
+#include "idioms.hpp"
 #include "slices.hpp"
 
 namespace graft::onnx {
@@ -100,11 +103,12 @@ Nodes Importer::run(const Builder& builder) {
     if (frame_.ownership != nullptr) count_use(output.name);
   }
   // Where all its users took a dequantization in, the specializer would still make the weights as floats.
-  for (const GraphNode* node : nodes) {
-    if (node->type != "DequantizeLinear" || output_count(*node) != 1) continue;
+  // Likewise, the parts of a Softmax would stay because they may fail.
+  for (const GraphNode* node : nodes | std::views::reverse) {
+    if (!has_word("DequantizeLinear Flatten LogSoftmax Softmax", node->type) || output_count(*node) != 1) continue;
     const Node value = bindings_[node->outputs[0]];
-    if (is_dequantization(value) && value.use_count() == 0 && std::ranges::find(outputs, value) == outputs.end())
-      value.erase();
+    if (!value.exists() || !value.is_application() || value.op().name() != text("onnx.", node->type)) continue;
+    if (value.use_count() == 0 && std::ranges::find(outputs, value) == outputs.end()) value.erase();
   }
   return outputs;
 }
@@ -144,6 +148,7 @@ Nodes Importer::import_node(const Builder& builder, const GraphNode& node) {
     if (is_sequence_edit(node) && ownership->may_move(inputs[0])) attributes = attributes.with("in_place", true);
   }
   if (has_own_stream(node.type, attributes, inputs)) inputs = source_.streams.with_turn(builder, inputs);
+  if (const Node softmax = node.type == "Reshape" ? original_softmax(builder, inputs) : Node()) return {softmax};
   if (const auto shape = shape_input(node); shape && *shape < inputs.size())
     inputs[*shape] = with_slice_lengths(builder, inputs[*shape]);
   take_in_dequantization(builder, row.signature.name, inputs, attributes);

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "catalog.hpp"
+#include "schedule.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -57,6 +58,42 @@ std::vector<size_t> post_order(const Graph& graph, const std::vector<std::vector
   return order;
 }
 
+bool may_have_effect(const GraphNode& node) {
+  return (!is_standard(node.domain) && node.domain != "com.microsoft") || node.type.starts_with("Random") ||
+         has_word("Bernoulli Dropout Multinomial", node.type) ||
+         std::ranges::any_of(node.attributes, [](const Attribute& attribute) { return attribute.graph != nullptr; });
+}
+
+/// Describes the nodes of a valid order for the scheduler.
+std::vector<Step> steps_of(DataFlow& flow, const Graph& graph, const std::vector<const GraphNode*>& nodes) {
+  std::unordered_set<Name> constants{Name()};
+  for (const StoredTensor& tensor : graph.initializers) constants.insert(tensor.name);
+  std::unordered_map<Name, size_t> positions;
+  std::vector<Step> steps;
+  for (const GraphNode* node : nodes) {
+    Step step{.is_small = true, .has_effect = may_have_effect(*node)};
+    for (const Name name : flow.names_used_by(*node)) {
+      const auto found = positions.find(name);
+      if (found != positions.end()) step.sources.push_back(found->second);
+      if (found != positions.end() ? !steps[found->second].is_variable : constants.contains(name)) continue;
+      step.is_variable = true;
+      step.is_small = step.is_small && found != positions.end() && steps[found->second].is_small;
+    }
+    step.is_variable = step.is_variable || step.has_effect;
+    // What is computed from sizes alone is small, unless it takes them as its shape.
+    step.is_small =
+        has_word("Shape Size", node->type) ||
+        (step.is_small && has_word("Add Cast Concat Div Gather Mul Slice Squeeze Sub Unsqueeze", node->type));
+    std::ranges::sort(step.sources);
+    step.sources.erase(std::unique(step.sources.begin(), step.sources.end()), step.sources.end());
+    for (const Name output : node->outputs) {
+      if (!output.empty()) positions[output] = steps.size();
+    }
+    steps.push_back(std::move(step));
+  }
+  return steps;
+}
+
 }  // namespace
 
 Names DataFlow::names_used_by(const GraphNode& node) {
@@ -101,7 +138,9 @@ std::vector<const GraphNode*> DataFlow::order(const Graph& graph) {
   std::sort(needed.begin(), needed.end());
   std::vector<const GraphNode*> nodes;
   for (const size_t index : post_order(graph, sources, needed)) nodes.push_back(&graph.nodes[index]);
-  return nodes;
+  std::vector<const GraphNode*> frugal;
+  for (const size_t position : frugal_order(steps_of(*this, graph, nodes))) frugal.push_back(nodes[position]);
+  return frugal;
 }
 
 }  // namespace graft::onnx

@@ -13,7 +13,8 @@ class DataFlow {
   const Names& free_names(const Graph& graph);
 
   /// The nodes that the outputs need, and those of custom domains, which may have effects. Each follows what it uses,
-  /// and otherwise they keep the order of the file. Refuses a cycle, and a name that is defined twice.
+  /// and otherwise they keep the order of the file, unless that wastes memory. Refuses a cycle, and a name that is
+  /// defined twice.
   std::vector<const GraphNode*> order(const Graph& graph);
 
   /// The inputs of a node, and what its graphs capture.

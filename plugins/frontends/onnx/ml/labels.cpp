@@ -1,6 +1,7 @@
-// Labels: tensors of strings, the encoders that map labels to labels, and ZipMap.
+// Labels: the encoders that map labels to labels, and ZipMap.
 #include <graft/ops/tables.hpp>
 #include <graft/records.hpp>
+#include <graft/shape.hpp>
 #include <map>
 
 #include "../ops/flow.hpp"
@@ -11,41 +12,10 @@
 namespace graft::onnx {
 namespace {
 
-constexpr std::string_view k_strings_name = "strings";
-/// These move the elements of their first input.
-constexpr std::string_view k_moving_first =
-    "Expand Flatten Gather GatherElements Identity Reshape Slice Squeeze Tile Transpose Unsqueeze "
-    "ai.onnx.ml.ArrayFeatureExtractor";
-
-using Words = std::vector<std::string_view>;
-
 Words words_in(Attr list) {
   Words words;
   for (const Attr item : list.items()) words.push_back(item.string());
   return words;
-}
-
-Node string_vector(const Operation& op, const Words& words) {
-  return op.constant(strings_constant(op.module(), words, {std::ssize(words)}));
-}
-
-/// Nested lists, or for rank 0 the string itself.
-Node nested_strings(const Builder& outer, Node codes, Node words, int64_t rank) {
-  if (rank == 0)
-    return outer.untyped(ops::list_get, {words, outer.untyped(ops::to_scalar, {codes}, {{"python", true}})});
-  const auto item = [rank](const Builder& builder, Node at, const Nodes& values) {
-    return nested_strings(builder, builder.untyped(ops::index, {values[0], builder.integer(0), at}), values[1],
-                          rank - 1);
-  };
-  return build_list(outer, outer.untyped(ops::dim, {codes, outer.integer(0)}), {codes, words}, item);
-}
-
-Node listed_strings(const Operation& op, Node strings) {
-  Nodes words;
-  for (const std::string_view word : words_of(strings.type())) words.push_back(op.string(word));
-  const Value codes = codes_of(op, strings);
-  return nested_strings(op, codes, op.untyped(ops::list, words, {{"element", op.module().string_type()}}),
-                        codes.rank());
 }
 
 /// A vector of labels from the first of these attributes that the node has.
@@ -177,55 +147,6 @@ Node zip_map(const Operation& op) {
 
 }  // namespace
 
-bool is_strings(Type type) { return type.is(Kind::Tuple) && type.name() == k_strings_name; }
-
-Type strings_constant(Module module, const std::vector<std::string_view>& strings, const Dims& shape) {
-  std::map<std::string_view, int64_t> known;
-  Types words;
-  Dims codes;
-  for (const std::string_view string : strings) {
-    const auto [entry, is_new] = known.try_emplace(string, std::ssize(words));
-    if (is_new) words.push_back(module.string_type().with_value(module.literal(string)));
-    codes.push_back(entry->second);
-  }
-  const Attr bytes = module.bytes(codes.data(), codes.size() * sizeof(int64_t));
-  return module.record_type(k_strings_name, {},
-                            {module.tensor_type(DType::I64, shape).with_value(bytes), module.tuple_type(words)});
-}
-
-std::vector<std::string_view> words_of(Type strings) {
-  Words words;
-  for (const Type word : strings.child(1).children()) {
-    if (!word.value()) refuse("strings that come from different branches are not supported");
-    words.push_back(word.value().string());
-  }
-  return words;
-}
-
-Node with_codes(const Builder& builder, Node strings, const Value& codes) {
-  return builder.apply(ops::tuple, {codes.tensor(), builder.item(strings, 1)}, {{"name", k_strings_name}});
-}
-
-Value codes_of(const Builder& builder, Node strings) { return {builder, builder.item(strings, 0)}; }
-
-std::optional<Nodes> lower_on_strings(const Table::Row& row, const Operation& op) {
-  constexpr std::string_view k_takers = "ai.onnx.ml.CategoryMapper ai.onnx.ml.LabelEncoder ai.onnx.ml.OneHotEncoder";
-  Nodes inputs = op.all_inputs();
-  const std::string_view name = row.signature.name;
-  const auto count = std::ranges::count_if(inputs, [](Node input) { return is_strings(input.type()); });
-  if (count == 0 || has_word(k_takers, name)) return std::nullopt;
-  const Node strings = inputs[0];
-  if (count == 1 && is_strings(strings.type())) {
-    if (name == "tensor") return Nodes{listed_strings(op, strings)};
-    if (name == "unshared" || (name == "Cast" && op.integer("to", 0) == k_string_element)) return Nodes{strings};
-    inputs[0] = codes_of(op, strings);
-    const auto on_codes = [&] { return lower(row, Operation(op, inputs, op.attrs())); };
-    if (name == "Shape" || name == "Size") return on_codes();
-    if (has_word(k_moving_first, name)) return Nodes{with_codes(op, strings, op.wrap(on_codes()[0]))};
-  }
-  refuse("tensors of strings are supported only as labels, which may be moved and encoded");
-}
-
 Attr class_labels(const Operation& op, std::string_view integers) {
   const Attr strings = op.attr("classlabels_strings");
   const Attr labels = strings.items().empty() ? op.required(integers) : strings;
@@ -240,6 +161,7 @@ Node labels_at(const Operation& op, Attr labels, const Value& positions) {
 }
 
 void add_label_operations(Table& table) {
+  add_string_operations(table);
   table.add({"ai.onnx.ml.LabelEncoder", 1,
              "classes_strings default_float default_int64 default_string default_tensor keys_floats keys_int64s "
              "keys_strings keys_tensor values_floats values_int64s values_strings values_tensor"},

@@ -8,6 +8,7 @@ namespace graft::onnx {
 void add_feature_operations(Table& table);
 void add_label_operations(Table& table);
 void add_predictor_operations(Table& table);
+void add_string_operations(Table& table);
 
 /// The numbers of an attribute that is a list or a tensor. One with the suffix `_as_tensor` may stand in for it.
 std::vector<double> real_list(const Operation& op, std::string_view name);

@@ -1,4 +1,5 @@
 // Linear models and support vector machines.
+#include "../ops/flow.hpp"
 #include "ml.hpp"
 
 namespace graft::onnx {
@@ -61,9 +62,72 @@ Value support_vector_regressor(const Operation& op) {
   return op.flag("one_class") ? select(scores > 0, scores.like(1.0), -1) : transformed(op, scores);
 }
 
+/// From the score of each pair of classes, the chance that the class of a row beats that of a column: [rows, classes,
+/// classes], with zeros on the diagonal.
+Value pairwise_chances(const Operation& op, const Value& scores, int64_t classes) {
+  constexpr double k_least_chance = 1e-7;
+  const auto for_each_pair = [&](const char* name) {
+    return with_shape(real_vector(op, real_list(op, name)), {scores.dim(1)}, text("the attribute '", name, "'"));
+  };
+  const Value margins = scores * for_each_pair("prob_a") + for_each_pair("prob_b");
+  const Value wins = clamp((-margins).apply(ops::sigmoid), k_least_chance, 1 - k_least_chance);
+  const int64_t pairs = classes * (classes - 1) / 2;
+  Dims places(classes * classes, 2 * pairs);
+  for (int64_t first = 0, pair = 0; first < classes; ++first) {
+    for (int64_t second = first + 1; second < classes; ++second, ++pair) {
+      places[first * classes + second] = pair;
+      places[second * classes + first] = pairs + pair;
+    }
+  }
+  const Value all = op.concat({wins, -wins + 1, op.full({scores.dim(0), op.number(1)}, DType::F32, 0)}, 1);
+  return all.gather(integer_vector(op, places).reshape(op.numbers({classes, classes})), 1);
+}
+
+/// Improves the probability of one class, in the rows that are still open. A row is closed before a sweep over the
+/// classes if it is as near to the minimum as libsvm asks for.
+Results coupling_step(const Operation& op) {
+  constexpr double k_tolerance = 0.005;
+  const Value form = op.input(0);
+  const Value chances = op.input(1);
+  const Value classes = chances.dim(1);
+  const Value turn = op.integer_input(3) % classes;
+  const Value slopes = (form * chances.expand_dims({1})).reduce("sum", {2}, false);
+  const Value errors = (chances * slopes).reduce("sum", {1}, true) - slopes;
+  const Value worst = errors.apply(ops::abs).reduce("maximum", {1}, true) * classes.cast(DType::F32);
+  const Value open = op.input(2) & ((worst >= k_tolerance) | (turn > 0).tensor());
+  const Value own = equal(op.iota(classes), turn);
+  const Value diagonal = form.gather(turn.tensor(), 1);
+  const Value change = select(own, errors / diagonal, 0);
+  return {select(open, (chances + change) / (change.reduce("sum", {1}, true) + 1), chances), open};
+}
+
+/// The probabilities that agree best with the pairwise chances, by the second method of Wu, Lin and Weng (2004). It
+/// minimizes a quadratic form, one class at a time.
+Node coupled(const Operation& op, const Value& chances, int64_t classes) {
+  const int64_t most_steps = std::max<int64_t>(100, classes) * classes;
+  const Value losses = chances.transpose({0, 2, 1});
+  const Value numbers = op.iota(op.number(classes));
+  const Value form =
+      select(equal(numbers.expand_dims({1}), numbers), (losses * losses).reduce("sum", {2}, true), -(losses * chances));
+  const Value even = op.full({chances.dim(0), op.number(classes)}, DType::F32, 1 / static_cast<double>(classes));
+  const auto test = [&](const Builder& builder, Node count, const Nodes& state) {
+    return untyped_onnx(builder, "coupling_goes_on", {state[2], count}, {{"limit", most_steps}});
+  };
+  const auto step = [](const Builder& builder, Node count, const Nodes& state) {
+    const Node next = untyped_onnx(builder, "coupling_step", joined(state, {count}), {{"outputs", 2}});
+    return joined({state[0]}, unpack(builder, next, 2));
+  };
+  const auto finish = [](const Builder&, const Nodes& state) { return state[1]; };
+  return build_loop(op, {form, even, op.full({chances.dim(0), op.number(1)}, DType::Bool, 1)}, {test, step, finish});
+}
+
+Value coupling_goes_on(const Operation& op) {
+  const Value open = op.input(0).cast(DType::I64).reduce("sum", {0, 1}, false);
+  return (open.apply(ops::to_scalar, {}, {{"python", true}}) > 0) & (op.integer_input(1) < op.integer("limit", 0));
+}
+
 /// Each pair of classes has a score, which is a vote for the first of them if it is positive.
 Results support_vector_classifier(const Operation& op) {
-  if (!real_list(op, "prob_a").empty()) refuse("probabilities from 'prob_a' and 'prob_b' are not supported");
   const Attr labels = class_labels(op, "classlabels_ints");
   const int64_t classes = std::ssize(labels.items());
   op.required("vectors_per_class");
@@ -93,8 +157,11 @@ Results support_vector_classifier(const Operation& op) {
   // Wins less losses, which orders the classes as their wins do.
   const Value votes = times_rows_of(select(scores > 0, scores.like(1.0), -1),
                                     real_vector(op, gains).reshape(op.numbers({classes, pairs})));
-  return {labels_at(op, labels, best_class(votes)),
-          transformed(op, classes == 2 ? op.concat({-scores, scores}, 1) : scores)};
+  const Node label = labels_at(op, labels, best_class(votes));
+  if (real_list(op, "prob_a").empty())
+    return {label, transformed(op, classes == 2 ? op.concat({-scores, scores}, 1) : scores)};
+  if (transform_of(op) != Transform::None) refuse("probabilities from 'prob_a' take no 'post_transform'");
+  return {label, coupled(op, pairwise_chances(op, scores, classes), classes)};
 }
 
 }  // namespace
@@ -113,8 +180,10 @@ void add_predictor_operations(Table& table) {
   table.add({"ai.onnx.ml.SVMClassifier", 1,
              "classlabels_ints classlabels_strings coefficients kernel_params kernel_type post_transform prob_a prob_b "
              "rho support_vectors vectors_per_class",
-             "Needs support vectors. No `prob_a` or `prob_b`"},
+             "Needs support vectors"},
             support_vector_classifier);
+  table.add_internal("coupling_step", coupling_step);
+  table.add_internal("coupling_goes_on", coupling_goes_on);
 }
 
 }  // namespace graft::onnx

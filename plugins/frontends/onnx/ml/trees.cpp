@@ -147,7 +147,16 @@ Value with_base(const Operation& op, const Value& scores, const std::vector<doub
 }
 
 Value tree_regressor(const Operation& op) {
-  const Forest forest = numbered_forest(op, "target_", size_attribute(op, "n_targets", 1));
+  Forest forest = numbered_forest(op, "target_", size_attribute(op, "n_targets", 1));
+  // To report the leaf of a row, scikit-learn's exporter repeats its number for each class. It relies on ONNX Runtime,
+  // which reads only one vote of a leaf if there is one target.
+  for (Forest::Point& point : forest.points) {
+    const auto repeats = [&](const Forest::Vote& vote) {
+      return vote.target == 0 && vote.weight == point.votes[0].weight;
+    };
+    if (forest.targets == 1 && point.votes.size() > 1 && std::ranges::all_of(point.votes, repeats))
+      point.votes.resize(1);
+  }
   const std::string_view name = op.choice("aggregate_function", {"SUM", "AVERAGE", "MIN", "MAX"});
   const Aggregate aggregate = name == "SUM"       ? Aggregate::Sum
                               : name == "AVERAGE" ? Aggregate::Average

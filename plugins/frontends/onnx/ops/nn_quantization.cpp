@@ -71,22 +71,10 @@ Results dequantize_linear(const Operation& op) {
   return (steps.cast(scale.dtype()) * scale).cast(element);
 }
 
-/// The extremes of an empty input are infinite, which the primitives leave to the lowerings of the reductions.
 Results dynamic_quantize_linear(const Operation& op) {
-  const Value x = float_input(op, 0);
-  const auto extreme = [&](const char* name) { return untyped_onnx(op, name, {x}, {{"keepdims", 0}}); };
-  const Nodes inputs{x, extreme("ReduceMin"), extreme("ReduceMax")};
-  return unpack(op, untyped_onnx(op, "quantize_between", inputs, {{"outputs", 3}}), 3);
-}
-
-Results quantize_between(const Operation& op) {
-  constexpr double k_steps = 255;
-  const Value x = op.input(0);
-  const Value low = minimum(op.input(1), 0);
-  const Value high = maximum(op.input(2), 0);
-  const Value scale = select(equal(high, low), x.like(1.0), (high - low) / k_steps);
-  const Value zero_point = saturate(-low / scale, DType::U8);
-  return {quantize(x / scale, zero_point), scale, zero_point};
+  const Value x = float_input(op, 0).cast(DType::F32).tensor();
+  const Value grid = x.apply(ops::byte_grid);
+  return {x.apply(ops::round_to_grid, {grid}), grid.index(0, 0), grid.index(0, 1).cast(DType::U8)};
 }
 
 /// A parameter of a matrix operand: one in all, or one for each row (axis -2) or column (axis -1).
@@ -201,7 +189,6 @@ void add_quantization_operations(Table& table) {
   table.add({"QuantizeLinear", 10, "axis block_size output_dtype precision saturate", k_narrow_types}, quantize_linear);
   table.add({"DequantizeLinear", 10, "axis block_size output_dtype", k_narrow_types}, dequantize_linear);
   table.add({"DynamicQuantizeLinear", 11}, dynamic_quantize_linear);
-  table.add_internal("quantize_between", quantize_between);
   table.add({"MatMulInteger", 10}, integer_matmul);
   table.add({"QLinearMatMul", 10, "", "The output has one scale and zero point"}, quantized_matmul);
   table.add({"ConvInteger", 10, k_conv_attributes}, integer_convolution);

@@ -5,6 +5,7 @@
 
 #include "flow.hpp"
 #include "nn.hpp"
+#include "weights.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -73,15 +74,10 @@ Activations named_activations(const Operation& op) {
 /// the scales and the zero points of its columns. It rounds x to 8 bits too, over its own range.
 Value multiplied(const Operation& op, const Value& x, const Value& matrix, const Values& parameters) {
   if (parameters.empty()) return x.apply(ops::matmul, {matrix});
-  constexpr double k_steps = 255;
-  const Dims axes = axis_range(0, x.rank());
-  const Value low = minimum(x.reduce("minimum", axes, true), 0);
-  const Value high = maximum(x.reduce("maximum", axes, true), 0);
-  const Value scale = select(equal(high, low), x.like(1.0), (high - low) / k_steps);
-  const Value zero_point = op.onnx("Round", {-low / scale});
-  const Value steps = clamp(op.onnx("Round", {x / scale}) + zero_point, x.like(0.0), x.like(k_steps)).cast(DType::U8);
-  const Value origin = zero_point.cast(DType::U8).cast(DType::I32).reshape({}).tensor();
-  return op.make(ops::centered_conv, {steps, matrix, origin, parameters[1]}).cast(x.dtype()) * (scale * parameters[0]);
+  const Value grid = x.apply(ops::byte_grid);
+  const Nodes operands{x.apply(ops::round_to_grid, {grid}), matrix, grid.index(0, 1).cast(DType::I32).tensor(),
+                       parameters[1]};
+  return op.make(ops::centered_conv, operands).cast(x.dtype()) * (grid.index(0, 0) * parameters[0]);
 }
 
 // Cells
@@ -296,7 +292,11 @@ class Layer {
   Value matrix_of(size_t input, size_t direction, const Value& depth, const char* role) const {
     const Value width = size_ * cell_.gates;
     if (op_.flag("rounds_factors")) return part(op_.input(input), direction, {depth, width}, role);
-    return part(op_.input(input), direction, {width, depth}, role).transpose({1, 0});
+    const Value given = op_.input(input);
+    const Value all = with_shape(given, {op_.number(static_cast<int64_t>(directions_)), width, depth}, role);
+    const bool surely_fits = Node(all) == Node(given);
+    const Node stored = surely_fits ? transposed_constant(given, static_cast<int64_t>(direction)) : Node();
+    return stored ? op_.wrap(stored) : all.index(0, static_cast<int64_t>(direction)).transpose({1, 0});
   }
 
   Node active_steps(size_t direction) const {

@@ -159,7 +159,9 @@ Value cumulate(const Operation& op, std::string_view kind, double identity) {
 /// Before opset 13, these operations treat all axes from `axis` on as one.
 Value along_axis(const Operation& op, Value (*formula)(const Value& x, int64_t axis)) {
   const Value x = op.input(0);
-  const int64_t axis = normal_axis(op.integer("axis", op.opset() < 13 ? 1 : -1), x.rank());
+  const int64_t given = op.integer("axis", op.opset() < 13 ? 1 : -1);
+  // The axis of a Flatten, which the importer has merged into this node, may also be the end.
+  const int64_t axis = op.attr("flattened") && given == x.rank() ? given : normal_axis(given, x.rank());
   if (op.opset() >= 13 || axis == x.rank() - 1) return formula(x, axis);
   return formula(x.reshape({x.size(0, axis), x.size(axis, x.rank())}).tensor(), 1).reshape(x.dims());
 }

@@ -1,7 +1,7 @@
 // Walks the weights in runs of elements that share their parameters.
 #include "weights.hpp"
 
-#include <memory>
+#include "../file/input_file.hpp"
 
 namespace graft::onnx {
 namespace {
@@ -68,17 +68,34 @@ PackedWeights packed_constant(const Value& matrix, int64_t summed, int64_t block
   return {matrix.builder().tensor(DType::U8, {columns, depth / block, block * bits / 8}, bytes.data()), bits, shift};
 }
 
+Node transposed_constant(const Value& stack, int64_t number) {
+  constexpr int64_t k_rows_at_once = 16;
+  if (!stack.type().value() || stack.dtype() != DType::F32) return {};
+  const int64_t rows = stack.type().dim(1);
+  const int64_t columns = stack.type().dim(2);
+  const std::span<const float> source = elements_of<float>(stack).subspan(number * rows * columns);
+  Bytes memory(rows * columns * sizeof(float));
+  auto* const target = reinterpret_cast<float*>(memory.span().data());
+  for (int64_t first = 0; first < rows; first += k_rows_at_once) {
+    for (int64_t column = 0; column < columns; ++column) {
+      for (int64_t row = first; row < std::min(rows, first + k_rows_at_once); ++row)
+        target[column * rows + row] = source[row * columns + column];
+    }
+  }
+  const Module module = stack.module();
+  return module.constant(module.tensor_type(DType::F32, {columns, rows}).with_value(std::move(memory).give_to(module)));
+}
+
 Node dequantized_constant(const Value& x, const Value& scale, const Value& zero_point) {
   const bool known = x.type().value() && scale.type().value() && zero_point.type().value();
   const bool fits = is_integer(x.dtype()) && size_of(x.dtype()) == 1 && scale.dtype() == DType::F32;
   if (!known || !fits || x.type().element_count() == 0) return {};
   const auto count = static_cast<size_t>(*x.type().element_count());
-  auto result = std::make_unique_for_overwrite<float[]>(count);
-  (x.dtype() == DType::I8 ? dequantize<int8_t> : dequantize<uint8_t>)(x, scale, zero_point, result.get());
+  Bytes memory(count * sizeof(float));
+  auto* const result = reinterpret_cast<float*>(memory.span().data());
+  (x.dtype() == DType::I8 ? dequantize<int8_t> : dequantize<uint8_t>)(x, scale, zero_point, result);
   const Module module = x.module();
-  float* owned = result.release();
-  const Attr bytes =
-      module.bytes(owned, count * sizeof(float), [](void* owner) { delete[] static_cast<float*>(owner); }, owned);
+  const Attr bytes = std::move(memory).give_to(module);
   return module.constant(module.tensor_type(DType::F32, x.type().shape()).with_value(bytes));
 }
 

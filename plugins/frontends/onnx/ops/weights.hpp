@@ -1,7 +1,7 @@
-// Dequantizes stored weights in one pass.
+// Converts stored weights in one pass.
 //
-// Folding the formula step by step would make four copies of a model's weights, each four times their size, and keep
-// them all until the specializer ends.
+// Folding a formula step by step would make a copy of a model's weights for each step, and keep them all until the
+// specializer ends.
 #pragma once
 
 #include "value.hpp"
@@ -11,6 +11,9 @@ namespace graft::onnx {
 /// The constant `(x - zero_point) * scale` in f32, or none unless x is a constant of bytes, the scale one of f32 and
 /// the zero point one of i32. The parameters must broadcast to x.
 Node dequantized_constant(const Value& x, const Value& scale, const Value& zero_point);
+
+/// The transpose of one matrix of a stack, or none unless that is a constant of f32.
+Node transposed_constant(const Value& stack, int64_t number);
 
 /// Weights as `packed_matmul` takes them.
 struct PackedWeights {

@@ -61,6 +61,14 @@ struct Shortcut {
   }
 };
 
+/// What decides whether NumPy's floating-point errors have effects: its modes, and the list of the filters of warnings.
+struct Settings {
+  nb::object modes;
+  nb::object filters;
+  nb::object first;
+  Py_ssize_t count = 0;
+};
+
 class Dispatcher {
  public:
   /// `bind` gives a tuple with one value for each parameter. A call with `arity` positional arguments does not need it.
@@ -137,16 +145,16 @@ class Dispatcher {
     PyObject* found = nullptr;
     if (PyContextVar_Get(error_modes_.ptr(), nullptr, &found) != 0) throw nb::python_error();
     nb::object modes = nb::steal(found);
-    PyObject* filters = PyDict_GetItem(warnings_.ptr(), filters_name_.ptr());
-    const bool is_list = filters != nullptr && PyList_CheckExact(filters);
-    const std::span now(is_list ? PySequence_Fast_ITEMS(filters) : nullptr,
-                        is_list ? static_cast<size_t>(PyList_GET_SIZE(filters)) : 0);
-    if (modes.is(quiet_modes_) && std::ranges::equal(now, quiet_filters_, {}, {}, &nb::object::ptr)) return true;
-    std::vector<nb::object> seen;
-    for (PyObject* filter : now) seen.push_back(nb::borrow(filter));
+    PyObject* filters = PyDict_GetItemWithError(warnings_.ptr(), filters_name_.ptr());
+    const Py_ssize_t count = filters != nullptr && PyList_CheckExact(filters) ? PyList_GET_SIZE(filters) : 0;
+    // A new filter comes first, or else lengthens the list.
+    PyObject* first = count > 0 ? PyList_GET_ITEM(filters, 0) : nullptr;
+    if (modes.is(quiet_.modes) && filters == quiet_.filters.ptr() && first == quiet_.first.ptr() &&
+        count == quiet_.count)
+      return true;
+    Settings now{std::move(modes), nb::borrow(filters), nb::borrow(first), count};
     if (nb::cast<bool>(self.attr("_errors_have_effects")())) return false;
-    quiet_modes_ = std::move(modes);
-    quiet_filters_ = std::move(seen);
+    quiet_ = std::move(now);
     return true;
   }
 
@@ -172,13 +180,12 @@ class Dispatcher {
 
   nb::object bind_;
   Py_ssize_t arity_;
-  /// NumPy's context variable, and the last of its values that asked for no more than warnings.
+  /// NumPy's context variable, and the variables of the module `warnings`.
   nb::object error_modes_;
-  nb::object quiet_modes_;
-  /// The variables of the module `warnings`, and the filters that it had then.
   nb::object warnings_;
   nb::object filters_name_;
-  std::vector<nb::object> quiet_filters_;
+  /// The last ones that asked for no more than warnings.
+  Settings quiet_;
   std::vector<std::shared_ptr<Shortcut>> shortcuts_;
 };
 

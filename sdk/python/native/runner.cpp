@@ -25,6 +25,14 @@ bool succeeds(nb::object& error, const Body& body) noexcept {
   return false;
 }
 
+/// The callee may give up the GIL and never get it back. The thread must then stop here, before the unwinding drops
+/// its callers' references.
+nb::object call_python(nb::handle function, nb::handle arguments) {
+  PyObject* result = nullptr;
+  unless_shutting_down([&] { result = PyObject_Call(function.ptr(), arguments.ptr(), nullptr); });
+  return made(result);
+}
+
 /// Releasing it costs a third of a small call. So a function that is called very often keeps it, as long as the
 /// interpreter has no other thread that could use it.
 bool must_release_gil(uint64_t calls) {
@@ -40,8 +48,8 @@ void Runner::print(void* worker, const char* text, size_t length) {
   const auto write = [&] {
     const nb::handle stream = PySys_GetObject("stdout");
     if (!stream || stream.is_none() || self.error) return;
-    nb::borrow(stream).attr("write")(
-        made(PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(length), "surrogateescape")));
+    const nb::object line = made(PyUnicode_DecodeUTF8(text, static_cast<Py_ssize_t>(length), "surrogateescape"));
+    call_python(nb::getattr(stream, "write"), nb::make_tuple(line));
   };
   if (!succeeds(self.error, write)) graft_instance_cancel(self.instance);
 }
@@ -49,7 +57,8 @@ void Runner::print(void* worker, const char* text, size_t length) {
 const char* Runner::call_import(void* import, const GraftData* arguments, size_t count, GraftData* result) {
   const auto [worker, function] = *static_cast<Worker::Import*>(import);
   const auto call = [&, worker = worker, function = function] {
-    worker->returned = function(*Results(nullptr, {}).convert({GRAFT_DATA_TUPLE, 0, 0, count, {.items = arguments}}));
+    worker->returned =
+        call_python(function, Results(nullptr, {}).convert({GRAFT_DATA_TUPLE, 0, 0, count, {.items = arguments}}));
     worker->returned_data = std::make_unique<Arguments>(Arguments::Containers::All);
     if (!worker->returned_data->add(worker->returned.ptr()))
       throw nb::type_error("graft cannot take what the Python function has returned");

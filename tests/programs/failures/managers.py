@@ -21,7 +21,7 @@ class Logged:
         return 5
 
     def __exit__(self, kind, error, traceback):
-        print("exit", kind.__name__ if kind else None)
+        print("exit", kind.__name__ if kind else None, traceback is None)
         return self.ends
 
 

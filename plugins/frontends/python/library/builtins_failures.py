@@ -113,8 +113,13 @@ def _exception(caught, pattern):
     raise NotImplementedError("graft has no exception object for this " + name + ": " + message)
 
 
+def _traceback():
+    """graft keeps no frames, so a program can only tell it from None."""
+    return object()
+
+
 def _leave_after_failure(leave, caught):
     if __op.py.is_kind(leave, kind="partial builtins._File.__exit__"):
         return leave()  # It ignores the exception, which may be of many classes.
     exception = _exception(caught, BaseException)
-    return leave(type(exception), exception, None)
+    return leave(type(exception), exception, _traceback())

@@ -1,5 +1,7 @@
 """Context managers."""
 
+import builtins
+
 
 class _FromGenerator:
     def __init__(self, generator):
@@ -86,7 +88,9 @@ class ExitStack:
 
 
 def _leave(leave, exception):
-    return bool(leave(None, None, None) if exception is None else leave(type(exception), exception, None))
+    if exception is None:
+        return bool(leave(None, None, None))
+    return bool(leave(type(exception), exception, builtins._traceback()))
 
 
 def _unwind(exits, exception) -> "recursive":

@@ -230,6 +230,8 @@ def _as_indices(indices):
 def take(a, indices, axis=None, out=None, mode="raise"):
     a, axis = _along_some_axis(a, axis)
     indices = _as_indices(indices)
+    if a.shape[axis] == 0 and size(indices) > 0 and a.shape.count(0) == 1:
+        raise IndexError("cannot do a non-empty take from an empty axes.")
     if mode != "raise":
         indices = _brought_within(indices, a.shape[axis], mode)
     taken = _unwrap(__op.gather(a, indices, axis))
@@ -340,11 +342,11 @@ def unique(ar, return_index=False, return_inverse=False, return_counts=False, ax
         order = argsort(values) if return_index or return_inverse else None
         results = _unique_parts(values, order, equal_nan, ar.shape, *wanted)
     else:
-        items = moveaxis(ar, axis, 0)
+        items = moveaxis(ar, __op.np.axis(ar, axis), 0)
         columns = items.reshape(len(items), _product_of(items.shape[1:])).T
         order = lexsort(columns[::-1]) if len(columns) > 0 else arange(len(items))
         results = _unique_parts(items, order, False, (len(items),), *wanted)
-        results = (moveaxis(results[0], 0, axis),) + results[1:]
+        results = (moveaxis(ascontiguousarray(results[0]), 0, axis),) + results[1:]
     return results[0] if len(results) == 1 else results
 
 

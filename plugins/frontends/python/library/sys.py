@@ -50,7 +50,7 @@ class float_info:
 
 def exc_info():
     handled = builtins._handled()
-    return None if handled is None else type(handled), handled, None
+    return (None, None, None) if handled is None else (type(handled), handled, builtins._traceback())
 
 
 def exit(status=None, /):

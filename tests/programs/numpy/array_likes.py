@@ -24,7 +24,7 @@ def main(n):
     pairs = a.T.copy().view(complex)
     pairs[0, 0] = 5j
     floats = (pairs * 2).view(float)
-    print(a, pairs, floats, np.frombuffer(a.tobytes(), offset=32), np.partition(-a[1], [0, 1])[:2])
+    print(a, pairs, floats, np.frombuffer(a.tobytes(), offset=32), np.partition(-a[1], 0)[0])
     print(np.genfromtxt(["# x,y", f"1,{n}", ",4"], delimiter=","))
     settings = json.loads('{"count": %d, "step": 0.5, "name": "run", "start": [1, 2]}' % n)
     print(np.ones(settings["count"]) * settings["step"], np.array(settings["start"]))

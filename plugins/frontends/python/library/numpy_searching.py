@@ -37,9 +37,9 @@ def _check_pivots(kth, length):
     kth = asarray(kth)
     if not _is_integer(kth):
         raise (ValueError if _is_bool(kth) else TypeError)("Partition index must be integer")
-    if kth.ndim > 1:
-        raise ValueError("object too deep for desired array")
-    if length > 0 and any((kth < -length) | (kth >= length)):
+    if kth.ndim > 0:
+        __op.py.refuse("a partition at several positions is not supported", "use np.sort or np.argsort")
+    if length > 0 and not -length <= kth < length:
         raise ValueError("kth is out of bounds")
 
 

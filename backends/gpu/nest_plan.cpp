@@ -17,14 +17,6 @@ constexpr size_t k_most_spread_loops = 4, k_most_nest_tensors = 24, k_most_words
 /// An array that a turn makes lives in its thread's own memory.
 constexpr int64_t k_most_private_elements = 256;
 
-GraftValue constant_of(Type known) {
-  GraftValue value{known.info().kind, known.info().dtype, {0}};
-  if (!known.is_scalar()) return value;
-  is_float(known.dtype()) ? write_real(known.dtype(), &value.as, known.value().real())
-                          : write_integer(known.dtype(), &value.as, known.value().integer());
-  return value;
-}
-
 /// What a branch has shown: `slack` is not negative.
 struct Fact {
   Polynomial slack;
@@ -92,7 +84,7 @@ class Planner {
     const Node node = value.node;
     PlannedValue planned{value.role, 0, value.type.is_scalar() ? value.type.dtype() : DType::Invalid, value.operands};
     planned.block = value.block;
-    if (value.role == Role::Input && node.is_constant()) planned.constant = constant_of(node.type());
+    if (value.role == Role::Input && node.is_constant()) planned.constant = plain_constant(node.type());
     if (value.role == Role::Input && !node.is_constant()) planned.input = input_of(node);
     if (value.role == Role::Join && nest_.loops[nest_.loop_of(index)].header == value.block)
       planned.loop = nest_.loop_of(index);
@@ -266,11 +258,6 @@ class Planner {
 };
 
 }  // namespace
-
-int64_t tag_of(Type type) {
-  const bool has_dtype = type.is_numeric() || type.is(Kind::DType);
-  return static_cast<int64_t>(type.kind()) | (has_dtype ? static_cast<int64_t>(type.dtype()) << 32 : 0);
-}
 
 bool is_from_host(const Nest& nest, size_t index) {
   const NestValue& value = nest.values[index];

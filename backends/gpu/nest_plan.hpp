@@ -5,6 +5,7 @@
 #pragma once
 
 #include <graft/loops/schedule.hpp>
+#include <graft/tags.hpp>
 
 #include "gpu.hpp"
 
@@ -96,9 +97,6 @@ struct NestPlan {
   };
   std::vector<Variable> variables;
 };
-
-/// The first word of a run-time value: its kind and its element type.
-int64_t tag_of(Type type);
 
 /// Whether the host works the value out, and not the kernel.
 bool is_from_host(const loops::Nest& nest, size_t value);

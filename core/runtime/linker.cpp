@@ -2,6 +2,7 @@
 
 #include <graft/lattice.hpp>
 #include <graft/ops.hpp>
+#include <graft/tags.hpp>
 
 #include "core/ir/sized.hpp"
 #include "core/runtime/structural_kernels.hpp"
@@ -19,16 +20,6 @@ DType missing_dtype(const Application& application, uint32_t dtypes) {
   for (const Type operand : application.operands) contains(operand, lacks);
   if (application.result) contains(application.result, lacks);
   return missing;
-}
-
-GraftValue scalar_constant(Type known) {
-  GraftValue value{known.info().kind, known.info().dtype, {0}};
-  if (is_float(known.dtype())) {
-    write_real(known.dtype(), &value.as, known.value().real());
-  } else {
-    write_integer(known.dtype(), &value.as, known.value().integer());
-  }
-  return value;
 }
 
 uint64_t host_inputs_of(Op op, const GraftKernelDefinition& kernel, const OpenBackend* backend) {
@@ -226,8 +217,7 @@ GraftValue Linker::constant(Type known) {
 }
 
 GraftValue Linker::make_constant(Type known) {
-  if (known.is_scalar()) return scalar_constant(known);
-  if (!is_counted(known)) return {known.info().kind, known.info().dtype, {0}};
+  if (!is_counted(known)) return plain_constant(known);
   if (const auto found = constants_.find(known); found != constants_.end()) return found->second;
   GraftValue value{};
   if (known.is(Kind::String)) {

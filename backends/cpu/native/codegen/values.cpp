@@ -101,11 +101,6 @@ void for_each_part(Code& code, Value& value, const std::function<void(Ssa&, LLVM
   }
 }
 
-int64_t tag_of(Type type) {
-  const bool has_dtype = type.is_numeric() || type.is(Kind::DType);
-  return static_cast<int64_t>(type.kind()) | (has_dtype ? static_cast<int64_t>(type.dtype()) << 32 : 0);
-}
-
 size_t Unit::link(Node node) {
   const auto [entry, added] = tables.link_positions.emplace(node, tables.links.size());
   if (added) tables.links.push_back(node);

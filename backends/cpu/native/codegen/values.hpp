@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/ir.hpp>
+#include <graft/tags.hpp>
 #include <unordered_map>
 
 #include "../frame.hpp"
@@ -53,9 +54,6 @@ void for_each_part(Code& code, Value& value, const std::function<void(Ssa&, LLVM
 Ssa scalar_from_payload(Ssa payload, DType dtype);
 /// The second half of a GraftValue that holds the number, in each lane.
 Ssa payload_of_scalar(Ssa number);
-
-/// The first half of a GraftValue of the type.
-int64_t tag_of(Type type);
 
 /// Reads the flag anew each time. Once it is set, it stays so until the call ends.
 Ssa is_interrupted(Ssa context);

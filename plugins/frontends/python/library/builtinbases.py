@@ -128,14 +128,7 @@ def _refuse_merging():
     return __op.py.refuse("a subclass of OrderedDict cannot be merged with |", "use update")
 
 
-class set(_Container):
-    _container_type_ = builtins.set
-
-    def __init__(self, iterable=(), /):
-        self._contents.clear()
-        self._contents.update(_plain(iterable))
-
-    __repr__ = lambda self: f"{type(self).__name__}({self._contents if self._contents else ''})"
+class _SetOperators(_Container):
     __or__ = _delegated("|")
     __and__ = _delegated("&")
     __sub__ = _delegated("-")
@@ -144,6 +137,16 @@ class set(_Container):
     __rand__ = _reflected("&")
     __rsub__ = _reflected("-")
     __rxor__ = _reflected("^")
+
+
+class set(_SetOperators):
+    _container_type_ = builtins.set
+
+    def __init__(self, iterable=(), /):
+        self._contents.clear()
+        self._contents.update(_plain(iterable))
+
+    __repr__ = lambda self: f"{type(self).__name__}({self._contents if self._contents else ''})"
     __ior__ = _in_place("|")
     __iand__ = _in_place("&")
     __isub__ = _in_place("-")

@@ -22,7 +22,7 @@ class tuple(_Container):
     __mul__ = __rmul__ = _delegated("*")
 
 
-class frozenset(_Container):
+class frozenset(_SetOperators):
     _container_type_ = builtins.frozenset
 
     def __new__(cls, iterable=(), /):
@@ -31,14 +31,6 @@ class frozenset(_Container):
     __init__ = lambda self, *_, **__: None
     __hash__ = lambda self: hash(self._contents)
     __repr__ = lambda self: f"{type(self).__name__}({'{' + repr(builtins.list(self))[1:-1] + '}' if self else ''})"
-    __or__ = _delegated("|")
-    __and__ = _delegated("&")
-    __sub__ = _delegated("-")
-    __xor__ = _delegated("^")
-    __ror__ = _reflected("|")
-    __rand__ = _reflected("&")
-    __rsub__ = _reflected("-")
-    __rxor__ = _reflected("^")
 
 
 def _unsupported_in_subclass(self, *_):
